@@ -1,0 +1,26 @@
+// What every entry point of the CPU library shares with its Python caller.
+#pragma once
+
+#include <cstdint>
+#include <new>
+
+#define CPU_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace ascend_ops {
+
+enum class Status : int32_t { Ok = 0, OutOfMemory = 1 };
+
+enum class Dtype : int32_t { Float16, BFloat16, Float32, Float64, Int8, UInt8, Int16, Int32, Int64 };
+
+// Runs the body of an entry point. Arguments are checked in Python, so only an allocation can fail.
+template <class Body>
+Status guarded(const Body& body) noexcept {
+    try {
+        body();
+        return Status::Ok;
+    } catch (const std::bad_alloc&) {
+        return Status::OutOfMemory;
+    }
+}
+
+}  // namespace ascend_ops

@@ -1,0 +1,61 @@
+// Threads. Results must not depend on their number, so callers cut work into tasks by its shape alone.
+#pragma once
+
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <exception>
+
+namespace ascend_ops {
+
+constexpr int64_t ceil_div(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
+constexpr int64_t round_up(int64_t value, int64_t multiple) { return ceil_div(value, multiple) * multiple; }
+
+namespace detail {
+// Calls body(worker, workers) on up to `tasks` threads, and rethrows the first exception once all are done.
+// The team keeps its full size even for few tasks: libgomp ends the threads that a smaller team leaves out.
+template <class Body>
+void run_team(int64_t tasks, int threads, const Body& body) {
+    if (tasks <= 0) return;
+    if (tasks == 1 || threads <= 1) return body(0, 1);
+    std::exception_ptr failure;
+    std::atomic<bool> failed{false};
+#pragma omp parallel num_threads(threads)
+    {
+        const int workers = int(std::min<int64_t>(omp_get_num_threads(), tasks));
+        try {
+            if (omp_get_thread_num() < workers) body(omp_get_thread_num(), workers);
+        } catch (...) {
+            if (!failed.exchange(true)) failure = std::current_exception();
+        }
+    }
+    if (failure) std::rethrow_exception(failure);
+}
+}  // namespace detail
+
+// Calls body(task, worker) for every task, handing them out as threads come free.
+// worker < min(threads, tasks) tells threads apart, for scratch memory.
+template <class Body>
+void parallel_for(int64_t tasks, int threads, const Body& body) {
+    std::atomic<int64_t> next{0};
+    detail::run_team(tasks, threads, [&](int worker, int) {
+        for (int64_t task; (task = next.fetch_add(1, std::memory_order_relaxed)) < tasks;) body(task, worker);
+    });
+}
+
+// Calls body(begin, end) once on each thread, with equal runs of tasks. A thread is worth waking for no
+// fewer than `grain` tasks.
+template <class Body>
+void parallel_ranges(int64_t tasks, int64_t grain, int threads, const Body& body) {
+    if (tasks <= 0) return;
+    const int64_t runs = std::max<int64_t>(1, tasks / std::max<int64_t>(1, grain));
+    detail::run_team(runs, threads, [&](int64_t worker, int64_t workers) {
+        const int64_t share = tasks / workers, extra = tasks % workers;
+        const int64_t begin = worker * share + std::min(worker, extra);
+        body(begin, begin + share + (worker < extra));
+    });
+}
+
+}  // namespace ascend_ops
