@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.24)
+project(torch_ascend_ops LANGUAGES CXX)
+
+option(TORCH_ASCEND_OPS_DEVELOP "Make warnings errors, and add the test-only targets" OFF)
+set(LIBRARY_DIRECTORY ${PROJECT_SOURCE_DIR}/torch_ascend_ops/lib CACHE PATH "Where the libraries are put")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${LIBRARY_DIRECTORY})
+
+# Results must not depend on where the compiler chooses to fuse a multiply and an add.
+add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno -Wall -Wextra -Wno-psabi)
+if(TORCH_ASCEND_OPS_DEVELOP)
+    add_compile_options(-Werror)
+endif()
+
+file(GLOB ASCEND_SOURCES CONFIGURE_DEPENDS csrc/ascend/*/*.asc)
+
+include(cmake/cpu.cmake)
+include(cmake/simulator.cmake)

@@ -1,0 +1,27 @@
+# One library an instruction set, from the same sources. Python picks one at run time.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+file(GLOB_RECURSE CPU_SOURCES CONFIGURE_DEPENDS csrc/cpu/*.cpp)
+
+function(add_cpu_library name vector_bytes)
+    add_library(cpu_${name} SHARED ${CPU_SOURCES})
+    target_include_directories(cpu_${name} PUBLIC ${PROJECT_SOURCE_DIR}/csrc/cpu)
+    target_compile_definitions(cpu_${name} PRIVATE VECTOR_BYTES=${vector_bytes})
+    target_compile_options(cpu_${name} PRIVATE ${ARGN})
+    target_link_libraries(cpu_${name} PRIVATE OpenMP::OpenMP_CXX)
+endfunction()
+
+if(NOT CPU_SOURCES)
+    return()
+endif()
+
+add_cpu_library(baseline 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(AVX2_FLAGS -mavx2 -mfma -mf16c)
+    add_cpu_library(avx2 32 ${AVX2_FLAGS})
+    add_cpu_library(avx512 64 ${AVX2_FLAGS} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+endif()
+
+# AVX-512's vector width on any host, so that its blocking is tested where its instructions cannot run.
+if(TORCH_ASCEND_OPS_DEVELOP)
+    add_cpu_library(wide 64)
+endif()

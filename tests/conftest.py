@@ -1,0 +1,71 @@
+import importlib.util
+from dataclasses import dataclass
+
+import pytest
+import torch
+from hypothesis import HealthCheck, settings
+from torch.utils._pytree import tree_map_only
+
+import torch_ascend_ops
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+CHIPS = ["Ascend910B3", "Ascend950PR_9579"]
+NPU = ["npu"] if importlib.util.find_spec("torch_npu") and torch.npu.is_available() else []
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+
+    @property
+    def device(self):
+        return torch.device("npu" if self.name == "npu" else "cpu")
+
+    @property
+    def is_ascend(self):
+        return self.name not in ("native", "reference")
+
+    def place(self, tensor):
+        """`tensor` on the device with its strides, offset and lazy bits, which `.to` would drop."""
+        if self.name != "npu":
+            return tensor
+        storage = torch.empty(0, dtype=torch.uint8).set_(tensor.untyped_storage()).to(self.device)
+        placed = storage.view(tensor.dtype).as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+        torch._C._set_conj(placed, tensor.is_conj())
+        torch._C._set_neg(placed, tensor.is_neg())
+        return placed
+
+    def run(self, operator, *args, **kwargs):
+        """Call `operator` on CPU arguments, giving CPU results."""
+        args, kwargs = tree_map_only(torch.Tensor, self.place, (args, kwargs))
+        return tree_map_only(torch.Tensor, torch.Tensor.cpu, operator(*args, **kwargs))
+
+
+def _entered(name):
+    chosen = "native" if name == "npu" else name
+    with torch_ascend_ops.simulate(name) if name in CHIPS else torch_ascend_ops.use_backend(chosen):
+        yield Backend(name)
+
+
+@pytest.fixture(params=["native", "reference", *CHIPS, *NPU])
+def backend(request):
+    yield from _entered(request.param)
+
+
+@pytest.fixture(params=[*CHIPS, *NPU])
+def ascend_backend(request):
+    yield from _entered(request.param)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.default_generator.manual_seed(0)

@@ -1,0 +1,1 @@
+"""Launches of the AscendC kernels of csrc/ascend, the same on an NPU and on the simulator."""

@@ -1,0 +1,1 @@
+"""Calls into the vectorised, threaded kernels of csrc/cpu."""

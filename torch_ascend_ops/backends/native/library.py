@@ -1,0 +1,47 @@
+"""The Python side of the C ABI of csrc/cpu."""
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable
+
+import torch
+
+from ...dtypes import FLOATS, INTEGERS
+from ..libraries import load_library
+
+# `Dtype` of csrc/cpu/abi.h.
+DTYPE_CODES = {dtype: code for code, dtype in enumerate((*FLOATS, *INTEGERS))}
+
+_forked = False
+
+
+def _note_fork() -> None:
+    global _forked
+    _forked = True
+
+
+os.register_at_fork(after_in_child=_note_fork)
+
+
+def thread_count() -> int:
+    # OpenMP's pool does not survive a fork: more than one thread would hang in the child.
+    return 1 if _forked else torch.get_num_threads()
+
+
+def instruction_set() -> str:
+    """The build that matches PyTorch's own choice, so that ATEN_CPU_CAPABILITY steers both."""
+    return {"AVX2": "avx2", "AVX512": "avx512"}.get(torch.backends.cpu.get_cpu_capability(), "baseline")
+
+
+@functools.cache
+def kernel(name: str, *argument_types: type) -> Callable[..., int]:
+    """An exported function. Hand what it returns to `raise_for_status` unless that is 0."""
+    function = load_library(f"cpu_{instruction_set()}")[name]
+    function.argtypes = argument_types
+    function.restype = ctypes.c_int
+    return function
+
+
+def raise_for_status(status: int, operator: str) -> None:
+    raise MemoryError(f"{operator}: could not allocate scratch memory (status {status})")

@@ -1,0 +1,1 @@
+"""Each operator's definition, in plain NumPy or PyTorch and double precision."""

@@ -1,0 +1,29 @@
+from collections.abc import Sequence
+
+import torch
+
+
+def ssbmv(
+    a: torch.Tensor,
+    x: torch.Tensor,
+    y: torch.Tensor | None,
+    alpha: float,
+    beta: float,
+    upper: bool,
+    shape: Sequence[int],
+    dtype: torch.dtype,
+) -> torch.Tensor:
+    """alpha * A @ x + beta * y, one stored diagonal and its mirror image at a time."""
+    k, n = a.shape[-2] - 1, a.shape[-1]
+    a, x = a.double(), x.double()
+    result = x.new_zeros(shape)
+    if alpha != 0:
+        for d in range(min(k, n - 1) + 1):
+            diagonal = a[..., k - d, d:] if upper else a[..., d, : n - d]  # A[i, i + d]
+            result[..., : n - d] += diagonal * x[..., d:]
+            if d > 0:
+                result[..., d:] += diagonal * x[..., : n - d]
+        result *= alpha
+    if y is not None:
+        result += beta * y.double()
+    return result.to(dtype)

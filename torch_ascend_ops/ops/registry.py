@@ -1,0 +1,16 @@
+"""Registration with PyTorch's dispatcher."""
+
+from collections.abc import Callable
+
+import torch
+
+# Exported programs name these schemas: they may only gain arguments, with defaults.
+library = torch.library.Library("ascend", "DEF")
+
+
+def define(schema: str, *, kernel: Callable[..., object], fake: Callable[..., object]) -> None:
+    name = schema.partition("(")[0]
+    library.define(schema, tags=(torch.Tag.pt2_compliant_tag,))
+    library.impl(name, kernel, "CPU")
+    library.impl(name, kernel, "PrivateUse1")
+    torch.library.register_fake(f"ascend::{name}", fake, lib=library)

@@ -1,0 +1,80 @@
+"""ascend::ssbmv"""
+
+import torch
+
+from ..backends.selection import compute
+from ..dtypes import FLOATS
+from .checks import broadcast, check_dtype, check_precision, check_same_device
+from .registry import define
+
+
+def ssbmv(
+    a: torch.Tensor,
+    x: torch.Tensor,
+    y: torch.Tensor | None = None,
+    *,
+    alpha: float = 1.0,
+    beta: float = 1.0,
+    upper: bool = True,
+) -> torch.Tensor:
+    """`alpha * A @ x + beta * y` for the symmetric band matrix A stored in `a[..., k + 1, n]`.
+
+    `a[k + i - j, j]` is A[i, j] for i <= j when `upper`, else `a[i - j, j]` is A[i, j] for i >= j, as in
+    LAPACK and SciPy. Batch dimensions broadcast. The unused corner of `a` is ignored, as are the values
+    of `y` when `beta` is 0 and those of `a` and `x` when `alpha` is 0.
+    """
+    return torch.ops.ascend.ssbmv.default(a, x, y, alpha=alpha, beta=beta, upper=upper)
+
+
+def _check(a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None) -> tuple[tuple[int, ...], torch.dtype]:
+    check_dtype("ssbmv", "a", a, FLOATS)
+    band = tuple(a.shape)
+    if len(band) < 2 or band[-2] < 1:
+        raise ValueError(f"ssbmv: a must have shape [..., k + 1, n] with k >= 0; got {band}")
+    shape, dtype = _join("x", x, a, (*band[:-2], band[-1]), a.dtype)
+    if y is not None:
+        shape, dtype = _join("y", y, a, shape, dtype)
+    check_precision("ssbmv", "a, x or y", dtype, a)
+    return shape, dtype
+
+
+def _join(
+    name: str, vector: torch.Tensor, a: torch.Tensor, shape: tuple[int, ...], dtype: torch.dtype
+) -> tuple[tuple[int, ...], torch.dtype]:
+    """The result's shape and dtype once `vector` takes part."""
+    check_dtype("ssbmv", name, vector, FLOATS)
+    check_same_device("ssbmv", f"a and {name}", a, vector)
+    given = tuple(vector.shape)
+    if not given or given[-1] != shape[-1]:
+        raise ValueError(f"ssbmv: {name} must have shape [..., {shape[-1]}] to match a; got {given}")
+    if len(given) > 1:
+        shape = (*broadcast("ssbmv", "the batches of a, x and y", shape[:-1], given[:-1]), shape[-1])
+    return shape, dtype if vector.dtype == dtype else torch.promote_types(dtype, vector.dtype)
+
+
+def _fake(a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None = None, **_: object) -> torch.Tensor:
+    shape, dtype = _check(a, x, y)
+    return a.new_empty(shape, dtype=dtype)
+
+
+def _kernel(
+    a: torch.Tensor,
+    x: torch.Tensor,
+    y: torch.Tensor | None = None,
+    *,
+    alpha: float = 1.0,
+    beta: float = 1.0,
+    upper: bool = True,
+) -> torch.Tensor:
+    shape, dtype = _check(a, x, y)
+    if 0 in shape:
+        return a.new_empty(shape, dtype=dtype)
+    return compute("ssbmv", a)(a, x, None if beta == 0 else y, alpha, beta, upper, shape, dtype)
+
+
+define(
+    "ssbmv(Tensor a, Tensor x, Tensor? y=None, *, float alpha=1.0, float beta=1.0, bool upper=True)"
+    " -> Tensor",
+    kernel=_kernel,
+    fake=_fake,
+)

@@ -1,0 +1,62 @@
+"""The hardware table."""
+
+from dataclasses import dataclass
+
+KIB = 1 << 10
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Soc:
+    name: str
+    arch: int  # __NPU_ARCH__: 2201 for A2 and A3, 3510 for the 950
+    cube_cores: int
+    vector_cores: int
+    megahertz: int
+    l2_bytes: int
+    memory_bytes_per_second: float
+    ub_bytes: int  # what a kernel may allocate
+    l0c_bytes: int
+    simt_ub_bytes: int = 0  # what a SIMT kernel may allocate; 0 where there is no SIMT
+    l1_bytes: int = 512 * KIB
+    l0a_bytes: int = 64 * KIB
+    l0b_bytes: int = 64 * KIB
+
+
+def _a2(name: str, cube_cores: int, megahertz: int, l2_mib: int, bandwidth: float = 1.6e12) -> Soc:
+    # Select keeps 8 of UB's 192 KiB for itself.
+    return Soc(
+        name, 2201, cube_cores, 2 * cube_cores, megahertz, l2_mib * MIB, bandwidth, 184 * KIB, 128 * KIB
+    )
+
+
+def _950(name: str, cube_cores: int, megahertz: int) -> Soc:
+    # SIMT keeps 32 KiB of UB as its data cache.
+    cores = cube_cores, 2 * cube_cores
+    return Soc(name, 3510, *cores, megahertz, 128 * MIB, 1.6e12, 248 * KIB, 256 * KIB, 216 * KIB)
+
+
+SOCS = {
+    soc.name: soc
+    for soc in (
+        _a2("Ascend910B1", 24, 1850, 192),
+        _a2("Ascend910B2", 24, 1800, 192),
+        _a2("Ascend910B3", 20, 1800, 192),
+        _a2("Ascend910B4", 20, 1500, 96, 0.8e12),
+        _a2("Ascend910B4-1", 20, 1500, 168),
+        _a2("Ascend910_9362", 20, 1500, 168),
+        _a2("Ascend910_9363", 20, 1500, 168),
+        _a2("Ascend910_9372", 20, 1800, 192),
+        _a2("Ascend910_9381", 24, 1800, 192),
+        _a2("Ascend910_9382", 24, 1800, 192),
+        _a2("Ascend910_9391", 24, 1850, 192),
+        _a2("Ascend910_9392", 24, 1850, 192),
+        _950("Ascend950PR_9579", 28, 1650),
+        _950("Ascend950PR_9589", 32, 1650),
+        _950("Ascend950PR_9599", 36, 1800),
+        _950("Ascend950DT_9571", 28, 1650),
+        _950("Ascend950DT_9581", 32, 1650),
+        _950("Ascend950DT_9591", 36, 1800),
+    )
+}
+DEFAULT_SOC = "Ascend910B3"
