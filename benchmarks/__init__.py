@@ -1,0 +1,1 @@
+"""Measured CPU benchmarks, and modelled Ascend ones. Run the modules with `python -m`."""

@@ -1,0 +1,134 @@
+"""Our operators against their fastest peer: `python -m benchmarks.measured [operator ...]`."""
+
+import argparse
+import dataclasses
+import json
+import os
+import re
+import statistics
+import sys
+from pathlib import Path
+
+import torch
+
+from . import peers
+from .timing import best_seconds
+from .workloads import WORKLOADS, Job
+
+# A peer's result is checked only so that it is known to do the same job.
+PEER_BOUND = 1e-2
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    operator: str
+    shape: str
+    threads: int
+    seconds: float
+    peer: str
+    peer_seconds: float
+    limit_seconds: float
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.seconds
+
+    def __str__(self) -> str:
+        ours, theirs = f"{1e3 * self.seconds:.3f}", f"{1e3 * self.peer_seconds:.3f} {self.peer}"
+        share = self.limit_seconds / self.seconds
+        return f"| {self.shape:<38} | {ours:>9} | {theirs:>18} | {self.ratio:6.2f}× | {share:8.0%} |"
+
+
+HEADER = (
+    f"| {'shape':<38} | ours (ms) |  fastest peer (ms) |   ratio | of limit |\n"
+    f"|{'-' * 40}|{'-' * 10}:|{'-' * 19}:|{'-' * 8}:|{'-' * 9}:|"
+)
+
+
+def measure(operator: str, job: Job, device: str, rounds: int) -> Row:
+    contenders = {"ours": job.ours, **job.peers}
+    for name, call in contenders.items():
+        error = job.error(call())
+        if not error <= (job.bound if name == "ours" else PEER_BOUND):
+            sys.exit(f"{operator} {job.label}: the result of {name} is off by {error:.2e}")
+    wait = getattr(torch, device).synchronize
+    half = torch.ones(job.moved_bytes // 8, device=device)
+    seconds = best_seconds({**contenders, "copy": half.clone}, rounds, wait)
+    limit = seconds["copy"]
+    if job.flops:
+        square = torch.randn(1024, 1024, device=device)
+        sgemm = best_seconds({"sgemm": lambda: square @ square}, 2, wait)["sgemm"]
+        limit = max(limit, job.flops * sgemm / (2 * 1024**3))
+    peer = min(job.peers, key=seconds.__getitem__)
+    return Row(operator, job.label, torch.get_num_threads(), seconds["ours"], peer, seconds[peer], limit)
+
+
+def _against(value: float, target: float | None) -> str:
+    if target is None:
+        return f"{value:.2f}×"
+    return f"{value:.2f}× (target {target}×: {'met' if value >= target else 'MISSED'})"
+
+
+def measure_operator(operator: str, options: argparse.Namespace) -> list[Row]:
+    workload = WORKLOADS[operator]
+    print(f"\n{operator}, {torch.get_num_threads()} thread(s)\n\n{HEADER}")
+    rows = []
+    for shape in workload.neighbours if options.neighbours else workload.shapes:
+        torch.manual_seed(0)
+        rows.append(measure(operator, workload.job(options.device, *shape), options.device, options.rounds))
+        print(rows[-1], flush=True)
+    ratios = [row.ratio for row in rows]
+    mean = _against(statistics.geometric_mean(ratios), workload.mean_target)
+    print(f"\ngeometric mean {mean}, worst {_against(min(ratios), workload.worst_target)}")
+    return rows
+
+
+def machine(device: str) -> dict[str, str]:
+    processor = re.search(r"(?:model name|CPU part)\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return {
+        "processor": torch.npu.get_device_name()
+        if device == "npu"
+        else processor[1]
+        if processor
+        else "unknown",
+        "instruction set": torch.backends.cpu.get_cpu_capability(),
+        **peers.versions(),
+    }
+
+
+def main() -> None:
+    cores = len(os.sched_getaffinity(0))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("operators", nargs="*", metavar="operator", help=f"any of {', '.join(WORKLOADS)}")
+    parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, cores}))
+    parser.add_argument("--device", choices=["cpu", "npu"], default="cpu")
+    parser.add_argument("--neighbours", action="store_true", help="measure awkward sizes near the usual ones")
+    parser.add_argument("--rounds", type=int, default=5, help="turns that each contender gets")
+    parser.add_argument("--json", type=Path, help="write the figures here")
+    parser.add_argument("--chart", type=Path, help="draw the ratios into this image")
+    options = parser.parse_args()
+    if unknown := set(options.operators) - set(WORKLOADS):
+        parser.error(f"no such operator: {', '.join(unknown)}")
+    if options.device == "npu":
+        import torch_npu  # noqa: F401
+
+        options.threads = [1]
+
+    rows: list[Row] = []
+    for count in options.threads:
+        with peers.threads(count), torch.inference_mode():
+            for operator in options.operators or WORKLOADS:
+                rows += measure_operator(operator, options)
+    described = machine(options.device)
+    print("\n" + "; ".join(f"{name} {value}" for name, value in described.items()))
+    figures = [dataclasses.asdict(row) | {"ratio": row.ratio} for row in rows]
+    if options.json:
+        options.json.write_text(json.dumps({"machine": described, "rows": figures}, indent=1))
+    if options.chart:
+        from .chart import draw
+
+        draw(figures, f"{described['processor']}, {described['instruction set']}", options.chart)
+
+
+if __name__ == "__main__":
+    main()

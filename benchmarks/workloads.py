@@ -1,0 +1,192 @@
+"""What is measured: each operator's shapes, contenders, check and target."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+import torch_ascend_ops as ops
+
+from . import peers
+
+PRIMES = (10007, 65537, 100003, 1000003, 15485863, 179424673, 2147483647, 4294967291)
+
+
+@dataclass(frozen=True)
+class Job:
+    label: str
+    ours: Callable[[], Any]
+    peers: peers.Contenders
+    error: Callable[[Any], float]  # of a contender's result, against an independent answer
+    bound: float  # on our error
+    moved_bytes: int
+    flops: float = 0.0  # counted only where arithmetic, not memory, sets the limit
+
+
+@dataclass(frozen=True)
+class Workload:
+    job: Callable[..., Job]
+    shapes: Sequence[tuple[Any, ...]]
+    neighbours: Sequence[tuple[Any, ...]]  # odd, prime, and just past a tile or a cache
+    mean_target: float
+    worst_target: float | None
+
+
+def _wide(result: Any) -> torch.Tensor:
+    tensor = torch.as_tensor(result).cpu()
+    return tensor.to(torch.complex128 if tensor.is_complex() else torch.float64)
+
+
+def _relative_error(expected: Any) -> Callable[[Any], float]:
+    answer = _wide(expected)
+    return lambda result: float((_wide(result) - answer).norm() / answer.norm())
+
+
+def _share_wrong(expected: torch.Tensor) -> Callable[[torch.Tensor], float]:
+    return lambda result: float((result.cpu().view(expected.dtype) != expected).double().mean())
+
+
+def tsqr_job(device: str, *shape: int) -> Job:
+    a = torch.randn(shape)
+    placed = a.to(device)
+    long, short = max(shape[-2:]), min(shape[-2:])
+
+    def error(factors: Any) -> float:
+        q, r = map(_wide, factors)
+        return max(float((q.mT @ q - torch.eye(short)).abs().max()), _relative_error(a)(q @ r))
+
+    others = peers.qr(a) if device == "cpu" else {"torch_npu": lambda: torch.linalg.qr(placed)}
+    flops = a.numel() * short * (4 - 4 / 3 * short / long)
+    bound = 5e-6 * max(1, shape[-1] / 256)
+    return Job(str(shape), lambda: ops.tsqr(placed), others, error, bound, 2 * a.nbytes, flops)
+
+
+def fft_job(name: str, device: str, batch: int, n: int) -> Job:
+    x = torch.randn(batch, n) if name == "rfft" else torch.fft.rfft(torch.randn(batch, n))
+    placed = x.to(device)
+    builtin = functools.partial(getattr(torch.fft, name), placed, n)
+    others = peers.fft(x, n) if device == "cpu" else {"torch_npu": builtin}
+    error = _relative_error(getattr(np.fft, name)(_wide(x).numpy(), n))
+    ours = functools.partial(getattr(ops, name), placed, n)
+    return Job(str((batch, n)), ours, others, error, 2e-6, 8 * batch * n)
+
+
+def ssbmv_job(device: str, n: int, k: int, layout: str) -> Job:
+    a, x = torch.randn(k + 1, n), torch.randn(n)
+    band = a.to(device) if layout == "diagonals" else a.T.contiguous().to(device).T
+    vector = x.to(device)
+
+    def by_diagonals(a: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
+        y = a[k] * x
+        for d in range(1, k + 1):
+            y[:-d].addcmul_(a[k - d, d:], x[d:])
+            y[d:].addcmul_(a[k - d, d:], x[:-d])
+        return y
+
+    # torch_npu has no band product, so there the peer is what a user would write.
+    others = peers.sbmv(a, x) if device == "cpu" else {"torch_npu": lambda: by_diagonals(band, vector)}
+    error = _relative_error(by_diagonals(a.double(), x.double()))
+    label = f"n={n}, k={k}, {layout}"
+    return Job(label, lambda: ops.ssbmv(band, vector), others, error, 2e-6, a.nbytes + 2 * x.nbytes)
+
+
+def floor_mod_job(device: str, name: str, shape: tuple[int, ...], divisor: Any = None) -> Job:
+    """`divisor` is a number, a tuple of them, or None for random ones."""
+    dtype = getattr(torch, name)
+    if dtype.is_floating_point:
+        a, b = torch.randn(shape) * 100, torch.rand(shape) * 10 + 0.1
+    else:
+        largest = torch.iinfo(dtype).max
+        a, b = torch.randint(-largest, largest, shape), torch.randint(1, min(largest, 1 << 20), shape)
+    a, b = (
+        a.to(dtype),
+        (b * (2 * torch.randint(2, shape) - 1) if divisor is None else torch.tensor(divisor)).to(dtype),
+    )
+    wide = torch.float64 if dtype.is_floating_point else torch.int64
+    expected = torch.from_numpy(np.remainder(a.to(wide).numpy(), b.to(wide).numpy())).to(dtype)
+    operands = a.to(device), divisor if b.dim() == 0 else b.to(device)
+    return Job(
+        f"{name} {shape} % {divisor if b.dim() == 0 else tuple(b.shape)}",
+        lambda: ops.floor_mod(*operands),
+        {"torch": lambda: torch.remainder(*operands)},
+        _share_wrong(expected),
+        0.0,
+        a.nbytes + b.nbytes + expected.nbytes,
+    )
+
+
+def complex_job(device: str, name: str, *shapes: tuple[int, ...]) -> Job:
+    parts = [torch.randn(shape).to(getattr(torch, name)) for shape in shapes]
+    expected = torch.stack(torch.broadcast_tensors(*parts), dim=-1).flatten(-2)
+    real, imag = (part.to(device) for part in parts)
+    return Job(
+        f"{name} {shapes[0]}, {shapes[1]}",
+        lambda: ops.complex(real, imag),
+        {"torch": lambda: torch.complex(real, imag)},
+        _share_wrong(expected),
+        0.0,
+        real.nbytes + imag.nbytes + expected.nbytes,
+    )
+
+
+def stft_job(device: str, batch: int, samples: int, n_fft: int, hop: int) -> Job:
+    x, window = torch.randn(batch, samples), torch.hann_window(n_fft)
+    expected = torch.stft(x.double(), n_fft, hop, window=window.double(), return_complex=True)
+    arguments = {"input": x.to(device), "n_fft": n_fft, "hop_length": hop, "window": window.to(device)}
+    return Job(
+        f"{(batch, samples)}, n_fft={n_fft}, hop={hop}",
+        lambda: ops.stft(**arguments, return_complex=True),
+        {"torch": lambda: torch.stft(**arguments, return_complex=True)},
+        _relative_error(expected),
+        2e-6,
+        x.nbytes + expected.nbytes // 2,
+    )
+
+
+def _in_both_layouts(*sizes: tuple[int, int]) -> list[tuple[int, int, str]]:
+    return [(n, k, layout) for n, k in sizes for layout in ("diagonals", "BLAS")]
+
+
+# fmt: off
+_FFT_SHAPES = [(3001, 400), (60001, 16), (1040, 1024), (512, 2048), (256, 1000), (64, 1009), (64, 4096),
+               (1, 100003), (1, 262144)]
+_FFT_NEIGHBOURS = [(3001, 401), (3001, 399), (60001, 15), (60001, 17), (1, 1024), (3, 4096), (9, 2048),
+                   (256, 1001), (256, 1023), (65, 1013), (17, 16384), (1, 99999), (1, 48000), (2, 1 << 20)]
+_MILLION = (1 << 20,)
+
+WORKLOADS = {
+    "tsqr": Workload(
+        tsqr_job,
+        [(1000000, 16), (65536, 64), (4096, 128), (4000, 36), (8192, 8), (32, 4096, 4), (32, 1024, 32),
+         (12, 768, 192), (270000, 3, 3)],
+        [(300001, 17), (30011, 65), (4099, 129), (1001, 33), (8191, 9), (33, 4097, 5), (7, 1025, 31),
+         (5, 769, 193), (50001, 5, 4), (1000, 33, 33), (512, 512), (64, 1000), (100, 10)],
+        3, 1),
+    "rfft": Workload(functools.partial(fft_job, "rfft"), _FFT_SHAPES, _FFT_NEIGHBOURS, 1.5, 0.8),
+    "irfft": Workload(functools.partial(fft_job, "irfft"), _FFT_SHAPES, _FFT_NEIGHBOURS, 1.3, None),
+    "ssbmv": Workload(
+        ssbmv_job,
+        _in_both_layouts((1000000, 1), (1000000, 2), (100000, 16), (20000, 128), (4096, 512)),
+        _in_both_layouts((1000003, 3), (262144, 7), (100003, 17), (65536, 33), (20011, 127), (4099, 513),
+                         (1000, 5)),
+        3, 1),
+    "floor_mod": Workload(
+        floor_mod_job,
+        [*((name, _MILLION) for name in ("float32", "float16", "bfloat16", "int32", "int64")),
+         ("float32", (9, 240000), 1), ("int64", (8, 4096, 1), PRIMES)],
+        [*((name, (1000003,)) for name in ("float32", "float64", "int8", "int16")), ("float32", (4099,)),
+         ("int32", (9, 240001), 7), ("int64", (1000003,), 1000003), ("int64", (8, 4097, 1), PRIMES[:3])],
+        5, 1.2),
+    "complex": Workload(
+        complex_job,
+        [("float32", (1024, 1024), (1024, 1024)), ("float16", (1024, 1024), (1024, 1024)),
+         ("float32", (1024, 1), (1, 1024)), ("float32", (9, 60001), (9, 60001))],
+        [("float32", (1023, 1025), (1023, 1025)), ("float64", (513, 513), (513, 513)),
+         ("float32", (200003, 1), (1, 5)), ("float32", (1001, 999), (999,)), ("float32", (4099,), (4099,))],
+        2, 1),
+    "stft": Workload(stft_job, [(1, 480000, 400, 160)], [(8, 48001, 1024, 256), (1, 240000, 16, 4)], 2, 2),
+}
+# fmt: on
