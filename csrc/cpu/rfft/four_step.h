@@ -1,0 +1,102 @@
+// The middle of the four-step FFT. With the signal as a matrix of `height` rows and `width` columns:
+// transform the columns, turn element (k, j) by the root of unity k j, and transform the rows. Row k then
+// holds bins k, k + height, k + 2 height and so on. A group is as many neighbouring columns, or rows, as
+// there are lanes.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "../buffer.h"
+#include "../parallel.h"
+#include "lane_fft.h"
+
+namespace ascend_ops::fft {
+
+// A line of tiles through the matrix, each tile a square of kLanes vectors.
+template <class T>
+struct Tiles {
+    ComplexVec<T>* first;
+    int64_t stride;
+
+    ComplexVec<T>& operator[](uint64_t j) const { return first[j / kLanes<T> * stride + j % kLanes<T>]; }
+
+    // Fills the tiles with the transposed squares of data[0, count). Zeros complete the last one, in data
+    // too.
+    void fill(ComplexVec<T>* data, int64_t count) const {
+        constexpr int L = kLanes<T>;
+        for (int64_t k = count; k % L != 0; ++k) data[k] = ComplexVec<T>{};
+        for (int64_t k = 0; k < count; k += L) {
+            ComplexVec<T>* const tile = &(*this)[k];
+            Vec<T> square[L];
+            load_transposed(reinterpret_cast<const T*>(&data[k].re), 2 * L, square);
+#pragma GCC unroll 16
+            for (int i = 0; i < L; ++i) tile[i].re = square[i];
+            load_transposed(reinterpret_cast<const T*>(&data[k].im), 2 * L, square);
+#pragma GCC unroll 16
+            for (int i = 0; i < L; ++i) tile[i].im = square[i];
+        }
+    }
+};
+
+// The columns' transforms, kept as tiles so that a group of rows and a group of columns are both easy to
+// reach.
+template <class T>
+class TileMatrix {
+public:
+    // The odd stride keeps a column of tiles out of a single cache set.
+    TileMatrix(int64_t rows, int64_t columns)
+        : stride_(round_up(columns, kLanes<T>) + 1), data_(ceil_div(rows, kLanes<T>) * stride_) {}
+
+    Tiles<T> row_group(int64_t group) const { return {data_.data() + group * stride_, kLanes<T>}; }
+    Tiles<T> column_group(int64_t group) const { return {data_.data() + group * kLanes<T>, stride_}; }
+
+private:
+    int64_t stride_;
+    Buffer<ComplexVec<T>> data_;
+};
+
+// Turns and transforms a group of rows. A twiddle is the product of one for the group and one for the lane,
+// which makes the tables smaller than the matrix by the number of lanes.
+template <class T>
+class RowFft {
+    static constexpr int L = kLanes<T>;
+
+public:
+    // Only the first `rows` rows are ever transformed.
+    RowFft(int64_t height, int64_t width, int64_t rows)
+        : fft_(width), groups_(ceil_div(rows, L)), by_group_(groups_ * width), by_lane_(width) {
+        const int64_t n = height * width;
+        const Roots roots(n);
+        for (int64_t group = 0; group < groups_; ++group) {
+            for (int64_t j = 0; j < width; ++j) by_group_[group * width + j] = roots.at<T>(group * L * j);
+        }
+        for (int64_t j = 0; j < width; ++j) {
+            for (int lane = 0; lane < L; ++lane) set_lane(by_lane_[j], lane, roots.at<T>(lane * j % n));
+        }
+    }
+
+    int64_t width() const { return fft_.length(); }
+    int64_t groups() const { return groups_; }
+    const LaneFft<T>& fft() const { return fft_; }
+
+    void run(int64_t group, Tiles<T> rows, ComplexVec<T>* spectrum) const {
+        const int64_t count = width();
+        const int32_t* const slots = fft_.slots();
+        const Complex<T>* const by_group = &by_group_[group * count];
+        const ComplexVec<T>* const by_lane = by_lane_.data();
+        for (int64_t j = 0; j < count; ++j)
+            spectrum[slots[j]] = rows[j] * (by_lane[j] * in_all_lanes(by_group[j]));
+        fft_.run(spectrum);
+    }
+
+    int64_t bytes() const { return fft_.bytes() + table_bytes(by_group_) + table_bytes(by_lane_); }
+
+private:
+    LaneFft<T> fft_;
+    int64_t groups_;
+    std::vector<Complex<T>> by_group_;
+    std::vector<ComplexVec<T>> by_lane_;
+};
+
+}  // namespace ascend_ops::fft

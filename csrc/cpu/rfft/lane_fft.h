@@ -1,0 +1,60 @@
+// The complex FFT of a different signal in every lane.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "lengths.h"
+#include "pass.h"
+#include "roots.h"
+
+namespace ascend_ops::fft {
+
+// Works in place. Whoever supplies the input puts it in digit-reversed order, which costs nothing extra
+// because an element is a whole cache line or close to it. The output is in natural order.
+template <class T>
+class LaneFft {
+public:
+    explicit LaneFft(int64_t length) : slots_(length) {
+        int64_t span = 1;
+        for (const int radix : radices(length)) {
+            passes_.emplace_back(radix, span, span);
+            for (int64_t j = span * radix - 1; j > 0; --j) slots_[j] = j % radix * span + slots_[j / radix];
+            span *= radix;
+        }
+    }
+
+    int64_t length() const { return slots_.size(); }
+
+    // Input j belongs in data[slots()[j]].
+    const int32_t* slots() const { return slots_.data(); }
+
+    void run(ComplexVec<T>* data) const { run_passes(data, length(), passes_.size()); }
+
+    int64_t bytes() const {
+        int64_t total = table_bytes(slots_);
+        for (const Pass<T>& pass : passes_) total += pass.bytes();
+        return total;
+    }
+
+private:
+    static constexpr int64_t kCachedElements = (16 << 10) / sizeof(ComplexVec<T>);
+
+    // Depth first, so that all passes but the last few find their block in the first-level cache.
+    void run_passes(ComplexVec<T>* data, int64_t count, size_t passes) const {
+        if (count <= kCachedElements || passes == 1) {
+            for (size_t i = 0; i < passes; ++i) passes_[i].run(data, count);
+            return;
+        }
+        const Pass<T>& last = passes_[passes - 1];
+        for (int64_t start = 0; start < count; start += last.span()) {
+            run_passes(data + start, last.span(), passes - 1);
+        }
+        last.run(data, count);
+    }
+
+    std::vector<int32_t> slots_;
+    std::vector<Pass<T>> passes_;
+};
+
+}  // namespace ascend_ops::fft

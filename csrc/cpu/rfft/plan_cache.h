@@ -1,0 +1,27 @@
+// The plans of recent calls, shared by all threads and bounded in bytes.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace ascend_ops::fft {
+
+constexpr int64_t kPlanCacheBytes = 64 << 20;
+
+struct Plan {
+    virtual ~Plan() = default;
+    virtual int64_t bytes() const = 0;
+};
+
+using MakePlan = std::unique_ptr<const Plan> (*)(int64_t n);
+
+// make(n), or what it gave earlier. A plan outlives its eviction for as long as a caller holds it.
+std::shared_ptr<const Plan> find_or_make_plan(MakePlan make, int64_t n);
+
+template <class Kind>
+std::shared_ptr<const Kind> cached_plan(int64_t n) {
+    const MakePlan make = [](int64_t length) -> std::unique_ptr<const Plan> { return Kind::make(length); };
+    return std::static_pointer_cast<const Kind>(find_or_make_plan(make, n));
+}
+
+}  // namespace ascend_ops::fft

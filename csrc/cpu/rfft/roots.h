@@ -1,0 +1,68 @@
+// Roots of unity: the source of every table.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "complex.h"
+
+namespace ascend_ops::fft {
+
+// exp(-2 pi i k / n) to about an ulp of double, exact on the axes, from O(sqrt n) sines. The phase is reduced
+// to an eighth of a turn in integers, and what remains is the sum of a coarse and a fine tabulated angle.
+class Roots {
+public:
+    explicit Roots(int64_t n) : n_(n) {
+        const int64_t steps = n / 2 + 1;
+        while (int64_t(1) << 2 * fine_bits_ < steps) ++fine_bits_;
+        const double step = M_PI_2 / double(n);
+        for (int64_t i = 0; i < steps; i += int64_t(1) << fine_bits_) {
+            coarse_.push_back({std::cos(i * step), std::sin(i * step)});
+        }
+        for (int64_t i = 0; i < int64_t(1) << fine_bits_; ++i) {
+            const double half_sine = std::sin(i * step / 2);
+            fine_less_one_.push_back({-2 * half_sine * half_sine, std::sin(i * step)});
+        }
+    }
+
+    // 0 <= k < n
+    template <class T>
+    Complex<T> at(int64_t k) const {
+        int64_t steps = 4 * k;  // n steps make a quarter turn
+        const bool lower_half = steps > 2 * n_;
+        if (lower_half) steps = 4 * n_ - steps;
+        const bool left_half = steps > n_;
+        if (left_half) steps = 2 * n_ - steps;
+        const bool steep = 2 * steps > n_;
+        if (steep) steps = n_ - steps;
+
+        const Complex<double> coarse = coarse_[steps >> fine_bits_];
+        const Complex<double> z = coarse + coarse * fine_less_one_[steps & ((int64_t(1) << fine_bits_) - 1)];
+        const T cosine = T(steep ? z.im : z.re), sine = T(steep ? z.re : z.im);
+        return {left_half ? -cosine : cosine, lower_half ? sine : -sine};
+    }
+
+private:
+    int64_t n_;
+    int fine_bits_ = 0;
+    std::vector<Complex<double>> coarse_, fine_less_one_;
+};
+
+// Bluestein's chirp: calls use(j, exp(-pi i j^2 / n)) for every j < n.
+template <class T, class Use>
+void for_each_chirp(int64_t n, const Use& use) {
+    const Roots roots(2 * n);
+    for (int64_t j = 0, square = 0; j < n; ++j) {
+        use(j, roots.at<T>(square));
+        square += 2 * j + 1;
+        if (square >= 2 * n) square -= 2 * n;
+    }
+}
+
+template <class Element>
+int64_t table_bytes(const std::vector<Element>& table) {
+    return table.capacity() * sizeof(Element);
+}
+
+}  // namespace ascend_ops::fft

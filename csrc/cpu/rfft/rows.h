@@ -1,0 +1,105 @@
+// Moves signals between memory and the lanes of vectors.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+#include "complex.h"
+
+namespace ascend_ops::fft {
+
+// One strided signal for each lane. An element is `Parts` values: 1 if real, 2 if complex.
+template <class Value, int Parts>
+struct Rows {
+    using T = std::remove_const_t<Value>;
+    using Element = std::conditional_t<Parts == 1, Vec<T>, ComplexVec<T>>;
+    static constexpr int L = kLanes<T>;
+    static constexpr int kTile = L / Parts;  // elements in a square that is transposed at once
+
+    Value* starts[L];
+    int64_t stride;
+
+    // Calls use(j, element j of every row) for each j < count; near the end, maybe twice.
+    template <class Use>
+    SIMD_INLINE void read(int64_t count, const Use& use) const {
+        if (stride == Parts && count >= kTile) {
+            for (int64_t next = 0; next < count; next += kTile) {
+                const int64_t j = std::min(next, count - kTile);
+                Vec<T> tile[L];
+#pragma GCC unroll 16
+                for (int lane = 0; lane < L; ++lane) tile[lane] = load(starts[lane] + j * Parts);
+                transpose(tile);
+#pragma GCC unroll 16
+                for (int i = 0; i < kTile; ++i) use(j + i, element(tile + i * Parts));
+            }
+        } else if (adjacent()) {
+            for (int64_t j = 0; j < count; ++j) {
+                if constexpr (Parts == 1) use(j, load(starts[0] + j * stride));
+                if constexpr (Parts == 2) use(j, load_interleaved(starts[0] + j * stride));
+            }
+        } else {
+            for (int64_t j = 0; j < count; ++j) {
+                Vec<T> parts[Parts];
+                for (int part = 0; part < Parts; ++part) {
+                    parts[part] = gather(j * stride + part, std::make_integer_sequence<int, L>());
+                }
+                use(j, element(parts));
+            }
+        }
+    }
+
+    // Sets element j of every row to make(j) for each j < count.
+    template <class Make>
+    SIMD_INLINE void write(int64_t count, const Make& make) const {
+        if (stride == Parts && count >= kTile) {
+            for (int64_t next = 0; next < count; next += kTile) {
+                const int64_t j = std::min(next, count - kTile);
+                Vec<T> tile[L];
+#pragma GCC unroll 16
+                for (int i = 0; i < kTile; ++i) take_apart(make(j + i), tile + i * Parts);
+                transpose(tile);
+#pragma GCC unroll 16
+                for (int lane = 0; lane < L; ++lane) store(starts[lane] + j * Parts, tile[lane]);
+            }
+        } else if (adjacent()) {
+            for (int64_t j = 0; j < count; ++j) {
+                if constexpr (Parts == 1) store(starts[0] + j * stride, make(j));
+                if constexpr (Parts == 2) store_interleaved(starts[0] + j * stride, make(j));
+            }
+        } else {
+            for (int64_t j = 0; j < count; ++j) {
+                Vec<T> parts[Parts];
+                take_apart(make(j), parts);
+#pragma GCC unroll 16
+                for (int lane = 0; lane < L; ++lane) {
+                    for (int part = 0; part < Parts; ++part)
+                        starts[lane][j * stride + part] = parts[part][lane];
+                }
+            }
+        }
+    }
+
+private:
+    // The rows are neighbouring columns of a matrix, so nothing needs transposing.
+    bool adjacent() const {
+        bool all = true;
+        for (int lane = 1; lane < L; ++lane) all &= starts[lane] - starts[0] == lane * Parts;
+        return all;
+    }
+
+    template <int... Lane>
+    SIMD_INLINE Vec<T> gather(int64_t offset, std::integer_sequence<int, Lane...>) const {
+        return Vec<T>{starts[Lane][offset]...};
+    }
+
+    static SIMD_INLINE Element element(const Vec<T>* parts) {
+        if constexpr (Parts == 1) return parts[0];
+        if constexpr (Parts == 2) return {parts[0], parts[1]};
+    }
+
+    static SIMD_INLINE void take_apart(Vec<T> x, Vec<T>* parts) { parts[0] = x; }
+    static SIMD_INLINE void take_apart(ComplexVec<T> z, Vec<T>* parts) { parts[0] = z.re, parts[1] = z.im; }
+};
+
+}  // namespace ascend_ops::fft
