@@ -1,0 +1,205 @@
+#include "block.h"
+
+#include <atomic>
+#include <thread>
+
+namespace ascend_ops::tsqr {
+namespace {
+
+template <class T>
+int64_t padded_rows(const Block<T>& block) {
+    return round_up(block.rows, kRowStep<T>);
+}
+
+template <class T>
+SIMD_INLINE Rows panel_rows(const Block<T>& block, int64_t panel) {
+    const int64_t begin = std::max<int64_t>(panel - block.rank, 0);
+    const int64_t end = std::clamp<int64_t>(panel + kPanel - block.diagonal, 0, block.rows);
+    return {begin & -kRowStep<T>, (end + kRowStep<T> - 1) & -kRowStep<T>};
+}
+
+template <class T>
+SIMD_INLINE void zero_padding(const Block<T>& block, Column<T>* c, int64_t columns) {
+    const int64_t last = padded_rows(block) - kRowStep<T>;
+    for (int64_t j = 0; j < columns; ++j) store(c[j] + last, Vec<T, kRowStep<T>>{});
+}
+
+// `count` is a multiple of kPanel.
+template <class T>
+SIMD_INLINE void copy_quads(const T* from, int64_t count, T* to) {
+    for (int64_t i = 0; i < count; i += kPanel) store(to + i, load<T, kPanel>(from + i));
+}
+
+template <class T>
+void multiply(T* values, int64_t count, T factor) {
+    if (factor == 1) return;
+    for (int64_t i = 0; i < count; ++i) values[i] *= factor;
+}
+
+// Brings Width columns of the block and of r, from `first` on, to the scale that their joint peaks call for.
+template <int Width, class T>
+SIMD_INLINE void match_scales(const Block<T>& block, Column<T>* c, const T* source_peaks,
+                              const Triangle<T>& r, int64_t first) {
+    const Quad<T> old_peaks = load<T, kPanel>(r.peaks + first);
+    const Quad<T> block_peaks =
+        source_peaks ? load<T, kPanel>(source_peaks + first) : find_peaks<Width>(c, padded_rows(block));
+    const Quad<T> peaks = larger(old_peaks, block_peaks);
+    store(r.peaks + first, peaks);
+    const Quad<T> scale = column_scale(peaks);
+    const Quad<T> r_scale = block.rank > 0 ? column_scale(old_peaks) : scale;
+    const Quad<T> block_scale = source_peaks ? column_scale(block_peaks) : Quad<T>{} + 1;
+    if (!any((scale != r_scale) | (scale != block_scale))) return;
+    for (int k = 0; k < Width; ++k) {
+        multiply<T>(r.column(first + k), block.rank, scale[k] / r_scale[k]);
+        multiply<T>(c[k], block.rows, scale[k] / block_scale[k]);
+    }
+}
+
+// Makes the reflectors of a panel whose columns c have met all earlier ones.
+template <int Width, class T>
+void reduce_panel(const Block<T>& block, int64_t panel, Column<T>* c, const Triangle<T>& r) {
+    const Rows rows = panel_rows(block, panel);
+    const int64_t pivot_row = panel - block.rank;
+    const bool pivots_in_block = pivot_row >= 0;
+    Square<T> top{};
+    UNROLLED for (int k = 0; k < Width; ++k) {
+        top.columns[k] = load<T, kPanel>(pivots_in_block ? c[k] + pivot_row : r.column(panel + k) + panel);
+        if (!pivots_in_block) continue;
+        copy_quads(c[k], pivot_row, r.column(panel + k) + block.rank);
+        const auto row = lane_numbers<T, kRowStep<T>>() + T(rows.begin);
+        const auto values = load<T, kRowStep<T>>(c[k] + rows.begin);
+        store(c[k] + rows.begin, row < T(pivot_row + kPanel) ? decltype(values){} : values);
+    }
+    block.t[panel / kPanel] = factor_panel<Width>(top, c, rows);
+    const Quad<T> row = lane_numbers<T, kPanel>(), zero{};
+    UNROLLED for (int k = 0; k < Width; ++k) {
+        store(r.column(panel + k) + panel, row <= T(k) ? top.columns[k] : zero);
+        if (!pivots_in_block) continue;
+        store(c[k] + pivot_row, row > T(k) ? top.columns[k] : row == T(k) ? zero + 1 : zero);
+    }
+}
+
+// Multiplies columns [first, end), held in c, by a panel or its transpose.
+template <class T>
+SIMD_INLINE void reflect(const Block<T>& block, int64_t panel, const Square<T>& t, Column<T>* c,
+                         int64_t first, int64_t end, const Triangle<T>& above) {
+    if (first >= end) return;
+    T* top = panel < block.rank ? above.column(first) + panel : nullptr;
+    apply_panel(block.v + panel, t, panel_rows(block, panel), c, end - first, top, above.stride);
+}
+
+// Starts a panel's own columns c. They are still zero where V is not, but for the pivot rows.
+template <int Width, class T>
+void start_columns(const Block<T>& block, int64_t panel, const Triangle<T>& x, Column<T>* c) {
+    const Column<T>* v = block.v + panel;
+    const Rows rows = panel_rows(block, panel);
+    const int64_t pivot_row = panel - block.rank;
+    const bool pivots_in_block = pivot_row >= 0;
+    Square<T> v_top{}, w{};
+    if (pivots_in_block) {
+        UNROLLED for (int k = 0; k < Width; ++k) v_top.columns[k] = load<T, kPanel>(v[k] + pivot_row);
+        v_top = v_top.transposed();
+    }
+    UNROLLED for (int k = 0; k < Width; ++k) {
+        T* top = x.column(panel + k) + panel;
+        const Quad<T> above = load<T, kPanel>(top);
+        w.columns[k] = block.t[panel / kPanel].times(pivots_in_block ? v_top.times(above) : above);
+        if (!pivots_in_block) store(top, above - w.columns[k]);
+    }
+    expand_panel<Width>(v, w, rows, c);
+    for (int k = 0; k < Width; ++k) {
+        std::fill(c[k] + rows.end, c[k] + padded_rows(block), T(0));
+        if (!pivots_in_block) continue;
+        const T* start = x.column(panel + k) + block.rank;
+        copy_quads(start, rows.begin, c[k]);
+        for (int64_t i = rows.begin; i <= pivot_row; i += kPanel) {
+            store(c[k] + i, load<T, kPanel>(c[k] + i) + load<T, kPanel>(start + i));
+        }
+    }
+}
+
+}  // namespace
+
+// Left-looking: a group meets all earlier panels, then makes its own. Groups are handed out in order, so the
+// one that a thread waits for is always in the hands of another.
+template <class T>
+void absorb_block(const Block<T>& block, const View& source, const T* source_peaks, int64_t columns,
+                  const Triangle<T>& r, int threads) {
+    std::atomic<int64_t> finished{0};
+    parallel_for(ceil_div(columns, kGroup), threads, [&](int64_t group, int) {
+        [[maybe_unused]] const FlushToZero flush;
+        const int64_t first = group * kGroup, end = std::min(first + kGroup, columns);
+        alignas(64) Column<T> passing[kGroup];
+        Column<T>* c = first < block.pivots ? block.v + first : passing;
+        zero_padding(block, c, end - first);
+        pack(source.from(0, first), block.rows, end - first, c[0], kColumnStride<T>);
+        in_runs_of<kPanel>(first, end, [&](int64_t j, auto width) {
+            match_scales<width>(block, c + (j - first), source_peaks, r, j);
+        });
+        for (int64_t panel = 0; panel < std::min(end, block.pivots); panel += kPanel) {
+            if (panel < first) {
+                while (finished.load(std::memory_order_acquire) <= panel) std::this_thread::yield();
+            } else {
+                with_constant<kPanel>(std::min<int64_t>(kPanel, end - panel), [&](auto width) {
+                    reduce_panel<width>(block, panel, c + (panel - first), r);
+                });
+                finished.store(panel + kPanel, std::memory_order_release);
+            }
+            const int64_t next = std::max(first, panel + kPanel);
+            reflect(block, panel, block.t[panel / kPanel].transposed(), c + (next - first), next, end, r);
+        }
+        for (int64_t j = std::max(first, round_up(block.pivots, kPanel)); j < end; ++j) {
+            copy_quads(c[j - first], round_up(block.rows, kPanel), r.column(j) + block.rank);
+        }
+        const size_t column_bytes = block.rows * sizeof(T);
+        for (int64_t j = first; block.stash && j < std::min(end, block.pivots); ++j) {
+            std::memcpy(block.stash + j * column_bytes, block.v[j], column_bytes);
+        }
+    });
+}
+
+template <class T>
+void restore_block(const Block<T>& block, int threads) {
+    parallel_ranges(block.pivots, kGroup, threads, [&](int64_t first, int64_t end) {
+        zero_padding(block, block.v + first, end - first);
+        const size_t column_bytes = block.rows * sizeof(T);
+        for (int64_t j = first; j < end; ++j)
+            std::memcpy(block.v[j], block.stash + j * column_bytes, column_bytes);
+    });
+}
+
+// x is triangular, so a column meets no panel after its own. The last groups are the longest and go first.
+template <class T>
+void expand_block(const Block<T>& block, const Triangle<T>& x, int64_t columns, const View& target,
+                  int threads) {
+    const int64_t groups = ceil_div(columns, kGroup), panels_end = round_up(block.pivots, kPanel);
+    parallel_for(groups, threads, [&](int64_t task, int) {
+        [[maybe_unused]] const FlushToZero flush;
+        const int64_t first = (groups - 1 - task) * kGroup, end = std::min(first + kGroup, columns);
+        alignas(64) Column<T> c[kGroup];
+        for (int64_t j = std::max(first, panels_end); j < end; ++j) {
+            zero_padding(block, c + (j - first), 1);
+            copy_quads(x.column(j) + block.rank, round_up(block.rows, kPanel), c[j - first]);
+        }
+        for (int64_t panel = std::min(round_up(end, kPanel), panels_end); (panel -= kPanel) >= 0;) {
+            const int64_t next = std::max(first, panel + kPanel);
+            reflect(block, panel, block.t[panel / kPanel], c + (next - first), next, end, x);
+            if (panel < first) continue;
+            with_constant<kPanel>(std::min<int64_t>(kPanel, end - panel), [&](auto width) {
+                start_columns<width>(block, panel, x, c + (panel - first));
+            });
+        }
+        unpack(target.from(0, first), block.rows, end - first, c[0], kColumnStride<T>);
+    });
+}
+
+template void absorb_block(const Block<float>&, const View&, const float*, int64_t, const Triangle<float>&,
+                           int);
+template void absorb_block(const Block<double>&, const View&, const double*, int64_t, const Triangle<double>&,
+                           int);
+template void restore_block(const Block<float>&, int);
+template void restore_block(const Block<double>&, int);
+template void expand_block(const Block<float>&, const Triangle<float>&, int64_t, const View&, int);
+template void expand_block(const Block<double>&, const Triangle<double>&, int64_t, const View&, int);
+
+}  // namespace ascend_ops::tsqr

@@ -1,0 +1,56 @@
+// The one step of which leaves and tree nodes are made: QR of a block of rows stacked under R.
+#pragma once
+
+#include "packing.h"
+#include "panel.h"
+#include "parallel.h"
+
+namespace ascend_ops::tsqr {
+
+// A column-major upper trapezoid, padded with zeros to whole panels. On the way up the tree it is R, each
+// column multiplied by the column_scale of its peak. On the way down it is the factor by which the Q of the
+// subtree is multiplied, which is upper triangular as well.
+template <class T>
+struct Triangle {
+    T* values;
+    T* peaks;  // the largest magnitude so far in each column of the input
+    int64_t stride;
+
+    T* column(int64_t index) const { return values + index * stride; }
+    View view() const { return {values, kDtypeOf<T>, 1, stride}; }
+};
+
+// Blocks are padded with zeros to a multiple of this many rows.
+template <class T>
+constexpr int kRowStep = std::max(kLanes<T>, kPanel);
+
+// Columns before `rank` have their pivot in R. The next ones take theirs from the block, which adds rows to
+// R. So a square or wide matrix is a sequence of blocks too.
+template <class T>
+struct Block {
+    int64_t rows;      // at most kBlockRows
+    int64_t rank;      // rows of R before the block: a multiple of kPanel, or all
+    int64_t pivots;    // rows of R after it, and the number of its reflectors
+    int64_t diagonal;  // row i of the block is known to be zero before column diagonal + i
+    Column<T>* v;      // the reflectors, with room for whole groups
+    Square<T>* t;      // one for each panel
+    char* stash;       // null, or room in which rows * pivots values of v outlive the next block
+};
+
+constexpr int64_t kNoZeros = INT64_MIN / 2;
+
+// Updates r with the block at `source`. If that is part of a Triangle, `source_peaks` are its peaks.
+template <class T>
+void absorb_block(const Block<T>& block, const View& source, const T* source_peaks, int64_t columns,
+                  const Triangle<T>& r, int threads);
+
+// Copies v back from the stash.
+template <class T>
+void restore_block(const Block<T>& block, int threads);
+
+// Multiplies x by the block's Q. The block's rows of the product go to `target`, and the others replace x.
+template <class T>
+void expand_block(const Block<T>& block, const Triangle<T>& x, int64_t columns, const View& target,
+                  int threads);
+
+}  // namespace ascend_ops::tsqr

@@ -1,0 +1,108 @@
+// A run of rows that joins R one block after another: a leaf of the input, or the R of a sibling in the tree.
+#pragma once
+
+#include "block.h"
+#include "buffer.h"
+
+namespace ascend_ops::tsqr {
+
+template <class T>
+class Triangles {
+public:
+    Triangles(int64_t count, int64_t rank, int64_t columns)
+        : rank_(round_up(rank, kPanel)),
+          columns_(round_up(columns, kPanel)),
+          stride_(rank_ % 64 ? rank_ : rank_ + kPanel),  // keeps a group's columns in different cache sets
+          size_(round_up((stride_ + 1) * columns_, kCacheLineBytes / sizeof(T))),
+          storage_(count * size_) {}
+
+    Triangle<T> operator[](int64_t index) const {
+        T* peaks = &storage_[index * size_];
+        return {peaks + columns_, peaks, stride_};
+    }
+
+    // Columns past the diagonal's end are left alone: they are written in full before they are read.
+    void clear(const Triangle<T>& triangle) const { std::fill(triangle.peaks, triangle.column(rank_), T(0)); }
+
+private:
+    int64_t rank_, columns_, stride_, size_;
+    Buffer<T> storage_;
+};
+
+// What one thread works in, or one team that shares blocks.
+template <class T>
+struct Workspace {
+    Workspace(int64_t rank, int64_t columns, int64_t triangle_count)
+        : v(round_up(rank, kGroup)), t(ceil_div(rank, kPanel)), triangles(triangle_count, rank, columns) {}
+
+    Buffer<Column<T>> v;
+    Buffer<Square<T>> t;
+    Triangles<T> triangles;
+};
+
+template <class T>
+struct Chain {
+    View source;
+    const T* source_peaks;  // not null if the source is a sibling's R
+    int64_t rows, columns;
+    int64_t rank;  // of the whole matrix
+
+    // The rest is null or false when no Q is wanted.
+    Square<T>* t = nullptr;  // a set for each block
+    View stash = {};         // rows * rank elements, which hold reflectors on the way up; may be the target
+    bool expands_next = false;  // nothing uses the workspace in between, so the last block can stay there
+
+    static int64_t most_blocks(int64_t rows) { return ceil_div(rows, kBlockRows<T>); }
+
+    void absorb(const Triangle<T>& r, const Workspace<T>& workspace, int threads) const {
+        absorb_rows(rows, expands_next, r, workspace, threads);
+    }
+
+    // Multiplies x by the chain's Q, last block first. A stash of 16-bit elements holds only the later half
+    // of the reflectors; the others are made again, in `spare`, when their turn comes.
+    void expand(const Triangle<T>& x, const View& target, const Triangle<T>& spare,
+                const Workspace<T>& workspace, int threads) const {
+        int64_t stashed_end = rows;
+        for (int64_t begin = (rows - 1) / block_rows() * block_rows(); begin >= 0; begin -= block_rows()) {
+            const Block<T> block = block_at(begin, stashed_end, workspace);
+            const bool in_workspace = expands_next && begin + block.rows == rows;
+            if (!in_workspace && block.stash) {
+                restore_block(block, threads);
+            } else if (!in_workspace) {
+                stashed_end = begin + block.rows;
+                absorb_rows(stashed_end, true, spare, workspace, threads);
+            }
+            expand_block(block, x, rank, target.from(begin, 0), threads);
+        }
+    }
+
+private:
+    int64_t block_rows() const { return round_up(ceil_div(rows, most_blocks(rows)), kRowStep<T>); }
+
+    // Reflectors are packed against row `end` of the stash. Writing a block's rows of Q then overwrites only
+    // its own reflectors and those of later blocks.
+    Block<T> block_at(int64_t begin, int64_t end, const Workspace<T>& workspace) const {
+        const int64_t count = std::min(block_rows(), rows - begin);
+        const int64_t stash_offset =
+            (end * item_bytes(stash.dtype) - (end - begin) * int64_t(sizeof(T))) * rank;
+        return {count,
+                source_peaks ? rank : std::min(begin, rank),
+                source_peaks ? rank : std::min(begin + count, rank),
+                source_peaks ? begin : kNoZeros,
+                workspace.v.data(),
+                t ? t + begin / block_rows() * ceil_div(rank, kPanel) : workspace.t.data(),
+                stash.data && stash_offset >= 0 ? static_cast<char*>(stash.data) + stash_offset : nullptr};
+    }
+
+    void absorb_rows(int64_t end, bool keep_last, const Triangle<T>& r, const Workspace<T>& workspace,
+                     int threads) const {
+        if (!source_peaks) workspace.triangles.clear(r);
+        for (int64_t begin = 0; begin < end; begin += block_rows()) {
+            Block<T> block = block_at(begin, end, workspace);
+            if (keep_last && begin + block.rows == end) block.stash = nullptr;
+            absorb_block(block, source.from(begin, 0), source_peaks, columns, r, threads);
+        }
+    }
+};
+
+}  // namespace ascend_ops::tsqr

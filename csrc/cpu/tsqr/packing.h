@@ -1,0 +1,38 @@
+// Copies between matrices of any layout and dtype, and the column-major form that the kernels work on.
+#pragma once
+
+#include <cstdint>
+
+#include "abi.h"
+
+namespace ascend_ops::tsqr {
+
+constexpr int64_t item_bytes(Dtype dtype) {
+    return dtype == Dtype::Float64 ? 8 : dtype == Dtype::Float32 ? 4 : 2;
+}
+
+template <class T>
+constexpr Dtype kDtypeOf = sizeof(T) == 8 ? Dtype::Float64 : Dtype::Float32;
+
+struct View {
+    void* data;
+    Dtype dtype;
+    int64_t row_stride, column_stride;
+
+    View advanced(int64_t elements) const {
+        return {static_cast<char*>(data) + elements * item_bytes(dtype), dtype, row_stride, column_stride};
+    }
+    View from(int64_t row, int64_t column) const {
+        return advanced(row * row_stride + column * column_stride);
+    }
+};
+
+// packed[column * stride + row] = view(row, column). T is the type in which the view's dtype is computed.
+template <class T>
+void pack(const View& view, int64_t rows, int64_t columns, T* packed, int64_t stride);
+
+// The inverse of pack.
+template <class T>
+void unpack(const View& view, int64_t rows, int64_t columns, const T* packed, int64_t stride);
+
+}  // namespace ascend_ops::tsqr

@@ -1,0 +1,233 @@
+// The micro-kernels. A panel is four Householder reflectors in compact WY form, I - V T V'.
+// Vectors run down the columns of a block of rows.
+#pragma once
+
+#include <algorithm>
+
+#include "reflector.h"
+#include "unroll.h"
+
+namespace ascend_ops::tsqr {
+
+constexpr int kPanel = 4;
+
+// Columns that stay in the L1 cache while panels stream past them.
+constexpr int kGroup = 12;
+
+// Columns that meet a panel in registers.
+constexpr int kTile = kRegisters >= 32 ? 6 : 3;
+
+// A group and a panel fit the L1 cache, and no lane sums more than 64 terms.
+constexpr int kBlockVectors = std::clamp(1536 / kVectorBytes, 32, 64);
+
+template <class T>
+constexpr int kBlockRows = kBlockVectors * kLanes<T>;
+
+// The extra cache line spreads the columns of a group over the cache's sets.
+template <class T>
+constexpr int kColumnStride = kBlockRows<T> + 64 / sizeof(T);
+
+template <class T>
+using Column = T[kColumnStride<T>];
+
+// One value for each reflector, or for each column, of a panel.
+template <class T>
+using Quad = Vec<T, kPanel>;
+
+template <class T>
+struct Square {
+    Quad<T> columns[kPanel];
+
+    SIMD_INLINE Quad<T> times(Quad<T> x) const {
+        const auto term = [&](int k) { return broadcast<T, kPanel>(x[k]); };
+        return multiply_add(columns[0], term(0), columns[1] * term(1)) +
+               multiply_add(columns[2], term(2), columns[3] * term(3));
+    }
+
+    SIMD_INLINE Square transposed() const {
+        Square result = *this;
+        transpose(result.columns);
+        return result;
+    }
+};
+
+// The rows outside which a panel's V is zero. Both ends are multiples of the vector length.
+struct Rows {
+    int64_t begin, end;
+};
+
+// Lanes in 16 bytes, inside which shuffles are cheap.
+template <class V>
+constexpr int kPiece = 16 / sizeof(ElementOf<V>);
+
+// Interleaves the low halves of the pieces of a and b, and combines that with their high halves.
+template <class V, class Combine>
+SIMD_INLINE V zip_and_combine(V a, V b, Combine combine) {
+    constexpr int N = kLanesOf<V>, P = kPiece<V>;
+    return combine(shuffle<N>(a, b, [](int i) { return i / P * P + i % P / 2 + i % 2 * N; }),
+                   shuffle<N>(a, b, [](int i) { return i / P * P + (P + i % P) / 2 + i % 2 * N; }));
+}
+
+template <class V, class Combine>
+SIMD_INLINE auto combine_pieces(V v, Combine combine) {
+    if constexpr (sizeof(V) == 16) {
+        return v;
+    } else {
+        return combine_pieces(combine(low_half(v), high_half(v)), combine);
+    }
+}
+
+// Reduces each of four vectors to one lane.
+template <class V, class Combine>
+SIMD_INLINE auto reduce_each(const V (&v)[kPanel], Combine combine) {
+    if constexpr (kPiece<V> == kPanel) {
+        const V even = zip_and_combine(v[0], v[2], combine), odd = zip_and_combine(v[1], v[3], combine);
+        return combine_pieces(zip_and_combine(even, odd, combine), combine);
+    } else {
+        return concatenate(combine_pieces(zip_and_combine(v[0], v[1], combine), combine),
+                           combine_pieces(zip_and_combine(v[2], v[3], combine), combine));
+    }
+}
+
+template <class V>
+SIMD_INLINE auto sum_each(const V (&v)[kPanel]) {
+    return reduce_each(v, [](auto a, auto b) { return a + b; });
+}
+
+// The largest magnitude in each of Width columns.
+template <int Width, class T>
+SIMD_INLINE Quad<T> find_peaks(const Column<T>* c, int64_t rows) {
+    Vec<T> peaks[kPanel] = {};
+    for (int64_t i = 0; i < rows; i += kLanes<T>) {
+        UNROLLED for (int k = 0; k < Width; ++k) peaks[k] = larger(peaks[k], abs(load(c[k] + i)));
+    }
+    return reduce_each(peaks, [](auto a, auto b) { return larger(a, b); });
+}
+
+// products = V' C
+template <int Columns, class T>
+SIMD_INLINE void project(const Column<T>* v, const Column<T>* c, Rows rows, Quad<T>* products) {
+    Vec<T> sums[Columns][kPanel] = {};
+    for (int64_t i = rows.begin; i < rows.end; i += kLanes<T>) {
+        Vec<T> x[Columns];
+        UNROLLED for (int j = 0; j < Columns; ++j) x[j] = load(c[j] + i);
+        UNROLLED for (int k = 0; k < kPanel; ++k) {
+            const Vec<T> y = load(v[k] + i);
+            UNROLLED for (int j = 0; j < Columns; ++j) sums[j][k] = multiply_add(x[j], y, sums[j][k]);
+        }
+    }
+    UNROLLED for (int j = 0; j < Columns; ++j) products[j] = sum_each(sums[j]);
+}
+
+// C -= V W
+template <int Columns, class T>
+SIMD_INLINE void subtract(const Column<T>* v, const Quad<T>* w, Rows rows, Column<T>* c) {
+    Vec<T> weights[Columns][kPanel];
+    UNROLLED for (int j = 0; j < Columns; ++j) {
+        UNROLLED for (int k = 0; k < kPanel; ++k) weights[j][k] = broadcast<T>(w[j][k]);
+    }
+    for (int64_t i = rows.begin; i < rows.end; i += kLanes<T>) {
+        Vec<T> x[Columns];
+        UNROLLED for (int j = 0; j < Columns; ++j) x[j] = load(c[j] + i);
+        UNROLLED for (int k = 0; k < kPanel; ++k) {
+            const Vec<T> y = load(v[k] + i);
+            UNROLLED for (int j = 0; j < Columns; ++j) x[j] = multiply_add(-y, weights[j][k], x[j]);
+        }
+        UNROLLED for (int j = 0; j < Columns; ++j) store(c[j] + i, x[j]);
+    }
+}
+
+// Multiplies up to kGroup columns by I - V t V'. If `top` is given, V has an identity above it, and the
+// four rows that this meets are at top + column * top_stride.
+template <class T>
+void apply_panel(const Column<T>* v, const Square<T>& t, Rows rows, Column<T>* c, int64_t columns, T* top,
+                 int64_t top_stride) {
+    Quad<T> w[kGroup];
+    in_runs_of<kTile>(0, columns, [&](int64_t j, auto count) { project<count>(v, c + j, rows, w + j); });
+    for (int64_t j = 0; j < columns; ++j) {
+        const Quad<T> above = top ? load<T, kPanel>(top + j * top_stride) : Quad<T>{};
+        w[j] = t.times(w[j] + above);
+        if (top) store(top + j * top_stride, above - w[j]);
+    }
+    in_runs_of<kTile>(0, columns, [&](int64_t j, auto count) { subtract<count>(v, w + j, rows, c + j); });
+}
+
+// C = -V W, for an upper triangular W.
+template <int Width, class T>
+SIMD_INLINE void expand_panel(const Column<T>* v, const Square<T>& w, Rows rows, Column<T>* c) {
+    Vec<T> weights[Width][Width];
+    UNROLLED for (int j = 0; j < Width; ++j) {
+        UNROLLED for (int k = 0; k <= j; ++k) weights[j][k] = broadcast<T>(-w.columns[j][k]);
+    }
+    for (int64_t i = rows.begin; i < rows.end; i += kLanes<T>) {
+        Vec<T> y[Width];
+        UNROLLED for (int k = 0; k < Width; ++k) y[k] = load(v[k] + i);
+        UNROLLED for (int j = 0; j < Width; ++j) {
+            Vec<T> x = y[0] * weights[j][0];
+            UNROLLED for (int k = 1; k <= j; ++k) x = multiply_add(y[k], weights[j][k], x);
+            store(c[j] + i, x);
+        }
+    }
+}
+
+// One pass over a panel that does two jobs. It finishes reflector Next - 1: scales its column into v, and
+// subtracts w v from the later ones. And it returns the products of column Next with all columns.
+template <int Next, int Width, class T>
+SIMD_INLINE Quad<T> sweep_panel(Column<T>* c, Rows rows, T tail_scale, Quad<T> w) {
+    const auto step = [&](int64_t i, Vec<T>* sums) __attribute__((always_inline)) {
+        Vec<T> x[Width];
+        UNROLLED for (int k = 0; k < Width; ++k) x[k] = load(c[k] + i);
+        if constexpr (Next > 0) {
+            x[Next - 1] *= tail_scale;
+            UNROLLED for (int k = Next; k < Width; ++k) {
+                x[k] = multiply_add(-x[Next - 1], broadcast<T>(w[k]), x[k]);
+            }
+            UNROLLED for (int k = Next - 1; k < Width; ++k) store(c[k] + i, x[k]);
+        }
+        if constexpr (Next < Width) {
+            UNROLLED for (int k = 0; k < Width; ++k) sums[k] = multiply_add(x[Next], x[k], sums[k]);
+        }
+    };
+    // Two sets of sums hide the latency of a multiply-add.
+    Vec<T> even[kPanel] = {}, odd[kPanel] = {};
+    int64_t i = rows.begin;
+    for (; i + kLanes<T> < rows.end; i += 2 * kLanes<T>) {
+        step(i, even);
+        step(i + kLanes<T>, odd);
+    }
+    if (i < rows.end) step(i, even);
+    UNROLLED for (int k = 0; k < Width; ++k) even[k] += odd[k];
+    return sum_each(even);
+}
+
+// Householder QR of four rows `top` above the Width columns c, from column J on. Leaves R in top's upper
+// triangle, V below it and in c, and t, which starts as zero. `products` are those of column J within c.
+template <int J, int Width, class T>
+SIMD_INLINE void eliminate(Quad<T> (&top)[kPanel], Column<T>* c, Rows rows, Quad<T> products, Square<T>& t) {
+    const auto spread = [](Quad<T> row) { return broadcast<T, kPanel>(row[J]); };
+    const auto column = lane_numbers<T, kPanel>();
+    UNROLLED for (int i = J + 1; i < kPanel; ++i) products = multiply_add(spread(top[i]), top[i], products);
+    const auto [beta, tau, tail_scale] = make_reflector(spread(top[J]), spread(products));
+    // tau v' times each column: the update for later columns, and what t needs of earlier ones.
+    const Quad<T> w = tau * multiply_add(tail_scale, products, top[J]);
+    const Quad<T> update = column > J ? w : Quad<T>{};
+    t.columns[J] = column == J ? tau : -t.times(w);
+    top[J] = column == J ? beta : top[J] - update;
+    UNROLLED for (int i = J + 1; i < kPanel; ++i) {
+        const Quad<T> v = spread(top[i]) * tail_scale;
+        top[i] = column == J ? v : multiply_add(-v, update, top[i]);
+    }
+    products = sweep_panel<J + 1, Width>(c, rows, tail_scale[0], w);
+    if constexpr (J + 1 < Width) eliminate<J + 1, Width>(top, c, rows, products, t);
+}
+
+// Factors the square `top` above the Width columns c in place, as LAPACK's geqrt does, and returns t.
+template <int Width, class T>
+Square<T> factor_panel(Square<T>& top, Column<T>* c, Rows rows) {
+    Square<T> by_rows = top.transposed(), t{};
+    eliminate<0, Width>(by_rows.columns, c, rows, sweep_panel<0, Width>(c, rows, T(1), Quad<T>{}), t);
+    top = by_rows.transposed();
+    return t;
+}
+
+}  // namespace ascend_ops::tsqr

@@ -1,0 +1,195 @@
+// TSQR of one matrix. Going up, leaves give their R and nodes merge two into one; going down, the same
+// reflectors turn the signs of R's diagonal into Q. The tree depends on the matrix's shape alone.
+#pragma once
+
+#include "chain.h"
+#include "problem.h"
+
+namespace ascend_ops::tsqr {
+
+// A power of two. Leaves are tall enough for merges to cost little time and memory, and short enough for
+// rounding errors not to pile up along them.
+template <class T>
+int64_t count_leaves(const Problem& problem) {
+    constexpr int64_t kEnoughLeaves = 64;
+    const int64_t shortest = std::max<int64_t>(14 * problem.columns, 256);
+    const int64_t tallest = std::max<int64_t>(2 * shortest, 16 * kBlockRows<T>);
+    const int64_t usual = std::max({2 * shortest, problem.rows / kEnoughLeaves, 32768 / problem.columns});
+    const int64_t limit = std::clamp(problem.leaf_rows ? problem.leaf_rows : usual, 2 * shortest, tallest);
+    int64_t leaves = 1;
+    while (problem.rows > leaves * limit) leaves *= 2;
+    return leaves;
+}
+
+// Leaves [first, first + count). The merge of its halves has the number of the second half's first leaf.
+struct Subtree {
+    int64_t first, count;
+
+    Subtree left() const { return {first, count / 2}; }
+    Subtree right() const { return {first + count / 2, count / 2}; }
+};
+
+template <class T>
+class Tree {
+public:
+    // The tree is cut into `parts` equal subtrees that threads can take. With `own_stash` the leaves'
+    // reflectors wait in scratch memory, and otherwise where Q will be.
+    Tree(const Problem& problem, int64_t leaves, int64_t parts, bool own_stash)
+        : problem_(problem),
+          leaves_(leaves),
+          parts_(parts),
+          own_stash_(own_stash),
+          leaf_squares_(squares(problem.rows / leaves + 2 * kRowStep<T>)),
+          roots_(parts, problem.rank, problem.columns) {
+        if (!problem.wants_q()) return;
+        t_ = Buffer<Square<T>>(leaves * leaf_squares_ + (leaves - 1) * squares(problem.rank));
+        stash_ = Buffer<T>(((leaves - 1) * problem.rank + (own_stash ? problem.rows : 0)) * problem.rank);
+    }
+
+    // One for each level below a part, and one in which a half type's reflectors are made again.
+    static Workspace<T> workspace(const Problem& problem, int64_t part_leaves) {
+        const bool remakes = problem.wants_q() && problem.q.dtype != kDtypeOf<T>;
+        return {problem.rank, problem.columns, __builtin_ctzll(part_leaves) + remakes};
+    }
+
+    void select(int64_t entry) {
+        entry_ = entry;
+        a_ = problem_.a.advanced(BatchCursor<1>(problem_.batch, entry).offset());
+    }
+
+    void absorb_part(int64_t part, const Workspace<T>& workspace, int threads) const {
+        absorb(subtree_of(part), roots_[part], 0, workspace, threads);
+    }
+
+    // Merges the R of `part` into that of the part `distance` before it.
+    void merge_parts(int64_t part, int64_t distance, const Workspace<T>& workspace, int threads) const {
+        merge(subtree_of(part).first, roots_[part]).absorb(roots_[part - distance], workspace, threads);
+    }
+
+    // Writes R with a non-negative diagonal, and leaves the signs that this took in its place.
+    void finish_r(int threads) const {
+        constexpr int64_t kStrip = 32, kElementsPerThread = 1 << 15;
+        const Triangle<T> r = roots_[0];
+        const int64_t rank = problem_.rank, columns = problem_.columns;
+        const Buffer<T> signs(round_up(rank, kPanel));
+        for (int64_t i = 0; i < round_up(rank, kPanel); ++i) {
+            signs[i] = i < rank && std::signbit(r.column(i)[i]) ? -1 : 1;
+        }
+        const auto write_strips = [&](int64_t strip, int64_t end_strip) {
+            for (; strip < end_strip; ++strip) {
+                const int64_t first = strip * kStrip, end = std::min(first + kStrip, columns);
+                for (int64_t j = first; j < end; ++j) unscale(r, j, signs.data());
+                unpack(problem_.r_of(entry_).from(0, first), rank, end - first, r.column(first), r.stride);
+            }
+        };
+        parallel_ranges(ceil_div(columns, kStrip), kElementsPerThread / (kStrip * rank), threads,
+                        write_strips);
+        if (!problem_.wants_q()) return;
+        roots_.clear(r);
+        for (int64_t i = 0; i < rank; ++i) r.column(i)[i] = signs[i];
+    }
+
+    // The inverse of merge_parts.
+    void split_parts(int64_t part, int64_t distance, const Workspace<T>& workspace, int threads) const {
+        split(subtree_of(part).first, roots_[part - distance], roots_[part], workspace, threads);
+    }
+
+    void expand_part(int64_t part, const Workspace<T>& workspace, int threads) const {
+        expand(subtree_of(part), roots_[part], 0, workspace, threads);
+    }
+
+    // Everything, for a tree of one part.
+    void solve(const Workspace<T>& workspace, int threads) const {
+        absorb_part(0, workspace, threads);
+        finish_r(threads);
+        if (problem_.wants_q()) expand_part(0, workspace, threads);
+    }
+
+private:
+    int64_t squares(int64_t rows) const {
+        return Chain<T>::most_blocks(rows) * ceil_div(problem_.rank, kPanel);
+    }
+
+    Subtree subtree_of(int64_t part) const { return {part * (leaves_ / parts_), leaves_ / parts_}; }
+
+    int64_t first_row(int64_t leaf) const {
+        if (leaf == leaves_) return problem_.rows;
+        const int64_t steps = problem_.rows / kRowStep<T>;
+        return (leaf * (steps / leaves_) + std::min(leaf, steps % leaves_)) * kRowStep<T>;
+    }
+
+    View stash_from(int64_t row) const {
+        return View{stash_.data(), kDtypeOf<T>, problem_.rank, 1}.from(row, 0);
+    }
+
+    Chain<T> leaf(int64_t index) const {
+        const int64_t row = first_row(index), rank = problem_.rank;
+        Chain<T> chain{a_.from(row, 0), nullptr, first_row(index + 1) - row, problem_.columns, rank};
+        if (!problem_.wants_q()) return chain;
+        chain.t = &t_[index * leaf_squares_];
+        chain.stash =
+            own_stash_ ? stash_from((leaves_ - 1) * rank + row) : problem_.q_of(entry_).from(row, 0);
+        chain.expands_next = leaves_ == 1;
+        return chain;
+    }
+
+    Chain<T> merge(int64_t number, const Triangle<T>& right) const {
+        const int64_t rank = problem_.rank;
+        Chain<T> chain{right.view(), right.peaks, rank, rank, rank};
+        if (!problem_.wants_q()) return chain;
+        chain.t = &t_[leaves_ * leaf_squares_ + (number - 1) * squares(rank)];
+        chain.stash = stash_from((number - 1) * rank);
+        return chain;
+    }
+
+    void split(int64_t number, const Triangle<T>& x, const Triangle<T>& right, const Workspace<T>& workspace,
+               int threads) const {
+        roots_.clear(right);
+        merge(number, right).expand(x, right.view(), {}, workspace, threads);
+    }
+
+    // The workspace's triangles from `free` on are not in use.
+    void absorb(Subtree tree, const Triangle<T>& r, int free, const Workspace<T>& workspace,
+                int threads) const {
+        if (tree.count == 1) return leaf(tree.first).absorb(r, workspace, threads);
+        const Triangle<T> right = workspace.triangles[free];
+        absorb(tree.left(), r, free, workspace, threads);
+        absorb(tree.right(), right, free + 1, workspace, threads);
+        merge(tree.right().first, right).absorb(r, workspace, threads);
+    }
+
+    // Right to left, as the last rows are the likeliest to be in the cache still.
+    void expand(Subtree tree, const Triangle<T>& x, int free, const Workspace<T>& workspace,
+                int threads) const {
+        if (tree.count == 1) {
+            const View q = problem_.q_of(entry_).from(first_row(tree.first), 0);
+            const Triangle<T> spare = q.dtype == kDtypeOf<T> ? Triangle<T>{} : workspace.triangles[free];
+            return leaf(tree.first).expand(x, q, spare, workspace, threads);
+        }
+        const Triangle<T> right = workspace.triangles[free];
+        split(tree.right().first, x, right, workspace, threads);
+        expand(tree.right(), right, free + 1, workspace, threads);
+        expand(tree.left(), x, free, workspace, threads);
+    }
+
+    // Adding zero turns the -0 that a sign makes below the diagonal back into 0.
+    void unscale(const Triangle<T>& r, int64_t column, const T* signs) const {
+        const Quad<T> factor = 1 / column_scale(broadcast<T, kPanel>(r.peaks[column]));
+        T* values = r.column(column);
+        for (int64_t i = 0; i < std::min(column + 1, problem_.rank); i += kPanel) {
+            store(values + i, load<T, kPanel>(values + i) * load<T, kPanel>(signs + i) * factor + T(0));
+        }
+    }
+
+    const Problem& problem_;
+    int64_t leaves_, parts_;
+    bool own_stash_;
+    int64_t leaf_squares_;
+    Triangles<T> roots_;   // one for each part
+    Buffer<Square<T>> t_;  // of the leaves, then of the merges
+    Buffer<T> stash_;      // of the merges, then of the leaves
+    int64_t entry_ = 0;
+    View a_ = {};
+};
+
+}  // namespace ascend_ops::tsqr

@@ -1,0 +1,29 @@
+// Turns small counts into constants, so that arrays of vectors live in registers.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "simd.h"
+
+#define UNROLLED _Pragma("GCC unroll 16")
+
+namespace ascend_ops::tsqr {
+
+// Calls body(count) with the count as a constant from 1 to Most, or not at all for 0.
+template <int Most, class Body>
+SIMD_INLINE void with_constant(int64_t count, const Body& body) {
+    if constexpr (Most > 0) {
+        if (count == Most) return body(std::integral_constant<int, Most>());
+        with_constant<Most - 1>(count, body);
+    }
+}
+
+// Calls body(first, count) for runs of Most that cover [begin, end). The last run may be shorter.
+template <int Most, class Body>
+SIMD_INLINE void in_runs_of(int64_t begin, int64_t end, const Body& body) {
+    for (; begin + Most <= end; begin += Most) body(begin, std::integral_constant<int, Most>());
+    with_constant<Most - 1>(end - begin, [&](auto count) { body(begin, count); });
+}
+
+}  // namespace ascend_ops::tsqr
