@@ -17,7 +17,10 @@ constexpr int kGroup = 12;
 // Columns that meet a panel in registers.
 constexpr int kTile = kRegisters >= 32 ? 6 : 3;
 
-// A group and a panel fit the L1 cache, and no lane sums more than 64 terms.
+// The longest sum taken term by term. The rounding errors of a constant column all point the same way.
+constexpr int kRun = 16;
+
+// A group and a panel fit the L1 cache.
 constexpr int kBlockVectors = std::clamp(1536 / kVectorBytes, 32, 64);
 
 template <class T>
@@ -107,16 +110,23 @@ SIMD_INLINE Quad<T> find_peaks(const Column<T>* c, int64_t rows) {
 // products = V' C
 template <int Columns, class T>
 SIMD_INLINE void project(const Column<T>* v, const Column<T>* c, Rows rows, Quad<T>* products) {
-    Vec<T> sums[Columns][kPanel] = {};
-    for (int64_t i = rows.begin; i < rows.end; i += kLanes<T>) {
-        Vec<T> x[Columns];
-        UNROLLED for (int j = 0; j < Columns; ++j) x[j] = load(c[j] + i);
-        UNROLLED for (int k = 0; k < kPanel; ++k) {
-            const Vec<T> y = load(v[k] + i);
-            UNROLLED for (int j = 0; j < Columns; ++j) sums[j][k] = multiply_add(x[j], y, sums[j][k]);
+    Vec<T> totals[Columns][kPanel] = {};
+    for (int64_t i = rows.begin; i < rows.end;) {
+        Vec<T> sums[Columns][kPanel] = {};
+        const int64_t run_end = std::min(i + kRun * kLanes<T>, rows.end);
+        do {
+            Vec<T> x[Columns];
+            UNROLLED for (int j = 0; j < Columns; ++j) x[j] = load(c[j] + i);
+            UNROLLED for (int k = 0; k < kPanel; ++k) {
+                const Vec<T> y = load(v[k] + i);
+                UNROLLED for (int j = 0; j < Columns; ++j) sums[j][k] = multiply_add(x[j], y, sums[j][k]);
+            }
+        } while ((i += kLanes<T>) < run_end);
+        UNROLLED for (int j = 0; j < Columns; ++j) {
+            UNROLLED for (int k = 0; k < kPanel; ++k) totals[j][k] += sums[j][k];
         }
     }
-    UNROLLED for (int j = 0; j < Columns; ++j) products[j] = sum_each(sums[j]);
+    UNROLLED for (int j = 0; j < Columns; ++j) products[j] = sum_each(totals[j]);
 }
 
 // C -= V W
@@ -188,16 +198,20 @@ SIMD_INLINE Quad<T> sweep_panel(Column<T>* c, Rows rows, T tail_scale, Quad<T> w
             UNROLLED for (int k = 0; k < Width; ++k) sums[k] = multiply_add(x[Next], x[k], sums[k]);
         }
     };
-    // Two sets of sums hide the latency of a multiply-add.
-    Vec<T> even[kPanel] = {}, odd[kPanel] = {};
-    int64_t i = rows.begin;
-    for (; i + kLanes<T> < rows.end; i += 2 * kLanes<T>) {
-        step(i, even);
-        step(i + kLanes<T>, odd);
+    Vec<T> totals[kPanel] = {};
+    for (int64_t i = rows.begin; i < rows.end;) {
+        // Two sets of sums hide the latency of a multiply-add.
+        Vec<T> even[kPanel] = {}, odd[kPanel] = {};
+        const int64_t run_end = std::min(i + kRun * kLanes<T>, rows.end);
+        for (; i + kLanes<T> < run_end; i += 2 * kLanes<T>) {
+            step(i, even);
+            step(i + kLanes<T>, odd);
+        }
+        if (i < run_end) step(i, even);
+        i = run_end;
+        UNROLLED for (int k = 0; k < Width; ++k) totals[k] += even[k] + odd[k];
     }
-    if (i < rows.end) step(i, even);
-    UNROLLED for (int k = 0; k < Width; ++k) even[k] += odd[k];
-    return sum_each(even);
+    return sum_each(totals);
 }
 
 // Householder QR of four rows `top` above the Width columns c, from column J on. Leaves R in top's upper
