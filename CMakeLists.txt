@@ -25,3 +25,9 @@ file(GLOB ASCEND_SOURCES CONFIGURE_DEPENDS csrc/ascend/*/*.asc)
 
 include(cmake/cpu.cmake)
 include(cmake/simulator.cmake)
+include(cmake/cann.cmake)
+
+if(TORCH_ASCEND_OPS_DEVELOP)
+    enable_testing()
+    add_subdirectory(tests/cross)
+endif()

@@ -10,10 +10,6 @@ function(add_cpu_library name vector_bytes)
     target_link_libraries(cpu_${name} PRIVATE OpenMP::OpenMP_CXX)
 endfunction()
 
-if(NOT CPU_SOURCES)
-    return()
-endif()
-
 add_cpu_library(baseline 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(AVX2_FLAGS -mavx2 -mfma -mf16c)

@@ -1,5 +1,6 @@
 import importlib.util
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 import torch
@@ -7,6 +8,8 @@ from hypothesis import HealthCheck, settings
 from torch.utils._pytree import tree_map_only
 
 import torch_ascend_ops
+from torch_ascend_ops.backends import libraries
+from torch_ascend_ops.backends.native import library as native_library
 
 settings.register_profile(
     "seeded",
@@ -20,6 +23,21 @@ settings.load_profile("seeded")
 
 CHIPS = ["Ascend910B3", "Ascend950PR_9579"]
 NPU = ["npu"] if importlib.util.find_spec("torch_npu") and torch.npu.is_available() else []
+
+
+collect_ignore = [] if NPU else ["npu"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--libraries", type=Path, help="load the shared libraries from this directory")
+    parser.addoption("--cpu-build", help="run this native build, such as wide, not the processor's own")
+
+
+def pytest_configure(config):
+    if directory := config.getoption("--libraries"):
+        libraries.DIRECTORY = directory.resolve()
+    if build := config.getoption("--cpu-build"):
+        native_library.instruction_set = lambda: build
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def compute(operator: str, placed: torch.Tensor) -> Callable[..., Any]:
 
 def _on_device(device: Device, operator: str, *arguments: object) -> Any:
     with device.call():
-        return _function("ascend", operator)(device, *arguments)
+        return _function("ascend", operator)(device, *map(device.admit, arguments))
 
 
 @functools.cache

@@ -47,6 +47,10 @@ class Device(abc.ABC):
     ) -> torch.Tensor:
         """`function(tensor)`: one of PyTorch's operators, before or after our kernels."""
 
+    def admit(self, argument: object) -> object:
+        """An operator's argument in a form that kernels can address by its strides."""
+        return argument
+
     def dense(self, tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
         """`tensor` contiguous and as `dtype`; itself if it already is."""
         if tensor.dtype == dtype and tensor.is_contiguous():

@@ -1,0 +1,112 @@
+# Every target makes the virtual environment and the libraries that it needs.
+PYTHON ?= python3
+TORCH ?= torch==2.13.0
+TORCH_NPU ?= torch_npu==2.13.0
+VENV ?= .venv
+JOBS ?= $(shell nproc)
+
+OUTER_PATH := $(PATH)
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+export PYTHONPATH := $(CURDIR)$(if $(PYTHONPATH),:$(PYTHONPATH))
+
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
+DEVELOP = -DTORCH_ASCEND_OPS_DEVELOP=ON
+PYTEST = python -m pytest -q -n $(JOBS) --dist worksteal
+CXX_FILES = $(shell find csrc tests -name '*.h' -o -name '*.cpp' -o -name '*.asc')
+
+.NOTPARALLEL:
+.PHONY: demo test build build-dev lint test-python test-cpu-builds test-torch-npu test-npu test-long \
+	test-aarch64 test-sanitizers bench bench-model clean
+
+demo: build $(VENV)/.examples
+	python -m examples.demo
+
+test: lint test-python test-cpu-builds test-torch-npu
+
+$(VENV)/.base: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install -q --upgrade 'pip>=25.1'
+	$(VENV)/bin/pip install -q '$(TORCH)' --group base
+	touch $@
+
+# One of pyproject.toml's dependency groups.
+$(VENV)/.%: $(VENV)/.base
+	$(VENV)/bin/pip install -q --group $*
+	touch $@
+
+build: $(VENV)/.base
+	$(CONFIGURE) -B build/host -DTORCH_ASCEND_OPS_DEVELOP=OFF
+	cmake --build build/host -j $(JOBS)
+
+build-dev: $(VENV)/.base
+	$(CONFIGURE) -B build/host $(DEVELOP)
+	cmake --build build/host -j $(JOBS)
+
+lint: $(VENV)/.lint
+	ruff check .
+	ruff format --check .
+	mypy
+	@clang-format --dry-run --Werror $(CXX_FILES)
+
+test-python: build-dev $(VENV)/.test
+	$(PYTEST)
+
+# test-python ran the processor's best build. These are the ones below it, and AVX-512's vector width.
+test-cpu-builds: build-dev $(VENV)/.test
+	ATEN_CPU_CAPABILITY=default $(PYTEST) tests/ops tests/native -k native
+	$(PYTEST) tests/ops tests/native -k native --cpu-build=wide
+ifneq ($(shell grep -c avx512vl /proc/cpuinfo),0)
+	ATEN_CPU_CAPABILITY=avx2 $(PYTEST) tests/ops tests/native -k native
+endif
+
+# Without CANN, torch_npu breaks `import torch`: hence an environment of its own.
+.venv-torch-npu/.ready:
+	$(PYTHON) -m venv .venv-torch-npu
+	.venv-torch-npu/bin/pip install -q '$(TORCH)' '$(TORCH_NPU)' numpy hypothesis pytest pytest-xdist
+	touch $@
+
+STAND_IN = env -u ASCEND_HOME_PATH LD_LIBRARY_PATH=$(CURDIR)/build/stand-in TASK_QUEUE_ENABLE=0 \
+	.venv-torch-npu/bin/$(PYTEST) -p tests.npu.stand_in.plugin --libraries=build/stand-in
+
+# The chips' core counts are ones that the hardware table does not have, so they must come from the device.
+test-torch-npu: build-dev .venv-torch-npu/.ready
+	cmake -S tests/npu/stand_in -B build/stand-in -G Ninja --log-level=WARNING
+	cmake --build build/stand-in
+	STAND_IN_SOC=Ascend910B3 STAND_IN_CUBE_CORES=10 $(STAND_IN) tests/npu tests/ops -k npu
+	STAND_IN_SOC=Ascend950PR_950z STAND_IN_CUBE_CORES=4 $(STAND_IN) tests/npu
+
+# On a machine with an NPU, in the active environment, whose torch and torch_npu match the machine's CANN.
+test-npu: PATH := $(OUTER_PATH)
+test-npu:
+	$(PYTHON) -c 'import torch_npu; assert torch_npu.npu.is_available(), "no NPU found"'
+	TORCH_ASCEND_OPS_REQUIRE_CANN=1 $(PYTHON) -m pip install -q -e '.[test]'
+	$(PYTHON) -m torch_ascend_ops
+	$(PYTHON) -m pytest -q tests/npu tests/ops -k npu
+
+test-long: build-dev $(VENV)/.test test-sanitizers
+	$(PYTEST) -m long
+
+test-aarch64: $(VENV)/.base
+	$(CONFIGURE) -B build/aarch64 $(DEVELOP) --toolchain cmake/aarch64.cmake -DLIBRARY_DIRECTORY=build/aarch64/lib
+	cmake --build build/aarch64 -j $(JOBS) --target cross_checks simulator_2201
+	ctest --test-dir build/aarch64 -j $(JOBS) --output-on-failure --no-tests=error
+
+# Python itself is not instrumented, so the runtimes are preloaded and its own leaks are not counted.
+test-sanitizers: $(VENV)/.test
+	$(CONFIGURE) -B build/sanitized -DLIBRARY_DIRECTORY=build/sanitized/lib -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1' \
+		-DCMAKE_CXX_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all'
+	cmake --build build/sanitized -j $(JOBS)
+	LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+		$(PYTEST) --capture=sys --libraries=build/sanitized/lib tests/ops -k 'not reference'
+
+# OpenBLAS gets its own choice of kernel. Example: make bench ARGS='rfft --threads 1'
+bench: build $(VENV)/.bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
+		python -m benchmarks.measured --json build/bench.json --chart build/bench.png $(ARGS)
+
+bench-model: build
+	python -m benchmarks.modelled $(ARGS)
+
+clean:
+	rm -rf build dist out torch_ascend_ops/lib .venv .venv-torch-npu

@@ -1,0 +1,15 @@
+# The kernels for one architecture, CMAKE_ASC_ARCHITECTURES, compiled by CANN. cmake/cann.cmake drives this.
+cmake_minimum_required(VERSION 3.24)
+
+# The package defines the language, so it comes before project().
+find_package(ASC REQUIRED HINTS $ENV{ASCEND_HOME_PATH}/lib64/cmake)
+project(ascend_kernels LANGUAGES ASC CXX)
+
+file(GLOB SOURCES CONFIGURE_DEPENDS */*.asc)
+string(REPLACE "dav-" "ascend_" NAME ${CMAKE_ASC_ARCHITECTURES})
+
+add_library(${NAME} SHARED ${SOURCES})
+set_target_properties(${NAME} PROPERTIES LINKER_LANGUAGE ASC)
+target_include_directories(${NAME} PRIVATE ${PROJECT_SOURCE_DIR})
+# The kernels rely on the compiler to order one vector instruction after another.
+target_compile_options(${NAME} PRIVATE --npu-arch=${CMAKE_ASC_ARCHITECTURES} --cce-auto-sync=on -fPIC)

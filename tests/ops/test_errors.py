@@ -1,0 +1,106 @@
+"""Bad input gets the same clear error from real and fake kernels, and changes nothing."""
+
+import pytest
+import torch
+from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+import torch_ascend_ops as ops
+from tests.samples import sample
+
+
+def ones(*shape, dtype=torch.float32):
+    return torch.ones(shape, dtype=dtype)
+
+
+def huge(*shape):
+    return ones(1).expand(shape)
+
+
+# operator, arguments, keyword arguments, error, what the message says after the operator's name
+BAD = [
+    ("tsqr", [ones(4, 2, dtype=torch.int32)], {}, TypeError, "a must be .* got torch.int32"),
+    ("tsqr", [ones(4, 2, dtype=torch.cfloat)], {}, TypeError, "a must be .* got torch.complex64"),
+    ("tsqr", [ones(4)], {}, ValueError, r"a must have at least 2 .* \(4,\)"),
+    ("tsqr", [ones()], {}, ValueError, r"a must have at least 2 .* \(\)"),
+    ("tsqr", [ones(4, 2)], {"mode": "complete"}, ValueError, "mode .* got 'complete'"),
+    ("tsqr", [ones(0, 2)], {"mode": "R"}, ValueError, "mode .* got 'R'"),
+    ("tsqr", [ones(4, 2)], {"block_size": 0}, ValueError, "block_size .* got 0"),
+    ("rfft", [ones(4, dtype=torch.cfloat)], {}, TypeError, "x must be .* got torch.complex64"),
+    ("rfft", [ones(4)], {"n": 0}, ValueError, "n must be at least 1; got 0"),
+    ("rfft", [ones(4)], {"n": -1}, ValueError, "n must be at least 1; got -1"),
+    ("rfft", [ones(3, 0)], {}, ValueError, "n must be at least 1; got 0"),
+    ("rfft", [ones(4)], {"dim": 1}, IndexError, "dim 1 is out of range"),
+    ("rfft", [ones(4)], {"dim": -2}, IndexError, "dim -2 is out of range"),
+    ("rfft", [ones()], {}, IndexError, "dim -1 is out of range"),
+    ("rfft", [ones(4)], {"norm": "unit"}, ValueError, "norm .* got 'unit'"),
+    ("irfft", [ones(1, dtype=torch.cfloat)], {}, ValueError, "n must be at least 1; got 0"),
+    ("irfft", [ones(4, dtype=torch.cfloat)], {"dim": 2}, IndexError, "dim 2 is out of range"),
+    ("irfft", [ones(4, dtype=torch.cfloat)], {"norm": ""}, ValueError, "norm .* got ''"),
+    ("ssbmv", [ones(2, 3, dtype=torch.int64), ones(3)], {}, TypeError, "a must be .* got torch.int64"),
+    ("ssbmv", [ones(2, 3), ones(3, dtype=torch.cfloat)], {}, TypeError, "x must be .* got torch.complex64"),
+    ("ssbmv", [ones(2, 3), ones(3), ones(3, dtype=torch.bool)], {}, TypeError, "y must be .* got torch.bool"),
+    ("ssbmv", [ones(3), ones(3)], {}, ValueError, r"a must have shape .* got \(3,\)"),
+    ("ssbmv", [ones(0, 3), ones(3)], {}, ValueError, r"a must have shape .* got \(0, 3\)"),
+    ("ssbmv", [ones(2, 3), ones(1)], {}, ValueError, r"x must have shape \[..., 3\] .* got \(1,\)"),
+    ("ssbmv", [ones(2, 3), ones()], {}, ValueError, r"x must have shape .* got \(\)"),
+    ("ssbmv", [ones(2, 3), ones(3), ones(4)], {"beta": 0.0}, ValueError, r"y must have shape .* got \(4,\)"),
+    ("ssbmv", [ones(2, 2, 3), ones(5, 3)], {}, ValueError, r".* must broadcast; got \(2,\) and \(5,\)"),
+    ("floor_mod", [ones(2, dtype=torch.cfloat), ones(2)], {}, TypeError, "a must be .* got torch.complex64"),
+    ("floor_mod", [ones(2), ones(2, dtype=torch.uint32)], {}, TypeError, "b must be .* got torch.uint32"),
+    ("floor_mod", [ones(2, dtype=torch.bool)] * 2, {}, TypeError, "a and b .* got torch.bool"),
+    ("floor_mod", [ones(2), 1j], {}, TypeError, "b must be real; got 1j"),
+    ("floor_mod", [1, 2], {}, TypeError, "a or b must be a tensor"),
+    ("floor_mod", [ones(2), ones(3)], {}, ValueError, r"a and b must broadcast; got \(2,\) and \(3,\)"),
+    ("floor_mod", [ones(2, dtype=torch.int32), 0], {}, ZeroDivisionError, "b must not be 0"),
+    ("floor_mod", [ones(0, dtype=torch.int32), 0], {}, ZeroDivisionError, "b must not be 0"),
+    ("floor_mod", [ones(2, dtype=torch.int8), 128], {}, ValueError, "b must fit .*int8; got 128"),
+    ("floor_mod", [-1, ones(2, dtype=torch.uint8)], {}, ValueError, "a must fit .*uint8; got -1"),
+    ("floor_mod", [ones(2, dtype=torch.int64), 2**63], {}, ValueError, f"b must fit .*int64; got {2**63}"),
+    ("floor_mod", [ones(2, dtype=torch.int64), -(2**70)], {}, ValueError, "b must fit .*int64; got -118"),
+    ("complex", [ones(2, dtype=torch.int32), ones(2)], {}, TypeError, "real must be .* got torch.int32"),
+    ("complex", [ones(2), ones(2, dtype=torch.cfloat)], {}, TypeError, "imag must be .* got torch.complex64"),
+    ("complex", [ones(2, 3), ones(2)], {}, ValueError, r".* must broadcast; got \(2, 3\) and \(2,\)"),
+]
+
+# The sizes past a limit would take terabytes, so these also show that nothing is allocated first.
+BAD_ON_ASCEND = [
+    ("tsqr", [ones(4, 2, dtype=torch.double)], {}, TypeError, "Ascend has no float64"),
+    ("rfft", [ones(4, dtype=torch.double)], {}, TypeError, "Ascend has no float64"),
+    ("irfft", [ones(4, dtype=torch.cdouble)], {}, TypeError, "Ascend has no float64"),
+    ("ssbmv", [ones(2, 3), ones(3, dtype=torch.double)], {}, TypeError, "Ascend has no float64"),
+    ("floor_mod", [ones(2), ones(2, dtype=torch.double)], {}, TypeError, "Ascend has no float64"),
+    ("floor_mod", [ones(2, dtype=torch.double), 3], {}, TypeError, "Ascend has no float64"),
+    ("complex", [ones(2), ones(2, dtype=torch.double)], {}, TypeError, "Ascend has no float64"),
+    ("tsqr", [huge(2**32, 1025)], {}, ValueError, ".* at most 1024 columns; got 1025"),
+    ("rfft", [huge(2**22, 2**20 + 1)], {}, ValueError, ".* at most 1048576; got 1048577"),
+    ("irfft", [huge(2**22, 4)], {"n": 2**20 + 1}, ValueError, ".* at most 1048576; got 1048577"),
+]
+
+
+def table(cases):
+    names = [f"{case[0]}-{index}" for index, case in enumerate(cases)]
+    return pytest.mark.parametrize("name, args, kwargs, error, message", cases, ids=names)
+
+
+def check_refused(backend, name, args, kwargs, error, message):
+    args = tree_map_only(torch.Tensor, backend.place, args)
+    with pytest.raises(error, match=f"^{name}: {message}") as real:
+        getattr(ops, name)(*args, **kwargs)
+    with FakeTensorMode() as mode, pytest.raises(error) as fake:
+        getattr(ops, name)(*tree_map_only(torch.Tensor, mode.from_tensor, args), **kwargs)
+    assert str(fake.value) == str(real.value)
+    good = sample(name, size=8)
+    good.check(backend.run(good.operator, *good.arguments))
+    return [leaf for leaf in tree_leaves(args) if isinstance(leaf, torch.Tensor)]
+
+
+@table(BAD)
+def test_bad_input_is_refused(backend, name, args, kwargs, error, message):
+    for tensor in check_refused(backend, name, args, kwargs, error, message):
+        assert (tensor.cpu().numpy() == 1).all()
+
+
+@table(BAD_ON_ASCEND)
+def test_what_ascend_cannot_do_is_refused(ascend_backend, name, args, kwargs, error, message):
+    check_refused(ascend_backend, name, args, kwargs, error, message)
