@@ -4,6 +4,7 @@ Importing the package registers `torch.ops.ascend.*`. Names outside `__all__` ar
 """
 
 from . import blas
+from . import rules as rules
 from .backends.selection import simulate, use_backend
 from .ops.complex import complex
 from .ops.floor_mod import floor_mod
@@ -11,5 +12,18 @@ from .ops.irfft import irfft
 from .ops.rfft import rfft
 from .ops.ssbmv import ssbmv
 from .ops.tsqr import tsqr
+from .short_time import istft, stft
 
-__all__ = ["blas", "complex", "floor_mod", "irfft", "rfft", "simulate", "ssbmv", "tsqr", "use_backend"]
+__all__ = [
+    "blas",
+    "complex",
+    "floor_mod",
+    "irfft",
+    "istft",
+    "rfft",
+    "simulate",
+    "ssbmv",
+    "stft",
+    "tsqr",
+    "use_backend",
+]

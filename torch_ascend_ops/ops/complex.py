@@ -25,7 +25,7 @@ def complex(real: torch.Tensor, imag: torch.Tensor) -> torch.Tensor:
     return torch.ops.ascend.complex.default(real, imag)
 
 
-def _check(real: torch.Tensor, imag: torch.Tensor) -> tuple[Sequence[int], torch.dtype]:
+def check(real: torch.Tensor, imag: torch.Tensor) -> tuple[Sequence[int], torch.dtype]:
     check_dtype("complex", "real", real, FLOATS)
     check_dtype("complex", "imag", imag, FLOATS)
     check_same_device("complex", "real and imag", real, imag)
@@ -35,12 +35,12 @@ def _check(real: torch.Tensor, imag: torch.Tensor) -> tuple[Sequence[int], torch
 
 
 def _fake(real: torch.Tensor, imag: torch.Tensor) -> torch.Tensor:
-    shape, dtype = _check(real, imag)
+    shape, dtype = check(real, imag)
     return real.new_empty(shape, dtype=dtype)
 
 
 def _kernel(real: torch.Tensor, imag: torch.Tensor) -> torch.Tensor:
-    shape, dtype = _check(real, imag)
+    shape, dtype = check(real, imag)
     if 0 in shape:
         return real.new_empty(shape, dtype=dtype)
     return compute("complex", real)(real, imag, shape, dtype)

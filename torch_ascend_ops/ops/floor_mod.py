@@ -32,7 +32,7 @@ def floor_mod(a: torch.Tensor | float, b: torch.Tensor | float) -> torch.Tensor:
 def _for_dispatcher(name: str, number: float, tensor_name: str, tensor: torch.Tensor) -> float:
     """The dispatcher cannot carry an integer past 64 bits, and would fail without saying which."""
     if isinstance(number, int) and not -(2**63) <= number < 2**63:
-        _check_scalar(name, number, tensor_name, tensor)
+        check_scalar(name, number, tensor_name, tensor)
         return float(number)
     return number
 
@@ -43,7 +43,7 @@ def _check_result(dtype: torch.dtype, placed: torch.Tensor) -> None:
     check_precision("floor_mod", "the result of a and b", dtype, placed)
 
 
-def _check_tensors(a: torch.Tensor, b: torch.Tensor) -> tuple[Sequence[int], torch.dtype, torch.Tensor]:
+def check_tensors(a: torch.Tensor, b: torch.Tensor) -> tuple[Sequence[int], torch.dtype, torch.Tensor]:
     """Returns the result's shape and dtype, and the operand that gives its device."""
     check_dtype("floor_mod", "a", a, REALS)
     check_dtype("floor_mod", "b", b, REALS)
@@ -55,7 +55,7 @@ def _check_tensors(a: torch.Tensor, b: torch.Tensor) -> tuple[Sequence[int], tor
     return broadcast("floor_mod", "a and b", a.shape, b.shape), dtype, placed
 
 
-def _check_scalar(name: str, number: float, tensor_name: str, tensor: torch.Tensor) -> torch.dtype:
+def check_scalar(name: str, number: float, tensor_name: str, tensor: torch.Tensor) -> torch.dtype:
     check_dtype("floor_mod", tensor_name, tensor, REALS)
     if isinstance(number, complex):
         raise TypeError(f"floor_mod: {name} must be real; got {number!r}")
@@ -93,29 +93,29 @@ def _run(
 
 
 def _tensors_fake(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
-    shape, dtype, placed = _check_tensors(a, b)
+    shape, dtype, placed = check_tensors(a, b)
     return placed.new_empty(shape, dtype=dtype)
 
 
 def _tensors_kernel(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
-    return _run(a, b, *_check_tensors(a, b))
+    return _run(a, b, *check_tensors(a, b))
 
 
 def _scalar_divisor_fake(a: torch.Tensor, b: float) -> torch.Tensor:
-    return a.new_empty(a.shape, dtype=_check_scalar("b", b, "a", a))
+    return a.new_empty(a.shape, dtype=check_scalar("b", b, "a", a))
 
 
 def _scalar_divisor_kernel(a: torch.Tensor, b: float) -> torch.Tensor:
-    dtype = _check_scalar("b", b, "a", a)
+    dtype = check_scalar("b", b, "a", a)
     return _run(a, _as_tensor(b, dtype), a.shape, dtype, a)
 
 
 def _scalar_dividend_fake(a: float, b: torch.Tensor) -> torch.Tensor:
-    return b.new_empty(b.shape, dtype=_check_scalar("a", a, "b", b))
+    return b.new_empty(b.shape, dtype=check_scalar("a", a, "b", b))
 
 
 def _scalar_dividend_kernel(a: float, b: torch.Tensor) -> torch.Tensor:
-    dtype = _check_scalar("a", a, "b", b)
+    dtype = check_scalar("a", a, "b", b)
     return _run(_as_tensor(a, dtype), b, b.shape, dtype, b)
 
 

@@ -20,7 +20,7 @@ def irfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None
     return torch.ops.ascend.irfft.default(x, n, dim, norm)
 
 
-def _check(x: torch.Tensor, n: int | None, dim: int, norm: str | None) -> tuple[int, int]:
+def check(x: torch.Tensor, n: int | None, dim: int, norm: str | None) -> tuple[int, int]:
     check_dtype("irfft", "x", x, _ADMITTED)
     dim = check_axis("irfft", x, dim)
     n = 2 * (x.shape[dim] - 1) if n is None else n
@@ -29,14 +29,14 @@ def _check(x: torch.Tensor, n: int | None, dim: int, norm: str | None) -> tuple[
 
 
 def _fake(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> torch.Tensor:
-    n, dim = _check(x, n, dim, norm)
+    n, dim = check(x, n, dim, norm)
     return x.new_empty(shape_with(x, dim, n), dtype=computing_dtype(x.dtype))
 
 
 def _kernel(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> torch.Tensor:
     if x.numel() == 0:
         return _fake(x, n, dim, norm).zero_()
-    n, dim = _check(x, n, dim, norm)
+    n, dim = check(x, n, dim, norm)
     if not x.is_complex():
         real = x.to(computing_dtype(x.dtype))
         x = torch.ops.ascend.complex.default(real, real.new_zeros(()))

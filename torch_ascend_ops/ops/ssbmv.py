@@ -26,7 +26,7 @@ def ssbmv(
     return torch.ops.ascend.ssbmv.default(a, x, y, alpha=alpha, beta=beta, upper=upper)
 
 
-def _check(a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None) -> tuple[tuple[int, ...], torch.dtype]:
+def check(a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None) -> tuple[tuple[int, ...], torch.dtype]:
     check_dtype("ssbmv", "a", a, FLOATS)
     band = tuple(a.shape)
     if len(band) < 2 or band[-2] < 1:
@@ -53,7 +53,7 @@ def _join(
 
 
 def _fake(a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None = None, **_: object) -> torch.Tensor:
-    shape, dtype = _check(a, x, y)
+    shape, dtype = check(a, x, y)
     return a.new_empty(shape, dtype=dtype)
 
 
@@ -66,7 +66,7 @@ def _kernel(
     beta: float = 1.0,
     upper: bool = True,
 ) -> torch.Tensor:
-    shape, dtype = _check(a, x, y)
+    shape, dtype = check(a, x, y)
     if 0 in shape:
         return a.new_empty(shape, dtype=dtype)
     return compute("ssbmv", a)(a, x, None if beta == 0 else y, alpha, beta, upper, shape, dtype)

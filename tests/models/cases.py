@@ -1,0 +1,105 @@
+"""Calls of every operator, each beside the same function written with PyTorch's own operators."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch.utils._pytree import tree_leaves
+
+import torch_ascend_ops as ours
+
+
+@dataclass(frozen=True)
+class Case:
+    function: Callable
+    oracle: Callable
+    shapes: tuple
+
+    def inputs(self, dtype=torch.float64, batch=(), seed=0):
+        """Values that float32 holds exactly, so that both precisions see the same problem."""
+        generator = torch.Generator().manual_seed(seed)
+        return tuple(torch.randn((*batch, *shape), generator=generator).to(dtype) for shape in self.shapes)
+
+
+def real(function):
+    """`function` with one flat real result, which every torch.func transform accepts."""
+
+    def flattened(*args):
+        leaves = tree_leaves(function(*args))
+        return torch.cat([(torch.view_as_real(t) if t.is_complex() else t).reshape(-1) for t in leaves])
+
+    return flattened
+
+
+def qr(a):
+    q, r = torch.linalg.qr(a)
+    signs = r.diagonal(dim1=-2, dim2=-1).sign().detach()
+    return q * signs.unsqueeze(-2), r * signs.unsqueeze(-1)
+
+
+def band_product(a, x, y=None, *, alpha=1.0, beta=1.0, upper=True):
+    k, n = a.shape[-2] - 1, a.shape[-1]
+    dense = 0
+    for d in range(min(k, n - 1) + 1):
+        diagonal = a[..., k - d, d:] if upper else a[..., d, : n - d]
+        dense = dense + sum(torch.diag_embed(diagonal, offset) for offset in {d, -d})
+    product = alpha * (dense @ x.unsqueeze(-1)).squeeze(-1)
+    return product if y is None else product + beta * y
+
+
+def _pair(ours, theirs, call, *shapes):
+    return Case(partial(call, ours), partial(call, theirs), shapes)
+
+
+def _on_pairs(transform, pairs, *args, **kwargs):
+    return transform(torch.view_as_complex(pairs.contiguous()), *args, **kwargs)
+
+
+def _window(w):
+    return w.sigmoid() + 0.5
+
+
+_tsqr = partial(_pair, ours.tsqr, qr)
+_rfft = partial(_pair, ours.rfft, torch.fft.rfft)
+_irfft = partial(_pair, ours.irfft, torch.fft.irfft)
+_ssbmv = partial(_pair, ours.ssbmv, band_product)
+_floor_mod = partial(_pair, ours.floor_mod, torch.remainder)
+_complex = partial(_pair, ours.complex, torch.complex)
+_stft = partial(_pair, ours.stft, torch.stft)
+_istft = partial(_pair, ours.istft, torch.istft)
+
+CASES = {
+    "tsqr tall": _tsqr(lambda f, a: f(a), (2, 6, 3)),
+    "tsqr wide": _tsqr(lambda f, a: f(a), (3, 5)),
+    "tsqr Q alone": _tsqr(lambda f, a: f(a)[0], (7, 5)),
+    "tsqr R alone": _tsqr(lambda f, a: f(a)[1], (3, 3)),
+    "rfft even": _rfft(lambda f, x: f(x), (2, 6)),
+    "rfft trimmed": _rfft(lambda f, x: f(x, 5, 0, "ortho"), (7, 2)),
+    "rfft padded": _rfft(lambda f, x: f(x, 6, -2, "forward").conj().resolve_conj(), (2, 3, 2)),
+    "irfft even": _irfft(_on_pairs, (2, 4, 2)),
+    "irfft trimmed": _irfft(lambda f, x: _on_pairs(f, x, 5, 0, "ortho"), (5, 2, 2)),
+    "irfft padded real": _irfft(lambda f, x: f(x, 8, -1, "forward"), (2, 3)),
+    "ssbmv upper": _ssbmv(lambda f, a, x, y: f(a, x, y, alpha=0.7, beta=-2.0), (3, 5), (2, 5), (5,)),
+    "ssbmv lower": _ssbmv(lambda f, a, x: f(a, x, upper=False), (2, 1, 3, 4), (2, 4)),
+    "ssbmv band past n": _ssbmv(lambda f, a, x, y: f(a, x, y), (5, 3), (3,), (2, 3)),
+    "floor_mod": _floor_mod(lambda f, a, b: f(5 * a, b), (2, 3), (3,)),
+    "floor_mod by a number": _floor_mod(lambda f, a: f(a, -0.75), (5,)),
+    "floor_mod of a number": Case(partial(ours.floor_mod, 2.5), lambda b: torch.tensor(2.5) % b, ((5,),)),
+    "complex": _complex(lambda f, a, b: f(a, b), (3, 1), (2,)),
+    "stft": _stft(lambda f, x, w: f(x, 6, 4, 5, w, normalized=True, return_complex=True), (2, 9), (5,)),
+    "stft two-sided": _stft(
+        lambda f, x, w: _on_pairs(f, x, 5, 2, window=torch.view_as_complex(w.contiguous())), (6, 2), (5, 2)
+    ),
+    "istft": _istft(lambda f, z, w: _on_pairs(f, z, 5, 2, window=_window(w), length=5), (3, 3, 2), (5,)),
+    "istft two-sided": _istft(
+        lambda f, z, w: _on_pairs(f, z, 4, 3, window=_window(w), return_complex=True), (4, 3, 2), (4,)
+    ),
+}
+
+
+def assert_near(actual, expected, bound=2e-5):
+    """Each result is within `bound` of the largest expected value."""
+    for got, wanted in zip(tree_leaves(actual), tree_leaves(expected), strict=True):
+        scale = max(1.0, wanted.abs().max().item()) if wanted.numel() else 1.0
+        torch.testing.assert_close(got.cpu(), wanted.cpu(), rtol=0, atol=bound * scale, check_dtype=False)

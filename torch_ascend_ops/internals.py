@@ -1,0 +1,79 @@
+"""Every private name of PyTorch that the package relies on."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch._C._functorch import (
+    get_single_level_autograd_function_allowed,
+    set_single_level_autograd_function_allowed,
+)
+from torch._subclasses.fake_tensor import FakeTensor
+from torch._subclasses.functional_tensor import FunctionalTensor
+
+Operator = torch._ops.OpOverload
+SingleLevelFunction = torch.autograd.function._SingleLevelFunction
+without_autocast = torch._C._DisableAutocast
+
+# What a plain tensor looks like, run or traced. Other subclasses bring operators of their own.
+_EAGER_TENSORS = (torch.Tensor, torch.nn.Parameter)
+PLAIN_TENSORS = (*_EAGER_TENSORS, FakeTensor, FunctionalTensor)
+
+
+def apply_at_this_level(function: Any, operator: Operator, args: tuple[Any, ...], kwargs: Any) -> Any:
+    """Record one call at the Autograd key, as a built-in operator does, so that torch.func sees it too.
+
+    `function.forward` receives the arguments, then a callable that computes the result from them.
+    """
+    grad = torch.is_grad_enabled()
+    if not _may_be_differentiated(args, grad):
+        with torch._C._AutoDispatchBelowAutograd():
+            return operator(*args, **kwargs)
+    forward_grad = torch._C._is_fwd_grad_enabled()
+
+    def below() -> Any:
+        # `apply` turns both modes off and restores them, but an outer torch.func level needs them now.
+        torch._C._set_grad_enabled(grad)
+        torch._C._set_fwd_grad_enabled(forward_grad)
+        with torch._C._AutoDispatchBelowAutograd():
+            result = operator(*args, **kwargs)
+        torch._C._set_grad_enabled(False)
+        torch._C._set_fwd_grad_enabled(False)
+        return result
+
+    allowed = get_single_level_autograd_function_allowed()
+    set_single_level_autograd_function_allowed(True)
+    try:
+        return function.apply(*args, (below, kwargs))
+    finally:
+        set_single_level_autograd_function_allowed(allowed)
+
+
+def _may_be_differentiated(args: tuple[Any, ...], grad: bool) -> bool:
+    # The tensors are asked for tangents, since a compiled graph opens a dual level without telling Python.
+    for arg in args:
+        if isinstance(arg, torch.Tensor) and (
+            (grad and arg.requires_grad)
+            or type(arg) not in _EAGER_TENSORS
+            or torch._unpack_dual(arg, 0)[1] is not None
+        ):
+            return True
+    return False
+
+
+@contextlib.contextmanager
+def primals(ctx: Any) -> Iterator[list[torch.Tensor]]:
+    """The saved tensors without this level's tangents, while those of outer levels keep flowing."""
+    with torch.autograd.forward_ad._set_fwd_grad_enabled(True):
+        yield [torch._unpack_dual(tensor, 0)[0] for tensor in ctx.saved_tensors]
+
+
+def is_readable(tensor: torch.Tensor) -> bool:
+    """Whether Python may branch on the values: that must neither wait for a device nor break a trace."""
+    return (
+        not torch.compiler.is_compiling()
+        and tensor.is_cpu
+        and type(tensor) in _EAGER_TENSORS
+        and not torch._C._are_functorch_transforms_active()
+    )

@@ -1,0 +1,39 @@
+"""ascend::_right_inverse, the private operator by which tsqr's derivatives divide by R."""
+
+import torch
+
+from ..backends.selection import runs_on_ascend
+from .registry import define
+
+
+def _fake(r: torch.Tensor) -> torch.Tensor:
+    return r.new_empty(r.mT.shape)
+
+
+def _kernel(r: torch.Tensor) -> torch.Tensor:
+    """X[..., N, K] with R X = I for upper triangular R[..., K, N]: its square part's inverse, then zeros."""
+    rank = r.shape[-2]
+    square = r[..., :rank]
+    if runs_on_ascend(r):
+        inverse = _invert_by_products(square)
+    else:
+        identity = torch.eye(rank, dtype=r.dtype, device=r.device)
+        inverse = torch.linalg.solve_triangular(square, identity, upper=True)
+    result = r.new_zeros(r.mT.shape)
+    result[..., :rank, :] = inverse
+    return result
+
+
+def _invert_by_products(upper: torch.Tensor) -> torch.Tensor:
+    """Not every Ascend chip has a triangular solve. Each round doubles the inverted diagonal blocks."""
+    size = upper.shape[-1]
+    index = torch.arange(size, dtype=torch.int32, device=upper.device)
+    inverse = torch.diag_embed(upper.diagonal(dim1=-2, dim2=-1).reciprocal())
+    for level in range(max(size - 1, 0).bit_length()):
+        block = index // (1 << level)
+        between_pairs = (block[:, None] + 1 == block) & (block % 2 == 1)
+        inverse = inverse - inverse @ (upper * between_pairs) @ inverse
+    return inverse
+
+
+define("_right_inverse(Tensor r) -> Tensor", kernel=_kernel, fake=_fake)

@@ -1,0 +1,21 @@
+"""What the vmap rules share. Each folds the mapped dimension into the operator's own batch."""
+
+from collections.abc import Sequence
+
+import torch
+
+Dims = Sequence[int | None]
+
+
+def one_example(tensor: torch.Tensor, dim: int | None) -> torch.Tensor:
+    """A stand-in for what the mapped function saw, on which to check arguments."""
+    if dim is None:
+        return tensor
+    return tensor.new_empty(()).expand(tensor.shape[:dim] + tensor.shape[dim + 1 :])
+
+
+def mapped_first(tensor: torch.Tensor, dim: int | None, rank: int) -> torch.Tensor:
+    """Put the mapped dimension ahead of `rank` others. An unmapped tensor broadcasts as it is."""
+    if dim is None:
+        return tensor
+    return tensor.movedim(dim, 0)[(slice(None), *[None] * (rank + 1 - tensor.dim()))]
