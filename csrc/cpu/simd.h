@@ -274,6 +274,15 @@ SIMD_INLINE bool any(Mask mask) {
     }
 }
 
+template <class Mask>
+SIMD_INLINE bool all(Mask mask) {
+#if defined(__x86_64__)
+    if constexpr (sizeof mask == 32 && kRegisterBytes >= 32) return _mm256_movemask_epi8(__m256i(mask)) == -1;
+    if constexpr (sizeof mask == 16) return _mm_movemask_epi8(__m128i(mask)) == 0xffff;
+#endif
+    return !any(~mask);
+}
+
 // Summed pairwise, in a fixed order.
 template <class V>
 SIMD_INLINE ElementOf<V> horizontal_sum(V v) {

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import os
+import struct
 from collections.abc import Callable
 
 import torch
@@ -12,6 +13,8 @@ from ..libraries import load_library
 
 # `Dtype` of csrc/cpu/abi.h.
 DTYPE_CODES = {dtype: code for code, dtype in enumerate((*FLOATS, *INTEGERS))}
+# A boolean is a byte that holds 0 or 1.
+_STORAGE_CODES = {**DTYPE_CODES, torch.bool: DTYPE_CODES[torch.uint8]}
 
 _forked = False
 
@@ -41,6 +44,18 @@ def kernel(name: str, *argument_types: type) -> Callable[..., int]:
     function.argtypes = argument_types
     function.restype = ctypes.c_int
     return function
+
+
+def describe(tensor: torch.Tensor) -> bytes:
+    """What `TensorView` of csrc/cpu/tensor.h reads. One packed argument costs ctypes far less than many."""
+    strides = tensor.stride()
+    rank = len(strides)
+    return _packer(rank)(tensor.data_ptr(), _STORAGE_CODES[tensor.dtype], rank, *tensor.shape, *strides)
+
+
+@functools.lru_cache(maxsize=64)
+def _packer(rank: int) -> Callable[..., bytes]:
+    return struct.Struct(f"{3 + 2 * rank}q").pack
 
 
 def raise_for_status(status: int, operator: str) -> None:

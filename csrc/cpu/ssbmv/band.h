@@ -1,0 +1,72 @@
+// What the two band kernels share: where a band's elements are, and how to load vectors at its edges.
+#pragma once
+
+#include <cstdint>
+
+#include "half.h"
+#include "simd.h"
+
+namespace ascend_ops {
+
+// Readable memory. A vector at an edge of the matrix also covers lanes that the kernels mask off, and at
+// either end of a tensor those may not exist.
+template <class Stored>
+struct Span {
+    const Stored* data;
+    int64_t size;
+
+    template <class T>
+    SIMD_INLINE Vec<T> load_clipped(int64_t offset) const {
+        if (__builtin_expect(offset >= 0 && offset <= size - kLanes<T>, true))
+            return load_as<T>(data + offset);
+        return load_lanes<T>(data, size, offset);
+    }
+
+private:
+    template <class T>
+    __attribute__((noinline)) static Vec<T> load_lanes(const Stored* data, int64_t size, int64_t offset) {
+        Stored lanes[kLanes<T>] = {};
+        for (int i = 0; i < kLanes<T>; ++i) {
+            if (offset + i >= 0 && offset + i < size) lanes[i] = data[offset + i];
+        }
+        return load_as<T>(lanes);
+    }
+};
+
+// One matrix in band storage: a[row, column] is at origin + row * row_stride + column * column_stride.
+template <class Stored>
+struct Band {
+    Span<Stored> memory;
+    int64_t origin, row_stride, column_stride;
+    int64_t main_row;  // the row that holds the main diagonal
+    int64_t n, k;      // k < n
+    bool upper;
+
+    // Where A[j + d, j], which is A[j, j + d], is stored.
+    int64_t offset(int64_t d, int64_t j) const {
+        return origin + main_row * row_stride + d * diagonal_step() + j * column_stride;
+    }
+    int64_t diagonal_step() const { return upper ? column_stride - row_stride : row_stride; }
+};
+
+// A window of a vector: element i is at origin + i.
+template <class T>
+struct Window {
+    Span<T> memory;
+    int64_t origin;
+};
+
+// Lane numbers for masks, in 32 bits even for doubles: SSE2 cannot compare wider integers.
+template <class T>
+SIMD_INLINE Vec<int32_t> lane_indices() {
+    return lane_numbers<int32_t>() / int32_t(sizeof(T) / 4);
+}
+
+// Takes the bits of `chosen` where the mask is set. Masking the result, and not a factor, keeps a NaN in the
+// band's unused corner or an infinity in x out of rows that it is no part of.
+template <class V>
+SIMD_INLINE V select(Vec<int32_t> mask, V chosen, V otherwise) {
+    return V(mask ? Vec<int32_t>(chosen) : Vec<int32_t>(otherwise));
+}
+
+}  // namespace ascend_ops

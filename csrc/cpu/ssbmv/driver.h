@@ -1,0 +1,169 @@
+// Cuts a batch of products into blocks of rows, and scales and stores what a kernel sums for each.
+#pragma once
+
+#include <algorithm>
+
+#include "batch.h"
+#include "buffer.h"
+#include "gather.h"
+#include "parallel.h"
+#include "ssbmv/columns.h"
+#include "ssbmv/diagonals.h"
+#include "tensor.h"
+
+namespace ascend_ops {
+
+struct BandProduct {
+    TensorView a, x, y, out;
+    bool has_y, upper;
+    double alpha, beta;
+    int threads;
+};
+
+// One thread's access to parts of the vectors x or y, dense and as T.
+template <class T>
+class VectorReader {
+public:
+    static constexpr Dtype kDtype = std::is_same_v<T, double> ? Dtype::Float64 : Dtype::Float32;
+
+    VectorReader(TensorView tensor, int64_t longest)
+        : memory_{reinterpret_cast<const T*>(tensor.data()), tensor.extent()},
+          stride_(tensor.stride(0)),
+          item_bytes_(item_bytes(tensor.dtype())) {
+        if (tensor.dtype() == kDtype && stride_ == 1) return;
+        convert_ = converter(tensor.dtype(), kDtype);
+        scratch_ = Buffer<T>(longest + 2 * kLanes<T>);
+    }
+
+    // Elements [begin, end) of the vector that starts at `offset`.
+    Window<T> read(int64_t offset, int64_t begin, int64_t end) {
+        if (!convert_) return {memory_, offset};
+        const char* from =
+            reinterpret_cast<const char*>(memory_.data) + (offset + begin * stride_) * item_bytes_;
+        convert_(from, stride_, end - begin, scratch_.data() + kLanes<T>);
+        return {{scratch_.data(), end - begin + 2 * kLanes<T>}, kLanes<T> - begin};
+    }
+
+private:
+    Span<T> memory_;
+    int64_t stride_, item_bytes_;
+    Converter convert_ = nullptr;
+    Buffer<T> scratch_;
+};
+
+// Stands in for a kernel when alpha is 0, which must ignore the values of a and x.
+template <class Stored, class T>
+class ZeroKernel {
+public:
+    ZeroKernel(const Band<Stored>&, int64_t rows) : sums_(round_up(rows, kLanes<T>)) {}
+
+    T* multiply(const Band<Stored>&, Window<T>, int64_t begin, int64_t end) {
+        std::fill_n(sums_.data(), end - begin, T(0));
+        return sums_.data();
+    }
+
+private:
+    Buffer<T> sums_;
+};
+
+// Blocks start at multiples of this, which every kernel's vectors and groups divide.
+constexpr int64_t kRowAlignment = 64;
+constexpr int64_t kElementsPerThread = 1 << 15;
+
+// A block reads k more columns than it has rows, so wide bands get long blocks.
+inline int64_t block_rows(int64_t entries, int64_t n, int64_t k, int threads) {
+    int64_t blocks = ceil_div(n, std::max<int64_t>(1024, 8 * k));
+    const int64_t sharers = std::min<int64_t>(threads, n * (k + 1) / kElementsPerThread);
+    if (sharers > 1 && entries < 4 * threads) blocks = round_up(blocks, sharers);
+    return round_up(ceil_div(n, blocks), kRowAlignment);
+}
+
+// to[i] = alpha * sums[i] + beta * y[i], without the second term if y is null.
+template <class T>
+SIMD_INLINE void scale_and_add(const T* sums, T alpha, const T* y, T beta, int64_t count, T* to) {
+    constexpr int N = kLanes<T>;
+    const auto combined = [&](int64_t i, auto load_y) {
+        const Vec<T> scaled = alpha * load(sums + i);
+        return y ? multiply_add(broadcast(beta), load_y(), scaled) : scaled;
+    };
+    int64_t i = 0;
+    for (; i + N <= count; i += N) store(to + i, combined(i, [&] { return load(y + i); }));
+    if (i < count)
+        store_partial(to + i, combined(i, [&] { return load_partial(y + i, count - i); }), count - i);
+}
+
+template <class Kernel, class T, class Stored>
+void multiply_blocks(const BandProduct& product, const Band<Stored>& first_band) {
+    enum { kA, kX, kY };
+    const TensorView a = product.a, x = product.x, y = product.y, out = product.out;
+    Batch<3> batch;
+    for (int64_t axis = 1; axis < out.rank(); ++axis)
+        batch.add_outer(out.size(axis), {a.stride(axis + 1), x.stride(axis), y.stride(axis)});
+    const int64_t n = first_band.n, k = first_band.k, entries = batch.count();
+    const int64_t rows = block_rows(entries, n, k, product.threads), blocks = ceil_div(n, rows);
+    const int64_t out_bytes = item_bytes(out.dtype());
+    const Converter narrow =
+        out_bytes < int64_t(sizeof(T)) ? converter(Dtype::Float32, out.dtype()) : nullptr;
+    char* const out_data = const_cast<char*>(out.data());
+    advise_huge_pages(out_data, entries * n * out_bytes);
+
+    const int64_t grain = kElementsPerThread / (rows * (k + 1));
+    parallel_ranges(entries * blocks, grain, product.threads, [&](int64_t task, int64_t last_task) {
+        Band<Stored> band = first_band;
+        Kernel kernel(band, rows);
+        VectorReader<T> x_reader(x, rows + 2 * k + kRowAlignment), y_reader(y, rows);
+        int64_t entry = task / blocks, begin = task % blocks * rows;
+        for (BatchCursor<3> cursor(batch, entry); task < last_task; ++task) {
+            const int64_t end = std::min(n, begin + rows), reach = k + kRowAlignment / 2;
+            band.origin = cursor.offset(kA);
+            const Window<T> xs = x_reader.read(cursor.offset(kX), std::max<int64_t>(0, begin - reach),
+                                               std::min(n, end + reach));
+            T* sums = kernel.multiply(band, xs, begin, end);
+            const T* ys = nullptr;
+            if (product.has_y) {
+                const Window<T> window = y_reader.read(cursor.offset(kY), begin, end);
+                ys = window.memory.data + (window.origin + begin);
+            }
+            char* to = out_data + (entry * n + begin) * out_bytes;
+            scale_and_add(sums, T(product.alpha), ys, T(product.beta), end - begin,
+                          narrow ? sums : reinterpret_cast<T*>(to));
+            if (narrow) narrow(sums, 1, end - begin, to);
+            if ((begin = end) == n) {
+                begin = 0;
+                ++entry;
+                cursor.next();
+            }
+        }
+    });
+}
+
+template <class Stored, class T>
+void multiply_bands(const BandProduct& product) {
+    const TensorView a = product.a;
+    const int64_t n = a.size(0), stored_k = a.size(1) - 1;
+    const Band<Stored> band{{reinterpret_cast<const Stored*>(a.data()), a.extent()},
+                            0,
+                            a.stride(1),
+                            a.stride(0),
+                            product.upper ? stored_k : 0,
+                            n,
+                            std::min(stored_k, n - 1),
+                            product.upper};
+    if (product.alpha == 0) return multiply_blocks<ZeroKernel<Stored, T>, T>(product, band);
+    // Short columns are mostly edge: transposing them into diagonals is quicker.
+    const bool by_columns = band.row_stride == 1 && band.column_stride != 1 && band.k >= 2 * kLanes<T>;
+    if (by_columns) return multiply_blocks<ColumnKernel<Stored, T>, T>(product, band);
+    multiply_blocks<DiagonalKernel<Stored, T>, T>(product, band);
+}
+
+// For whichever float type the band is stored in. It is never wider than T.
+template <class T>
+void multiply_in(const BandProduct& product) {
+    with_type(product.a.dtype(), [&](auto value) {
+        using Stored = decltype(value);
+        if constexpr (!std::is_integral_v<Stored> && sizeof(Stored) <= sizeof(T))
+            multiply_bands<Stored, T>(product);
+    });
+}
+
+}  // namespace ascend_ops

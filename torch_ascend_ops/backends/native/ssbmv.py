@@ -1,0 +1,26 @@
+"""ssbmv by csrc/cpu/ssbmv."""
+
+from collections.abc import Sequence
+from ctypes import c_char_p, c_double, c_int32
+
+import torch
+
+from .library import describe, kernel, raise_for_status, thread_count
+
+
+def ssbmv(
+    a: torch.Tensor,
+    x: torch.Tensor,
+    y: torch.Tensor | None,
+    alpha: float,
+    beta: float,
+    upper: bool,
+    shape: Sequence[int],
+    dtype: torch.dtype,
+) -> torch.Tensor:
+    out = a.new_empty(size=shape, dtype=dtype)
+    run = kernel("cpu_ssbmv", c_char_p, c_char_p, c_char_p, c_char_p, c_double, c_double, c_int32, c_int32)
+    addend = None if y is None else describe(y)
+    if status := run(describe(a), describe(x), addend, describe(out), alpha, beta, upper, thread_count()):
+        raise_for_status(status, "ssbmv")
+    return out
