@@ -27,10 +27,8 @@ def run() -> None:
         "Python's integers (share of wrong elements)",
         0,
     )
-    apart, apart_in_one = len(rows.unique(dim=0)), len(rows[:, 0].unique())
-    print(
-        f"  result     of {len(set(ids))} distinct ids, one table tells {apart_in_one} apart, and eight {apart}"
-    )
+    distinct, by_one, by_all = len(set(ids)), len(rows[:, 0].unique()), len(rows.unique(dim=0))
+    print(f"  result     of {distinct} distinct ids, one table tells {by_one} apart, and eight {by_all}")
 
 
 if __name__ == "__main__":

@@ -37,9 +37,8 @@ def report(
     print(f"  error      {errors[0]:.1e} native, {errors[1]:.1e} simulated, against {against}")
     print(f"  time       {_milliseconds(ours):.3f} ms; with {name} {_milliseconds(theirs):.3f} ms")
     print(f"  simulator  {profile.soc.name} ran {', '.join(f'{n} × {k}' for k, n in kernels.items())}")
-    print(
-        f"             {profile.gm_bytes / 1e6:.1f} MB moved, {1e6 * profile.modelled_seconds:.0f} µs modelled"
-    )
+    modelled = f"{1e6 * profile.modelled_seconds:.0f} µs modelled"
+    print(f"             {profile.gm_bytes / 1e6:.1f} MB moved, {modelled}")
     if not all(value <= bound for value in errors):
         raise SystemExit(f"the error is past its bound of {bound:.0e}")
     return result

@@ -1,0 +1,62 @@
+"""The few built-in NPU operators that our layer calls, computed on the host. All others fail loudly."""
+
+import ctypes
+
+import torch
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+library = torch.library.Library("aten", "IMPL")
+
+NAMES = ["fill_.Scalar", "zero_", "flip", "constant_pad_nd"]
+
+
+def on_host(tensor):
+    """The same memory as a CPU tensor: the stand-in's device memory is host memory."""
+    if tensor.is_cpu:
+        return tensor
+    storage = tensor.untyped_storage()
+    if tensor.numel() == 0:
+        return torch.empty(tensor.shape, dtype=tensor.dtype)
+    memory = torch.frombuffer(
+        (ctypes.c_char * storage.nbytes()).from_address(storage.data_ptr()), dtype=torch.uint8
+    )
+    view = torch.empty(0, dtype=tensor.dtype)
+    view.set_(memory.untyped_storage(), tensor.storage_offset(), tensor.shape, tensor.stride())
+    torch._C._set_conj(view, tensor.is_conj())
+    torch._C._set_neg(view, tensor.is_neg())
+    return view
+
+
+def host_kernel(operator):
+    def kernel(*args, **kwargs):
+        device = next(leaf.device for leaf in tree_leaves(args) if torch.is_tensor(leaf) and not leaf.is_cpu)
+        host_args, host_kwargs = tree_map_only(torch.Tensor, on_host, (args, kwargs))
+        result = operator(*host_args, **host_kwargs)
+        if operator._schema.is_mutable:
+            return args[0]
+        placed = torch.empty(result.shape, dtype=result.dtype, device=device)
+        on_host(placed).copy_(result)
+        return placed
+
+    return kernel
+
+
+def install():
+    for name in NAMES:
+        packet, _, overload = name.partition(".")
+        library.impl(
+            name, host_kernel(getattr(getattr(torch.ops.aten, packet), overload or "default")), "PrivateUse1"
+        )
+
+    real_copy = torch.library.get_kernel("aten::copy_", "PrivateUse1")
+    host_copy = host_kernel(torch.ops.aten.copy_.default)
+
+    def copy(keys, to, source, non_blocking=False):
+        # Plain transfers stay with torch_npu, so that the runtime sees whether they wait.
+        alike = (to.dtype, to.shape) == (source.dtype, source.shape)
+        plain = all(t.is_contiguous() and not t.is_conj() and not t.is_neg() for t in (to, source))
+        if alike and plain and to.is_cpu != source.is_cpu:
+            return real_copy.call_boxed(keys, to, source, non_blocking)
+        return host_copy(to, source)
+
+    library.impl("copy_", copy, "PrivateUse1", with_keyset=True)
