@@ -16,7 +16,7 @@ CXX_FILES = $(shell find csrc tests -name '*.h' -o -name '*.cpp' -o -name '*.asc
 
 .NOTPARALLEL:
 .PHONY: demo test build build-dev lint test-python test-cpu-builds test-torch-npu test-npu test-long \
-	test-aarch64 test-sanitizers bench bench-model clean
+	test-aarch64 test-sanitizers bench bench-scaling bench-model clean
 
 demo: build $(VENV)/.examples
 	python -m examples.demo
@@ -104,6 +104,9 @@ test-sanitizers: $(VENV)/.test
 bench: build $(VENV)/.bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
 		python -m benchmarks.measured --json build/bench.json --chart build/bench.png $(ARGS)
+
+bench-scaling: build
+	python -m benchmarks.scaling
 
 bench-model: build
 	python -m benchmarks.modelled $(ARGS)

@@ -1,0 +1,115 @@
+"""The AscendC kernels against the memory floor, by the simulator's cost model. Nothing here is measured."""
+
+import argparse
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+import torch_ascend_ops as ops
+from torch_ascend_ops.tiling.soc import DEFAULT_SOC
+
+COUNT = 1 << 24
+
+
+@dataclass(frozen=True)
+class Case:
+    operator: str
+    label: str
+    arguments: Callable[[], tuple[Any, ...]]
+    least_share: float | None = None  # of the floor; the targets are for DEFAULT_SOC
+    most_seconds: float | None = None
+
+
+def _noise(*shapes: tuple[int, ...], dtype: torch.dtype = torch.float32) -> Callable[[], tuple[Any, ...]]:
+    return lambda: tuple(torch.randn(shape, dtype=dtype) for shape in shapes)
+
+
+def _floats() -> tuple[torch.Tensor, ...]:
+    return (2 * torch.rand(COUNT) - 1) * 2**20, (1 + torch.rand(COUNT)) * torch.randn(COUNT).sign()
+
+
+def _integers(dtype: torch.dtype, count: int = COUNT) -> tuple[torch.Tensor, ...]:
+    divisors = torch.randint(1 << 11, 1 << 20, (count,)) * (2 * torch.randint(2, (count,)) - 1)
+    return torch.randint(1 - 2**31, 2**31, (count,), dtype=dtype), divisors.to(dtype)
+
+
+def _blas_band(n: int, k: int) -> tuple[torch.Tensor, ...]:
+    return torch.randn(n, k + 1).T, torch.randn(n)
+
+
+def _cases() -> Iterator[Case]:
+    yield Case("complex", "2^24 float32", _noise((COUNT,), (COUNT,)), 0.7)
+    yield Case("complex", "(4096, 1) with (1, 4096)", _noise((4096, 1), (1, 4096)), 0.4)
+    yield Case("floor_mod", "2^24 float32", _floats, 0.45)
+    yield Case("floor_mod", "2^24 int32", functools.partial(_integers, torch.int32), 0.45)
+    yield Case("floor_mod", "2^20 int64", functools.partial(_integers, torch.int64, 1 << 20))
+    yield Case("ssbmv", "n = 2^21, k = 8", _noise((9, 1 << 21), (1 << 21,)), 0.4)
+    yield Case("ssbmv", "the same, BLAS layout", functools.partial(_blas_band, 1 << 21, 8))
+    for n in (400, 1024, 4096, 65536):
+        yield Case("rfft", f"2^24 samples, n = {n}", _noise((COUNT // n, n)), 0.2)
+    yield Case("rfft", "2^22 samples, n = 1009", _noise((COUNT // 4 // 1009, 1009)))
+    yield Case("irfft", "2^24 samples, n = 1024", _noise((COUNT // 1024, 513), dtype=torch.complex64))
+    yield Case("tsqr", "(65536, 168)", _noise((65536, 168)), most_seconds=14e-3)
+    yield Case("tsqr", "(32, 4096, 16)", _noise((32, 4096, 16)), most_seconds=1e-3)
+    yield Case("tsqr", "(270000, 3, 3)", _noise((270000, 3, 3)))
+    yield Case("tsqr", "(1024, 1024)", _noise((1024, 1024)))
+
+
+def _verdict(case: Case, share: float, seconds: float) -> str:
+    if case.least_share:
+        return f"≥ {case.least_share:.0%}: {'met' if share >= case.least_share else 'MISSED'}"
+    if case.most_seconds:
+        return f"≤ {1e3 * case.most_seconds:g} ms: {'met' if seconds <= case.most_seconds else 'MISSED'}"
+    return ""
+
+
+def _row(case: Case, soc: str, verbose: bool) -> str:
+    torch.manual_seed(0)
+    operator, arguments = getattr(ops, case.operator), case.arguments()
+    with ops.simulate(soc) as profile:
+        results = operator(*arguments)
+    results = results if isinstance(results, tuple) else (results,)
+    expected = operator(*arguments)
+    for got, native in zip(results, expected if isinstance(expected, tuple) else (expected,), strict=True):
+        # Q of a badly conditioned matrix is sensitive, so this only guards against timing a wrong kernel.
+        if not (got - native).abs().double().norm() <= 1e-3 * native.abs().double().norm():
+            raise SystemExit(
+                f"{case.operator} {case.label}: the simulated result differs from the native one"
+            )
+    seconds = profile.modelled_seconds
+    share = (
+        sum(tensor.nbytes for tensor in (*arguments, *results))
+        / profile.soc.memory_bytes_per_second
+        / seconds
+    )
+    return (
+        f"| {case.operator:<9} | {case.label:<25} | {1e6 * seconds:13.0f} | {share:8.1%} "
+        f"| {len(profile.launches):8} | {profile.workspace_bytes / 1e6:14.1f} "
+        f"| {_verdict(case, share, seconds) if soc == DEFAULT_SOC else '':<15} |"
+    ) + (f"\n{profile}\n" if verbose else "")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("operators", nargs="*", metavar="operator")
+    parser.add_argument("--soc", nargs="+", default=[DEFAULT_SOC, "Ascend950PR_9579"])
+    parser.add_argument("--verbose", action="store_true", help="print each call's launches too")
+    options = parser.parse_args()
+    if unknown := set(options.operators) - {case.operator for case in _cases()}:
+        parser.error(f"no such operator: {', '.join(unknown)}")
+    for soc in options.soc:
+        print(f"\n{soc}, modelled\n")
+        print(
+            f"| operator  | {'input':<25} | modelled (µs) | of floor | launches | workspace (MB) | {'target':<15} |"
+        )
+        print(f"|{'-' * 11}|{'-' * 27}|{'-' * 14}:|{'-' * 9}:|{'-' * 9}:|{'-' * 15}:|{'-' * 17}|")
+        for case in _cases():
+            if case.operator in options.operators or not options.operators:
+                print(_row(case, soc, options.verbose), flush=True)
+
+
+if __name__ == "__main__":
+    main()

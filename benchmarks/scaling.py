@@ -1,0 +1,105 @@
+"""The native kernels' call overhead, thread scaling, growth and scratch memory."""
+
+import functools
+import multiprocessing
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+import torch_ascend_ops as ops
+
+from .timing import best_seconds
+
+noise = torch.randn
+# Each makes a call whose work is proportional to its argument.
+JOBS: dict[str, Callable[[int], Callable[[], object]]] = {
+    "tsqr": lambda count: functools.partial(ops.tsqr, noise(count // 16, 16)),
+    "rfft": lambda count: functools.partial(ops.rfft, noise(count // 1024, 1024)),
+    "irfft": lambda count: functools.partial(ops.irfft, noise(count // 1024, 513, dtype=torch.cfloat)),
+    "ssbmv": lambda count: functools.partial(ops.ssbmv, noise(2, count), noise(count)),
+    "floor_mod": lambda count: functools.partial(ops.floor_mod, noise(count), noise(count)),
+    "complex": lambda count: functools.partial(ops.complex, noise(count), noise(count)),
+}
+
+
+def _line(label: str, figure: str, target: str, met: bool) -> None:
+    print(f"| {label:<44} | {figure:>9} | {target}: {'met' if met else 'MISSED'} |", flush=True)
+
+
+def overhead() -> None:
+    x, bins, square, band = noise(16), noise(9, dtype=torch.cfloat), noise(4, 4), noise(2, 16)
+    calls = {
+        "tsqr": lambda: ops.tsqr(square),
+        "rfft": lambda: ops.rfft(x),
+        "irfft": lambda: ops.irfft(bins),
+        "ssbmv": lambda: ops.ssbmv(band, x),
+        "floor_mod": lambda: ops.floor_mod(x, x),
+        "floor_mod by a number": lambda: ops.floor_mod(x, 3),
+        "complex": lambda: ops.complex(x, x),
+    }
+    for name, call in calls.items():
+        seconds = best_seconds({name: call}, 10)[name]
+        _line(f"{name}, 16 elements", f"{1e6 * seconds:.1f} µs", "≤ 12 µs", seconds <= 12e-6)
+
+
+def thread_scaling(threads: int) -> None:
+    compute_bound = [
+        ("tsqr", (65536, 64)),
+        ("tsqr", (4096, 128)),
+        ("tsqr", (32, 1024, 32)),
+        ("tsqr", (12, 768, 192)),
+    ]
+    compute_bound += [("rfft", (1040, 1024)), ("rfft", (64, 1009)), ("rfft", (1, 100003))]
+    for name, shape in compute_bound:
+        call = functools.partial(getattr(ops, name), noise(shape))
+        seconds = {1: [], threads: []}
+        for count in [1, threads] * 5:
+            torch.set_num_threads(count)
+            seconds[count].append(best_seconds({name: call}, 2)[name])
+        gain = min(seconds[1]) / min(seconds[threads])
+        _line(f"{name} {shape}, {threads} threads over 1", f"{gain:.2f}×", "≥ 1.6×", gain >= 1.6)
+
+
+def growth() -> None:
+    for name, job in JOBS.items():
+        small, large = (best_seconds({name: job(count)}, 4)[name] for count in (1 << 24, 10 << 24))
+        _line(f"{name}, 10 × 2^24 elements over 2^24", f"{large / small:.1f}×", "≤ 13×", large / small <= 13)
+
+
+def _resident_bytes(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def _scratch_bytes(shape: tuple[int, int], mode: str) -> int:
+    a = noise(shape)
+    ops.tsqr(a[:4096], mode=mode)
+    before = _resident_bytes("VmRSS")
+    q, r = ops.tsqr(a, mode=mode)
+    return max(0, _resident_bytes("VmHWM") - before - q.nbytes - r.nbytes)
+
+
+def scratch_memory() -> None:
+    for rows, columns, mode in ((1000000, 16, "reduced"), (65536, 64, "reduced"), (10000000, 16, "r")):
+        with multiprocessing.get_context("spawn").Pool(1) as pool:  # a peak is only ever a whole process's
+            scratch = pool.apply(_scratch_bytes, ((rows, columns), mode))
+        allowed = 8e6 + (rows * columns if mode == "reduced" else 0)
+        label = f"tsqr {(rows, columns)}, mode {mode}: scratch"
+        _line(label, f"{scratch / 1e6:.1f} MB", f"≤ {allowed / 1e6:.0f} MB", scratch <= allowed)
+
+
+def main() -> None:
+    print(f"| {'what':<44} |    figure | target |\n|{'-' * 46}|{'-' * 10}:|---|")
+    with torch.inference_mode():
+        torch.set_num_threads(1)
+        overhead()
+        growth()
+        if len(os.sched_getaffinity(0)) > 1:
+            thread_scaling(2)
+    scratch_memory()
+
+
+if __name__ == "__main__":
+    main()
