@@ -12,6 +12,9 @@ import torch_ascend_ops as ops
 from torch_ascend_ops.tiling.soc import DEFAULT_SOC
 
 COUNT = 1 << 24
+HEADER = """\
+| operator  | input                     | modelled (µs) | of floor | launches | workspace (MB) | target |
+|-----------|---------------------------|--------------:|---------:|---------:|---------------:|--------|"""
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ def _row(case: Case, soc: str, verbose: bool) -> str:
     return (
         f"| {case.operator:<9} | {case.label:<25} | {1e6 * seconds:13.0f} | {share:8.1%} "
         f"| {len(profile.launches):8} | {profile.workspace_bytes / 1e6:14.1f} "
-        f"| {_verdict(case, share, seconds) if soc == DEFAULT_SOC else '':<15} |"
+        f"| {_verdict(case, share, seconds) if soc == DEFAULT_SOC else '':<6} |"
     ) + (f"\n{profile}\n" if verbose else "")
 
 
@@ -101,11 +104,7 @@ def main() -> None:
     if unknown := set(options.operators) - {case.operator for case in _cases()}:
         parser.error(f"no such operator: {', '.join(unknown)}")
     for soc in options.soc:
-        print(f"\n{soc}, modelled\n")
-        print(
-            f"| operator  | {'input':<25} | modelled (µs) | of floor | launches | workspace (MB) | {'target':<15} |"
-        )
-        print(f"|{'-' * 11}|{'-' * 27}|{'-' * 14}:|{'-' * 9}:|{'-' * 9}:|{'-' * 15}:|{'-' * 17}|")
+        print(f"\n{soc}, modelled\n\n{HEADER}")
         for case in _cases():
             if case.operator in options.operators or not options.operators:
                 print(_row(case, soc, options.verbose), flush=True)
