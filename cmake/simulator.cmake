@@ -1,13 +1,29 @@
-# The AscendC sources, compiled for the host against csrc/simulator: one library an architecture.
+# The simulator's runtime, and the AscendC sources compiled for the host against it: a library an architecture.
 file(GLOB SIMULATOR_SOURCES CONFIGURE_DEPENDS csrc/simulator/*.cpp)
-if(NOT SIMULATOR_SOURCES)
-    return()
+add_library(simulator_runtime SHARED ${SIMULATOR_SOURCES})
+target_include_directories(simulator_runtime PUBLIC csrc/simulator/include)
+# Kernels reinterpret buffers freely.
+target_compile_options(simulator_runtime PUBLIC -fno-strict-aliasing PRIVATE -fopenmp-simd)
+
+# Adds the libraries <name>_2201 and <name>_3510.
+function(add_simulated_kernels name)
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+    foreach(arch 2201 3510)
+        add_library(${name}_${arch} SHARED ${ARGN})
+        target_include_directories(${name}_${arch} PRIVATE csrc/ascend)
+        target_compile_definitions(${name}_${arch} PRIVATE ASCEND_SIMULATOR __NPU_ARCH__=${arch})
+        target_link_libraries(${name}_${arch} PRIVATE simulator_runtime)
+        set_target_properties(${name}_${arch} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+    endforeach()
+    # SIMT threads use plain pointers: this has the compiler report each access to csrc/simulator/simt.cpp.
+    target_compile_options(${name}_3510 PRIVATE -fno-sanitize=all -fsanitize=thread)
+endfunction()
+
+if(ASCEND_SOURCES)
+    add_simulated_kernels(simulator ${ASCEND_SOURCES})
 endif()
 
-set_source_files_properties(${ASCEND_SOURCES} PROPERTIES LANGUAGE CXX)
-
-foreach(arch 2201 3510)
-    add_library(simulator_${arch} SHARED ${SIMULATOR_SOURCES} ${ASCEND_SOURCES})
-    target_include_directories(simulator_${arch} PRIVATE csrc/simulator csrc/ascend)
-    target_compile_definitions(simulator_${arch} PRIVATE ASCEND_SIMULATOR __NPU_ARCH__=${arch})
-endforeach()
+if(TORCH_ASCEND_OPS_DEVELOP)
+    file(GLOB PROBE_SOURCES CONFIGURE_DEPENDS tests/simulator/*.asc)
+    add_simulated_kernels(probes ${PROBE_SOURCES})
+endif()

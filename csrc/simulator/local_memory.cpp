@@ -1,0 +1,156 @@
+#include "local_memory.h"
+
+#include <cstring>
+
+#include "violation.h"
+
+namespace simulator {
+namespace {
+
+constexpr const char* kSpaceNames[kSpaces] = {"UB", "L1", "L0A", "L0B", "L0C"};
+constexpr size_t kMostBuffers = 64;
+
+// UB is without the 8 KiB that the library keeps for Select and others.
+int64_t capacity(Space space, int architecture) {
+    constexpr int64_t kKiB2201[kSpaces] = {184, 512, 64, 64, 128};
+    constexpr int64_t kKiB3510[kSpaces] = {248, 512, 64, 64, 256};
+    return (architecture == 3510 ? kKiB3510 : kKiB2201)[space] << 10;
+}
+
+// Calls visit(first, last) for each run of blocks.
+template <typename Visit>
+void each_run(uint64_t address, const Footprint& footprint, Visit visit) {
+    footprint.each([&](int64_t offset) {
+        const uint64_t start = address + offset;
+        visit(start / kBlock, (start + footprint.bytes + kBlock - 1) / kBlock);
+    });
+}
+
+}  // namespace
+
+int64_t find_poison(const uint8_t* data, int64_t bytes) {
+    const uint8_t* poison = poison_of(data);
+    uint8_t any = 0;
+    for (int64_t i = 0; i < bytes; ++i) any |= poison[i];
+    return any ? std::find_if(poison, poison + bytes, [](uint8_t bits) { return bits != 0; }) - poison : -1;
+}
+
+LocalMemory::LocalMemory(Pipes& pipes)
+    : pipes_(pipes), arena_(zeroed<uint8_t>(kPoisonDistance + kArenaBytes)) {
+    forget_tickets();
+}
+
+void LocalMemory::start_core(int architecture) {
+    architecture_ = architecture;
+    drop_buffers();
+}
+
+void LocalMemory::forget_tickets() { tickets_ = zeroed<Ticket>(2 * kPipes * kBlocks); }
+
+void LocalMemory::drop_buffers() {
+    buffers_.clear();
+    used_.fill(0);
+}
+
+Local LocalMemory::create(Space space, uint32_t bytes) {
+    if (bytes == 0) fail("a buffer cannot be empty");
+    if (buffers_.size() == kMostBuffers) fail("a kernel can have at most %zu buffers", kMostBuffers);
+    const int64_t begin = space * kSpaceSpan + used_[space], size = round_up(bytes, kBlock);
+    used_[space] += size;
+    if (used_[space] > capacity(space, architecture_)) {
+        fail("the buffers need %ld bytes of %s, which holds %ld", used_[space], kSpaceNames[space],
+             capacity(space, architecture_));
+    }
+    Buffer buffer{static_cast<uint32_t>(begin), static_cast<uint32_t>(begin + size), State::kHeld, {}};
+    // After TPipe::Reset the blocks may still be in use through an earlier buffer.
+    for (auto& latest : buffer.latest) std::fill_n(latest, kPipes, pipes_.ticket());
+    buffers_.push_back(buffer);
+    return whole(static_cast<int>(buffers_.size()) - 1);
+}
+
+Local LocalMemory::whole(int buffer) const { return {buffers_[buffer].begin, buffers_[buffer].end, buffer}; }
+
+void LocalMemory::poison(int buffer) {
+    const Local at = whole(buffer);
+    std::memset(poison_of(data(at)), kPoisoned, at.end - at.address);
+}
+
+Local LocalMemory::locate(uint64_t host_address) const {
+    const uint64_t address = host_address - reinterpret_cast<uintptr_t>(arena_.get());
+    for (size_t i = 0; i < buffers_.size(); ++i) {
+        if (buffers_[i].begin <= address && address < buffers_[i].end)
+            return {address, buffers_[i].end, static_cast<int32_t>(i)};
+    }
+    fail("an address is outside every buffer");
+}
+
+Space LocalMemory::space_of(const Local& at) const {
+    if (static_cast<size_t>(at.buffer) >= buffers_.size()) fail("a tensor has no buffer");
+    return static_cast<Space>(buffers_[at.buffer].begin / kSpaceSpan);
+}
+
+LocalMemory::Buffer& LocalMemory::check(const char* role, const Local& at, Space space,
+                                        const Footprint& footprint, int64_t alignment) {
+    if (space_of(at) != space)
+        fail("%s must be in %s, and is in %s", role, kSpaceNames[space], kSpaceNames[space_of(at)]);
+    Buffer& buffer = buffers_[at.buffer];
+    if (buffer.state != State::kHeld)
+        fail("%s is a tensor that is %s", role,
+             buffer.state == State::kFree ? "freed" : "still in its queue");
+    if (at.address + footprint.extent() > at.end) {
+        fail("%s is out of range: bytes [%lu, %lu) of a %s buffer of %u", role, at.address - buffer.begin,
+             at.address - buffer.begin + footprint.extent(), kSpaceNames[space], at.end - buffer.begin);
+    }
+    if (at.address & (alignment - 1)) {
+        fail("%s is misaligned: %s address %lu is no multiple of %ld", role, kSpaceNames[space],
+             at.address % kSpaceSpan, alignment);
+    }
+    return buffer;
+}
+
+void LocalMemory::order(const char* role, Buffer& buffer, uint64_t address, const Footprint& footprint,
+                        Access access, bool self_ordered) {
+    const pipe_t current = pipes_.current();
+    for (int earlier = access == kWrite ? kRead : kWrite; earlier <= kWrite; ++earlier) {
+        for (int pipe = PIPE_S + 1; pipe < kPipes; ++pipe) {
+            Ticket finished = pipes_.finished(pipe);
+            if (current == PIPE_S) finished = std::max(finished, pipes_.stalled_for(pipe));
+            if (buffer.latest[earlier][pipe] <= finished || (pipe == current && self_ordered)) continue;
+            const Ticket* touched = tickets(earlier, pipe);
+            bool unordered = false;
+            each_run(address, footprint, [&](uint64_t first, uint64_t last) {
+                // The pieces of one instruction do not race with each other.
+                for (; first < last; ++first)
+                    unordered |= (touched[first] > finished) & (touched[first] != pipes_.ticket());
+            });
+            if (!unordered) continue;
+            if (current != PIPE_S) {
+                fail("missing synchronisation: %s %s %s, which %s may still be %s", pipe_name(current),
+                     access == kWrite ? "writes" : "reads", role, pipe_name(pipe),
+                     earlier == kWrite ? "writing" : "reading");
+            }
+            pipes_.stall_scalar(pipe);
+        }
+    }
+    if (current == PIPE_S) return;
+    const Ticket ticket = buffer.latest[access][current] = pipes_.ticket();
+    Ticket* touched = tickets(access, current);
+    each_run(address, footprint,
+             [&](uint64_t first, uint64_t last) { std::fill(touched + first, touched + last, ticket); });
+}
+
+uint8_t* LocalMemory::access(const char* role, const Local& at, Space space, const Footprint& footprint,
+                             Access access, int64_t alignment) {
+    // The compiler or the hardware orders vector instructions among themselves.
+    order(role, check(role, at, space, footprint, alignment), at.address, footprint.merged(), access,
+          pipes_.current() == PIPE_V);
+    return data(at);
+}
+
+uint8_t* LocalMemory::accumulate(const char* role, const Local& at, Space space, const Footprint& footprint,
+                                 int64_t alignment) {
+    order(role, check(role, at, space, footprint, alignment), at.address, footprint.merged(), kWrite, true);
+    return data(at);
+}
+
+}  // namespace simulator

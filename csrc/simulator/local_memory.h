@@ -1,0 +1,94 @@
+// A core's buffers (UB, L1, L0A, L0B, L0C), side by side in one arena. Each bit has a poison bit at a fixed
+// distance, set while it holds nothing defined; each block remembers which instructions last touched it.
+#pragma once
+
+#include <vector>
+
+#include "footprint.h"
+#include "pipes.h"
+#include "zeroed.h"
+
+namespace simulator {
+
+enum Space { kUB, kL1, kL0A, kL0B, kL0C, kSpaces };
+
+constexpr int64_t kSpaceSpan = 512 << 10;
+constexpr int kRegisters = 4;
+constexpr int64_t kArenaBytes = kSpaces * kSpaceSpan + kRegisters * kRepeat;
+constexpr uint8_t kPoisoned = 0xff;
+
+// The odd distance keeps data and poison in different sets of the host's cache.
+constexpr int64_t kPoisonDistance = kArenaBytes + 1088;
+
+template <typename T>
+T* poison_of(T* data) {
+    using Byte = std::conditional_t<std::is_const_v<T>, const uint8_t, uint8_t>;
+    return reinterpret_cast<T*>(reinterpret_cast<Byte*>(data) + kPoisonDistance);
+}
+
+inline void copy_with_poison(uint8_t* target, const uint8_t* source, size_t bytes) {
+    __builtin_memcpy(target, source, bytes);
+    __builtin_memcpy(poison_of(target), poison_of(source), bytes);
+}
+
+// The offset of the first poisoned byte, or -1.
+int64_t find_poison(const uint8_t* data, int64_t bytes);
+
+class LocalMemory {
+public:
+    enum class State { kHeld, kFree, kQueued };
+
+    explicit LocalMemory(Pipes& pipes);
+
+    void start_core(int architecture);
+    void forget_tickets();
+    void drop_buffers();
+
+    Local create(Space space, uint32_t bytes);
+    Local whole(int buffer) const;
+    State& state(int buffer) { return buffers_[buffer].state; }
+    void poison(int buffer);
+    Local locate(uint64_t host_address) const;
+    int64_t used(Space space) const { return used_[space]; }
+
+    Space space_of(const Local& at) const;
+    uint8_t* data(const Local& at) const { return arena_.get() + at.address; }
+    bool contains(uintptr_t host_address) const {
+        return host_address - reinterpret_cast<uintptr_t>(arena_.get()) < kArenaBytes;
+    }
+    // Scratch for one repeat, with poison like any other data.
+    uint8_t* vector_register(int index) const {
+        return arena_.get() + kSpaces * kSpaceSpan + index * kRepeat;
+    }
+
+    // Checks an operand of the current instruction, records it, and returns where its bytes are.
+    uint8_t* access(const char* role, const Local& at, Space space, const Footprint& footprint, Access access,
+                    int64_t alignment = kBlock);
+    // A write that the hardware orders after earlier writes of its own pipe.
+    uint8_t* accumulate(const char* role, const Local& at, Space space, const Footprint& footprint,
+                        int64_t alignment);
+
+private:
+    static constexpr int64_t kBlocks = kSpaces * kSpaceSpan / kBlock;
+
+    struct Buffer {
+        uint32_t begin, end;
+        State state;
+        Ticket latest[2][kPipes];  // by Access: no block of the buffer has a later ticket
+    };
+
+    Ticket* tickets(int access, int pipe) const { return &tickets_[(access * kPipes + pipe) * kBlocks]; }
+    Buffer& check(const char* role, const Local& at, Space space, const Footprint& footprint,
+                  int64_t alignment);
+    void order(const char* role, Buffer& buffer, uint64_t address, const Footprint& footprint, Access access,
+               bool self_ordered);
+
+    Pipes& pipes_;
+    int architecture_ = 0;
+    Zeroed<uint8_t> arena_;
+    Zeroed<Ticket> tickets_;
+    std::vector<Buffer> buffers_;
+    std::array<int64_t, kSpaces> used_{};
+};
+
+}  // namespace simulator

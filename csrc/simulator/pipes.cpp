@@ -1,0 +1,120 @@
+#include "pipes.h"
+
+#include <algorithm>
+
+#include "violation.h"
+
+namespace simulator {
+namespace {
+
+using AscendC::HardEvent;
+
+constexpr unsigned kVectorPipes = 1 << PIPE_S | 1 << PIPE_V | 1 << PIPE_MTE2 | 1 << PIPE_MTE3;
+constexpr unsigned kCubePipes = 1 << PIPE_S | 1 << PIPE_M | 1 << PIPE_MTE1 | 1 << PIPE_MTE2 | 1 << PIPE_FIX;
+
+int index(HardEvent event) { return static_cast<int>(event); }
+int source(HardEvent event) { return index(event) / 8; }
+int target(HardEvent event) { return index(event) % 8; }
+
+[[noreturn]] void fail_flag(HardEvent event, int id, const char* fault) {
+    fail("flag %s_%s %d %s", pipe_name(source(event)), pipe_name(target(event)), id, fault);
+}
+
+}  // namespace
+
+const char* pipe_name(int pipe) {
+    static constexpr const char* kNames[kPipes] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX"};
+    return kNames[pipe];
+}
+
+void Pipes::start_core(Unit unit) {
+    present_ = unit == Unit::kCube ? kCubePipes : kVectorPipes;
+    issued_.fill(ticket_);
+    stalled_for_ = issued_;
+    finished_.fill(issued_);
+    raised_.fill(0);
+    release_all_ids();
+}
+
+void Pipes::finish_core() const {
+    for (int event = 0; event < kEvents; ++event) {
+        if (!raised_[event]) continue;
+        fail_flag(static_cast<HardEvent>(event), __builtin_ctz(raised_[event]),
+                  "is set and never waited for");
+    }
+}
+
+void Pipes::refuse(int pipe) const {
+    fail("a %s core has no %s pipe", present_ == kCubePipes ? "cube" : "vector", pipe_name(pipe));
+}
+
+void Pipes::check(HardEvent event, int id) const {
+    for (int pipe : {source(event), target(event)}) {
+        if (!(present_ >> pipe & 1)) refuse(pipe);
+    }
+    require_range("the event id", id, 0, kIds - 1);
+}
+
+// The scalar unit issues for all pipes, so what it has waited for holds for each of them.
+void Pipes::learn(int pipe, const Clock& clock) {
+    for (int learner = 0; learner < kPipes; ++learner) {
+        if (learner != pipe && pipe != PIPE_S) continue;
+        for (int other = 0; other < kPipes; ++other) {
+            finished_[learner][other] = std::max(finished_[learner][other], clock[other]);
+        }
+    }
+}
+
+void Pipes::stall_scalar(int pipe) {
+    stalled_for_[pipe] = issued_[pipe];
+    timeline_.wait(PIPE_S, timeline_.signal(pipe));
+}
+
+void Pipes::set(HardEvent event, int id) {
+    check(event, id);
+    if (raised_[index(event)] >> id & 1) fail_flag(event, id, "is set twice with no wait between");
+    raised_[index(event)] |= 1 << id;
+    Flag& flag = flags_[index(event)][id];
+    flag = {finished_[source(event)], timeline_.signal(source(event))};
+    flag.finished[source(event)] = issued_[source(event)];
+}
+
+void Pipes::wait(HardEvent event, int id) {
+    check(event, id);
+    if (!(raised_[index(event)] >> id & 1)) fail_flag(event, id, "is waited for and was not set");
+    raised_[index(event)] &= ~(1 << id);
+    const Flag& flag = flags_[index(event)][id];
+    learn(target(event), flag.finished);
+    timeline_.wait(target(event), flag.time);
+}
+
+void Pipes::barrier(pipe_t pipe) {
+    if (pipe == PIPE_ALL) {
+        learn(PIPE_S, issued_);
+        timeline_.drain();
+        return;
+    }
+    if (!(present_ >> pipe & 1)) refuse(pipe);
+    finished_[pipe][pipe] = issued_[pipe];
+    timeline_.drain(pipe);
+}
+
+int Pipes::free_id(HardEvent event) const {
+    const int id = __builtin_ctz(~unsigned{allocated_[index(event)]});
+    if (id == kIds) fail_flag(event, id, "is needed, but an event has only 8 ids");
+    return id;
+}
+
+int Pipes::allocate_id(HardEvent event) {
+    const int id = free_id(event);
+    allocated_[index(event)] |= 1 << id;
+    return id;
+}
+
+void Pipes::release_id(HardEvent event, int id) {
+    check(event, id);
+    if (!(allocated_[index(event)] >> id & 1)) fail_flag(event, id, "is released and was not allocated");
+    allocated_[index(event)] &= ~(1 << id);
+}
+
+}  // namespace simulator

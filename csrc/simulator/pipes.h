@@ -1,0 +1,74 @@
+// The order between the pipes of one core. Instructions execute in program order, and each takes a rising
+// ticket; a vector clock per pipe holds the latest ticket of every pipe that flags guarantee to be finished.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "api/runtime.h"
+#include "timeline.h"
+
+namespace simulator {
+
+using Ticket = uint32_t;
+
+const char* pipe_name(int pipe);
+
+class Pipes {
+public:
+    explicit Pipes(Timeline& timeline) : timeline_(timeline) {}
+
+    // Everything that came before counts as finished, so records of earlier cores need no clearing.
+    void start_core(Unit unit);
+    void finish_core() const;
+    void restart_tickets() { ticket_ = 0; }
+
+    void issue(pipe_t pipe) {
+        if (!(present_ >> pipe & 1)) refuse(pipe);
+        current_ = pipe;
+        issued_[pipe] = ++ticket_;
+    }
+
+    pipe_t current() const { return current_; }
+    Ticket ticket() const { return ticket_; }
+    // The latest instruction of `pipe` that is sure to end before the current one starts.
+    Ticket finished(int pipe) const { return finished_[current_][pipe]; }
+
+    // The wait that the compiler puts before a scalar access. It takes time, but no other pipe may rely on
+    // it.
+    void stall_scalar(int pipe);
+    Ticket stalled_for(int pipe) const { return stalled_for_[pipe]; }
+
+    void set(AscendC::HardEvent event, int id);
+    void wait(AscendC::HardEvent event, int id);
+    void barrier(pipe_t pipe);
+
+    int free_id(AscendC::HardEvent event) const;
+    int allocate_id(AscendC::HardEvent event);
+    void release_id(AscendC::HardEvent event, int id);
+    void release_all_ids() { allocated_.fill(0); }
+
+private:
+    static constexpr int kEvents = 64, kIds = 8;
+    using Clock = std::array<Ticket, kPipes>;
+
+    struct Flag {
+        Clock finished;
+        double time;
+    };
+
+    [[noreturn]] void refuse(int pipe) const;
+    void check(AscendC::HardEvent event, int id) const;
+    void learn(int pipe, const Clock& clock);
+
+    Timeline& timeline_;
+    unsigned present_ = 0;
+    pipe_t current_ = PIPE_S;
+    Ticket ticket_ = 0;
+    Clock issued_{}, stalled_for_{};
+    std::array<Clock, kPipes> finished_{};
+    std::array<uint8_t, kEvents> raised_{}, allocated_{};
+    Flag flags_[kEvents][kIds];
+};
+
+}  // namespace simulator

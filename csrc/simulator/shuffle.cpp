@@ -1,0 +1,203 @@
+// Vector instructions that move values between lanes.
+#include <cstring>
+
+#include "repeats.h"
+
+namespace simulator {
+namespace {
+
+constexpr int kListSize = 16;
+
+void require_disjoint(const uint8_t* target, int64_t target_bytes, const uint8_t* source,
+                      int64_t source_bytes, const char* role) {
+    if (target < source + source_bytes && source < target + target_bytes) fail("dst overlaps %s", role);
+}
+
+// Calls function(U{}) with the unsigned type as wide as `type`, which has 16 or 32 bits.
+template <typename Function>
+void by_width(Type type, Function function) {
+    if (bit_width(type) == 16) return function(uint16_t{});
+    function(uint32_t{});
+}
+
+template <typename U>
+void move_element(uint8_t* target, const uint8_t* source) {
+    copy_with_poison(target, source, sizeof(U));
+}
+
+template <typename T>
+void fill_rising(uint8_t* data, uint64_t first_bits, int64_t count) {
+    using Wide = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
+    const auto first = static_cast<Wide>(from_bits<T>(first_bits));
+    for (int64_t i = 0; i < count; ++i) reinterpret_cast<T*>(data)[i] = static_cast<T>(first + i);
+    std::memset(poison_of(data), 0, count * sizeof(T));
+}
+
+}  // namespace
+
+void count_up(const Operand& target, uint64_t first, int64_t count) {
+    Core& core = Core::issue("CreateVecIndex", PIPE_V);
+    require_type(target.type, kArithmetic);
+    const Repeats repeats(count, bit_width(target.type));
+    const auto fill = target.type == Type::kFloat  ? fill_rising<float>
+                      : target.type == Type::kHalf ? fill_rising<half>
+                      : target.type == Type::kI32  ? fill_rising<int32_t>
+                                                   : fill_rising<int16_t>;
+    fill(Stream(core, "dst", target, repeats, kWrite).data, first, count);
+    // A library routine: the scalar unit writes one block, and Adds spreads it to one repeat and then to all.
+    core.pipes.stall_scalar(PIPE_V);
+    core.timeline.scalar(core.instruction, repeats.full_lanes / 8 * cost::kScalarAccess);
+    for (int64_t step = 0; step < 7 + repeats.count - 1; ++step) core.work(1);
+}
+
+void broadcast_blocks(const Operand& target, const Local& source, int64_t repeats) {
+    Core& core = Core::issue("Brcb", PIPE_V);
+    require_type(target.type, kMovable);
+    const int64_t size = bit_width(target.type) / 8;
+    const Stream out(core, "dst", target, Repeats({static_cast<uint64_t>(kRepeat / size), repeats}, 8 * size),
+                     kWrite);
+    const uint8_t* in = core.local.access("src", source, kUB, {repeats * 8 * size}, kRead);
+    require_disjoint(out.data, out.extent, in, repeats * 8 * size, "src");
+    by_width(target.type, [&](auto element) {
+        using U = decltype(element);
+        const auto* values = reinterpret_cast<const U*>(in);
+        for (int64_t i = 0; i < 8 * repeats; ++i) {
+            auto* block = reinterpret_cast<U*>(out.at(i / 8) + i % 8 * out.block_pitch);
+            std::fill_n(block, kBlock / sizeof(U), U{values[i]});
+            std::fill_n(poison_of(block), kBlock / sizeof(U), U{poison_of(values)[i]});
+        }
+    });
+    core.work(repeats);
+}
+
+void gather(const Operand& target, const Local& source, const Local& offsets, uint32_t base, int64_t count) {
+    Core& core = Core::issue("Gather", PIPE_V);
+    require_type(target.type, kMovable);
+    const int64_t size = bit_width(target.type) / 8;
+    const Stream out(core, "dst", target, Repeats(count, 8 * size), kWrite);
+    const uint8_t* list = core.local.access("srcOffset", offsets, kUB, {count * 4}, kRead);
+    if (find_poison(list, count * 4) >= 0) fail("never-written data is used as an offset");
+    const auto* offset = reinterpret_cast<const uint32_t*>(list);
+    uint32_t least = UINT32_MAX, most = 0, low_bits = base;
+    for (int64_t i = 0; i < count; ++i) {
+        least = std::min(least, offset[i]);
+        most = std::max(most, offset[i]);
+        low_bits |= offset[i];
+    }
+    if (low_bits % size || source.address % kBlock) fail("src or an offset is misaligned");
+    const Local nearest{source.address + base + least, source.end, source.buffer};
+    const int64_t reach = int64_t{most} - least + size;
+    const uint8_t* in = core.local.access("src", nearest, kUB, {reach}, kRead, size);
+    require_disjoint(out.data, out.extent, in, reach, "src");
+    require_disjoint(out.data, out.extent, list, count * 4, "srcOffset");
+    by_width(target.type, [&](auto element) {
+        uint8_t* to = out.data;
+        for (int64_t i = 0; i < count; ++i, to += sizeof(element))
+            move_element<decltype(element)>(to, in + (offset[i] - least));
+    });
+    core.work(count / cost::kGatherElements);
+}
+
+uint64_t gather_pattern(const Local& target, const Operand& source, int pattern, bool counted, uint32_t count,
+                        int64_t repeats) {
+    Core& core = Core::issue("GatherMask", PIPE_V);
+    require_type(source.type, kMovable);
+    require_range("src1Pattern", pattern, 1, 7);
+    require_range("repeatTimes", repeats, 1, 65535);
+    const int64_t size = bit_width(source.type) / 8, per_block = kBlock / size,
+                  lanes = counted ? count : kRepeat / size;
+    const int64_t step = pattern <= 2   ? 2
+                         : pattern <= 6 ? 4
+                                        : 1,
+                  first = pattern <= 2 ? pattern - 1 : (pattern - 3) % 4;
+    require_range("mask", lanes, first + 1, UINT32_MAX);
+    const Footprint from{kBlock, ceil_div(lanes, per_block), source.block_stride * kBlock, repeats,
+                         source.repeat_stride * kBlock};
+    const int64_t kept = repeats * ceil_div(lanes - first, step);
+    const uint8_t* in = core.local.access("src0", *source.at, kUB, from, kRead);
+    uint8_t* out = core.local.access("dst", target, kUB, {kept * size}, kWrite);
+    require_disjoint(out, kept * size, in, from.extent(), "src0");
+    by_width(source.type, [&](auto element) {
+        constexpr int64_t kSize = sizeof(element);
+        for (int64_t repeat = 0; repeat < repeats; ++repeat, in += from.row_pitch) {
+            for (uint64_t at = first * kSize; at < static_cast<uint64_t>(lanes * kSize);
+                 at += step * kSize, out += kSize) {
+                move_element<decltype(element)>(out, in + at / kBlock * from.piece_pitch + at % kBlock);
+            }
+        }
+    });
+    core.work(repeats * ceil_div(lanes * size, kRepeat) * cost::kSlowRepeat);
+    return kept;
+}
+
+void interleave(Type type, const Local& low, const Local& high, const Local& even, const Local& odd,
+                int64_t count) {
+    Core& core = Core::issue("Interleave", PIPE_V);
+    if (!core.is_950()) fail("only the 950 has it");
+    require_type(type, kMovable);
+    if (count <= 0 || count % 2) fail("count %ld must be positive and even", count);
+    const int64_t bytes = count * bit_width(type) / 8;
+    const uint8_t* in[] = {core.local.access("src0", even, kUB, {bytes}, kRead),
+                           core.local.access("src1", odd, kUB, {bytes}, kRead)};
+    uint8_t* out[] = {core.local.access("dst0", low, kUB, {bytes}, kWrite),
+                      core.local.access("dst1", high, kUB, {bytes}, kWrite)};
+    require_disjoint(out[0], bytes, out[1], bytes, "the other dst");
+    for (int part = 0; part < 2; ++part) {
+        for (const uint8_t* source : in) require_disjoint(out[part], bytes, source, bytes, "a source");
+        by_width(type, [&](auto element) {
+            for (int64_t i = 0; i < count; ++i) {
+                move_element<decltype(element)>(out[part] + i * sizeof(element),
+                                                in[i % 2] + (part * count + i) / 2 * sizeof(element));
+            }
+        });
+    }
+    core.work(ceil_div(2 * bytes, kRepeat) * cost::kSlowRepeat);
+}
+
+void transpose_blocks(Type type, const Local (&targets)[kListSize], const Local (&sources)[kListSize],
+                      int64_t repeats, int64_t target_stride, int64_t source_stride) {
+    Core& core = Core::issue("TransDataTo5HD", PIPE_V);
+    require_type(type, kMovable & ~kTypes<bfloat16_t>);
+    require_range("repeatTimes", repeats, 1, 255);
+    if (repeats == 1 && (target_stride || source_stride)) fail("with one repeat both strides must be 0");
+    const Footprint from{kBlock, repeats, source_stride * kBlock},
+        to{kBlock, repeats, target_stride * kBlock};
+    const uint8_t* in[kListSize];
+    uint8_t* out[kListSize];
+    for (int i = 0; i < kListSize; ++i) {
+        in[i] = core.local.access("srcList", sources[i], kUB, from, kRead);
+        out[i] = core.local.access("dstList", targets[i], kUB, to, kWrite);
+    }
+    const uint8_t* lowest = *std::min_element(out, out + kListSize);
+    const int64_t extent = *std::max_element(out, out + kListSize) - lowest + to.extent();
+    if (std::any_of(in, in + kListSize, [&](const uint8_t* first) {
+            return first < lowest + extent && lowest < first + from.extent();
+        })) {
+        std::vector<bool> written(extent / kBlock);
+        for (const uint8_t* first : out)
+            to.each([&](int64_t offset) { written[(first + offset - lowest) / kBlock] = true; });
+        for (const uint8_t* first : in) {
+            from.each([&](int64_t offset) {
+                const int64_t at = first + offset - lowest;
+                if (at >= 0 && at < extent && written[at / kBlock]) fail("dstList overlaps srcList");
+            });
+        }
+    }
+    // Lane j of the 16 source blocks becomes row j of the result, which takes one block or two.
+    by_width(type, [&](auto element) {
+        constexpr int kSize = sizeof(element), kPerBlock = kBlock / kSize;
+        for (int64_t repeat = 0; repeat < repeats; ++repeat) {
+            for (int block = 0; block < kListSize; ++block) {
+                uint8_t* target = out[block] + repeat * to.piece_pitch;
+                const int row = block * kPerBlock / kListSize, first = block * kPerBlock % kListSize;
+                for (int i = 0; i < kPerBlock; ++i)
+                    move_element<decltype(element)>(target + i * kSize,
+                                                    in[first + i] + repeat * from.piece_pitch + row * kSize);
+            }
+        }
+    });
+    core.timeline.scalar(core.instruction, cost::kAddressList);
+    core.work(repeats * kListSize * kBlock / kRepeat);
+}
+
+}  // namespace simulator

@@ -1,0 +1,40 @@
+// Element types at run time: their sizes, and the sets of them that instructions take.
+#pragma once
+
+#include "api/runtime.h"
+#include "violation.h"
+
+namespace simulator {
+
+constexpr int bit_width(Type type) {
+    constexpr int kBits[] = {1, 8, 8, 16, 16, 16, 16, 32, 32, 32, 64, 64};
+    return kBits[static_cast<int>(type)];
+}
+
+inline const char* type_name(Type type) {
+    constexpr const char* kNames[] = {"bit",      "int8",  "uint8",  "int16", "uint16", "half",
+                                      "bfloat16", "int32", "uint32", "float", "int64",  "uint64"};
+    return kNames[static_cast<int>(type)];
+}
+
+using TypeSet = unsigned;
+
+template <typename... T>
+constexpr TypeSet kTypes = (... | (1u << static_cast<int>(type_of<T>())));
+
+constexpr TypeSet kFloats = kTypes<half, float>;
+constexpr TypeSet kArithmetic = kFloats | kTypes<int16_t, int32_t>;
+constexpr TypeSet kMovable = kArithmetic | kTypes<uint16_t, uint32_t, bfloat16_t>;
+
+[[noreturn]] inline void refuse_type(Type type) { fail("it does not take %s", type_name(type)); }
+
+inline void require_type(Type type, TypeSet allowed) {
+    if (!(allowed >> static_cast<int>(type) & 1)) refuse_type(type);
+}
+
+template <typename T>
+T from_bits(uint64_t bits) {
+    return __builtin_bit_cast(T, static_cast<Unsigned<sizeof(T)>>(bits));
+}
+
+}  // namespace simulator
