@@ -20,6 +20,24 @@ __aicore__ inline void CopyIn(const AscendC::LocalTensor<T>& to, const AscendC::
     AscendC::DataCopyPad(to, from, piece, AscendC::DataCopyPadExtParams<T>());
 }
 
+// At most 4095 pieces of `count` elements, each `pitch` after the one before; `to_pitch` is whole blocks.
+template <typename T>
+__aicore__ inline void CopyPiecesIn(const AscendC::LocalTensor<T>& to, uint32_t to_pitch,
+                                    const AscendC::GlobalTensor<T>& from, int64_t from_pitch, uint32_t pieces,
+                                    uint32_t count) {
+    const uint32_t bytes = count * sizeof(T);
+    const int64_t from_gap = from_pitch * static_cast<int64_t>(sizeof(T)) - bytes;
+    if (from_gap < 0 || from_gap >> 32 != 0) {  // the gap is an unsigned 32-bit field
+        for (uint32_t piece = 0; piece < pieces; ++piece)
+            CopyIn(to[piece * to_pitch], from[piece * from_pitch], count);
+        return;
+    }
+    const uint32_t to_gap = (to_pitch - count) * sizeof(T) / kBlockBytes;
+    const AscendC::DataCopyExtParams params(static_cast<uint16_t>(pieces), bytes,
+                                            static_cast<uint32_t>(from_gap), to_gap, 0);
+    AscendC::DataCopyPad(to, from, params, AscendC::DataCopyPadExtParams<T>());
+}
+
 template <typename T>
 __aicore__ inline void CopyOut(const AscendC::GlobalTensor<T>& to, const AscendC::LocalTensor<T>& from,
                                uint32_t count) {

@@ -1,0 +1,82 @@
+// Mirrors torch_ascend_ops/tiling/ssbmv/. Sizes and strides count elements.
+#pragma once
+
+#include "common/broadcast_tiling.h"
+
+namespace ascend_ops {
+
+struct BandShape {
+    int64_t n;
+    int64_t diagonals;  // k + 1, at most n
+    int64_t diagonal_stride;
+    int64_t column_stride;
+    uint32_t upper;
+    uint32_t type;
+};
+
+// How a tile of the band lies in UB.
+enum BandLayout : uint32_t {
+    kByDiagonals,  // a diagonal every `pitch` elements
+    kByColumns,    // a column every `pitch` elements, a whole number of blocks
+    kAsStored,     // a column every `pitch` elements, as in device memory
+};
+
+// For long vectors. Loop 0 counts tiles of rows, and the footprints of a and x locate batch entries.
+struct SegmentsTiling {
+    TileLoops loops;
+    BandShape band;
+    Footprint a;
+    Footprint x;
+    BroadcastOperand y;
+    Footprint out;
+    uint32_t length;  // of one of a tile's sixteen segments
+    uint32_t group;   // diagonals in UB at once
+    uint32_t halo;    // columns that a group reaches past the tile
+    uint32_t layout;
+    uint32_t pitch;
+    uint32_t band_elements;  // of a group's buffer
+    uint32_t bundle;         // diagonals transposed at once
+    uint32_t steps_per_sum;
+    float alpha;
+    float beta;
+};
+
+// For many short vectors. A tile is `lanes` whole batch entries.
+struct EntriesTiling {
+    TileLoops loops;
+    BandShape band;
+    BroadcastOperand a;
+    BroadcastOperand x;
+    BroadcastOperand y;
+    Footprint out;
+    OffsetRule diagonal_to_lanes;
+    OffsetRule lanes_to_rows;
+    uint32_t lanes;
+    float alpha;
+    float beta;
+};
+
+struct SimtOperand {
+    Footprint footprint;  // locates a tile's first batch entry
+    int64_t entry_stride;
+    int64_t row_stride;
+};
+
+// A tile is `rows` rows, counted by loop 0, of `entries` batch entries, counted by loop 1.
+struct SimtTiling {
+    TileLoops loops;
+    BandShape band;
+    SimtOperand a;
+    SimtOperand x;
+    SimtOperand y;
+    SimtOperand out;
+    int64_t all_entries;
+    uint32_t entries;
+    uint32_t rows;
+    uint32_t threads;
+    uint32_t staged_elements;  // of x in UB; 0 reads x from device memory
+    float alpha;
+    float beta;
+};
+
+}  // namespace ascend_ops

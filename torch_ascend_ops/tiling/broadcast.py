@@ -1,0 +1,154 @@
+"""The plan of an elementwise operator of two broadcast operands."""
+
+import enum
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .arithmetic import BLOCK_BYTES, BUFFERS, round_down, round_up
+from .boxes import (
+    Boxes,
+    ElementType,
+    Footprint,
+    OffsetRule,
+    Strides,
+    TileAxes,
+    TileLoops,
+    balanced_tile,
+    cut_boxes,
+    dense_strides,
+    merged_axes,
+    offset_rule,
+    packed_strides,
+    tile_loops,
+)
+from .soc import Soc
+from .structs import U32, U64, Struct
+
+TILE_MULTIPLE = 256  # whole vectors of any dtype, and what the interleave works on
+LEAST_TILE = 2048  # below this, another core saves less than starting it costs
+MOST_TILE = 8192  # the repeats of one instruction fit their 8-bit field
+OPERANDS, OUT = (0, 1), 2
+
+
+class Expansion(enum.IntEnum):
+    STREAMED = 0
+    FILLED = 1
+    GATHERED = 2
+
+
+@dataclass(frozen=True)
+class BroadcastOperand(Struct):
+    footprint: Footprint
+    rule: OffsetRule
+    expansion: U32
+
+
+@dataclass(frozen=True)
+class BroadcastTiling(Struct):
+    loops: TileLoops
+    first: BroadcastOperand
+    second: BroadcastOperand
+    out: Footprint
+    type: U32
+    capacity: U32
+    scratch_bytes: U32
+    first_value: U64 = 0
+    second_value: U64 = 0
+
+
+class Kernel(NamedTuple):
+    name: str
+    operand: ElementType
+    result_bytes: int
+    scratch_bytes: int  # for each element of a tile; the offset tables are built there too
+    constant_bytes: int = 0  # at the end of the scratch
+
+
+@dataclass(frozen=True)
+class BroadcastPlan:
+    kernel: str
+    cores: int
+    ub_bytes: int
+    packed: tuple[bool, ...]  # which operands are too scattered to read in place
+    tiling: BroadcastTiling
+
+
+def plan_broadcast(
+    kernel: Kernel, shape: tuple[int, ...], strides: tuple[Strides, ...], soc: Soc
+) -> BroadcastPlan:
+    """Tiles are runs of the output, and an operand's part of one arrives by a single copy."""
+    packed = [False, False]
+    most = MOST_TILE
+    while True:
+        read = [
+            packed_strides(shape, steps) if copy else steps
+            for steps, copy in zip(strides, packed, strict=True)
+        ]
+        axes = merged_axes(shape, *read, dense_strides(shape))
+        target = balanced_tile(math.prod(shape), soc.vector_cores, LEAST_TILE, most)
+        boxes = cut_boxes(axes, round_up(target, TILE_MULTIPLE), TILE_MULTIPLE)
+        scattered = [
+            tensor for tensor in OPERANDS if boxes.span(tensor) > 2 * max(boxes.count, TILE_MULTIPLE)
+        ]
+        for tensor in scattered:
+            packed[tensor] = True
+        if scattered:
+            continue
+        tiling = _tiling(kernel, boxes)
+        needed = _ub_bytes(kernel, tiling)
+        if needed <= soc.ub_bytes:
+            return BroadcastPlan(
+                kernel.name, min(soc.vector_cores, tiling.loops.tiles), needed, tuple(packed), tiling
+            )
+        most = round_down(tiling.capacity * soc.ub_bytes // needed, TILE_MULTIPLE)
+
+
+def _tiling(kernel: Kernel, boxes: Boxes) -> BroadcastTiling:
+    # Loops that move the least run fastest, so that a broadcast operand stays in UB.
+    loops = sorted(boxes.loops, key=lambda loop: sum(boxes.span(i) for i in OPERANDS if loop.strides[i]))
+    capacity = round_up(boxes.count, TILE_MULTIPLE)
+    first, second = (
+        broadcast_operand(boxes.footprint(i, loops), boxes.tile_axes(i), kernel.operand) for i in OPERANDS
+    )
+    return BroadcastTiling(
+        loops=tile_loops(kernel.name, [loop.size for loop in loops], ragged=loops.index(boxes.loops[0])),
+        first=first,
+        second=second,
+        out=boxes.footprint(OUT, loops),
+        type=kernel.operand,
+        capacity=capacity,
+        scratch_bytes=capacity * kernel.scratch_bytes + kernel.constant_bytes,
+    )
+
+
+def broadcast_operand(footprint: Footprint, axes: TileAxes, element: ElementType) -> BroadcastOperand:
+    """The cheapest way to lay the footprint out along `axes`."""
+    if offset_rule(axes) == offset_rule([(math.prod(size for size, _ in axes), 1)]):
+        return BroadcastOperand(footprint, offset_rule([]), Expansion.STREAMED)
+    if element.size == 8:  # moved as pairs of words
+        words = [(2, 1), *((size, 2 * stride) for size, stride in axes)]
+        return BroadcastOperand(footprint, offset_rule(words), Expansion.GATHERED)
+    expansion = Expansion.FILLED if footprint.span == 1 else Expansion.GATHERED
+    return BroadcastOperand(footprint, offset_rule(axes), expansion)
+
+
+def stream_bytes(operand: BroadcastOperand, count: int, element: ElementType) -> int:
+    """The UB that delivering `operand` in tiles of `count` takes."""
+    capacity = round_up(count, TILE_MULTIPLE)
+    span = capacity if operand.expansion == Expansion.STREAMED else operand.footprint.span
+    buffers = [span * element.size] * BUFFERS
+    if element.size == 1:
+        buffers.append(span * 2)  # widened to float16
+    if operand.expansion != Expansion.STREAMED:
+        buffers.append(capacity * max(element.size, 2))
+    if operand.expansion == Expansion.GATHERED:
+        buffers.append(count * max(element.size, 4))
+    return sum(round_up(buffer, BLOCK_BYTES) for buffer in buffers)
+
+
+def _ub_bytes(kernel: Kernel, tiling: BroadcastTiling) -> int:
+    operands = sum(
+        stream_bytes(operand, tiling.out.span, kernel.operand) for operand in (tiling.first, tiling.second)
+    )
+    return operands + tiling.scratch_bytes + BUFFERS * tiling.capacity * kernel.result_bytes
