@@ -42,20 +42,26 @@ def launch_broadcast(
     shape: Sequence[int],
     dtype: torch.dtype,
 ) -> torch.Tensor:
-    """A 0-dim CPU operand travels inside the tiling."""
     strides = tuple(strides_as(operand, shape, operand_dtype) for operand in operands)
     plan = planner(tuple(shape), strides, ELEMENT_TYPES[operand_dtype], device.soc)
-    tiling = plan.tiling
-    reads: list[torch.Tensor | None] = []
-    for operand, packed, field in zip(operands, plan.packed, ("first_value", "second_value"), strict=True):
-        if operand.is_cpu and operand.dim() == 0:
-            tiling = dataclasses.replace(tiling, **{field: _bits(operand.to(operand_dtype))})
-            reads.append(None)
-        else:
-            reads.append(readable(device, operand, operand_dtype, packed))
+    reads = [
+        None if _by_value(operand) else readable(device, operand, operand_dtype, packed)
+        for operand, packed in zip(operands, plan.packed, strict=True)
+    ]
+    first, second = (_bits(operand.to(operand_dtype)) if _by_value(operand) else 0 for operand in operands)
+    tiling = (
+        dataclasses.replace(plan.tiling, first_value=first, second_value=second)
+        if first or second
+        else plan.tiling
+    )
     out = device.output(shape, dtype)
     device.launch(plan.kernel, plan.cores, tiling, reads=reads, writes=(out,))
     return out
+
+
+def _by_value(operand: torch.Tensor) -> bool:
+    """A 0-dim CPU operand travels inside the tiling."""
+    return operand.is_cpu and operand.dim() == 0
 
 
 def _bits(scalar: torch.Tensor) -> int:
