@@ -1,0 +1,160 @@
+// Householder QR of the columns in a tile.
+//
+// Reflector j is I + v vᵀ / divisor, with divisor = -vᵀv / 2. Below row j, v is the column as it stood, so a
+// factored column holds R down to the diagonal and v under it; v's row j (the head) and the divisor are in
+// its trailer. The divisor comes from the stored v, so an inexact square root costs no orthogonality.
+#pragma once
+
+#include "tsqr/tile.h"
+
+namespace ascend_ops::tsqr {
+
+// The columns of a node that are in the tile.
+struct Panel {
+    uint32_t first;
+    uint32_t count;
+    uint32_t pivots;  // how many of them have a diagonal element
+};
+
+class Householder {
+public:
+    __aicore__ inline Householder(AscendC::TPipe& pipe, const Tile& tile, uint32_t rows, uint32_t children)
+        : tile_(tile), rows_(rows), stair_(children == 0 ? rows : children) {
+        v_ = AllocateFloats(pipe, tile.height);
+        scratch_ = AllocateFloats(pipe, kScratchRepeats * kRepeatFloats);
+        AscendC::Duplicate(Scratch(kOne), 1.0f, kRepeatFloats);
+    }
+
+    // The rows that reflector `pivot` touches. Interleaved triangles are zero under a staircase.
+    __aicore__ inline Span SpanOf(uint32_t pivot) const {
+        return tile_.SpanOfRows(pivot, Smaller(rows_, (pivot + 1) * stair_));
+    }
+
+    // Scales each column by a power of two, to a largest element of about 2^kScaledExponent.
+    __aicore__ inline void Equilibrate(Panel panel) const {
+        tile_.FindLargest(panel.count);
+        const Floats largest = tile_.Total(0);
+        const AscendC::LocalTensor<int32_t> bits = largest.ReinterpretCast<int32_t>();
+        const uint32_t floats = panel.count * kRepeatFloats;
+        AscendC::ShiftRight(bits, bits, kMantissaBits, floats);
+        AscendC::Adds(bits, bits, -kScaledExponent, floats);
+        AscendC::Maxs(bits, bits, 1, floats);
+        AscendC::ShiftLeft(bits, bits, kMantissaBits, floats);
+        // The whole trailer is filled, so that a column can be parked before it is factored.
+        const AscendC::UnaryRepeatParams fill(1, 1, tile_.value_floats / kBlockFloats, 0);
+        for (uint32_t k = 0; k < panel.count; ++k) {
+            AscendC::Adds(tile_.Trailer(tile_.Column(k), kUnscale), tile_.Total(k), 0.0f, tile_.value_floats,
+                          kTrailerValues, fill);
+        }
+        // The reciprocal of a power of two, without trusting the divide.
+        AscendC::Muls(bits, bits, -1, floats);
+        AscendC::Adds(bits, bits, 2 * kExponentBias << kMantissaBits, floats);
+        for (uint32_t k = 0; k < panel.count; ++k) tile_.Scale(tile_.Column(k), tile_.height, tile_.Total(k));
+    }
+
+    // Applies the reflector in `column`, a copy of a factored column of an earlier panel, to `count` columns.
+    __aicore__ inline void ApplyEarlier(const Floats& column, uint32_t pivot, uint32_t count) const {
+        ClearDownToPivot(column, pivot);
+        tile_.SetRow(column, pivot, tile_.Trailer(column, kHead));
+        tile_.Reflect(0, count, column, tile_.Trailer(column, kDivisor), SpanOf(pivot));
+    }
+
+    // Factors a panel to which all earlier reflectors have been applied, and gives R its true scale.
+    __aicore__ inline void Factor(Panel panel) const {
+        for (uint32_t k = 0; k < panel.count; ++k) {
+            const Floats column = tile_.Column(k);
+            const uint32_t pivot = panel.first + k;
+            if (k < panel.pivots) {
+                MakeReflector(column, pivot);
+                if (k + 1 < panel.count) ApplyOwn(column, pivot, k + 1, panel.count);
+            }
+            tile_.Scale(column, Smaller(pivot + 1, rows_) * tile_.lanes, tile_.Trailer(column, kUnscale));
+        }
+    }
+
+    // Replaces a factored panel by its own reflectors times its columns of the identity.
+    __aicore__ inline void Expand(Panel panel) const {
+        for (uint32_t k = panel.pivots; k-- > 0;) {
+            const Floats column = tile_.Column(k);
+            const uint32_t pivot = panel.first + k;
+            TakeRowsUnderPivot(column, pivot);
+            AscendC::Duplicate(column, 0.0f, tile_.height);
+            tile_.SetRow(column, pivot, Scratch(kOne));
+            ApplyOwn(column, pivot, k, panel.pivots);
+        }
+    }
+
+private:
+    enum ScratchRepeat : uint32_t { kOne, kPivotRow, kNorm, kTemporary, kMask, kScratchRepeats };
+
+    static constexpr int32_t kMantissaBits = 23;
+    static constexpr int32_t kExponentBias = 127;
+    // High enough that squares of elements 2^-100 of the largest are normal numbers, and low enough that
+    // 4096 squares of the largest, four times over, are finite.
+    static constexpr int32_t kScaledExponent = 50;
+    // A smaller vᵀv may have lost digits to underflow. It is far below rounding, and gives no reflection.
+    static constexpr float kNegligible = 0x1p-100f;
+    static constexpr float kDivisorOfIdentity = -0x1p127f;
+
+    __aicore__ inline Floats Scratch(ScratchRepeat repeat) const { return scratch_[repeat * kRepeatFloats]; }
+
+    __aicore__ inline void ClearDownToPivot(const Floats& v, uint32_t pivot) const {
+        const uint32_t offset = SpanOf(pivot).offset;
+        AscendC::Duplicate(v[offset], 0.0f, (pivot + 1) * tile_.lanes - offset);
+    }
+
+    __aicore__ inline void TakeRowsUnderPivot(const Floats& column, uint32_t pivot) const {
+        const Span span = SpanOf(pivot);
+        AscendC::Adds(v_[span.offset], column[span.offset], 0.0f, span.floats());
+        ClearDownToPivot(v_, pivot);
+    }
+
+    // Completes v from TakeRowsUnderPivot, and reflects the columns in [begin, end).
+    __aicore__ inline void ApplyOwn(const Floats& column, uint32_t pivot, uint32_t begin,
+                                    uint32_t end) const {
+        tile_.SetRow(v_, pivot, tile_.Trailer(column, kHead));
+        tile_.Reflect(begin, end - begin, v_, tile_.Trailer(column, kDivisor), SpanOf(pivot));
+    }
+
+    // Finds the reflector that takes `column` to +norm at its pivot, so R needs no change of sign afterwards.
+    __aicore__ inline void MakeReflector(const Floats& column, uint32_t pivot) const {
+        TakeRowsUnderPivot(column, pivot);
+        tile_.Dot(v_, 1, v_, SpanOf(pivot));
+        const Floats under = tile_.Total(0);
+        const Floats alpha = tile_.GetRow(column, pivot, Scratch(kPivotRow));
+        const Floats head = tile_.Trailer(column, kHead);
+        const Floats norm = Scratch(kNorm);
+        const Floats temporary = Scratch(kTemporary);
+        const uint32_t floats = tile_.value_floats;
+
+        AscendC::Mul(norm, alpha, alpha, floats);
+        AscendC::Add(norm, norm, under, floats);
+        AscendC::Sqrt(norm, norm, floats);
+
+        // alpha - norm = 2 min(alpha, 0) - under / (|alpha| + norm), in which nothing cancels.
+        AscendC::Abs(temporary, alpha, floats);
+        AscendC::Add(temporary, temporary, norm, floats);
+        AscendC::Maxs(temporary, temporary, kNegligible, floats);
+        AscendC::Div(temporary, under, temporary, floats);
+        AscendC::Mins(head, alpha, 0.0f, floats);
+        AscendC::Add(head, head, head, floats);
+        AscendC::Sub(head, head, temporary, floats);
+
+        const AscendC::LocalTensor<uint8_t> reflects = Scratch(kMask).ReinterpretCast<uint8_t>();
+        AscendC::Mul(temporary, head, head, floats);
+        AscendC::Add(temporary, temporary, under, floats);
+        AscendC::CompareScalar(reflects, temporary, kNegligible, AscendC::CMPMODE::GE, kRepeatFloats);
+        AscendC::Muls(temporary, temporary, -0.5f, floats);
+        AscendC::Select(tile_.Trailer(column, kDivisor), reflects, temporary, kDivisorOfIdentity,
+                        AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE, floats);
+        tile_.SetRow(column, pivot, norm);
+    }
+
+    const Tile& tile_;
+    const uint32_t rows_;
+    const uint32_t stair_;
+    Floats v_;
+    Floats scratch_;
+};
+
+}  // namespace ascend_ops::tsqr

@@ -1,0 +1,228 @@
+// Some columns of a node in UB, and the vector operations on them.
+//
+// A column is contiguous. With several lanes it interleaves that many matrices: row i of lane l is float
+// i * lanes + l. A "value" is one float for each lane, or with a single lane a block of eight equal floats,
+// so that a stride of zero spreads it over a repeat and nothing has to pass through the scalar unit.
+#pragma once
+
+#include "common/arithmetic.h"
+#include "tsqr/tiling.h"
+
+namespace ascend_ops::tsqr {
+
+using Floats = AscendC::LocalTensor<float>;
+
+constexpr uint32_t kBlockFloats = kBlockBytes / sizeof(float);
+constexpr uint32_t kRepeatFloats = kRepeatBytes / sizeof(float);
+constexpr uint32_t kRepeatBlocks = kRepeatBytes / kBlockBytes;
+
+// The values that follow a column's rows, and travel with it.
+enum TrailerValue : uint32_t { kUnscale, kHead, kDivisor, kTrailerValues };
+
+// Whole repeats of a column.
+struct Span {
+    uint32_t offset;
+    uint32_t repeats;
+
+    __aicore__ inline uint32_t floats() const { return repeats * kRepeatFloats; }
+};
+
+enum class Reduction { kSum, kMax };
+
+__aicore__ inline Floats AllocateFloats(AscendC::TPipe& pipe, uint32_t count) {
+    AscendC::TBuf<AscendC::TPosition::VECCALC> buffer;
+    pipe.InitBuffer(buffer, count * sizeof(float));
+    return buffer.Get<float>();
+}
+
+class Tile {
+public:
+    __aicore__ inline Tile(AscendC::TPipe& pipe, const TsqrFactorTiling& tiling)
+        : lanes(tiling.lanes),
+          height(tiling.height),
+          value_floats(Larger(tiling.lanes, kBlockFloats)),
+          pitch(tiling.height + kTrailerValues * value_floats),
+          value_stride_(tiling.lanes == kRepeatFloats ? 1 : 0) {
+        // Transposes and Brcb write eight columns at a time.
+        const uint32_t columns = RoundUp(tiling.tile_columns, kBlockFloats);
+        data_ = AllocateFloats(pipe, columns * pitch);
+        totals_ = AllocateFloats(pipe, columns * kRepeatFloats);
+        terms_ = AllocateFloats(pipe, height);
+        partials_ = AllocateFloats(pipe, kRepeatFloats * kRepeatBlocks);
+    }
+
+    __aicore__ inline Floats Column(uint32_t column) const { return data_[column * pitch]; }
+
+    // One repeat for each column, which starts with the value that a reduction leaves.
+    __aicore__ inline Floats Total(uint32_t column) const { return totals_[column * kRepeatFloats]; }
+
+    __aicore__ inline Floats Trailer(const Floats& column, TrailerValue value) const {
+        return column[height + value * value_floats];
+    }
+
+    __aicore__ inline Span SpanOfRows(uint32_t begin, uint32_t end) const {
+        const uint32_t first = begin * lanes / kRepeatFloats;
+        return {first * kRepeatFloats, DivideUp(end * lanes, kRepeatFloats) - first};
+    }
+
+    // `scratch` takes a repeat.
+    __aicore__ inline Floats GetRow(const Floats& column, uint32_t row, const Floats& scratch) const {
+        if (lanes > 1) return column[row * lanes];
+        AscendC::Brcb(scratch, column[row - row % kBlockFloats], 1,
+                      AscendC::BrcbRepeatParams(1, kRepeatBlocks));
+        return scratch[row % kBlockFloats * kBlockFloats];
+    }
+
+    __aicore__ inline void SetRow(const Floats& column, uint32_t row, const Floats& value) const {
+        const uint32_t lane = row * lanes % kRepeatFloats;
+        uint64_t mask[2] = {~uint64_t{0} >> (kRepeatFloats - lanes) << lane, 0};
+        AscendC::Adds(column[row * lanes - lane], value, 0.0f, mask, 1,
+                      AscendC::UnaryRepeatParams(1, value_stride_, kRepeatBlocks, 0));
+    }
+
+    // Multiplies the first `floats` of `column` by `value`.
+    __aicore__ inline void Scale(const Floats& column, uint32_t floats, const Floats& value) const {
+        const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, kRepeatBlocks, kRepeatBlocks, 0);
+        const uint32_t rest = floats % kRepeatFloats;
+        const uint32_t whole = floats - rest;
+        if (whole > 0) AscendC::Mul(column, column, value, kRepeatFloats, whole / kRepeatFloats, strides);
+        if (rest > 0) AscendC::Mul(column[whole], column[whole], value, rest, 1, strides);
+    }
+
+    // Leaves the largest magnitude of each of the first `count` columns in its Total.
+    __aicore__ inline void FindLargest(uint32_t count) const {
+        const uint32_t repeats = height / kRepeatFloats;
+        for (uint32_t k = 0; k < count; ++k) {
+            AscendC::Abs(Terms(k, repeats), Column(k), height);
+            Narrow<Reduction::kMax>(k, repeats);
+        }
+        Finish<Reduction::kMax>(count, NarrowedFloats(repeats));
+    }
+
+    // Leaves the product of `v` with each of `count` columns, from `columns` on, in Total(0), Total(1), ...
+    // No sum is sequential over more than 32 terms, since the pitch of a longer column is past the stride
+    // limit.
+    __aicore__ inline void Dot(const Floats& columns, uint32_t count, const Floats& v, Span span) const {
+        if (!FitsRepeatStride() || 2 * count < span.repeats) {
+            for (uint32_t k = 0; k < count; ++k) {
+                AscendC::Mul(Terms(k, span.repeats), columns[k * pitch + span.offset], v[span.offset],
+                             span.floats());
+                Narrow<Reduction::kSum>(k, span.repeats);
+            }
+            Finish<Reduction::kSum>(count, NarrowedFloats(span.repeats));
+            return;
+        }
+        const AscendC::BinaryRepeatParams strides(1, 1, 1, kRepeatBlocks, pitch / kBlockFloats, 0);
+        AscendC::Mul(totals_, columns[span.offset], v[span.offset], kRepeatFloats, count, strides);
+        for (uint32_t i = 1; i < span.repeats; ++i) {
+            const uint32_t at = span.offset + i * kRepeatFloats;
+            AscendC::MulAddDst(totals_, columns[at], v[at], kRepeatFloats, count, strides);
+        }
+        Finish<Reduction::kSum>(count, kRepeatFloats);
+    }
+
+    // Adds v (vᵀx) / divisor to each x of the `count` columns from `first` on.
+    __aicore__ inline void Reflect(uint32_t first, uint32_t count, const Floats& v, const Floats& divisor,
+                                   Span span) const {
+        Dot(Column(first), count, v, span);
+        AscendC::Div(totals_, totals_, divisor, value_floats, count,
+                     AscendC::BinaryRepeatParams(1, 1, 1, kRepeatBlocks, kRepeatBlocks, 0));
+        if (!FitsRepeatStride() || count < span.repeats) {
+            const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, kRepeatBlocks, kRepeatBlocks, 0);
+            for (uint32_t k = 0; k < count; ++k) {
+                AscendC::MulAddDst(Column(first + k)[span.offset], v[span.offset], Total(k), kRepeatFloats,
+                                   span.repeats, strides);
+            }
+            return;
+        }
+        const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, pitch / kBlockFloats, 0,
+                                                  kRepeatBlocks);
+        for (uint32_t i = 0; i < span.repeats; ++i) {
+            const uint32_t at = span.offset + i * kRepeatFloats;
+            AscendC::MulAddDst(Column(first)[at], v[at], totals_, kRepeatFloats, count, strides);
+        }
+    }
+
+    const uint32_t lanes;
+    const uint32_t height;
+    const uint32_t value_floats;
+    const uint32_t pitch;
+
+private:
+    // Whether one instruction can step from column to column: its repeat stride has eight bits.
+    __aicore__ inline bool FitsRepeatStride() const { return pitch / kBlockFloats <= 255; }
+
+    // A reduction of a column goes: write its Terms, Narrow them into its Total, Finish all columns together.
+    __aicore__ inline Floats Terms(uint32_t column, uint32_t repeats) const {
+        return repeats == 1 ? Total(column) : terms_;
+    }
+
+    template <Reduction reduction>
+    __aicore__ inline void Narrow(uint32_t column, uint32_t repeats) const {
+        if (lanes > 1) {
+            while (repeats > 1) {
+                const uint32_t kept = DivideUp(repeats, 2u);
+                Combine<reduction>(Terms(column, kept), terms_, terms_[kept * kRepeatFloats], kRepeatFloats,
+                                   repeats - kept);
+                repeats = kept;
+            }
+        } else if (repeats > kRepeatBlocks) {
+            ReduceBlocks<reduction>(partials_, terms_, repeats);
+            ReduceBlocks<reduction>(Total(column), partials_, DivideUp(repeats, kRepeatBlocks));
+        } else if (repeats > 1) {
+            ReduceBlocks<reduction>(Total(column), terms_, repeats);
+        }
+    }
+
+    // How much of a Total holds terms after Narrow, with a single lane.
+    __aicore__ inline static uint32_t NarrowedFloats(uint32_t repeats) {
+        if (repeats == 1) return kRepeatFloats;
+        return repeats > kRepeatBlocks ? repeats : repeats * kRepeatBlocks;
+    }
+
+    template <Reduction reduction>
+    __aicore__ inline void Finish(uint32_t count, uint32_t floats) const {
+        if (lanes > 1) {
+            for (uint32_t half = kRepeatFloats / 2; half >= lanes; half /= 2) {
+                Combine<reduction>(totals_, totals_, totals_[half], half, count);
+            }
+            return;
+        }
+        if constexpr (reduction == Reduction::kSum) {
+            AscendC::WholeReduceSum(partials_, totals_, floats, count, 1, 1, kRepeatBlocks);
+        } else {
+            AscendC::WholeReduceMax(partials_, totals_, floats, count, 1, 1, kRepeatBlocks,
+                                    AscendC::ReduceOrder::ORDER_ONLY_VALUE);
+        }
+        AscendC::Brcb(totals_, partials_, DivideUp(count, kBlockFloats),
+                      AscendC::BrcbRepeatParams(kRepeatBlocks, kBlockFloats * kRepeatBlocks));
+    }
+
+    template <Reduction reduction>
+    __aicore__ inline static void Combine(const Floats& to, const Floats& a, const Floats& b, uint32_t floats,
+                                          uint32_t repeats) {
+        const AscendC::BinaryRepeatParams dense(1, 1, 1, kRepeatBlocks, kRepeatBlocks, kRepeatBlocks);
+        if constexpr (reduction == Reduction::kSum) {
+            AscendC::Add(to, a, b, floats, repeats, dense);
+        } else {
+            AscendC::Max(to, a, b, floats, repeats, dense);
+        }
+    }
+
+    template <Reduction reduction>
+    __aicore__ inline static void ReduceBlocks(const Floats& to, const Floats& from, uint32_t repeats) {
+        if constexpr (reduction == Reduction::kSum) {
+            AscendC::BlockReduceSum(to, from, repeats, kRepeatFloats, 1, 1, kRepeatBlocks);
+        } else {
+            AscendC::BlockReduceMax(to, from, repeats, kRepeatFloats, 1, 1, kRepeatBlocks);
+        }
+    }
+
+    const uint8_t value_stride_;  // the block stride that spreads a value over a repeat
+    Floats data_;
+    Floats totals_;
+    Floats terms_;
+    Floats partials_;
+};
+
+}  // namespace ascend_ops::tsqr

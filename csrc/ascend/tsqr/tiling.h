@@ -1,0 +1,36 @@
+// Launch parameters of tsqr; torch_ascend_ops/tiling/tsqr.py computes them.
+#pragma once
+
+#include <cstdint>
+
+#include "common/cube_tiling.h"
+
+namespace ascend_ops {
+
+// One level of the tree: contiguous row-major matrices, each cut into `nodes` blocks of rows.
+struct TsqrLevel {
+    int64_t matrices;
+    int64_t rows;   // of one matrix
+    int64_t nodes;  // in one matrix; their heights differ by at most one row
+    uint32_t columns;
+    uint32_t children;  // triangles interleaved in a node: row i of child c is row i * children + c. 0: dense
+    uint32_t siblings;  // `children` of the next level; 1 at the root
+};
+
+struct TsqrFactorTiling {
+    TsqrLevel level;
+    int64_t parked_floats;  // workspace for the tiles of one node
+    uint32_t lanes;         // matrices factored side by side: 1, 8 or 64
+    uint32_t height;        // floats in a column: rows times lanes, in whole repeats
+    uint32_t tile_columns;  // columns in UB at once
+    uint32_t step;          // of a sweep: the tile that this launch factors
+    uint32_t want_q;
+};
+
+struct TsqrRebuildTiling {
+    TsqrLevel level;
+    uint32_t band_rows;  // of a node in one work item
+    CubeTiles tiles;
+};
+
+}  // namespace ascend_ops

@@ -1,0 +1,216 @@
+// Moves a tile between UB and device memory: to and from row-major matrices, or parked as it is.
+#pragma once
+
+#include "common/copy.h"
+#include "tsqr/householder.h"
+
+namespace ascend_ops::tsqr {
+
+// The rows of one node, in each of the `lanes` matrices that exist.
+struct RowMajor {
+    AscendC::GlobalTensor<float> data;
+    uint32_t rows;
+    uint32_t row_stride;
+    uint32_t lanes;
+    uint32_t lane_stride;
+};
+
+enum class Fill { kFull, kUpperTriangle };
+
+class Transfer {
+public:
+    __aicore__ inline Transfer(AscendC::TPipe& pipe, const Tile& tile) : pipe_(pipe), tile_(tile) {
+        pipe.InitBuffer(in_, 2, Larger(kStageFloats, tile.pitch) * sizeof(float));
+        pipe.InitBuffer(out_, 2, kStageFloats * sizeof(float));
+    }
+
+    // Fills the whole height of the panel's columns, with zeros where `from` has no row or lane.
+    __aicore__ inline void Load(const RowMajor& from, Panel panel) {
+        for (Slab slab = FirstSlab(panel.count, tile_.height); slab.width > 0;
+             slab = NextSlab(slab, panel.count, tile_.height)) {
+            Floats stage = in_.AllocTensor<float>();
+            CopySlab<true>(stage, from, panel, slab);
+            in_.EnQue(stage);
+            stage = in_.DeQue<float>();
+            ZeroMissing(stage, from, slab);
+            Transpose<true>(stage, slab);
+            in_.FreeTensor(stage);
+        }
+    }
+
+    __aicore__ inline void Store(const RowMajor& to, Panel panel, Fill fill) {
+        const uint32_t lines = RoundUp(to.rows * tile_.lanes, kTransposeLines);
+        for (Slab slab = FirstSlab(panel.count, lines); slab.width > 0;
+             slab = NextSlab(slab, panel.count, lines)) {
+            Floats stage = out_.AllocTensor<float>();
+            Transpose<false>(stage, slab);
+            if (fill == Fill::kUpperTriangle) ZeroUnderDiagonal(stage, to, panel, slab);
+            out_.EnQue(stage);
+            stage = out_.DeQue<float>();
+            CopySlab<false>(stage, to, panel, slab);
+            out_.FreeTensor(stage);
+        }
+    }
+
+    // `parked` holds a node's columns at the tile's pitch.
+    __aicore__ inline void Park(const AscendC::GlobalTensor<float>& parked, uint32_t first, uint32_t count) {
+        Order<AscendC::HardEvent::V_MTE3>();
+        AscendC::DataCopy(parked[first * tile_.pitch], tile_.Column(0), count * tile_.pitch);
+        Order<AscendC::HardEvent::MTE3_V>();
+        Order<AscendC::HardEvent::MTE3_MTE2>();
+    }
+
+    __aicore__ inline void Unpark(const AscendC::GlobalTensor<float>& parked, uint32_t first,
+                                  uint32_t count) {
+        Order<AscendC::HardEvent::V_MTE2>();
+        AscendC::DataCopy(tile_.Column(0), parked[first * tile_.pitch], count * tile_.pitch);
+        Order<AscendC::HardEvent::MTE2_V>();
+    }
+
+    // One parked column from `offset` on, in a buffer of its own, to be given back with Release.
+    __aicore__ inline Floats Fetch(const AscendC::GlobalTensor<float>& parked, uint32_t column,
+                                   uint32_t offset) {
+        const Floats buffer = in_.AllocTensor<float>();
+        AscendC::DataCopy(buffer[offset], parked[column * tile_.pitch + offset], tile_.pitch - offset);
+        in_.EnQue(buffer);
+        return in_.DeQue<float>();
+    }
+
+    __aicore__ inline void Release(Floats& column) { in_.FreeTensor(column); }
+
+private:
+    static constexpr uint32_t kStageFloats = 2048;
+    static constexpr uint32_t kSlabColumns = kStageFloats / kRepeatFloats;
+    static constexpr uint32_t kTransposeLines = 16;
+
+    // The part of the tile that is staged at once. A line is one row of one lane; staged lines are `pitch`
+    // floats apart.
+    struct Slab {
+        uint32_t column;
+        uint32_t width;
+        uint32_t pitch;
+        uint32_t line;
+        uint32_t lines;
+    };
+
+    __aicore__ inline static Slab SlabAt(uint32_t column, uint32_t line, uint32_t columns, uint32_t lines) {
+        if (column >= columns) return {};
+        const uint32_t width = Smaller(columns - column, kSlabColumns);
+        const uint32_t pitch = RoundUp(width, kBlockFloats);
+        return {column, width, pitch, line, Smaller(lines - line, kSlabColumns / pitch * kRepeatFloats)};
+    }
+
+    __aicore__ inline static Slab FirstSlab(uint32_t columns, uint32_t lines) {
+        return SlabAt(0, 0, columns, lines);
+    }
+
+    __aicore__ inline static Slab NextSlab(Slab slab, uint32_t columns, uint32_t lines) {
+        if (slab.line + slab.lines < lines)
+            return SlabAt(slab.column, slab.line + slab.lines, columns, lines);
+        return SlabAt(slab.column + slab.width, 0, columns, lines);
+    }
+
+    // How many of the slab's rows `matrix` has.
+    __aicore__ inline uint32_t RowsIn(const RowMajor& matrix, Slab slab) const {
+        const uint32_t first = Smaller(slab.line / tile_.lanes, matrix.rows);
+        return Smaller(matrix.rows - first, slab.lines / tile_.lanes);
+    }
+
+    template <bool inbound>
+    __aicore__ inline void CopySlab(const Floats& stage, const RowMajor& matrix, Panel panel,
+                                    Slab slab) const {
+        const uint32_t rows = RowsIn(matrix, slab);
+        if (rows == 0) return;
+        const AscendC::GlobalTensor<float> corner =
+            matrix.data[slab.line / tile_.lanes * matrix.row_stride + panel.first + slab.column];
+        if (tile_.lanes == 1) return CopyLines<inbound>(stage, corner, rows, matrix.row_stride, slab);
+        for (uint32_t row = 0; row < rows; ++row) {
+            CopyLines<inbound>(stage[row * tile_.lanes * slab.pitch], corner[row * matrix.row_stride],
+                               matrix.lanes, matrix.lane_stride, slab);
+        }
+    }
+
+    template <bool inbound>
+    __aicore__ inline static void CopyLines(const Floats& stage, const AscendC::GlobalTensor<float>& global,
+                                            uint32_t lines, uint32_t stride, Slab slab) {
+        const bool dense = stride == slab.width && slab.pitch == slab.width;
+        const uint32_t pieces = dense ? 1 : lines;
+        const uint32_t bytes = (dense ? lines : 1) * slab.width * sizeof(float);
+        const uint32_t gap = (stride - slab.width) * sizeof(float);
+        if constexpr (inbound) {
+            AscendC::DataCopyPad(stage, global, AscendC::DataCopyExtParams(pieces, bytes, gap, 0, 0),
+                                 AscendC::DataCopyPadExtParams<float>());
+        } else {
+            AscendC::DataCopyPad(global, stage, AscendC::DataCopyExtParams(pieces, bytes, 0, gap, 0));
+        }
+    }
+
+    __aicore__ inline void ZeroMissing(const Floats& stage, const RowMajor& matrix, Slab slab) const {
+        const uint32_t rows = RowsIn(matrix, slab);
+        for (uint32_t row = 0; matrix.lanes < tile_.lanes && row < rows; ++row) {
+            ZeroLines(stage, slab, row * tile_.lanes + matrix.lanes, (row + 1) * tile_.lanes);
+        }
+        ZeroLines(stage, slab, rows * tile_.lanes, slab.lines);
+    }
+
+    __aicore__ inline void ZeroUnderDiagonal(const Floats& stage, const RowMajor& matrix, Panel panel,
+                                             Slab slab) const {
+        const uint32_t rows = RowsIn(matrix, slab);
+        const uint32_t first_row = slab.line / tile_.lanes;
+        const uint32_t first_column = panel.first + slab.column;
+        for (uint32_t row = Larger(first_column + 1, first_row) - first_row; row < rows; ++row) {
+            const uint32_t zeros = first_row + row - first_column;
+            if (zeros >= slab.width) return ZeroLines(stage, slab, row * tile_.lanes, slab.lines);
+            AscendC::Duplicate(stage[row * tile_.lanes * slab.pitch], 0.0f, zeros, tile_.lanes, 1,
+                               slab.pitch / kBlockFloats);
+        }
+    }
+
+    __aicore__ inline static void ZeroLines(const Floats& stage, Slab slab, uint32_t begin, uint32_t end) {
+        if (begin < end) AscendC::Duplicate(stage[begin * slab.pitch], 0.0f, (end - begin) * slab.pitch);
+    }
+
+    // A repeat of TransDataTo5HD sends element e of source block 8 h + b to element b of block 2 e + h.
+    template <bool inbound>
+    __aicore__ inline void Transpose(const Floats& stage, Slab slab) const {
+        const uint32_t repeats = slab.lines / kTransposeLines;
+        // With one repeat the strides would be added to the first addresses.
+        const uint32_t tile_stride = repeats > 1 ? kTransposeLines / kBlockFloats : 0;
+        const uint32_t stage_stride = tile_stride * slab.pitch;
+        for (uint32_t column = 0; column < slab.width; column += kBlockFloats) {
+            Floats in_tile[kTransposeLines];
+            Floats staged[kTransposeLines];
+            for (uint32_t i = 0; i < kTransposeLines; ++i) {
+                const uint32_t half = i / kBlockFloats;
+                const uint32_t index = i % kBlockFloats;
+                const uint32_t paired = 2 * index + half;
+                in_tile[inbound ? paired : i] =
+                    tile_.Column(slab.column + column + index)[slab.line + half * kBlockFloats];
+                staged[inbound ? i : paired] = stage[i * slab.pitch + column];
+            }
+            if constexpr (inbound) {
+                AscendC::TransDataTo5HD<float>(
+                    in_tile, staged,
+                    AscendC::TransDataTo5HDParams(false, false, repeats, tile_stride, stage_stride));
+            } else {
+                AscendC::TransDataTo5HD<float>(
+                    staged, in_tile,
+                    AscendC::TransDataTo5HDParams(false, false, repeats, stage_stride, tile_stride));
+            }
+        }
+    }
+
+    template <AscendC::HardEvent event>
+    __aicore__ inline void Order() {
+        const int32_t id = pipe_.FetchEventID(event);
+        AscendC::SetFlag<event>(id);
+        AscendC::WaitFlag<event>(id);
+    }
+
+    AscendC::TPipe& pipe_;
+    const Tile& tile_;
+    AscendC::TQue<AscendC::TPosition::VECIN, 1> in_;
+    AscendC::TQue<AscendC::TPosition::VECOUT, 1> out_;
+};
+
+}  // namespace ascend_ops::tsqr
