@@ -2,7 +2,7 @@ import math
 
 import pytest
 import torch
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.oracles import rfft as oracle
@@ -73,7 +73,7 @@ def test_complex32(backend, n):
 def test_complex128(backend, n):
     x = spectra(9 if n < 5000 else 1, n=n, dtype=torch.complex128)
     if backend.is_ascend:
-        with pytest.raises(TypeError, match="complex128|float64"):
+        with pytest.raises(TypeError, match="float64"):
             backend.run(irfft, x, n)
     else:
         check(backend, x, n, bound=oracle.FLOAT64_BOUND)
@@ -124,7 +124,6 @@ def test_empty_batch(backend):
     assert (signal.shape, signal.dtype) == ((0, 400), torch.float32)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(
     call=oracle.strided_calls([torch.complex64, torch.complex32], st.integers(2, 20) | st.integers(2, 650)),
     n=st.none() | st.integers(1, 40) | st.integers(1, 1300),

@@ -2,14 +2,24 @@ import math
 
 import pytest
 import torch
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.oracles import rfft as oracle
 from tests.oracles.rfft import METHOD_LENGTHS, NOISE_BOUND, SIGNAL_BOUND, assert_close, noise
+from torch_ascend_ops.ops.rfft import kernel
 
 rfft = torch.ops.ascend.rfft
-DTYPES = [torch.float32, torch.float16, torch.bfloat16, torch.int8, torch.uint8, torch.int16, torch.int32, torch.int64]
+DTYPES = [
+    torch.float32,
+    torch.float16,
+    torch.bfloat16,
+    torch.int8,
+    torch.uint8,
+    torch.int16,
+    torch.int32,
+    torch.int64,
+]
 
 
 def check(backend, x, n=None, dim=-1, norm=None, bound=NOISE_BOUND):
@@ -92,6 +102,14 @@ def test_overlapping_and_expanded_rows(backend, n):
     check(backend, audio[:, :1].expand(2, n), bound=SIGNAL_BOUND)
 
 
+@pytest.mark.parametrize("n", [1, 400, 512, *METHOD_LENGTHS, 6000])
+def test_windowed_frames(backend, n):
+    window = noise(n, seed=1)
+    for frames in (noise(n), noise(2, 5 * n).unfold(-1, n, n // 4 + 1), noise(17, 3, n)[:, :2]):
+        spectrum = backend.run(kernel, frames, window=window)
+        assert_close(spectrum, oracle.rfft(frames.double() * window), NOISE_BOUND)
+
+
 @pytest.mark.parametrize("n", METHOD_LENGTHS)
 def test_zero_padding(backend, n):
     for length in (1, 7, n // 2, n - 1):
@@ -139,7 +157,6 @@ def test_reported_first_dim_of_a_transposed_input(backend):
 LENGTHS = st.integers(1, 40) | st.integers(1, 1300)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(call=oracle.strided_calls(DTYPES, LENGTHS), n=st.none() | LENGTHS)
 def test_any_strided_call(backend, call, n):
     x, dim, norm = call

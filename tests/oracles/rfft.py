@@ -11,10 +11,16 @@ FLOAT64_BOUND = 1e-14
 NORMS = [None, "backward", "forward", "ortho"]
 
 # (signals, n), on both sides of every change of method, radix, tile and core count.
-SHORT_SHAPES = [(3, n) for n in (*range(1, 19), 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 400, 509, 511, 512)]
-SMOOTH_SHAPES = [(3, n) for n in (513, 514, 625, 729, 1000, 1001, 1023, 1024, 1026, 2048, 2310, 4095, 4096, 8192)]
+SHORT_SHAPES = [
+    (3, n) for n in (*range(1, 19), 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 400, 509, 511, 512)
+]
+SMOOTH_SHAPES = [
+    (3, n) for n in (513, 514, 625, 729, 1000, 1001, 1023, 1024, 1026, 2048, 2310, 4095, 4096, 8192)
+]
 PRIME_FACTOR_SHAPES = [(3, n) for n in (521, 1009, 1018, 1021, 1042, 2 * 1009, 4099, 3 * 2053, 97 * 101)]
-LONG_SHAPES = [(1, n) for n in (16384, 3**10, 48000, 2 * 7**5, 65535, 65536, 65537, 100003, 2**18)] + [(2, 5**7)]
+LONG_SHAPES = [(1, n) for n in (16384, 3**10, 48000, 2 * 7**5, 65535, 65536, 65537, 100003, 2**18)] + [
+    (2, 5**7)
+]
 BATCHED_SHAPES = [
     *((signals, 16) for signals in (1, 2, 7, 8, 9, 15, 16, 17, 31, 33, 319, 321, 1025, 12001)),
     *((signals, 400) for signals in (1, 15, 16, 17, 81, 641)),
@@ -51,7 +57,9 @@ def real_bins(n):
 
 def noise(*shape, dtype=torch.float32, seed=0):
     generator = torch.Generator().manual_seed(seed)
-    wide = torch.randn(shape, generator=generator, dtype=torch.complex128 if dtype.is_complex else torch.float64)
+    wide = torch.randn(
+        shape, generator=generator, dtype=torch.complex128 if dtype.is_complex else torch.float64
+    )
     if dtype.is_floating_point or dtype.is_complex:
         return wide.to(dtype)
     return wide > 0 if dtype == torch.bool else (wide.abs() * 20).to(dtype)
@@ -98,4 +106,8 @@ def strided_calls(draw, dtypes, lengths):
     span = sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
     storage = noise(offset + span + 1, dtype=draw(st.sampled_from(dtypes)), seed=draw(st.integers(0, 99)))
     from_the_end = draw(st.booleans())
-    return storage.as_strided(shape, strides, offset), dim - len(shape) * from_the_end, draw(st.sampled_from(NORMS))
+    return (
+        storage.as_strided(shape, strides, offset),
+        dim - len(shape) * from_the_end,
+        draw(st.sampled_from(NORMS)),
+    )

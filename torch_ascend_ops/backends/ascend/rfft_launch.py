@@ -1,0 +1,69 @@
+"""What rfft and irfft share: finding the signals in a tensor, and running a plan on them."""
+
+import itertools
+from dataclasses import replace
+
+import torch
+
+from ...tiling.rfft import plan_launches, plan_transform
+from ...tiling.rfft_methods import Signals, Transform
+from ...tiling.rfft_steps import Memory, Table
+from .device import Device
+
+
+def _batch_levels(x: torch.Tensor, batch_dims: int) -> list[tuple[int, int]]:
+    """(size, stride) of the leading dimensions, merged where they step as one."""
+    levels: list[tuple[int, int]] = []
+    for size, stride in zip(x.shape[:batch_dims], x.stride(), strict=False):
+        if levels and levels[-1][1] == size * stride:
+            levels[-1] = levels[-1][0] * size, stride
+        elif size > 1:
+            levels.append((size, stride))
+    return levels
+
+
+def signals_of(device: Device, x: torch.Tensor, signal_dims: int) -> torch.Tensor:
+    """`x` as float32 [groups, rows, floats], with its last `signal_dims` dimensions flattened.
+
+    The kernels read any two batch strides in place. Other layouts and dtypes are copied first.
+    """
+    batch_dims = x.dim() - signal_dims
+    signal = x[(0,) * batch_dims]
+    if x.dtype != torch.float32 or not signal.is_contiguous() or len(_batch_levels(x, batch_dims)) > 2:
+        x = device.dense(x, torch.float32)
+    (groups, group_stride), (rows, row_stride) = [(1, 0), (1, 0), *_batch_levels(x, batch_dims)][-2:]
+    return x.as_strided((groups, rows, signal.numel()), (group_stride, row_stride, 1))
+
+
+def run_transform(
+    device: Device,
+    source: torch.Tensor,
+    target: torch.Tensor,
+    n: int,
+    scale: float,
+    *,
+    inverse: bool,
+    window: torch.Tensor | None = None,
+) -> None:
+    """From `source`, as `signals_of` gives it, to the contiguous float32 `target`."""
+    groups, rows, floats = source.shape
+    given = Signals(groups, rows, floats // 2 if inverse else floats, source.stride(0), source.stride(1))
+    transform = Transform(n, given, scale, inverse, window is not None)
+    plan = plan_transform(transform, device.soc)
+    memory = {
+        Memory.WINDOW: window,
+        Memory.EVEN: device.workspace(plan.even_floats) if plan.even_floats else None,
+        Memory.ODD: device.workspace(plan.odd_floats) if plan.odd_floats else None,
+        None: None,
+    }
+    target = target.view(groups, rows, -1)
+    for group, row in itertools.product(range(0, groups, plan.groups), range(0, rows, plan.rows)):
+        part = slice(group, group + plan.groups), slice(row, row + plan.rows)
+        memory |= {Memory.INPUT: source[part], Memory.OUTPUT: target[part]}
+        signals = replace(given, groups=min(plan.groups, groups - group), rows=min(plan.rows, rows - row))
+        for launch in plan_launches(plan.method, replace(transform, given=signals), device.soc):
+            reads = [
+                device.table(read.build, *read.arguments) if isinstance(read, Table) else memory[read]
+                for read in launch.reads
+            ]
+            device.launch(launch.kernel, launch.cores, launch.tiling, reads, [memory[launch.writes]])
