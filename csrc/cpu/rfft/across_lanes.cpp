@@ -10,39 +10,40 @@ namespace {
 
 template <class T>
 void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 1>& samples,
-               const Rows<T, 2>& bins, ComplexVec<T>* work) {
+               const Rows<T, 2>& bins, Stream next_input, ComplexVec<T>* work) {
     const int64_t n = job.n;
-    const int32_t* const slots = rfft.slots();
-    Vec<T>* const x = rfft.samples(work);
+
+    const auto x = rfft.samples(work);
     if (const T* const window = job.window) {
-        samples.read(job.available, [=](int64_t j, Vec<T> sample) { x[slots[j]] = sample * window[j]; });
+        samples.read(job.available, Stream(bins.starts[0]),
+                     [=](int64_t j, Vec<T> sample) { x[j] = sample * window[j]; });
     } else {
-        samples.read(job.available, [=](int64_t j, Vec<T> sample) { x[slots[j]] = sample; });
+        samples.read(job.available, Stream(bins.starts[0]), [=](int64_t j, Vec<T> sample) { x[j] = sample; });
     }
-    for (int64_t j = job.available; j < n; ++j) x[slots[j]] = Vec<T>{};
+    for (int64_t j = job.available; j < n; ++j) x[j] = Vec<T>{};
     rfft.run(work);
     const Vec<T> scale = broadcast(job.scale);
-    bins.write(n / 2 + 1, [=](int64_t k) { return work[k] * scale; });
+    bins.write(n / 2 + 1, next_input, [=](int64_t k) { return work[k] * scale; });
 }
 
 template <class T>
 void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 2>& bins,
-               const Rows<T, 1>& samples, ComplexVec<T>* work) {
+               const Rows<T, 1>& samples, Stream next_input, ComplexVec<T>* work) {
     const int64_t n = job.n;
-    const int32_t* const slots = rfft.slots();
-    Vec<T>* const folded = rfft.samples(work);
-    bins.read(job.available, [=](int64_t k, ComplexVec<T> bin) {
+
+    const auto folded = rfft.samples(work);
+    bins.read(job.available, Stream(samples.starts[0]), [=](int64_t k, ComplexVec<T> bin) {
         if (__builtin_expect(k == 0 || 2 * k == n, false)) {
-            folded[slots[k]] = bin.re;
+            folded[k] = bin.re;
         } else {
-            folded[slots[k]] = bin.re - bin.im;
-            folded[slots[n - k]] = bin.re + bin.im;
+            folded[k] = bin.re - bin.im;
+            folded[n - k] = bin.re + bin.im;
         }
     });
-    for (int64_t j = job.available; j <= n - job.available; ++j) folded[slots[j]] = Vec<T>{};
+    for (int64_t j = job.available; j <= n - job.available; ++j) folded[j] = Vec<T>{};
     rfft.run(work);
     const Vec<T> scale = broadcast(job.scale);
-    samples.write(n, [=](int64_t j) {
+    samples.write(n, next_input, [=](int64_t j) {
         return (2 * j <= n ? work[j].re - work[j].im : work[n - j].re + work[n - j].im) * scale;
     });
 }
@@ -54,15 +55,27 @@ void run_groups(const Job<T>& job, const LaneRfft<T>& rfft, int64_t begin, int64
     const Buffer<ComplexVec<T>> work(rfft.work_length());
     Rows<const T, InputParts> input{{}, job.input_stride};
     Rows<T, OutputParts> output{{}, job.output_stride};
-    BatchCursor<2> signal(job.signals, begin * L);
+    const int64_t run = job.signals.rank > 0 ? job.signals.sizes[0] : 1;
+    const auto step = job.signals.rank > 0 ? job.signals.strides[0] : Batch<2>::Offsets{};
+    int64_t left_in_run = 0;  // signals after this group that continue it at equal distances
     for (int64_t group = begin; group < end; ++group) {
-        // Spare lanes repeat the last signal, which spares every loop a mask.
-        for (int lane = 0; lane < L; ++lane) {
-            input.starts[lane] = job.input + signal.offset(kInput);
-            output.starts[lane] = job.output + signal.offset(kOutput);
-            if (group * L + lane + 1 < count) signal.next();
+        if (left_in_run >= L) {
+            left_in_run -= L;
+            for (int lane = 0; lane < L; ++lane) {
+                input.starts[lane] += L * step[kInput];
+                output.starts[lane] += L * step[kOutput];
+            }
+        } else {
+            left_in_run = run - group * L % run - L;
+            // Spare lanes repeat the last signal, so no loop needs a mask.
+            BatchCursor<2> signal(job.signals, group * L);
+            for (int lane = 0; lane < L; ++lane) {
+                input.starts[lane] = job.input + signal.offset(kInput);
+                output.starts[lane] = job.output + signal.offset(kOutput);
+                if (group * L + lane + 1 < count) signal.next();
+            }
         }
-        transform(job, rfft, input, output, work.data());
+        transform(job, rfft, input, output, Stream(input.starts[L - 1], step[kInput]), work.data());
     }
 }
 

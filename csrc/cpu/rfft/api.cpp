@@ -3,20 +3,46 @@
 #include <algorithm>
 
 #include "../buffer.h"
+#include "../parallel.h"
 #include "../simd.h"
 #include "job.h"
 #include "lengths.h"
+#include "plan_cache.h"
 
 namespace ascend_ops {
 namespace fft {
 namespace {
 
-// Depends on the shape alone, never on the number of threads, because the two drivers round differently.
+// Cycles that each driver takes at one length: for a group of signals across the lanes, else for one signal.
 template <class T>
-bool prefers_split(const Job<T>& job) {
+struct DriverCosts final : Plan {
+    static constexpr int L = kLanes<T>;
+    double across_lanes, interlaced, split;
+
+    explicit DriverCosts(int64_t n)
+        : across_lanes(across_lanes_cost(n)),
+          interlaced(interlaced_cost(n, L)),
+          split(cheapest_split(n, L).cost) {}
+    static std::unique_ptr<const DriverCosts> make(int64_t n) { return std::make_unique<DriverCosts>(n); }
+    int64_t bytes() const override { return sizeof *this; }
+};
+
+// The choice depends on shapes and strides, never on the number of threads, since the drivers round
+// differently.
+template <class T>
+void run_cheapest_driver(const Job<T>& job) {
     constexpr int L = kLanes<T>;
-    if (job.n < 4 * L * L) return false;
-    return job.signals.count() < L || job.n > 4096;
+    constexpr double kStridedCost = 4;  // for each sample that is moved by itself
+    if (job.n < 128) return run_across_lanes(job);
+    const auto costs = cached_plan<DriverCosts<T>>(job.n);
+    const bool strided_input = job.input_stride != (job.inverse ? 2 : 1);
+    const bool strided_output = job.output_stride != (job.inverse ? 1 : 2);
+    const bool interlace = !strided_output && costs->interlaced < costs->split;
+    const double one_by_one = (interlace ? costs->interlaced : costs->split) +
+                              (strided_input + strided_output) * kStridedCost * job.n;
+    const int64_t count = job.signals.count();
+    if (ceil_div(count, L) * costs->across_lanes < count * one_by_one) return run_across_lanes(job);
+    interlace ? run_interlaced(job) : run_split(job);
 }
 
 template <class T>
@@ -47,7 +73,7 @@ void run(bool inverse, const int64_t* layout, const void* input, const void* win
         }
     }
     advise_huge_pages(output, output_values * sizeof(T));
-    prefers_split(job) ? run_split(job) : run_across_lanes(job);
+    run_cheapest_driver(job);
 }
 
 Status run(Dtype dtype, bool inverse, const int64_t* layout, const void* input, const void* window,

@@ -8,11 +8,27 @@ namespace ascend_ops::fft {
 template <class V>
 struct Complex {
     V re, im;
+
+    Complex() = default;
+    SIMD_INLINE Complex(V real, V imaginary) : re(real), im(imaginary) {}
+
+    // GCC copies a plain struct in 16-byte pieces, and a wider load of those stalls.
+    SIMD_INLINE Complex(const Complex& other) : re(other.re), im(other.im) {}
+    SIMD_INLINE Complex& operator=(const Complex& other) {
+        re = other.re;
+        im = other.im;
+        return *this;
+    }
 };
 
 // One complex number in every lane.
 template <class T>
 using ComplexVec = Complex<Vec<T>>;
+
+template <class T>
+SIMD_INLINE ComplexVec<T> zeros() {
+    return {Vec<T>{}, Vec<T>{}};
+}
 
 template <class V>
 SIMD_INLINE Complex<V> operator+(Complex<V> a, Complex<V> b) {
@@ -86,6 +102,21 @@ SIMD_INLINE void store_interleaved(ElementOf<V>* to, Complex<V> z) {
     const auto [first, second] = interleave(z.re, z.im);
     store(to, first);
     store(to + kLanesOf<V>, second);
+}
+
+// The last lane first. Lanes are reversed inside 16-byte blocks, where it is cheap, and the blocks as wholes.
+template <class V>
+SIMD_INLINE void store_interleaved_in_reverse(ElementOf<V>* to, Complex<V> z) {
+    constexpr int N = kLanesOf<V>, B = 16 / sizeof(ElementOf<V>);
+    const V re = shuffle<N>(z.re, z.re, [](int i) { return i ^ (B - 1); });
+    const V im = shuffle<N>(z.im, z.im, [](int i) { return i ^ (B - 1); });
+    const V low = shuffle<N>(re, im, [](int i) { return i / B * B + i % B / 2 + i % 2 * N; });
+    const V high = shuffle<N>(re, im, [](int i) { return i / B * B + (B + i % B) / 2 + i % 2 * N; });
+    constexpr auto source = [](int i) { return N - B - i / (2 * B) * B + i / B % 2 * N + i % B; };
+    store(to, shuffle<N>(low, high, source));
+    store(to + N, shuffle<N>(low, high, [](int i) {
+              return N - B - (i + N) / (2 * B) * B + (i + N) / B % 2 * N + i % B;
+          }));
 }
 
 }  // namespace ascend_ops::fft

@@ -25,7 +25,7 @@ struct Tiles {
     // too.
     void fill(ComplexVec<T>* data, int64_t count) const {
         constexpr int L = kLanes<T>;
-        for (int64_t k = count; k % L != 0; ++k) data[k] = ComplexVec<T>{};
+        for (int64_t k = count; k % L != 0; ++k) data[k] = zeros<T>();
         for (int64_t k = 0; k < count; k += L) {
             ComplexVec<T>* const tile = &(*this)[k];
             Vec<T> square[L];
@@ -82,11 +82,10 @@ public:
 
     void run(int64_t group, Tiles<T> rows, ComplexVec<T>* spectrum) const {
         const int64_t count = width();
-        const int32_t* const slots = fft_.slots();
+        const auto turned = fft_.inputs(spectrum);
         const Complex<T>* const by_group = &by_group_[group * count];
         const ComplexVec<T>* const by_lane = by_lane_.data();
-        for (int64_t j = 0; j < count; ++j)
-            spectrum[slots[j]] = rows[j] * (by_lane[j] * in_all_lanes(by_group[j]));
+        for (int64_t j = 0; j < count; ++j) turned[j] = rows[j] * (by_lane[j] * in_all_lanes(by_group[j]));
         fft_.run(spectrum);
     }
 

@@ -35,6 +35,10 @@ constexpr int64_t kSamplesPerThread = 1 << 14;
 template <class T>
 void run_across_lanes(const Job<T>& job);
 
+// One signal at a time, dealt out to the lanes. n is a multiple of their number L, and at least 2 L L.
+template <class T>
+void run_interlaced(const Job<T>& job);
+
 // One signal at a time, as a matrix whose columns, and then rows, fill the lanes.
 template <class T>
 void run_split(const Job<T>& job);

@@ -7,6 +7,7 @@
 #include "lengths.h"
 #include "pass.h"
 #include "roots.h"
+#include "slots.h"
 
 namespace ascend_ops::fft {
 
@@ -19,20 +20,21 @@ public:
         int64_t span = 1;
         for (const int radix : radices(length)) {
             passes_.emplace_back(radix, span, span);
-            for (int64_t j = span * radix - 1; j > 0; --j) slots_[j] = j % radix * span + slots_[j / radix];
+            for (int64_t j = span * radix - 1; j > 0; --j)
+                slots_.set(j, j % radix * span + slots_[j / radix]);
             span *= radix;
         }
     }
 
-    int64_t length() const { return slots_.size(); }
+    int64_t length() const { return slots_.count(); }
 
-    // Input j belongs in data[slots()[j]].
-    const int32_t* slots() const { return slots_.data(); }
+    const Slots<ComplexVec<T>>& slots() const { return slots_; }
+    Inputs<ComplexVec<T>> inputs(ComplexVec<T>* data) const { return slots_.in(data); }
 
     void run(ComplexVec<T>* data) const { run_passes(data, length(), passes_.size()); }
 
     int64_t bytes() const {
-        int64_t total = table_bytes(slots_);
+        int64_t total = slots_.bytes();
         for (const Pass<T>& pass : passes_) total += pass.bytes();
         return total;
     }
@@ -53,7 +55,7 @@ private:
         last.run(data, count);
     }
 
-    std::vector<int32_t> slots_;
+    Slots<ComplexVec<T>> slots_;
     std::vector<Pass<T>> passes_;
 };
 

@@ -19,7 +19,7 @@ class EvenRfft final : public LaneRfft<T> {
 public:
     explicit EvenRfft(int64_t n) : LaneRfft<T>(n), fft_(n / 2), halved_twiddles_(n / 4 + 1) {
         this->work_length_ = n / 2 + 1;
-        for (int64_t j = 0; j < n; ++j) this->slots_[j] = 2 * fft_.slots()[j / 2] + j % 2;
+        for (int64_t j = 0; j < n; ++j) this->slots_.set(j, 2 * fft_.slots()[j / 2] + j % 2);
         const Roots roots(n);
         for (int64_t k = 0; k <= n / 4; ++k) halved_twiddles_[k] = roots.at<T>(k) * T(0.5);
     }
@@ -31,6 +31,7 @@ public:
         const Vec<T> one_half = broadcast(T(0.5));
         work[half] = {work[0].re - work[0].im, Vec<T>{}};
         work[0] = {work[0].re + work[0].im, Vec<T>{}};
+#pragma GCC unroll 2
         for (int64_t k = 1; k <= half / 2; ++k) {
             const auto [even, odd] = untangle(work[k], work[half - k]);
             const ComplexVec<T> turned = odd * in_all_lanes(twiddles[k]);
@@ -41,7 +42,7 @@ public:
     }
 
     int64_t bytes() const override {
-        return table_bytes(this->slots_) + fft_.bytes() + table_bytes(halved_twiddles_);
+        return this->slots_.bytes() + fft_.bytes() + table_bytes(halved_twiddles_);
     }
 
 private:
@@ -58,7 +59,7 @@ public:
         this->work_length_ = n;
         for (int64_t j = 0; j < n; ++j) {
             const int64_t part = j % radix % 2, block = j % radix - part;
-            this->slots_[j] = 2 * (block * join_.span() + fft_.slots()[j / radix]) + part;
+            this->slots_.set(j, 2 * (block * join_.span() + fft_.slots()[j / radix]) + part);
         }
     }
 
@@ -85,7 +86,7 @@ public:
         work[0].im = Vec<T>{};
     }
 
-    int64_t bytes() const override { return table_bytes(this->slots_) + fft_.bytes() + join_.bytes(); }
+    int64_t bytes() const override { return this->slots_.bytes() + fft_.bytes() + join_.bytes(); }
 
 private:
     LaneFft<T> fft_;
@@ -97,13 +98,11 @@ private:
 template <class T>
 class ChirpRfft final : public LaneRfft<T> {
 public:
-    explicit ChirpRfft(int64_t n)
-        : LaneRfft<T>(n), fft_(fast_length(min_chirp_length(n))), chirp_(n), filter_(fft_.length()) {
-        const int64_t length = fft_.length();
+    ChirpRfft(int64_t n, int64_t length) : LaneRfft<T>(n), fft_(length), chirp_(n), filter_(length) {
         this->work_length_ = 2 * length;
-        std::vector<ComplexVec<T>> filter(length);
+        std::vector<ComplexVec<T>> filter(length, zeros<T>());
         for_each_chirp<T>(n, [&](int64_t j, Complex<T> c) {
-            this->slots_[j] = j;
+            this->slots_.set(j, j);
             chirp_[j] = c;
             if (j <= n / 2) filter[fft_.slots()[j]] = in_all_lanes(conj(c));
             if (j > 0) filter[fft_.slots()[length - j]] = in_all_lanes(conj(c));
@@ -115,14 +114,13 @@ public:
 
     void run(ComplexVec<T>* work) const override {
         const int64_t n = this->n_, length = fft_.length();
-        const int32_t* const slots = fft_.slots();
-        const Vec<T>* const x = this->samples(work);
+        const Vec<T>* const x = &work->re;
         ComplexVec<T>* const spectrum = work + length;
-        for (int64_t j = 0; j < n; ++j) spectrum[slots[j]] = in_all_lanes(chirp_[j]) * x[j];
-        for (int64_t j = n; j < length; ++j) spectrum[slots[j]] = ComplexVec<T>{};
+        const auto signal = fft_.inputs(spectrum), product = fft_.inputs(work);
+        for (int64_t j = 0; j < n; ++j) signal[j] = in_all_lanes(chirp_[j]) * x[j];
+        for (int64_t j = n; j < length; ++j) signal[j] = zeros<T>();
         fft_.run(spectrum);
-        for (int64_t k = 0; k < length; ++k)
-            work[slots[k]] = conj_product(spectrum[k], in_all_lanes(filter_[k]));
+        for (int64_t k = 0; k < length; ++k) product[k] = conj_product(spectrum[k], in_all_lanes(filter_[k]));
         fft_.run(work);
         for (int64_t k = 0; k <= n / 2; ++k) work[k] = conj(work[k]) * in_all_lanes(chirp_[k]);
         work[0].im = Vec<T>{};
@@ -130,7 +128,7 @@ public:
     }
 
     int64_t bytes() const override {
-        return table_bytes(this->slots_) + fft_.bytes() + table_bytes(chirp_) + table_bytes(filter_);
+        return this->slots_.bytes() + fft_.bytes() + table_bytes(chirp_) + table_bytes(filter_);
     }
 
 private:
@@ -142,7 +140,7 @@ private:
 
 template <class T>
 std::unique_ptr<const LaneRfft<T>> LaneRfft<T>::make(int64_t n) {
-    if (prefers_chirp(n)) return std::make_unique<ChirpRfft<T>>(n);
+    if (const int64_t length = chirp_length(n)) return std::make_unique<ChirpRfft<T>>(n, length);
     if (n % 2 == 0) return std::make_unique<EvenRfft<T>>(n);
     return std::make_unique<OddRfft<T>>(n, n == 1 ? 1 : prime_factors(n).back());
 }

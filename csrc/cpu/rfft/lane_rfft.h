@@ -3,25 +3,23 @@
 
 #include <cstdint>
 #include <memory>
-#include <vector>
 
 #include "complex.h"
 #include "plan_cache.h"
+#include "slots.h"
 
 namespace ascend_ops::fft {
 
 template <class T>
 class LaneRfft : public Plan {
 public:
-    // Picks the cheapest algorithm for n, which is at most kMaxLaneLength.
+    // Picks the cheapest algorithm for n.
     static std::unique_ptr<const LaneRfft> make(int64_t n);
 
     // How many elements `work` needs.
     int64_t work_length() const { return work_length_; }
 
-    // Sample j belongs in samples(work)[slots()[j]].
-    static Vec<T>* samples(ComplexVec<T>* work) { return reinterpret_cast<Vec<T>*>(work); }
-    const int32_t* slots() const { return slots_.data(); }
+    Inputs<Vec<T>> samples(ComplexVec<T>* work) const { return slots_.in(work); }
 
     // Leaves bins 0 to n / 2 at the start of `work`. The real ones have an imaginary part of exactly zero.
     virtual void run(ComplexVec<T>* work) const = 0;
@@ -30,7 +28,7 @@ protected:
     explicit LaneRfft(int64_t n) : n_(n), slots_(n) {}
 
     int64_t n_, work_length_ = 0;
-    std::vector<int32_t> slots_;
+    Slots<Vec<T>> slots_;
 };
 
 }  // namespace ascend_ops::fft

@@ -9,52 +9,85 @@
 namespace ascend_ops::fft {
 namespace {
 
-// Cycles for one element.
+// The longest transform in a lane. Its slots fit 32 bits, and a matrix with such sides exceeds any memory.
+constexpr int64_t kMaxLaneLength = 1 << 22;
+
+// A longer signal is worth sharing among threads, which only the split driver can do.
+constexpr int64_t kMaxInterlacedLength = 1 << 16;
+
+// A complex vector read, multiplied and written.
+constexpr double kMoveCost = 2.5;
+
+// For one complex vector.
 double pass_cost(int radix) {
-    switch (radix) {
-        case 2:
-            return 2.2;
-        case 3:
-            return 2.4;
-        case 4:
-            return 2.6;
-        case 5:
-            return 3.3;
-        case 8:
-            return 3.8;
-        default:
-            return 1.2 + 0.52 * radix;
-    }
+    if (radix == 8) return 3.8;
+    if (radix <= 4) return 1.8 + 0.2 * radix;
+    return 0.7 + 0.52 * radix;
 }
 
-constexpr double kMoveCost = 2.5;  // an element read, multiplied and written
+// The extra for one complex vector out of `count`, which grows with every doubling past a cache.
+double miss_cost(int64_t count) {
+    const auto doublings_past = [&](double bytes) {
+        return std::max(0.0, std::log2(2 * kVectorBytes * count / bytes));
+    };
+    return doublings_past(16 << 10) + 3 * doublings_past(256 << 10);
+}
+
+double complex_cost(int64_t n) {
+    if (n > 1 && prime_factors(n).back() > kMaxRadix) return INFINITY;
+    double cost = miss_cost(n);
+    for (const int radix : radices(n)) cost += pass_cost(radix);
+    return cost * n;
+}
+
+// The cheapest length, at least `minimum`, for a complex FFT that may be padded.
+int64_t fast_length(int64_t minimum) {
+    int64_t best = 0;
+    double best_cost = INFINITY;
+    for (const int64_t odd : {1, 3, 5, 7, 9, 15, 25, 27, 45, 75, 125}) {
+        int64_t length = odd;
+        while (length < minimum) length *= 2;
+        const double cost = complex_cost(length) + kMoveCost * length;
+        if (cost < best_cost) {
+            best = length;
+            best_cost = cost;
+        }
+    }
+    return best;
+}
+
+// With n samples in and only n / 2 + 1 bins out, a convolution this long does not wrap around.
+constexpr int64_t min_chirp_length(int64_t n) { return n + n / 2; }
+
+double chirp_cost(int64_t length) {
+    return 2 * complex_cost(length) + (3 * kMoveCost + miss_cost(2 * length)) * length;
+}
 
 double direct_cost(int64_t n) {
-    if (n % 2 == 0) return complex_cost(n / 2) + kMoveCost * n / 2;
     if (n == 1) return 0;
+    if (n % 2 == 0) return complex_cost(n / 2) + kMoveCost * n / 2;
     const int64_t radix = prime_factors(n).back(), span = n / radix;
     if (radix > kMaxRadix) return INFINITY;
     return (radix / 2 + 1) * (complex_cost(span) + 2 * kMoveCost * span) +
-           (span / 2 + 1) * radix * pass_cost(radix);
+           (span / 2 + 1) * radix * (pass_cost(radix) + miss_cost(n));
 }
 
-double chirp_cost(int64_t n) {
-    const int64_t length = fast_length(min_chirp_length(n));
-    return 2 * complex_cost(length) + 3 * kMoveCost * length;
-}
+double real_cost(int64_t n) { return std::min(direct_cost(n), chirp_cost(fast_length(min_chirp_length(n)))); }
 
-// Reading and writing a group of `length` elements and starting its passes.
-double group_cost(int64_t length) { return 100 + 3 * kMoveCost * length; }
+// The groups of `count` transforms, each costing `cost` and moving `length` complex vectors in and out.
+double step_cost(int64_t count, int lanes, double cost, int64_t length) {
+    return ceil_div(count, lanes) * (200 + cost + 6 * kMoveCost * length);
+}
 
 Split direct_split(int64_t height, int64_t width, int lanes) {
-    const double columns = ceil_div(width, lanes) * (real_cost(height) + group_cost(height / 2));
-    const double rows = ceil_div(height / 2 + 1, lanes) * (complex_cost(width) + group_cost(width));
+    const double columns = step_cost(width, lanes, real_cost(height), height / 2);
+    const double rows = step_cost(height / 2 + 1, lanes, complex_cost(width), width);
     return {height, width, false, columns + rows};
 }
 
 Split chirp_split(int64_t height, int64_t width, int lanes) {
-    const double columns = ceil_div(width, lanes) * (complex_cost(height) + group_cost(height));
-    const double rows = ceil_div(height, lanes) * (complex_cost(width) + group_cost(width));
+    const double columns = step_cost(width, lanes, complex_cost(height), height);
+    const double rows = step_cost(height, lanes, complex_cost(width), width);
     return {height, width, true, 2 * (columns + rows)};
 }
 
@@ -73,40 +106,17 @@ std::vector<int64_t> prime_factors(int64_t n) {
 std::vector<int> radices(int64_t n) {
     std::vector<int> passes;
     int twos = __builtin_ctzll(n);
-    n >>= twos;
+    for (const int64_t factor : prime_factors(n >> twos)) passes.push_back(int(factor));
     for (; twos >= 3 && twos != 4; twos -= 3) passes.push_back(8);
     for (; twos >= 2; twos -= 2) passes.push_back(4);
     if (twos == 1) passes.push_back(2);
-    for (const int64_t factor : prime_factors(n)) passes.push_back(int(factor));
     std::sort(passes.rbegin(), passes.rend());
     return passes;
 }
 
-double complex_cost(int64_t n) {
-    if (n > 1 && prime_factors(n).back() > kMaxRadix) return INFINITY;
-    double cost = 0;
-    for (const int radix : radices(n)) cost += pass_cost(radix) * n;
-    const double bytes = 2.0 * kVectorBytes * n;
-    const auto levels_past = [&](double cache_bytes) {
-        return std::max(0.0, std::log2(bytes / cache_bytes));
-    };
-    return cost + n * (levels_past(16 << 10) + 3 * levels_past(256 << 10));
-}
-
-double real_cost(int64_t n) { return std::min(direct_cost(n), chirp_cost(n)); }
-
-bool prefers_chirp(int64_t n) { return chirp_cost(n) < direct_cost(n); }
-
-int64_t fast_length(int64_t minimum) {
-    int64_t best = 0;
-    double best_cost = INFINITY;
-    for (const int64_t odd : {1, 3, 5, 7, 9, 15, 25, 27, 45, 75, 125}) {
-        int64_t length = odd;
-        while (length < minimum) length *= 2;
-        const double cost = complex_cost(length) + kMoveCost * length;
-        if (cost < best_cost) best = length, best_cost = cost;
-    }
-    return best;
+int64_t chirp_length(int64_t n) {
+    const int64_t length = fast_length(min_chirp_length(n));
+    return chirp_cost(length) < direct_cost(n) ? length : 0;
 }
 
 Split cheapest_split(int64_t n, int lanes) {
@@ -118,12 +128,23 @@ Split cheapest_split(int64_t n, int lanes) {
         consider(direct_split(n / side, side, lanes));
     }
     const int64_t padded = min_chirp_length(n);
-    for (int64_t width = lanes; width <= kMaxLaneLength && width * width <= 4 * padded + lanes * lanes;
-         width *= 2) {
-        if (width * kMaxLaneLength >= padded)
-            consider(chirp_split(fast_length(ceil_div(padded, width)), width, lanes));
+    const double widest = std::min<double>(2 * std::sqrt(padded) + lanes, kMaxLaneLength);
+    for (int64_t width = lanes; width <= widest; width *= 2) {
+        const int64_t height = ceil_div(padded, width);
+        if (height <= kMaxLaneLength) consider(chirp_split(fast_length(height), width, lanes));
     }
     return best;
+}
+
+double across_lanes_cost(int64_t n) {
+    if (n > kMaxLaneLength) return INFINITY;
+    return 50 + real_cost(n) + (6 + 2 * miss_cost(n / 2)) * n;
+}
+
+double interlaced_cost(int64_t n, int lanes) {
+    if (n % lanes != 0 || n < 2 * lanes * lanes || n > kMaxInterlacedLength) return INFINITY;
+    const int64_t height = n / lanes;
+    return 60 + real_cost(height) + 15 * round_up(height / 2 + 1, lanes);
 }
 
 }  // namespace ascend_ops::fft

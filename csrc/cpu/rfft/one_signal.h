@@ -1,4 +1,5 @@
-// Reads and writes one signal, a vector of consecutive elements at a time.
+// Reads and writes one signal, a vector of consecutive elements at a time. Either direction is presented as a
+// forward transform: real values in, bins out. Pass these by value, so that their fields stay in registers.
 #pragma once
 
 #include <algorithm>
@@ -9,94 +10,175 @@
 
 namespace ascend_ops::fft {
 
-// Presents either direction as a forward transform: real values in, bins out.
-template <class T>
-class Signal {
+// Edges and strided signals go lane by lane.
+template <class T, bool Inverse>
+class Source {
     static constexpr int L = kLanes<T>;
 
 public:
-    Signal(const Job<T>& job, const BatchCursor<2>& position)
-        : job_(job),
-          input_(job.input + position.offset(kInput)),
-          output_(job.output + position.offset(kOutput)) {}
+    Source(const Job<T>& job, const BatchCursor<2>& position)
+        : job_(&job), input_(job.input + position.offset(kInput)), window_(job.window), n_(job.n) {
+        if (job.input_stride != (Inverse ? 2 : 1)) return;
+        dense_ = Inverse ? std::min(job.available, (n_ + 1) / 2) : job.available;
+    }
 
     // Values j to j + L - 1. Those from n on are zero.
-    SIMD_INLINE Vec<T> read(int64_t j) const { return job_.inverse ? read_folded(j) : read_samples(j); }
-
-    // Lanes begin to end - 1 of z are the bins from k + begin on, all within 0 to n / 2.
-    SIMD_INLINE void write(int64_t k, ComplexVec<T> z, int begin, int end) const {
-        z = z * broadcast(job_.scale);
-        const bool whole = end - begin == L && k > 0 && 2 * (k + L - 1) < job_.n;
-        if (whole && job_.inverse && job_.output_stride == 1) {
-            store(output_ + k, z.re - z.im);
-            store(output_ + job_.n - k - (L - 1), reverse(z.re + z.im));
-        } else if (whole && !job_.inverse && job_.output_stride == 2) {
-            store_interleaved(output_ + 2 * k, z);
-        } else {
-            write_lanes(k, z.re, z.im, begin, end);
+    SIMD_INLINE Vec<T> read(int64_t j) const {
+        if constexpr (Inverse) {
+            if (j > 0 && j + L <= dense_) return fold<false>(j);
+            if (j + L <= n_ && j > n_ - dense_) return fold<true>(n_ - j - (L - 1));
+        } else if (__builtin_expect(j + L <= dense_, true)) {
+            return window_ ? load(input_ + j) * load(window_ + j) : load(input_ + j);
         }
+        return read_lanes(*job_, input_, j);
+    }
+
+    // use(i, read(i * L)) for all of a signal whose length L divides, with the tests taken out of the loops.
+    template <class Use>
+    SIMD_INLINE void read_all(const Use& use) const {
+        int64_t i = 0;
+        const auto until = [&](int64_t end, const auto& vector_at) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+            for (; i < end; ++i) use(i, vector_at(i * L));
+        };
+        const auto lanes_until = [&](int64_t end) __attribute__((always_inline)) {
+            for (; i < end; ++i) use(i, read_lanes(*job_, input_, i * L));
+        };
+        if constexpr (Inverse) {
+            lanes_until(1);
+            until(dense_ / L, [&](int64_t j) { return fold<false>(j); });
+            lanes_until(std::min((n_ - dense_) / L + 1, n_ / L));
+            until(n_ / L, [&](int64_t j) { return fold<true>(n_ - j - (L - 1)); });
+        } else {
+            if (window_) until(dense_ / L, [&](int64_t j) { return load(input_ + j) * load(window_ + j); });
+            until(dense_ / L, [&](int64_t j) { return load(input_ + j); });
+            lanes_until((job_->available + L - 1) / L);
+            until(n_ / L, [](int64_t) { return Vec<T>{}; });
+        }
+    }
+
+    void prefetch(int64_t j) const {
+        const int64_t index = Inverse ? 2 * std::min(j, n_ - j) : j;
+        __builtin_prefetch(input_ + std::clamp<int64_t>(index, 0, dense_ * (Inverse ? 2 : 1)));
     }
 
 private:
-    SIMD_INLINE Vec<T> read_samples(int64_t j) const {
-        if (j + L <= job_.available && job_.input_stride == 1) {
-            return job_.window ? load(input_ + j) * load(job_.window + j) : load(input_ + j);
-        }
-        return j < job_.available ? read_lanes(j) : Vec<T>{};
+    // From bins k to k + L - 1: re - im, or re + im in reverse. Only one shuffle crosses 16-byte blocks.
+    template <bool Mirrored>
+    SIMD_INLINE Vec<T> fold(int64_t k) const {
+        constexpr int B = 16 / sizeof(T), H = B / 2;
+        const Vec<T> a = load(input_ + 2 * k), b = load(input_ + 2 * k + L);
+        const Vec<T> re = shuffle<L>(a, b, [](int i) { return i % B / H * L + i / B * B + i % H * 2; });
+        const Vec<T> im = shuffle<L>(a, b, [](int i) { return i % B / H * L + i / B * B + i % H * 2 + 1; });
+        const Vec<T> folded = Mirrored ? re + im : re - im;
+        return shuffle<L>(folded, folded, [](int i) {
+            const int bin = Mirrored ? L - 1 - i : i;
+            return bin % (L / 2) / H * B + bin / (L / 2) * H + bin % H;
+        });
     }
 
-    SIMD_INLINE Vec<T> read_folded(int64_t j) const {
-        const int64_t complex_bins = std::min(job_.available, (job_.n + 1) / 2), mirror = job_.n - j;
-        if (job_.input_stride == 2 && j > 0 && j + L <= complex_bins) {
-            const ComplexVec<T> bins = load_interleaved(input_ + 2 * j);
-            return bins.re - bins.im;
-        }
-        if (job_.input_stride == 2 && mirror >= L && mirror < complex_bins) {
-            const ComplexVec<T> bins = load_interleaved(input_ + 2 * (mirror - (L - 1)));
-            return reverse(bins.re + bins.im);
-        }
-        const bool padding = mirror <= 0 || (j >= job_.available && mirror - (L - 1) >= job_.available);
-        return padding ? Vec<T>{} : read_lanes(j);
-    }
-
-    T value(int64_t j) const {
-        if (j >= job_.n) return 0;
-        const int64_t index = job_.inverse ? std::min(j, job_.n - j) : j;
-        if (index >= job_.available) return 0;
-        const T* const element = input_ + index * job_.input_stride;
-        if (!job_.inverse) return job_.window ? element[0] * job_.window[j] : element[0];
-        if (is_real_bin(j)) return element[0];
+    static T value(const Job<T>& job, const T* input, int64_t j) {
+        const int64_t index = Inverse && j < job.n ? std::min(j, job.n - j) : j;
+        if (index >= job.available) return 0;
+        const T* const element = input + index * job.input_stride;
+        if (!Inverse) return job.window ? element[0] * job.window[j] : element[0];
+        if (j == 0 || 2 * j == job.n) return element[0];
         return index == j ? element[0] - element[1] : element[0] + element[1];
     }
 
-    __attribute__((noinline)) Vec<T> read_lanes(int64_t j) const {
-        Vec<T> values{};
-        for (int lane = 0; lane < L; ++lane) values[lane] = value(j + lane);
-        return values;
+    template <int... Lane>
+    static SIMD_INLINE Vec<T> values(const Job<T>& job, const T* input, int64_t j,
+                                     std::integer_sequence<int, Lane...>) {
+        return Vec<T>{value(job, input, j + Lane)...};
     }
 
-    __attribute__((noinline)) void write_lanes(int64_t first, Vec<T> re, Vec<T> im, int begin,
-                                               int end) const {
+    __attribute__((noinline)) static Vec<T> read_lanes(const Job<T>& job, const T* input, int64_t j) {
+        const bool before_mirror = !Inverse || j >= job.n || j + L <= job.n - job.available + 1;
+        if (j >= job.available && before_mirror) return Vec<T>{};
+        return values(job, input, j, std::make_integer_sequence<int, L>());
+    }
+
+    const Job<T>* job_;
+    const T *input_, *window_;
+    int64_t n_;
+    int64_t dense_ = 0;  // leading elements that whole vectors may be loaded from
+};
+
+// Takes bins k to k + L - 1 of the whole spectrum, all on one side of n / 2. Those past it are `Mirrored`:
+// they are the conjugates of the ones to store.
+template <class T, bool Inverse>
+class Sink {
+    static constexpr int L = kLanes<T>;
+
+public:
+    Sink(const Job<T>& job, const BatchCursor<2>& position)
+        : output_(job.output + position.offset(kOutput)),
+          stride_(job.output_stride),
+          n_(job.n),
+          scale_(job.scale) {}
+
+    // The output must be contiguous.
+    template <bool Mirrored>
+    SIMD_INLINE void write_whole(int64_t k, ComplexVec<T> z) const {
+        if constexpr (Inverse) {
+            const Vec<T> im = z.im * scale_, scale = broadcast(scale_);
+            const Vec<T> backward = reverse(multiply_add(z.re, scale, im));
+            // There is no sample n.
+            if (!Mirrored && __builtin_expect(k == 0, false)) {
+                store_partial(output_ + n_ - (L - 1), backward, L - 1);
+            } else {
+                store(output_ + n_ - k - (L - 1), backward);
+            }
+            store(output_ + k, multiply_add(z.re, scale, -im));
+        } else if constexpr (Mirrored) {
+            store_interleaved_in_reverse(output_ + 2 * (n_ - k - (L - 1)),
+                                         ComplexVec<T>{z.re * scale_, z.im * -scale_});
+        } else {
+            store_interleaved(output_ + 2 * k, z * broadcast(scale_));
+        }
+    }
+
+    // Only lanes begin to end - 1, to any output.
+    template <bool Mirrored>
+    SIMD_INLINE void write(int64_t k, ComplexVec<T> z, int begin, int end) const {
+        if (end - begin == L && stride_ == (Inverse ? 1 : 2)) return write_whole<Mirrored>(k, z);
+        write_lanes(output_, stride_, n_, k, z.re * scale_, z.im * scale_, begin, end);
+    }
+
+    void prefetch(int64_t k) const {
+        __builtin_prefetch(
+            output_ +
+                std::clamp<int64_t>(Inverse ? k : std::min(k, n_ - k), 0, n_ / (Inverse ? 1 : 2)) * stride_,
+            1);
+        if (Inverse) __builtin_prefetch(output_ + std::clamp<int64_t>(n_ - k, 0, n_) * stride_, 1);
+    }
+
+    // After the last write: the real bins get an imaginary part of exactly +0.
+    void finish() const {
+        if (Inverse) return;
+        output_[1] = 0;
+        if (n_ % 2 == 0) output_[n_ / 2 * stride_ + 1] = 0;
+    }
+
+private:
+    __attribute__((noinline)) static void write_lanes(T* output, int64_t stride, int64_t n, int64_t first,
+                                                      Vec<T> re, Vec<T> im, int begin, int end) {
         for (int lane = begin; lane < end; ++lane) {
             const int64_t k = first + lane;
-            T* const element = output_ + k * job_.output_stride;
-            if (!job_.inverse) {
-                element[0] = re[lane];
-                element[1] = is_real_bin(k) ? 0 : im[lane];
-            } else if (is_real_bin(k)) {
-                element[0] = re[lane];
+            if constexpr (Inverse) {
+                if (k > 0) output[(n - k) * stride] = re[lane] + im[lane];
+                output[k * stride] = re[lane] - im[lane];
             } else {
-                element[0] = re[lane] - im[lane];
-                output_[(job_.n - k) * job_.output_stride] = re[lane] + im[lane];
+                T* const bin = output + std::min(k, n - k) * stride;
+                bin[0] = re[lane];
+                bin[1] = 2 * k > n ? -im[lane] : im[lane];
             }
         }
     }
 
-    bool is_real_bin(int64_t k) const { return k == 0 || 2 * k == job_.n; }
-
-    const Job<T>& job_;
-    const T* input_;
     T* output_;
+    int64_t stride_, n_;
+    T scale_;
 };
 
 }  // namespace ascend_ops::fft

@@ -1,6 +1,7 @@
 #include "pass.h"
 
 #include "roots.h"
+#include "small_dft.h"
 
 namespace ascend_ops::fft {
 namespace {
@@ -16,94 +17,49 @@ struct Legs {
         if (!Twiddled || leg == 0) return data[leg * span];
         return data[leg * span] * in_all_lanes(twiddles[leg - 1]);
     }
-    SIMD_INLINE void out(int leg, ComplexVec<T> z) const {
-        data[leg * span].re = z.re;
-        data[leg * span].im = z.im;
-    }
+    SIMD_INLINE void out(int leg, ComplexVec<T> z) const { data[leg * span] = z; }
 };
-
-template <class Z>
-struct Four {
-    Z x0, x1, x2, x3;
-};
-
-// The DFT of legs first, first + step, first + 2 step and first + 3 step.
-template <class T, bool Twiddled>
-SIMD_INLINE Four<ComplexVec<T>> dft4(Legs<T, Twiddled> legs, int first, int step) {
-    const auto a = legs.in(first), c = legs.in(first + 2 * step);
-    const auto even_sum = a + c, even_difference = a - c;
-    const auto b = legs.in(first + step), d = legs.in(first + 3 * step);
-    const auto odd_sum = b + d, odd_difference = b - d;
-    return {even_sum + odd_sum, minus_i(even_difference, odd_difference), even_sum - odd_sum,
-            plus_i(even_difference, odd_difference)};
-}
-
-template <class T, bool Twiddled>
-SIMD_INLINE void butterfly8(Legs<T, Twiddled> legs) {
-    using Z = ComplexVec<T>;
-    const Vec<T> root_half = broadcast(T(M_SQRT1_2));
-    const auto odd = dft4(legs, 1, 2);
-    const Z turned1 = minus_i(odd.x1, odd.x1), turned3 = plus_i(odd.x3, odd.x3);
-    const auto even = dft4(legs, 0, 2);
-    legs.out(0, even.x0 + odd.x0);
-    legs.out(4, even.x0 - odd.x0);
-    legs.out(2, minus_i(even.x2, odd.x2));
-    legs.out(6, plus_i(even.x2, odd.x2));
-    legs.out(1, scale_add(turned1, root_half, even.x1));
-    legs.out(5, scale_add(turned1, -root_half, even.x1));
-    legs.out(3, scale_add(turned3, -root_half, even.x3));
-    legs.out(7, scale_add(turned3, root_half, even.x3));
-}
 
 // Legs j and radix - j see conjugate roots, so their sum takes the cosines and their difference the sines.
-// `Rows` pairs of outputs are summed at a time, to hide the latency of long sums.
-template <int MaxPairs, int Rows, class T, bool Twiddled>
-SIMD_INLINE void butterfly_odd(Legs<T, Twiddled> legs, int radix, const Complex<T>* roots) {
+template <int Radix, class T, bool Twiddled>
+SIMD_INLINE void butterfly_odd(Legs<T, Twiddled> legs, const Complex<T>* roots) {
     using Z = ComplexVec<T>;
-    const int pairs = radix / 2;
-    Z sums[MaxPairs], differences[MaxPairs];
+    constexpr int pairs = Radix / 2;
+    Z sums[pairs], differences[pairs];
     const Z first = legs.in(0);
     Z total = first;
 #pragma GCC unroll 6
     for (int j = 0; j < pairs; ++j) {
-        const Z a = legs.in(j + 1), b = legs.in(radix - 1 - j);
+        const Z a = legs.in(j + 1), b = legs.in(Radix - 1 - j);
         sums[j] = a + b;
         differences[j] = a - b;
         total = total + sums[j];
     }
     legs.out(0, total);
 #pragma GCC unroll 6
-    for (int k = 0; k < pairs; k += Rows) {
-        Z cosines, sines;
+    for (int k = 0; k < pairs; ++k) {
         const Complex<T>* row = roots + k * pairs;
-        cosines = scale_add(sums[0], broadcast(row[0].re), first);
-        sines = differences[0] * broadcast(row[0].im);
+        Z cosines = scale_add(sums[0], broadcast(row[0].re), first);
+        Z sines = differences[0] * broadcast(row[0].im);
 #pragma GCC unroll 6
         for (int j = 1; j < pairs; ++j) {
             cosines = scale_add(sums[j], broadcast(row[j].re), cosines);
             sines = scale_add(differences[j], broadcast(row[j].im), sines);
         }
         legs.out(k + 1, plus_i(cosines, sines));
-        legs.out(radix - 1 - k, minus_i(cosines, sines));
+        legs.out(Radix - 1 - k, minus_i(cosines, sines));
     }
 }
 
 template <int Radix, class T, bool Twiddled>
 SIMD_INLINE void butterfly(Legs<T, Twiddled> legs, const Complex<T>* roots) {
-    if constexpr (Radix == 2) {
-        const auto a = legs.in(0), b = legs.in(1);
-        legs.out(0, a + b);
-        legs.out(1, a - b);
-    } else if constexpr (Radix == 4) {
-        const auto y = dft4(legs, 0, 1);
-        legs.out(0, y.x0);
-        legs.out(1, y.x1);
-        legs.out(2, y.x2);
-        legs.out(3, y.x3);
-    } else if constexpr (Radix == 8) {
-        butterfly8(legs);
+    if constexpr (Radix % 2 == 0) {
+        ComplexVec<T> out[Radix];
+        small_dft<Radix>([&](int leg) __attribute__((always_inline)) { return legs.in(leg); }, out);
+#pragma GCC unroll 16
+        for (int leg = 0; leg < Radix; ++leg) legs.out(leg, out[leg]);
     } else {
-        butterfly_odd<Radix / 2, 1>(legs, Radix, roots);
+        butterfly_odd<Radix>(legs, roots);
     }
 }
 
@@ -124,8 +80,7 @@ void looped_butterfly(Legs<T, Twiddled> legs, int radix, const Complex<T>* roots
     legs.out(0, total);
     for (int k = 0; k < pairs; k += 2) {
         const int rows[2] = {k, std::min(k + 1, pairs - 1)};
-        const Z zero{Vec<T>{}, Vec<T>{}};
-        Z cosines[2] = {first, first}, sines[2] = {zero, zero};
+        Z cosines[2] = {first, first}, sines[2] = {zeros<T>(), zeros<T>()};
         for (int j = 0; j < pairs; ++j) {
             for (int r = 0; r < 2; ++r) {
                 const Z root = in_all_lanes(roots[rows[r] * pairs + j]);
@@ -172,13 +127,13 @@ void Pass<T>::odd_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count) {
 template <class T>
 Pass<T>::Pass(int radix, int64_t span, int64_t butterflies)
     : radix_(radix), span_(span), butterflies_(butterflies) {
-    kernel_ = radix == 2    ? unrolled_kernel<2>
-              : radix == 3  ? unrolled_kernel<3>
-              : radix == 4  ? unrolled_kernel<4>
-              : radix == 5  ? unrolled_kernel<5>
-              : radix == 7  ? unrolled_kernel<7>
-              : radix == 8  ? unrolled_kernel<8>
-              : radix == 9  ? unrolled_kernel<9>
+    kernel_ = radix == 2   ? unrolled_kernel<2>
+              : radix == 3 ? unrolled_kernel<3>
+              : radix == 4 ? unrolled_kernel<4>
+              : radix == 5 ? unrolled_kernel<5>
+              : radix == 7 ? unrolled_kernel<7>
+              : radix == 8 ? unrolled_kernel<8>
+
               : radix == 11 ? unrolled_kernel<11>
               : radix == 13 ? unrolled_kernel<13>
                             : odd_kernel;

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "complex.h"
+#include "stream.h"
 
 namespace ascend_ops::fft {
 
@@ -22,10 +23,11 @@ struct Rows {
 
     // Calls use(j, element j of every row) for each j < count; near the end, maybe twice.
     template <class Use>
-    SIMD_INLINE void read(int64_t count, const Use& use) const {
+    SIMD_INLINE void read(int64_t count, Stream ahead, const Use& use) const {
         if (stride == Parts && count >= kTile) {
             for (int64_t next = 0; next < count; next += kTile) {
                 const int64_t j = std::min(next, count - kTile);
+                ahead.fetch<L * kVectorBytes>();
                 Vec<T> tile[L];
 #pragma GCC unroll 16
                 for (int lane = 0; lane < L; ++lane) tile[lane] = load(starts[lane] + j * Parts);
@@ -51,10 +53,11 @@ struct Rows {
 
     // Sets element j of every row to make(j) for each j < count.
     template <class Make>
-    SIMD_INLINE void write(int64_t count, const Make& make) const {
+    SIMD_INLINE void write(int64_t count, Stream ahead, const Make& make) const {
         if (stride == Parts && count >= kTile) {
             for (int64_t next = 0; next < count; next += kTile) {
                 const int64_t j = std::min(next, count - kTile);
+                ahead.fetch<L * kVectorBytes>();
                 Vec<T> tile[L];
 #pragma GCC unroll 16
                 for (int i = 0; i < kTile; ++i) take_apart(make(j + i), tile + i * Parts);

@@ -16,7 +16,7 @@ def irfft(x: torch.Tensor, n: int, dim: int, scale: float) -> torch.Tensor:
         x = cast_used_part(x, dim, n // 2 + 1, torch.complex64)
     dtype = _PARTS[x.dtype]
     layout, shape = describe(x.shape, x.stride(), n, dim, n)
-    samples = x.new_empty(shape, dtype=dtype)
+    samples = x.new_empty(size=shape, dtype=dtype)
     if status := _irfft(layout, DTYPE_CODES[dtype], x.data_ptr(), scale, samples.data_ptr(), thread_count()):
         raise_for_status(status, "irfft")
     return samples

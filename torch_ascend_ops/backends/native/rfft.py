@@ -16,7 +16,7 @@ def rfft(x: torch.Tensor, n: int, dim: int, scale: float, window: torch.Tensor |
         x = cast_used_part(x, dim, n, torch.float32)
     dtype = x.dtype
     layout, shape = describe(x.shape, x.stride(), n, dim, n // 2 + 1)
-    bins = x.new_empty(shape, dtype=_SPECTRA[dtype])
+    bins = x.new_empty(size=shape, dtype=_SPECTRA[dtype])
     weights = None if window is None else window.data_ptr()
     if status := _rfft(
         layout, DTYPE_CODES[dtype], x.data_ptr(), weights, scale, bins.data_ptr(), thread_count()

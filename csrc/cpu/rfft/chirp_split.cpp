@@ -1,0 +1,138 @@
+// Bluestein's algorithm as in lane_rfft.cpp, with four-step FFTs. The transform back is that of the
+// transposed matrix, so its first step follows the last step of the forward one without leaving the cache.
+#include "one_signal.h"
+#include "split.h"
+
+namespace ascend_ops::fft {
+namespace {
+
+// `width` is a whole number of groups.
+template <class T>
+class ChirpSplit final : public SplitRfft<T> {
+    static constexpr int L = kLanes<T>;
+
+public:
+    ChirpSplit(int64_t n, int64_t height, int64_t width)
+        : n_(n),
+          signal_rows_(ceil_div(n, width)),
+          rows_(height, width, height),
+          columns_(width, height, width),
+          chirp_(columns_.groups() * signal_rows_, zeros<T>()),
+          filter_(rows_.groups() * width) {
+        const int64_t length = height * width;
+        std::vector<ComplexVec<T>> filter(length / L, zeros<T>());
+        for_each_chirp<T>(n, [&](int64_t j, Complex<T> c) {
+            set_lane(chirp_[j % width / L * signal_rows_ + j / width], j % L, c);
+            const Complex<T> tap = conj(c) * (T(1) / length);
+            if (j <= n / 2) set_lane(filter[j / L], j % L, tap);
+            if (j > 0) set_lane(filter[(length - j) / L], (length - j) % L, tap);
+        });
+        const TileMatrix<T> matrix = make_matrix();
+        const Buffer<ComplexVec<T>> work(round_up(height, L));
+        const auto column = columns_.fft().inputs(work.data());
+        for (int64_t group = 0; group < columns_.groups(); ++group) {
+            for (int64_t row = 0; row < height; ++row) column[row] = filter[row * columns_.groups() + group];
+            transform_column(height, work.data(), matrix.column_group(group));
+        }
+        for (int64_t group = 0; group < rows_.groups(); ++group) {
+            rows_.run(group, matrix.row_group(group), &filter_[group * width]);
+        }
+    }
+
+    TileMatrix<T> make_matrix() const override { return {columns_.width(), rows_.width()}; }
+
+    int64_t bytes() const override {
+        return rows_.bytes() + columns_.bytes() + table_bytes(chirp_) + table_bytes(filter_);
+    }
+
+    void run(const Job<T>& job, const BatchCursor<2>& position, const TileMatrix<T>& matrix,
+             int threads) const override {
+        const int64_t height = columns_.width();
+        for_each_panel<T>(columns_.groups(), height, threads, [&](Panel<T> panel) {
+            job.inverse ? read_columns<true>({job, position}, panel)
+                        : read_columns<false>({job, position}, panel);
+            for (int i = 0; i < panel.groups; ++i) {
+                transform_column(signal_rows_, panel.work(i), matrix.column_group(panel.first + i));
+            }
+        });
+        const int64_t grain = ceil_div(kSamplesPerThread, 4 * rows_.width() * L);
+        parallel_ranges(rows_.groups(), grain, threads,
+                        [&](int64_t begin, int64_t end) { convolve_rows(matrix, begin, end); });
+        for_each_panel<T>(columns_.groups(), height, threads, [&](Panel<T> panel) {
+            for (int i = 0; i < panel.groups; ++i) {
+                columns_.run(panel.first + i, matrix.column_group(panel.first + i), panel.work(i));
+            }
+            job.inverse ? write_columns<true>({job, position}, panel)
+                        : write_columns<false>({job, position}, panel);
+        });
+        if (!job.inverse) Sink<T, false>(job, position).finish();
+    }
+
+private:
+    template <bool Inverse>
+    __attribute__((noinline)) void read_columns(const Source<T, Inverse> source, const Panel<T> panel) const {
+        const int64_t rows = signal_rows_, width = rows_.width();
+        const Inputs<ComplexVec<T>> first_group = columns_.fft().inputs(panel.buffer);
+        const ComplexVec<T>* const chirp = &chirp_[panel.first * rows];
+        for (int64_t row = 0, j = panel.first * L; row < rows; ++row, j += width) {
+            ComplexVec<T>* const slot = &first_group[row];
+            for (int i = 0; i < panel.groups; ++i) {
+                const Vec<T> values = source.read(j + i * L);
+                slot[i * panel.stride] = chirp[i * rows + row] * values;
+            }
+        }
+    }
+
+    // The first `rows` inputs are in place, and the others are zero.
+    void transform_column(int64_t rows, ComplexVec<T>* work, Tiles<T> tiles) const {
+        const int64_t height = columns_.width();
+        const auto column = columns_.fft().inputs(work);
+        for (int64_t row = rows; row < height; ++row) column[row] = zeros<T>();
+        columns_.fft().run(work);
+        tiles.fill(work, height);
+    }
+
+    void convolve_rows(const TileMatrix<T>& matrix, int64_t begin, int64_t end) const {
+        const int64_t width = rows_.width();
+        const Buffer<ComplexVec<T>> work(2 * width);
+        ComplexVec<T>* const spectrum = work.data() + width;
+        const auto product = rows_.fft().inputs(work.data());
+        for (int64_t group = begin; group < end; ++group) {
+            const ComplexVec<T>* const filter = &filter_[group * width];
+            rows_.run(group, matrix.row_group(group), spectrum);
+            for (int64_t k = 0; k < width; ++k) product[k] = conj_product(spectrum[k], filter[k]);
+            rows_.fft().run(work.data());
+            matrix.row_group(group).fill(work.data(), width);
+        }
+    }
+
+    template <bool Inverse>
+    __attribute__((noinline)) void write_columns(const Sink<T, Inverse> sink, const Panel<T> panel) const {
+        const int64_t rows = signal_rows_, width = rows_.width(), bins = n_ / 2 + 1;
+        const ComplexVec<T>* const chirp = &chirp_[panel.first * rows];
+        for (int64_t row = 0; row * width < bins; ++row) {
+            int64_t k = row * width + panel.first * L;
+            for (int i = 0; i < panel.groups && k < bins; ++i, k += L) {
+                const ComplexVec<T> z = conj(panel.work(i)[row]) * chirp[i * rows + row];
+                sink.template write<false>(k, z, 0, std::min<int64_t>(L, bins - k));
+            }
+        }
+    }
+
+    int64_t n_, signal_rows_;
+    RowFft<T> rows_, columns_;
+    std::vector<ComplexVec<T>> chirp_;   // [column group][row]
+    std::vector<ComplexVec<T>> filter_;  // [row group][column], transformed
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<const SplitRfft<T>> make_chirp_split(int64_t n, int64_t height, int64_t width) {
+    return std::make_unique<ChirpSplit<T>>(n, height, width);
+}
+
+template std::unique_ptr<const SplitRfft<float>> make_chirp_split(int64_t, int64_t, int64_t);
+template std::unique_ptr<const SplitRfft<double>> make_chirp_split(int64_t, int64_t, int64_t);
+
+}  // namespace ascend_ops::fft

@@ -1,0 +1,29 @@
+// Prefetching, spread over a loop that is busy with something else.
+#pragma once
+
+#include <cstdint>
+
+#include "../buffer.h"
+#include "../simd.h"
+
+namespace ascend_ops::fft {
+
+// Consecutive memory that will be needed soon. It is only a guess, so it may run past any allocation.
+class Stream {
+public:
+    template <class T>
+    explicit Stream(const T* base, int64_t offset = 0) : address_(uintptr_t(base) + offset * sizeof(T)) {}
+
+    template <int Bytes>
+    SIMD_INLINE void fetch() {
+        for (int i = 0; i < Bytes; i += kCacheLineBytes) {
+            __builtin_prefetch(reinterpret_cast<const void*>(address_ + i), 0, 2);
+        }
+        address_ += Bytes;
+    }
+
+private:
+    uintptr_t address_;
+};
+
+}  // namespace ascend_ops::fft
