@@ -1,0 +1,204 @@
+"""Each check fires on a kernel with that one fault, and passes the same kernel without it."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import torch
+
+from tests.simulator.probes import CHIP_910B, CHIP_950, ProbeTiling, probe_device, run
+from torch_ascend_ops.backends.ascend.simulator import SimulatorError
+
+both_chips = pytest.mark.parametrize("chip", [CHIP_910B, CHIP_950])
+
+UNORDERED = "missing synchronisation: "
+STORED = "never-written data reaches device memory"
+IN_SCALAR = "GetValue: never-written data reaches a scalar"
+
+FAULTS = {
+    "ub_capacity": r"InitBuffer: the buffers need \d+ bytes of UB",
+    "buffer_count": "InitBuffer: .* at most 64 buffers",
+    "cube_buffer_on_vector_core": "InitBuffer: a vector core has no such buffer",
+    "cube_flag_on_vector_core": "SetFlag: a vector core has no M pipe",
+    "second_tpipe": "TPipe: .* only one TPipe",
+    "no_buffer": "Duplicate: a tensor has no buffer",
+    "misaligned_operand": "Duplicate: dst is misaligned",
+    "past_buffer": r"Duplicate: dst is out of range: bytes \[0, 260\) of a UB buffer of 256",
+    "strided_past_buffer": "Duplicate: dst is out of range",
+    "slice_past_buffer": "TBuf::Get: .* out of range",
+    "read_past_tensor": "DataCopy: it reads device memory out of range",
+    "write_past_tensor": "DataCopy: it writes device memory out of range",
+    "read_before_tensor": "GetValue: it reads device memory out of range",
+    "write_to_input": "DataCopy: it writes to a read-only tensor",
+    "gather_past_buffer": "Gather: src is out of range",
+    "gather_misaligned": "Gather: .* misaligned",
+    "zero_count": "Duplicate: count is 0",
+    "wide_mask": "Duplicate: the mask's last lane is 65",
+    "zero_target_stride": "Duplicate: a block stride is 0",
+    "ragged_copy": "DataCopy: 36 bytes are no multiple of 32",
+    "many_pieces": "DataCopyPad: blockCount is 4096",
+    "long_padding": "DataCopyPad: the padding in bytes is 36",
+    "ragged_compare": "CompareScalar: count 72 does not fill whole repeats",
+    "long_shift": "ShiftLeft: the shift is 33",
+    "integer_divide": "Div: it does not take int32",
+    "integer_order": "CompareScalar: int32 can be compared only by EQ",
+    "cast_mode": "Cast: float to int32 does not take CAST_NONE",
+    "cast_pair": "Cast: it does not take float to int8",
+    "select_mode": "Select: these operands need mode 1",
+    "single_transpose_with_stride": "TransDataTo5HD: with one repeat both strides must be 0",
+    "partial_overlap": "Adds: dst overlaps src0 in part",
+    "repeat_reads_earlier_output": "Adds: dst overlaps src0: repeat 1 reads what repeat 0 wrote",
+    "accumulate_into_first": "Add: dst overlaps src0",
+    "accumulate_products": "Axpy: dst overlaps itself",
+    "broadcast_in_place": "Brcb: dst overlaps src",
+    "queue_without_buffers": "AllocTensor: the queue has no buffers",
+    "queue_exhausted": "AllocTensor: all 1 buffers of the queue are in use",
+    "queue_too_shallow": "EnQue: the queue is full",
+    "queue_empty": "DeQue: the queue is empty",
+    "use_while_queued": "Abs: src0 is a tensor that is still in its queue",
+    "leak": "the kernel's end: a queue's tensor is never freed",
+    "double_free": "FreeTensor: the tensor is already freed",
+    "use_after_free": "Abs: src0 is a tensor that is freed",
+    "queue_bypassed": f"Abs: {UNORDERED}V reads src0, which MTE2 may still be writing",
+    "unpaired_set": "the kernel's end: flag MTE2_V 0 is set and never waited for",
+    "unpaired_wait": "WaitFlag: flag MTE2_V 0 is waited for and was not set",
+    "flag_taken_by_queue": "SetFlag: flag V_MTE2 0 is set twice",
+    "flag_set_too_early": f"Abs: {UNORDERED}V reads src0, which MTE2",
+    "store_before_compute": f"DataCopy: {UNORDERED}MTE3 reads src, which V may still be writing",
+    "reload_while_read": f"DataCopy: {UNORDERED}MTE2 writes dst, which V may still be reading",
+    "broken_chain_of_flags": f"DataCopy: {UNORDERED}MTE2 writes dst, which MTE3 may still be reading",
+    "two_loads_to_one_place": f"DataCopy: {UNORDERED}MTE2 writes dst, which MTE2 may still be writing",
+    "two_stores_to_one_place": f"DataCopy: {UNORDERED}MTE3 writes device memory that MTE3",
+    "read_back": f"DataCopy: {UNORDERED}MTE2 reads device memory that MTE3",
+    "reuse_after_reset": f"Duplicate: {UNORDERED}V writes dst, which MTE3 may still be reading",
+    "poison_stored": f"DataCopy: {STORED}, at byte 28",
+    "poison_in_scalar": IN_SCALAR,
+    "poison_in_padding": IN_SCALAR,
+    "poison_summed": IN_SCALAR,
+    "poison_selects": IN_SCALAR,
+    "poison_as_offset": "Gather: never-written data is used as an offset",
+    "poison_from_workspace": IN_SCALAR,
+    "poison_from_last_use": IN_SCALAR,
+}
+
+RACES = {
+    "both_write": "writes byte 28 of a tensor, which another core of this launch writes",
+    "read_anothers_write": "reads byte 28 of a tensor, which another core of this launch writes",
+    "write_anothers_read": "writes byte 28 of a tensor, which another core of this launch reads",
+}
+
+# In the order of each file's enum Slip.
+CUBE_SLIPS = [
+    f"LoadData: {UNORDERED}MTE1 reads src, which MTE2",
+    f"Fixpipe: {UNORDERED}FIX reads src, which M may",
+    f"Mmad: {UNORDERED}M writes C, which M may",
+    "Mmad: m = 1 selects the vector mode",
+    f"Fixpipe: {STORED}, at row 19, column 0",
+    "Mmad: A is misaligned",
+    "Mmad: A must be in L0A, and is in L1",
+    f"Fixpipe: {STORED}, at row 0, column 0",
+    f"Fixpipe: {STORED}",
+    r"InitBuffer: the buffers need \d+ bytes of L0C",
+]
+SIMT_SLIPS = [
+    "it reads device memory out of range",
+    "never-written data reaches a thread",
+    f"{UNORDERED}V reads a thread's element, which MTE2",
+    "the number of threads, in one dimension, is 2049",
+    "UB in use beside the data cache is 221216",
+    "it writes to a read-only tensor",
+]
+
+
+def test_every_faulty_kernel_is_listed():
+    source = Path(__file__).with_name("faults.asc").read_text()
+    assert set(re.findall(r"^FAULT\((\w+)\)", source, re.MULTILINE)) == {*FAULTS, *RACES}
+
+
+@both_chips
+@pytest.mark.parametrize("kernel", FAULTS)
+def test_fault(kernel, chip):
+    x = torch.ones(4096)
+    with pytest.raises(SimulatorError, match=f"^{kernel} on {chip}: .*vector core 0, {FAULTS[kernel]}"):
+        run(kernel, x, 1, chip=chip)
+    run(kernel, x, 0, chip=chip)
+    assert (x == 1).all()
+
+
+@pytest.mark.parametrize("kernel", RACES)
+def test_race(kernel):
+    with pytest.raises(SimulatorError, match=f"core 1, DataCopy: race between cores: it {RACES[kernel]}"):
+        run(kernel, torch.ones(64), 1, cores=2)
+    run(kernel, torch.ones(64), 0, cores=2)
+
+
+def test_launches_do_not_race_with_each_other():
+    device, _ = probe_device()
+    with device.call():
+        out = device.output((16,), torch.float32)
+        for _ in range(2):
+            device.launch("both_write", 2, ProbeTiling(0, 0), reads=(None,), writes=(out,))
+    assert (out == 1).all()
+
+
+@both_chips
+@pytest.mark.parametrize("slip, message", list(enumerate(CUBE_SLIPS, 1)))
+def test_cube_fault(slip, message, chip):
+    x = torch.randint(-9, 9, (20 + 19, 21)).float()
+    with pytest.raises(SimulatorError, match=f"cube core 0, {message}"):
+        run("product", x.flatten(), slip, size=20 * 19, chip=chip)
+    product, _ = run("product", x.flatten(), size=20 * 19, chip=chip)
+    assert torch.equal(product.view(20, 19), 2 * x[:20] @ x[20:].T)
+
+
+@pytest.mark.parametrize("slip, message", list(enumerate(SIMT_SLIPS, 1)))
+def test_simt_fault(slip, message):
+    x = torch.arange(200.0)
+    with pytest.raises(SimulatorError, match=f"vector core 0, asc_vf_call: {message}"):
+        run("threads", x, slip, chip=CHIP_950)
+    assert torch.equal(run("threads", x, chip=CHIP_950)[0], 2 * torch.arange(200.0))
+
+
+def test_simt_threads_of_two_cores_race():
+    with pytest.raises(SimulatorError, match="core 1, asc_vf_call: race between cores"):
+        run("threads", torch.ones(64), cores=2, chip=CHIP_950)
+
+
+def test_a_view_bounds_the_access_not_its_storage():
+    with pytest.raises(SimulatorError, match=r"bytes \[32, 64\) of a tensor of 60"):
+        run("read_past_tensor", torch.ones(64)[8:23], count=16)
+
+
+def test_number_of_cores_is_checked():
+    with pytest.raises(SimulatorError, match="the launch: the number of cores is 0"):
+        run("fill", torch.ones(8), cores=0)
+
+
+def test_an_output_must_be_written_in_full():
+    device, _ = probe_device()
+    with pytest.raises(SimulatorError, match=r"no kernel wrote element 99 of an output"), device.call():
+        out = device.output((100,), torch.float32)
+        device.launch("fill", 1, ProbeTiling(0, 99), reads=(None,), writes=(out,))
+
+
+def test_a_torch_step_takes_only_written_data():
+    device, _ = probe_device()
+    with device.call():
+        scratch = device.workspace(100)
+        device.launch("fill", 1, ProbeTiling(0, 99), reads=(None,), writes=(scratch,))
+        assert (device.dense(scratch[:99], torch.half) == 1).all()
+        with pytest.raises(SimulatorError, match="no kernel wrote element 98 of the input of PyTorch's copy"):
+            device.dense(scratch[1:], torch.half)
+
+
+def test_threads_keep_their_own_state_and_errors():
+    def work(seed):
+        kernel = list(FAULTS)[seed]
+        x = torch.full((16 * 4096,), -float(seed))
+        with pytest.raises(SimulatorError, match=FAULTS[kernel]):
+            run(kernel, x, 1)
+        return torch.equal(run("double_buffered", x, 3)[0], -x)
+
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(work, range(len(FAULTS))))
