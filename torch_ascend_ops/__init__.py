@@ -5,6 +5,7 @@ Importing the package registers `torch.ops.ascend.*`. Names outside `__all__` ar
 
 from . import blas
 from . import rules as rules
+from .acceleration.mode import accelerate
 from .backends.selection import simulate, use_backend
 from .ops.complex import complex
 from .ops.floor_mod import floor_mod
@@ -15,6 +16,7 @@ from .ops.tsqr import tsqr
 from .short_time import istft, stft
 
 __all__ = [
+    "accelerate",
     "blas",
     "complex",
     "floor_mod",

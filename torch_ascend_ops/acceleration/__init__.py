@@ -1,0 +1,1 @@
+"""accelerate(): PyTorch's functions, in unmodified code, on our operators."""
