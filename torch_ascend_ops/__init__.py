@@ -3,6 +3,9 @@
 Importing the package registers `torch.ops.ascend.*`. Names outside `__all__` are private.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from . import blas
 from . import rules as rules
 from .acceleration.mode import accelerate
@@ -14,6 +17,17 @@ from .ops.rfft import rfft
 from .ops.ssbmv import ssbmv
 from .ops.tsqr import tsqr
 from .short_time import istft, stft
+
+if TYPE_CHECKING:
+    from . import distributed as distributed
+else:
+
+    def __getattr__(name: str) -> object:
+        """`distributed` is loaded on first use, since DTensor takes a second to import."""
+        if name == "distributed":
+            return importlib.import_module(".distributed", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "accelerate",

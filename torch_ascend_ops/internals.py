@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch._C._functorch import (
@@ -11,6 +11,9 @@ from torch._C._functorch import (
 )
 from torch._subclasses.fake_tensor import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
+
+if TYPE_CHECKING:
+    from torch.distributed import ProcessGroup
 
 Operator = torch._ops.OpOverload
 SingleLevelFunction = torch.autograd.function._SingleLevelFunction
@@ -77,3 +80,21 @@ def is_readable(tensor: torch.Tensor) -> bool:
         and type(tensor) in _EAGER_TENSORS
         and not torch._C._are_functorch_transforms_active()
     )
+
+
+# The functional collectives can be traced. Their Python wrappers change names between releases.
+_collectives = torch.ops._c10d_functional
+
+
+def all_gather(tensor: torch.Tensor, group: "ProcessGroup") -> torch.Tensor:
+    """Every rank's tensor, along a new first dimension."""
+    gathered = _collectives.all_gather_into_tensor(tensor.reshape(-1), group.size(), group.group_name)
+    return _collectives.wait_tensor(gathered).view(group.size(), *tensor.shape)
+
+
+def all_reduce(tensor: torch.Tensor, group: "ProcessGroup") -> torch.Tensor:
+    return _collectives.wait_tensor(_collectives.all_reduce(tensor.contiguous(), "sum", group.group_name))
+
+
+def broadcast_from_first(tensor: torch.Tensor, group: "ProcessGroup") -> torch.Tensor:
+    return _collectives.wait_tensor(_collectives.broadcast(tensor, 0, group.group_name))

@@ -21,7 +21,7 @@ def fresh_compiler():
 
 
 def test_schemas_are_pinned():
-    """Saved programs name these, the private ones included. A schema may only gain arguments with defaults."""
+    """Saved programs name these, the private ones included. They may only gain arguments with defaults."""
     schemas = {
         str(schema) for schema in torch._C._jit_get_all_schemas() if schema.name.startswith("ascend::")
     }
@@ -29,7 +29,8 @@ def test_schemas_are_pinned():
         'tsqr(Tensor a, *, str mode="reduced", int? block_size=None) -> (Tensor Q, Tensor R)',
         "rfft(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor",
         "irfft(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor",
-        "ssbmv(Tensor a, Tensor x, Tensor? y=None, *, float alpha=1., float beta=1., bool upper=True) -> Tensor",
+        "ssbmv(Tensor a, Tensor x, Tensor? y=None, *, float alpha=1., float beta=1., bool upper=True)"
+        " -> Tensor",
         "floor_mod(Tensor a, Tensor b) -> Tensor",
         "floor_mod.Scalar(Tensor a, Scalar b) -> Tensor",
         "floor_mod.Scalar_Tensor(Scalar a, Tensor b) -> Tensor",

@@ -1,7 +1,7 @@
 """PyTorch's functions, with PyTorch's signatures, on our operators.
 
 Each raises TypeError, ValueError, IndexError or ZeroDivisionError for a call that it does not cover. The
-operators' checks are called from here, where torch.compile can follow the exception, and not only inside them.
+operators' checks are called from here, where torch.compile can follow the exception, not only inside them.
 """
 
 from collections.abc import Callable

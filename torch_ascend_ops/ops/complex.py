@@ -7,7 +7,7 @@ import torch
 from ..backends.selection import compute
 from ..dtypes import FLOATS, spectrum_dtype
 from .checks import broadcast, check_dtype, check_precision, check_same_device
-from .registry import define
+from .registry import define, prepare_for
 
 
 def _result_dtype(parts: torch.dtype) -> torch.dtype:
@@ -22,6 +22,7 @@ def complex(real: torch.Tensor, imag: torch.Tensor) -> torch.Tensor:
 
     float16 gives complex32, bfloat16 and float32 give complex64, and float64 gives complex128.
     """
+    prepare_for(real, imag)
     return torch.ops.ascend.complex.default(real, imag)
 
 

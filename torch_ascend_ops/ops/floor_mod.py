@@ -9,7 +9,7 @@ import torch
 from ..backends.selection import compute
 from ..dtypes import INTEGERS, REALS
 from .checks import broadcast, check_dtype, check_precision, check_same_device
-from .registry import define
+from .registry import define, prepare_for
 
 _RANGES = {dtype: (torch.iinfo(dtype).min, torch.iinfo(dtype).max) for dtype in INTEGERS}
 
@@ -20,6 +20,7 @@ def floor_mod(a: torch.Tensor | float, b: torch.Tensor | float) -> torch.Tensor:
     Broadcasting and promotion are those of `torch.remainder`, and one operand may be a Python number.
     An integer element whose divisor is 0 gives the dividend.
     """
+    prepare_for(a, b)
     if not isinstance(a, torch.Tensor):
         if not isinstance(b, torch.Tensor):
             raise TypeError(f"floor_mod: a or b must be a tensor; got {a!r} and {b!r}")

@@ -5,7 +5,7 @@ import torch
 from ..backends.selection import compute
 from ..dtypes import COMPLEXES, REALS, computing_dtype
 from .checks import check_dtype
-from .registry import define
+from .registry import define, prepare_for
 from .transforms import check_axis, check_transform, scale_of, shape_with
 
 _ADMITTED = (*COMPLEXES, *REALS)
@@ -17,6 +17,7 @@ def irfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None
     `n` defaults to 2 * (bins - 1), so give it for odd lengths. The imaginary parts of bin 0, and of bin
     n / 2 for even n, are ignored. Anything narrower than complex64 is computed and returned in float32.
     """
+    prepare_for(x)
     return torch.ops.ascend.irfft.default(x, n, dim, norm)
 
 

@@ -14,3 +14,10 @@ def define(schema: str, *, kernel: Callable[..., object], fake: Callable[..., ob
     library.impl(name, kernel, "CPU")
     library.impl(name, kernel, "PrivateUse1")
     torch.library.register_fake(f"ascend::{name}", fake, lib=library)
+
+
+def prepare_for(*arguments: object) -> None:
+    """Load DTensor's rules when one first appears, so that importing the package need not."""
+    for argument in arguments:
+        if type(argument).__name__ == "DTensor":
+            from .. import distributed  # noqa: F401

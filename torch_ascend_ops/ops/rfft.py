@@ -5,7 +5,7 @@ import torch
 from ..backends.selection import compute
 from ..dtypes import REALS, spectrum_dtype
 from .checks import check_dtype
-from .registry import define
+from .registry import define, prepare_for
 from .transforms import check_axis, check_transform, scale_of, shape_with
 
 
@@ -14,6 +14,7 @@ def rfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None 
 
     `n` trims or pads with zeros. Half types and integers are computed in float32 and give complex64.
     """
+    prepare_for(x)
     return torch.ops.ascend.rfft.default(x, n, dim, norm)
 
 

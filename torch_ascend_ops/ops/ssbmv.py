@@ -5,7 +5,7 @@ import torch
 from ..backends.selection import compute
 from ..dtypes import FLOATS
 from .checks import broadcast, check_dtype, check_precision, check_same_device
-from .registry import define
+from .registry import define, prepare_for
 
 
 def ssbmv(
@@ -23,6 +23,7 @@ def ssbmv(
     LAPACK and SciPy. Batch dimensions broadcast. The unused corner of `a` is ignored, as are the values
     of `y` when `beta` is 0 and those of `a` and `x` when `alpha` is 0.
     """
+    prepare_for(a, x, y)
     return torch.ops.ascend.ssbmv.default(a, x, y, alpha=alpha, beta=beta, upper=upper)
 
 

@@ -7,7 +7,7 @@ import torch
 from ..backends.selection import compute, runs_on_ascend
 from ..dtypes import FLOATS
 from .checks import check_dtype, check_precision
-from .registry import define
+from .registry import define, prepare_for
 
 ASCEND_MAX_COLUMNS = 1024
 
@@ -24,6 +24,7 @@ def tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = Non
     full-rank matrix has one answer. `mode="r"` skips Q and returns it empty. `block_size` is a hint for
     the rows of one leaf: it changes speed, and the result only by rounding.
     """
+    prepare_for(a)
     return QR(*torch.ops.ascend.tsqr.default(a, mode=mode, block_size=block_size))
 
 

@@ -1,0 +1,160 @@
+"""The operators on DTensors: each rank computes on its own shard, and autograd records that."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.distributed.device_mesh import DeviceMesh
+from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
+
+from ..internals import Operator
+from ..ops.checks import broadcast
+from ..ops.registry import library
+from ..ops.tsqr import check
+from ..rules.registry import Context, unwrappers
+from .factor import Spread, factor
+
+_ascend = torch.ops.ascend
+_TRANSFORMS = (_ascend.rfft.default, _ascend.irfft.default)
+
+# How many trailing dimensions of each argument are not batch. Nor is a transform's `dim`.
+_CORE_RANKS = {
+    _ascend.tsqr.default: (2,),
+    _ascend.rfft.default: (0,),
+    _ascend.irfft.default: (0,),
+    _ascend.ssbmv.default: (2, 1, 1),
+    _ascend.floor_mod.default: (0, 0),
+    _ascend.floor_mod.Scalar: (0, 0),
+    _ascend.floor_mod.Scalar_Tensor: (0, 0),
+    _ascend.complex.default: (0, 0),
+}
+
+
+def _run(operator: Operator, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Keep the shardings that split only the batch, or tsqr's rows; redistribute the others."""
+    name = operator.name().removeprefix("ascend::")
+    mesh = next(arg.device_mesh for arg in args if isinstance(arg, DTensor))
+    tensors = {i: _on_mesh(name, arg, mesh) for i, arg in enumerate(args) if isinstance(arg, torch.Tensor)}
+    batches = {i: t.shape[: max(t.dim() - _CORE_RANKS[operator][i], 0)] for i, t in tensors.items()}
+    batch: Sequence[int] = ()
+    for shape in batches.values():
+        batch = broadcast(name, "the arguments", batch, shape)
+
+    # For each argument, the dimension that each splittable dimension of the result comes from.
+    sources = {
+        i: {
+            axis: dim
+            for dim, axis in enumerate(range(len(batch) - len(shape), len(batch)))
+            if shape[dim] == batch[axis]
+        }
+        for i, shape in batches.items()
+    }
+    if operator in _TRANSFORMS and batch:
+        del sources[0][(args[2] if len(args) > 2 else -1) % len(batch)]
+    is_tsqr = operator is _ascend.tsqr.default
+    if is_tsqr:
+        sources[0][len(batch)] = len(batch)
+    axes = [_split_axis(tensors, sources, mesh_dim) for mesh_dim in range(mesh.ndim)]
+
+    local = [_local(tensors[i], sources[i], axes) if i in tensors else arg for i, arg in enumerate(args)]
+    if is_tsqr:
+        return _tsqr(tensors[0], local[0], axes, **kwargs)
+    return _whole(operator(*local, **kwargs), mesh, axes, batch)
+
+
+def _on_mesh(name: str, tensor: torch.Tensor, mesh: DeviceMesh) -> DTensor:
+    if not isinstance(tensor, DTensor):
+        if tensor.dim() > 0:
+            raise TypeError(
+                f"{name}: beside a DTensor a plain tensor must be 0-dim; got {tuple(tensor.shape)}"
+            )
+        return DTensor.from_local(tensor, mesh, [Replicate()] * mesh.ndim)
+    if tensor.device_mesh != mesh:
+        raise ValueError(f"{name}: DTensors must share one mesh; got {mesh} and {tensor.device_mesh}")
+    return tensor
+
+
+def _split_axis(tensors: dict[int, DTensor], sources: dict[int, dict[int, int]], mesh_dim: int) -> int | None:
+    """The result's dimension that `mesh_dim` splits: the first that an argument is already split along."""
+    for i, tensor in tensors.items():
+        for axis, dim in sources[i].items():
+            if tensor.placements[mesh_dim] == Shard(dim):
+                return axis
+    return None
+
+
+def _local(tensor: DTensor, source: dict[int, int], axes: Sequence[int | None]) -> torch.Tensor:
+    placements = [Shard(source[axis]) if axis in source else Replicate() for axis in axes]
+    # An argument that every shard of the result uses gets a part of its gradient from each.
+    of_gradient: list[Placement] = [
+        placement if axis is None or axis in source else Partial()
+        for axis, placement in zip(axes, placements, strict=True)
+    ]
+    if tuple(placements) != tensor.placements:
+        tensor = tensor.redistribute(placements=placements)
+    return tensor.to_local(grad_placements=of_gradient)
+
+
+def _whole(
+    local: torch.Tensor, mesh: DeviceMesh, axes: Sequence[int | None], sizes: Sequence[int]
+) -> DTensor:
+    shape = torch.Size(sizes[axis] if axis in axes else size for axis, size in enumerate(local.shape))
+    strides = tuple(
+        math.prod(torch.sym_max(size, 1) for size in shape[axis + 1 :]) for axis in range(len(shape))
+    )
+    placements = [Replicate() if axis is None else Shard(axis) for axis in axes]
+    return DTensor.from_local(local, mesh, placements, shape=shape, stride=strides)
+
+
+def _tsqr(
+    a: DTensor,
+    local: torch.Tensor,
+    axes: Sequence[int | None],
+    mode: str = "reduced",
+    block_size: int | None = None,
+) -> tuple[DTensor, DTensor]:
+    check(a, mode, block_size)
+    mesh, row_axis = a.device_mesh, a.dim() - 2
+    spreads: list[Spread] = []
+    for mesh_dim, axis in enumerate(axes):
+        if axis == row_axis:
+            rows = spreads[0].rows[spreads[0].group.rank()] if spreads else a.shape[-2]
+            spreads.insert(0, Spread(mesh.get_group(mesh_dim), _chunks(rows, mesh.size(mesh_dim))))
+    if spreads:
+        q, r = factor(local, spreads, mode, block_size)
+        r = _CountedOnce.apply(r, math.prod(len(spread.rows) for spread in spreads))
+    else:
+        q, r = _ascend.tsqr.default(local, mode=mode, block_size=block_size)
+    return (
+        _whole(q, mesh, [None] * mesh.ndim if mode == "r" else axes, a.shape),
+        _whole(r, mesh, [None if axis == row_axis else axis for axis in axes], a.shape),
+    )
+
+
+def _chunks(size: int, ranks: int) -> list[int]:
+    """The sizes of a Shard placement's pieces."""
+    most = (size + ranks - 1) // ranks
+    return [min(most, max(size - rank * most, 0)) for rank in range(ranks)]
+
+
+class _CountedOnce(torch.autograd.Function):
+    """Every replica of R receives the whole gradient, and `factor` sums over the replicas."""
+
+    @staticmethod
+    def forward(ctx: Context, r: torch.Tensor, replicas: int) -> torch.Tensor:
+        ctx.replicas = replicas
+        return r.clone()
+
+    @staticmethod
+    def backward(ctx: Context, *grads: torch.Tensor) -> tuple[torch.Tensor, None]:
+        return grads[0] / ctx.replicas, None
+
+
+def _run_without_autograd(_: type, operator: Operator, types: object, args: Any, kwargs: Any) -> Any:
+    return _run(operator, args, kwargs)
+
+
+unwrappers[DTensor] = _run
+for _operator in _CORE_RANKS:
+    torch.library.register_torch_dispatch(_operator, DTensor, _run_without_autograd, lib=library)

@@ -1,0 +1,89 @@
+"""tsqr on a process group, and the exchange that makes its ranks agree or fail together."""
+
+import zlib
+from typing import NamedTuple
+
+import torch
+import torch.distributed as dist
+
+from ..backends.selection import selection
+from ..dtypes import FLOATS, computing_dtype
+from ..internals import all_gather
+from ..ops.tsqr import QR, check
+from .factor import Spread, factor
+
+
+def tsqr(local_rows: torch.Tensor, group: dist.ProcessGroup | None = None, *, mode: str = "reduced") -> QR:
+    """QR of the matrix whose rows are the ranks' `local_rows[..., m, N]`, stacked in rank order.
+
+    Returns this rank's rows of Q, and an R that has the same bits on every rank. `m` may differ by rank and
+    may be 0. Traffic is a few integers and one all-gather of at most N x N values a matrix, whatever `m`.
+    Every rank must call backward if one does; the gradient is that of the sum of the ranks' losses.
+    """
+    if dist.get_rank(group) < 0:
+        raise ValueError("distributed.tsqr: this process must be a member of group")
+    spread = _agree(local_rows, mode, group or dist.group.WORLD)
+    if torch.is_autocast_enabled(local_rows.device.type):
+        local_rows = local_rows.to(computing_dtype(local_rows.dtype))
+    return QR(*factor(local_rows, [spread], mode))
+
+
+class _Header(NamedTuple):
+    valid: int = 0
+    rows: int = 0
+    columns: int = 0
+    batch: int = 0
+    dtype: int = 0
+    wants_q: int = 0
+    wants_grad: int = 0
+    kernels: int = 0
+
+
+def _digest(value: object) -> int:
+    return zlib.crc32(repr(value).encode())
+
+
+def _describe(a: torch.Tensor, mode: str) -> _Header:
+    check(a, mode, None)
+    on_cpu = selection.backend, selection.soc, torch.backends.cpu.get_cpu_capability()
+    return _Header(
+        valid=1,
+        rows=a.shape[-2],
+        columns=a.shape[-1],
+        batch=_digest(tuple(a.shape[:-2])),
+        dtype=FLOATS.index(a.dtype),
+        wants_q=mode != "r",
+        wants_grad=a.requires_grad and torch.is_grad_enabled(),
+        kernels=_digest(on_cpu if a.is_cpu else torch.get_device_module(a.device).get_device_name(a.device)),
+    )
+
+
+def _agree(a: torch.Tensor, mode: str, group: dist.ProcessGroup) -> Spread:
+    mine = _Header()
+    try:
+        mine = _describe(a, mode)
+    finally:  # a rank with bad arguments still takes part, or the others would wait for it
+        gathered = all_gather(torch.tensor(mine, dtype=torch.int64, device=a.device), group)
+        headers = [_Header(*fields) for fields in gathered.tolist()]
+
+    first = headers[0]
+    for rank, other in enumerate(headers):
+        if not other.valid:
+            raise ValueError(f"distributed.tsqr: rank {rank} was given bad arguments; see its error")
+    for rank, other in enumerate(headers):
+        must = f"distributed.tsqr: ranks 0 and {rank} must agree on"
+        if other.dtype != first.dtype:
+            raise TypeError(
+                f"{must} the dtype of local_rows; got {FLOATS[first.dtype]} and {FLOATS[other.dtype]}"
+            )
+        if other.columns != first.columns:
+            raise ValueError(f"{must} the columns of local_rows; got {first.columns} and {other.columns}")
+        if other.batch != first.batch:
+            raise ValueError(f"{must} the batch shape of local_rows; got {tuple(a.shape[:-2])} on this rank")
+        if other.wants_q != first.wants_q:
+            raise ValueError(f"{must} mode; got {mode!r} on this rank")
+        if other.wants_grad != first.wants_grad:
+            raise ValueError(
+                f"{must} whether local_rows requires grad; got {bool(mine.wants_grad)} on this rank"
+            )
+    return Spread(group, [other.rows for other in headers], all(h.kernels == first.kernels for h in headers))
