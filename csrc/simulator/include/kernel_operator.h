@@ -21,13 +21,24 @@
 
 namespace simulator {
 
-// Runs `kernel` once for each core. Returns 0, or 1 after a violation.
-template <typename Result, typename... Parameters, typename... Arguments>
-int launch(const char* name, Result (*kernel)(Parameters...), uint32_t cores, const Arguments&... arguments) {
-    static_assert((std::is_trivially_copyable_v<Parameters> && ...), "kernel arguments travel by value");
-    auto body = [&] { kernel(arguments...); };
-    const Unit unit = std::is_const_v<Result> ? Unit::kCube : Unit::kVector;
-    return run_kernel({name, __NPU_ARCH__, unit, cores}, Callback::to(body));
+template <typename Function, typename... Arguments>
+int launch_on(const Kernel& kernel, Function function, const Arguments&... arguments) {
+    static_assert((std::is_trivially_copyable_v<Arguments> && ...), "kernel arguments travel by value");
+    auto body = [&] { function(arguments...); };
+    return run_kernel(kernel, Callback::to(body));
+}
+
+// Runs `kernel` once for each core, and returns a status. Its parameters have exactly the arguments' types.
+template <typename... Arguments>
+int launch(const char* name, __vector__ void (*kernel)(std::decay_t<Arguments>...), uint32_t cores,
+           const Arguments&... arguments) {
+    return launch_on({name, __NPU_ARCH__, Unit::kVector, cores}, kernel, arguments...);
+}
+
+template <typename... Arguments>
+int launch(const char* name, __cube__ void (*kernel)(std::decay_t<Arguments>...), uint32_t cores,
+           const Arguments&... arguments) {
+    return launch_on({name, __NPU_ARCH__, Unit::kCube, cores}, kernel, arguments...);
 }
 
 }  // namespace simulator
