@@ -24,23 +24,6 @@ def spectra(*batch, n, dtype=torch.complex64):
     return noise(*batch, n // 2 + 1, dtype=dtype)
 
 
-def hard_spectra(n):
-    """Spectra whose partial sums grow, cancel or span many orders of magnitude."""
-    index = torch.arange(n // 2 + 1, dtype=torch.float64)
-    ones = torch.ones_like(index, dtype=torch.complex128)
-    rows = [
-        *(value * ones for value in (1, 0.1, 1 / 3 + 0.7j, 1e-20, 1e20)),
-        0.1 * (-1) ** index * ones,
-        index * ones,
-        (index == 0) * ones,
-        (index == n // 2) * ones,
-        torch.exp(-2j * math.pi * (n // 5) * index / n),
-        torch.exp(1j * math.pi * index * index / n),
-        0 * ones,
-    ]
-    return torch.stack(rows).to(torch.complex64)
-
-
 @pytest.mark.parametrize(("signals", "n"), oracle.SHAPES)
 def test_noise(backend, signals, n):
     check(backend, spectra(signals, n=n), n)
@@ -49,7 +32,7 @@ def test_noise(backend, signals, n):
 @pytest.mark.parametrize("n", [2, 400, 509, 512, 1009, 1018, 4096, 7 * 509, 16384])
 @pytest.mark.parametrize("norm", [None, "forward"])
 def test_hard_spectra(backend, n, norm):
-    check(backend, hard_spectra(n), n, norm=norm, bound=SIGNAL_BOUND)
+    check(backend, oracle.hard_spectra(n), n, norm=norm, bound=SIGNAL_BOUND)
 
 
 @pytest.mark.parametrize("n", [1, *METHOD_LENGTHS])
@@ -144,4 +127,4 @@ def test_every_length(backend, first):
 @pytest.mark.parametrize("n", [3**12, 7**7, 13**5, 509 * 512, 10**6, 2**20 - 3, 2**20 - 1, 2**20])
 def test_longest_signals(backend, n):
     check(backend, spectra(2, n=n), n)
-    check(backend, hard_spectra(n), n, norm="ortho", bound=SIGNAL_BOUND)
+    check(backend, oracle.hard_spectra(n), n, norm="ortho", bound=SIGNAL_BOUND)

@@ -32,22 +32,6 @@ def check(backend, x, n=None, dim=-1, norm=None, bound=NOISE_BOUND):
     torch.testing.assert_close(x, before, rtol=0, atol=0, equal_nan=True)
 
 
-def hard_signals(n):
-    """Signals whose partial sums grow, cancel or span many orders of magnitude."""
-    time = torch.arange(n, dtype=torch.float64)
-    rows = [
-        *(torch.full((n,), value, dtype=torch.float64) for value in (1, 0.1, 1 / 3, -0.7, 1e-20, 1e20)),
-        0.1 * (-1) ** time,
-        time,
-        (time == n // 3).double(),
-        torch.cos(2 * math.pi * (n // 5) * time / n),
-        torch.cos(math.pi * time * time / n),
-        1000 + noise(n, dtype=torch.float64),
-        torch.zeros(n, dtype=torch.float64),
-    ]
-    return torch.stack(rows).float()
-
-
 @pytest.mark.parametrize(("signals", "n"), oracle.SHAPES)
 def test_noise(backend, signals, n):
     check(backend, noise(signals, n))
@@ -56,7 +40,7 @@ def test_noise(backend, signals, n):
 @pytest.mark.parametrize("n", [2, 400, 509, 512, 1009, 1018, 4096, 7 * 509, 16384])
 @pytest.mark.parametrize("norm", [None, "ortho"])
 def test_hard_signals(backend, n, norm):
-    check(backend, hard_signals(n), norm=norm, bound=SIGNAL_BOUND)
+    check(backend, oracle.hard_signals(n), norm=norm, bound=SIGNAL_BOUND)
 
 
 @pytest.mark.parametrize("n", [1, *METHOD_LENGTHS])
@@ -174,4 +158,4 @@ def test_every_length(backend, first):
 @pytest.mark.parametrize("n", [3**12, 7**7, 13**5, 509 * 512, 10**6, 2**20 - 3, 2**20 - 1, 2**20])
 def test_longest_signals(backend, n):
     check(backend, noise(2, n))
-    check(backend, hard_signals(n), norm="ortho", bound=SIGNAL_BOUND)
+    check(backend, oracle.hard_signals(n), norm="ortho", bound=SIGNAL_BOUND)

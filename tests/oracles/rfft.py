@@ -1,5 +1,7 @@
 """NumPy's transforms in float64, the bounds held against them, and the cases that both directions share."""
 
+import math
+
 import numpy as np
 import torch
 from hypothesis import strategies as st
@@ -63,6 +65,39 @@ def noise(*shape, dtype=torch.float32, seed=0):
     if dtype.is_floating_point or dtype.is_complex:
         return wide.to(dtype)
     return wide > 0 if dtype == torch.bool else (wide.abs() * 20).to(dtype)
+
+
+def hard_signals(n):
+    """Signals whose partial sums grow, cancel or span many orders of magnitude."""
+    time = torch.arange(n, dtype=torch.float64)
+    rows = [
+        *(torch.full((n,), value, dtype=torch.float64) for value in (1, 0.1, 1 / 3, -0.7, 1e-20, 1e20)),
+        0.1 * (-1) ** time,
+        time,
+        (time == n // 3).double(),
+        torch.cos(2 * math.pi * (n // 5) * time / n),
+        torch.cos(math.pi * time * time / n),
+        1000 + noise(n, dtype=torch.float64),
+        torch.zeros(n, dtype=torch.float64),
+    ]
+    return torch.stack(rows).float()
+
+
+def hard_spectra(n):
+    """Spectra whose partial sums grow, cancel or span many orders of magnitude."""
+    index = torch.arange(n // 2 + 1, dtype=torch.float64)
+    ones = torch.ones_like(index, dtype=torch.complex128)
+    rows = [
+        *(value * ones for value in (1, 0.1, 1 / 3 + 0.7j, 1e-20, 1e20)),
+        0.1 * (-1) ** index * ones,
+        index * ones,
+        (index == 0) * ones,
+        (index == n // 2) * ones,
+        torch.exp(-2j * math.pi * (n // 5) * index / n),
+        torch.exp(1j * math.pi * index * index / n),
+        0 * ones,
+    ]
+    return torch.stack(rows).to(torch.complex64)
 
 
 def assert_close(actual, expected, bound, dim=-1):

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from torch_ascend_ops.tiling.cube import plan_cube_tiles
-from torch_ascend_ops.tiling.rfft import plan_launches, plan_transform, staged_methods
+from torch_ascend_ops.tiling.rfft import methods_for, plan_launches, plan_transform
 from torch_ascend_ops.tiling.rfft_methods import Bluestein, CooleyTukey, Signals, Transform, WholeDft
 from torch_ascend_ops.tiling.rfft_steps import Memory, MultiplyTiling, NumberFormat, ProductTiling
-from torch_ascend_ops.tiling.soc import DEFAULT_SOC, MIB, SOCS
+from torch_ascend_ops.tiling.soc import DEFAULT_SOC, SOCS
 
 socs = st.sampled_from(list(SOCS.values()))
 smooth_lengths = st.builds(lambda *radices: radices[0] * radices[1] * radices[2], *[st.integers(1, 101)] * 3)
@@ -135,14 +135,14 @@ def test_launches_fit_the_chip_and_write_each_element_once(transform, soc):
             [(plan.groups, signals.group_stride), (plan.rows, signals.row_stride), (floats, 1)]
         )
     }
+    held[Memory.WINDOW] = n
     room = {Memory.EVEN: plan.even_floats, Memory.ODD: plan.odd_floats}
     for launch in plan_launches(plan.method, replace(transform, given=signals), soc):
         assert launch.tiling.packed
         assert_buffers_fit(launch, soc)
         read, written = accesses(launch)
         assert launch.writes not in launch.reads
-        if isinstance(launch.reads[0], Memory):
-            assert extent(read) <= held[launch.reads[0]]
+        assert extent(read) <= held[launch.reads[0]]
         held[launch.writes] = covered_once(written)
         assert launch.writes == Memory.OUTPUT or held[launch.writes] <= room[launch.writes]
     assert held[Memory.OUTPUT] == signals.count * (n if transform.inverse else 2 * (n // 2 + 1))
@@ -152,13 +152,13 @@ def test_launches_fit_the_chip_and_write_each_element_once(transform, soc):
 def test_workspace_is_at_most_four_outputs_and_16_mb_at_any_length(transform, soc):
     plan = plan_transform(transform, soc)
     output_bytes = 4 * transform.given.count * transform.n
-    assert 4 * (plan.even_floats + plan.odd_floats) <= min(4 * output_bytes + 16_000_000, 256 * MIB)
+    assert 4 * (plan.even_floats + plan.odd_floats) <= min(4 * output_bytes + 16_000_000, soc.l2_bytes)
 
 
 @settings(max_examples=300)
 @given(st.integers(513, 2**20))
 def test_every_length_has_a_method_of_the_right_size(n):
-    methods = staged_methods(n)
+    methods = methods_for(n)
     assert any(isinstance(method, Bluestein) for method in methods)
     for method in methods:
         points = method.n1 * method.n2 * method.r

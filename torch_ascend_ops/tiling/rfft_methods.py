@@ -5,7 +5,9 @@ stage's matrix, with one matrix for each such prefix. The middle stage always ha
 has if the signals are many enough to pay for its larger table; otherwise they are a step of their own.
 """
 
+import abc
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from . import rfft_tables as tables
 from .arithmetic import divide_up
@@ -75,29 +77,24 @@ class Transform:
         return 2 * self.scale if self.inverse else self.scale
 
 
-def _batched(stage: Product, source: Signals, target: Signals) -> Product:
-    """`stage`, given for one signal, for all of them. The inner level is the one that fills a tile."""
-    levels = [
-        (source.groups, source.group_stride, target.group_stride),
-        (source.rows, source.row_stride, target.row_stride),
-    ]
-    if source.rows < min(source.groups, FRACTAL):
-        levels.reverse()
-    (outer, source_outer, target_outer), (inner, source_inner, target_inner) = levels
-    return replace(
-        stage,
-        source=replace(stage.source, outer=source_outer, inner=source_inner),
-        target=replace(stage.target, outer=target_outer, inner=target_inner),
-        outer=outer,
-        inner=inner,
-    )
+class _Level(NamedTuple):
+    count: int
+    source: int
+    target: int
+
+
+def _levels(source: Signals, target: Signals) -> tuple[_Level, _Level]:
+    """The outer and the inner level of a batch, with their strides. The inner one must fill a tile."""
+    groups = _Level(source.groups, source.group_stride, target.group_stride)
+    rows = _Level(source.rows, source.row_stride, target.row_stride)
+    return (rows, groups) if rows.count < min(groups.count, FRACTAL) else (groups, rows)
 
 
 @dataclass(frozen=True)
 class WholeDft:
     """One product. A window goes into the table, so that the cube reads overlapping frames in place."""
 
-    def product(self, transform: Transform) -> Product:
+    def steps(self, transform: Transform) -> list[Step]:
         n, given = transform.n, transform.given
         if transform.inverse:
             table = Table(tables.real_inverse_dft, (n, transform.scale, BLOCK_FLOATS))
@@ -107,27 +104,27 @@ class WholeDft:
             table = Table(tables.real_dft, (n, transform.scale))
             pitch, inputs = n, given.length
             result, outputs = transform.bins, 2 * (n // 2 + 1)
-        vector = MatrixStrides(0, 1)
-        each = _batched(
-            Product(table, MatrixStrides(pitch, 1), vector, vector, inputs, outputs, 1), given, result
-        )
-        return replace(
-            each,
-            source=MatrixStrides(each.source.inner, 1, each.source.outer),
-            target=MatrixStrides(each.target.inner, 1, each.target.outer),
-            vectors=each.inner,
-            inner=1,
+        outer, inner = _levels(given, result)
+        product = Product(
+            Memory.EVEN if transform.windowed else table,
+            MatrixStrides(pitch, 1),
+            MatrixStrides(inner.source, 1, outer.source),
+            MatrixStrides(inner.target, 1, outer.target),
+            inputs,
+            outputs,
+            vectors=inner.count,
+            outer=outer.count,
             skips_column_one=transform.inverse,
         )
-
-    def windowing(self, product: Product) -> Multiply:
-        """The step from the table to the windowed table."""
-        rows = RowLayout(0, product.inputs, 0, product.inputs, NumberFormat.REAL)
-        return Multiply(Memory.WINDOW, replace(rows, row=0), rows, rows, 1, product.outputs)
+        if not transform.windowed:
+            return [product]
+        rows = RowLayout(0, n, 0, n, NumberFormat.REAL)
+        # The window is this step's source, the same for every row of the table.
+        return [Multiply(table, rows, replace(rows, row=0), rows, 1, outputs), product]
 
 
 @dataclass(frozen=True)
-class Staged:
+class Staged(abc.ABC):
     """A DFT of n1 n2 r points in three stages, or in two if n2 is 1."""
 
     n1: int
@@ -148,6 +145,14 @@ class Staged:
     def shape(self) -> tuple[int, int, int, int]:
         return self.k1_count, self.n1, self.n2, self.r
 
+    @abc.abstractmethod
+    def forward_steps(self, transform: Transform) -> list[Step]:
+        """From the transform's samples to its bins."""
+
+    def steps(self, transform: Transform) -> list[Step]:
+        steps = self.forward_steps(transform)
+        return adjoint(steps) if transform.inverse else steps
+
     def grid(self, signals: int, width: int) -> Grid:
         """A folded stage takes row (k1, k2) of all signals at once, and a copy's pitch has only 16 bits."""
         if self.folded and self.n2 > 1:
@@ -157,11 +162,20 @@ class Staged:
     def leading_stages(self, table: Table, inputs: int, source: Signals) -> list[Step]:
         """From `inputs` rows of `span` floats a signal to what the last stage reads."""
         floats = 2 * self.k1_count * self.span
-        columns = MatrixStrides(1, self.span)
-        first = Product(
-            table, MatrixStrides(inputs, 1), columns, columns, inputs, 2 * self.k1_count, self.span
-        )
-        steps: list[Step] = [_batched(first, source, source.dense(floats, floats))]
+        outer, inner = _levels(source, source.dense(floats, floats))
+        steps: list[Step] = [
+            Product(
+                table,
+                MatrixStrides(inputs, 1),
+                MatrixStrides(1, self.span, outer.source, inner.source),
+                MatrixStrides(1, self.span, outer.target, inner.target),
+                inputs,
+                outputs=2 * self.k1_count,
+                vectors=self.span,
+                outer=outer.count,
+                inner=inner.count,
+            )
+        ]
         if self.n2 > 1:
             size, grid = 2 * self.n2, self.grid(source.count, 2 * self.r)
             steps.append(
@@ -213,7 +227,7 @@ class CooleyTukey(Staged):
     def k1_count(self) -> int:
         return self.n1 // 2 + 1
 
-    def steps(self, transform: Transform) -> list[Step]:
+    def forward_steps(self, transform: Transform) -> list[Step]:
         n, samples = transform.n, transform.samples
         steps: list[Step] = []
         if transform.windowed or samples.length < n:
@@ -240,7 +254,7 @@ class CooleyTukey(Staged):
 class Bluestein(Staged):
     """A circular convolution with a chirp, of n1 n2 r >= n + n // 2 points, which needs no reordering."""
 
-    def steps(self, transform: Transform) -> list[Step]:
+    def forward_steps(self, transform: Transform) -> list[Step]:
         n, signals = transform.n, transform.given.count
         there = self._chirped_stages(transform, transform.samples, NumberFormat.REAL, n, 1.0)
         back = self._chirped_stages(

@@ -18,6 +18,7 @@ from .structs import I64, U32, Struct
 
 BLOCK_FLOATS = BLOCK_BYTES // FLOAT_BYTES
 _TILES_A_CORE = 2  # fewer would leave copying and computing nothing to overlap
+_SMALLEST_PLANE = 512  # floats; below it a tile's instructions cost more than their work
 _MULTIPLY_PLANES = 17  # two each for two inputs, tables and outputs and for the offsets; three of scratch
 
 
@@ -183,9 +184,9 @@ class Multiply:
         parts = 1 if self.target.format == NumberFormat.REAL else 2
         return self.groups * self.rows * parts * self.target.columns
 
-    def launch(self, source: Memory | Table, target: Memory, soc: Soc) -> Launch:
+    def launch(self, source: Memory, target: Memory, soc: Soc) -> Launch:
         share = divide_up(self.groups * self.rows * self.target.columns, _TILES_A_CORE * soc.vector_cores)
-        plane = min(soc.ub_bytes // (_MULTIPLY_PLANES * FLOAT_BYTES), max(share, 512))
+        plane = min(soc.ub_bytes // (_MULTIPLY_PLANES * FLOAT_BYTES), max(share, _SMALLEST_PLANE))
         columns = even_tile(self.target.columns, plane, BLOCK_FLOATS)
         rows = even_tile(self.rows, plane // columns, 1)
         tiling = MultiplyTiling(

@@ -10,6 +10,13 @@ constexpr uint32_t kFractalDepth = kBlockBytes / sizeof(float);
 constexpr uint32_t kFractalFloats = kFractalLines * kFractalDepth;
 constexpr uint32_t kSquareFloats = kFractalLines * kFractalLines;
 
+// The host's pass over a kernel file has no architecture.
+#if defined(__NPU_ARCH__) && __NPU_ARCH__ == 3510
+constexpr bool kIs950 = true;
+#else
+constexpr bool kIs950 = false;
+#endif
+
 // One of the two strides is 1.
 struct Matrix {
     __gm__ float* data;
@@ -50,6 +57,8 @@ struct Panel {
 template <AscendC::TPosition kL1, AscendC::TPosition kL0>
 class CubeOperand {
 public:
+    __aicore__ inline CubeOperand() {}
+
     __aicore__ inline void Init(AscendC::TPipe& pipe, uint32_t lines, uint32_t depth, uint32_t step,
                                 uint32_t slots) {
         pipe.InitBuffer(panels_, slots, lines * depth * sizeof(float));
@@ -98,7 +107,7 @@ public:
     }
 
     // A2's L0A keeps the fractals of 16 lines together. Every other L0 keeps bands of depth, as L1 does.
-    static constexpr bool kLinesTogether = __NPU_ARCH__ == 2201 && kL0 == AscendC::TPosition::A2;
+    static constexpr bool kLinesTogether = !kIs950 && kL0 == AscendC::TPosition::A2;
 
 private:
     static constexpr int64_t kMaxPitch = 65535;
@@ -175,15 +184,7 @@ private:
                                        const AscendC::LocalTensor<float>& from, uint32_t bands) {
         const uint32_t band_floats = line_tiles_ * kSquareFloats;
         for (uint32_t band = 0; band < bands; ++band) {
-#if __NPU_ARCH__ == 2201
-            AscendC::LoadData2dTransposeParams load;
-            load.repeatTimes = line_tiles_;
-            load.srcStride = 1;
-            load.dstGap = kLinesTogether ? 2 * bands - 1 : 0;
-            load.dstFracGap = kLinesTogether ? 0 : line_tiles_ - 1;
-            const uint32_t target = band * (kLinesTogether ? kSquareFloats : band_floats);
-            AscendC::LoadDataWithTranspose(to[target], from[band * band_floats], load);
-#else
+#if defined(__NPU_ARCH__) && __NPU_ARCH__ == 3510
             AscendC::LoadData2DParamsV2 load;
             load.mStep = 1;
             load.kStep = 2 * line_tiles_;
@@ -191,6 +192,14 @@ private:
             load.dstStride = line_tiles_;
             load.ifTranspose = true;
             AscendC::LoadData(to[band * band_floats], from[band * band_floats], load);
+#else
+            AscendC::LoadData2dTransposeParams load;
+            load.repeatTimes = line_tiles_;
+            load.srcStride = 1;
+            load.dstGap = kLinesTogether ? 2 * bands - 1 : 0;
+            load.dstFracGap = kLinesTogether ? 0 : line_tiles_ - 1;
+            const uint32_t target = band * (kLinesTogether ? kSquareFloats : band_floats);
+            AscendC::LoadDataWithTranspose(to[target], from[band * band_floats], load);
 #endif
         }
     }

@@ -22,14 +22,24 @@ def _batch_levels(x: torch.Tensor, batch_dims: int) -> list[tuple[int, int]]:
     return levels
 
 
+def _as_float32(device: Device, x: torch.Tensor) -> torch.Tensor:
+    """Overlapping frames and expanded rows are cast once, not once for each time they appear."""
+    span = 1 + sum((size - 1) * stride for size, stride in zip(x.shape, x.stride(), strict=True))
+    if span >= x.numel():
+        return device.dense(x, torch.float32)
+    return device.dense(x.as_strided((span,), (1,)), torch.float32).as_strided(x.shape, x.stride())
+
+
 def signals_of(device: Device, x: torch.Tensor, signal_dims: int) -> torch.Tensor:
     """`x` as float32 [groups, rows, floats], with its last `signal_dims` dimensions flattened.
 
     The kernels read any two batch strides in place. Other layouts and dtypes are copied first.
     """
     batch_dims = x.dim() - signal_dims
+    if x.dtype != torch.float32:
+        x = _as_float32(device, x)
     signal = x[(0,) * batch_dims]
-    if x.dtype != torch.float32 or not signal.is_contiguous() or len(_batch_levels(x, batch_dims)) > 2:
+    if not signal.is_contiguous() or len(_batch_levels(x, batch_dims)) > 2:
         x = device.dense(x, torch.float32)
     (groups, group_stride), (rows, row_stride) = [(1, 0), (1, 0), *_batch_levels(x, batch_dims)][-2:]
     return x.as_strided((groups, rows, signal.numel()), (group_stride, row_stride, 1))
