@@ -10,6 +10,8 @@ namespace ascend_ops {
 template <typename T>
 class EntriesProduct {
 public:
+    using Tiling = EntriesTiling;
+
     __aicore__ inline EntriesProduct(AscendC::TPipe& pipe, const EntriesTiling& tiling, GM_ADDR a, GM_ADDR x,
                                      GM_ADDR y, GM_ADDR out)
         : tiling_(tiling),

@@ -23,6 +23,8 @@ struct Step {
 template <typename T>
 class SegmentsProduct {
 public:
+    using Tiling = SegmentsTiling;
+
     __aicore__ inline SegmentsProduct(AscendC::TPipe& pipe, const SegmentsTiling& tiling, GM_ADDR a,
                                       GM_ADDR x, GM_ADDR y, GM_ADDR out)
         : tiling_(tiling),

@@ -61,6 +61,8 @@ __simt_vf__ __launch_bounds__(kMostThreads) inline void MultiplyRows(
 template <typename T, bool kStaged>
 class SimtProduct {
 public:
+    using Tiling = SimtTiling;
+
     __aicore__ inline SimtProduct(AscendC::TPipe& pipe, const SimtTiling& tiling, GM_ADDR a, GM_ADDR x,
                                   GM_ADDR y, GM_ADDR out)
         : tiling_(tiling), band_(tiling.band), a_(a), x_(x), y_(y), out_(out) {
