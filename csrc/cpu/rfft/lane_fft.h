@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "../buffer.h"
 #include "lengths.h"
 #include "pass.h"
 #include "roots.h"
@@ -32,6 +33,17 @@ public:
     Inputs<ComplexVec<T>> inputs(ComplexVec<T>* data) const { return slots_.in(data); }
 
     void run(ComplexVec<T>* data) const { run_passes(data, length(), passes_.size()); }
+
+    // What a spectrum is multiplied by for a cyclic convolution with `taps`, the inverse's scale included.
+    std::vector<Complex<T>> filter(const std::vector<Complex<T>>& taps) const {
+        const int64_t n = length();
+        const Buffer<ComplexVec<T>> work(n);
+        for (int64_t j = 0; j < n; ++j) inputs(work.data())[j] = in_all_lanes(taps[j]);
+        run(work.data());
+        std::vector<Complex<T>> spectrum(n);
+        for (int64_t k = 0; k < n; ++k) spectrum[k] = {work[k].re[0] / n, work[k].im[0] / n};
+        return spectrum;
+    }
 
     int64_t bytes() const {
         int64_t total = slots_.bytes();

@@ -93,54 +93,81 @@ private:
     Pass<T> join_;
 };
 
-// Bluestein: X[k] = c[k] * sum over j of x[j] c[j] conj(c[k - j]) with the chirp c, a convolution that is
-// done at a fast length. Its inverse transform is the forward one between two conjugations.
+// Rader's algorithm for a prime n. In the order of a generator's powers the DFT is a convolution, and g^(n/2)
+// = -1, so it splits in two real ones of half the length: x[j] + x[-j] with the cosines, x[j] - x[-j] with
+// the sines. One complex FFT of a fast length does both.
 template <class T>
-class ChirpRfft final : public LaneRfft<T> {
+class PrimeRfft final : public LaneRfft<T> {
 public:
-    ChirpRfft(int64_t n, int64_t length) : LaneRfft<T>(n), fft_(length), chirp_(n), filter_(length) {
-        this->work_length_ = 2 * length;
-        std::vector<ComplexVec<T>> filter(length, zeros<T>());
-        for_each_chirp<T>(n, [&](int64_t j, Complex<T> c) {
-            this->slots_.set(j, j);
-            chirp_[j] = c;
-            if (j <= n / 2) filter[fft_.slots()[j]] = in_all_lanes(conj(c));
-            if (j > 0) filter[fft_.slots()[length - j]] = in_all_lanes(conj(c));
-        });
-        fft_.run(filter.data());
-        for (int64_t k = 0; k < length; ++k)
-            filter_[k] = {filter[k].re[0] / length, filter[k].im[0] / length};
+    PrimeRfft(int64_t n, int64_t length)
+        : LaneRfft<T>(n), fft_(length), sources_(n / 2 + 1), filters_(length / 2 + 1) {
+        this->work_length_ = 2 * length + 1;
+        this->slots_.set(0, 4 * length);
+        const int64_t half = n / 2, generator = primitive_root(n);
+        const Roots roots(n);
+        std::vector<Complex<T>> taps(length, {0, 0});
+        for (int64_t r = 0, power = 1; r < half; ++r, power = power * generator % n) {
+            this->slots_.set(power, 2 * fft_.slots()[r]);
+            this->slots_.set(n - power, 2 * fft_.slots()[r] + 1);
+            // Tap q is the root g^-q, and output q is bin g^-q. For q = half - r that is -g^r.
+            const int64_t q = (half - r) % half, bin = r == 0 ? 1 : n - power;
+            taps[(length - r) % length] = roots.at<T>(power);
+            taps[q] = roots.at<T>(bin);
+            sources_[std::min(bin, n - bin)] = {int32_t(q), T(bin <= half ? 1 : -1)};
+        }
+        const std::vector<Complex<T>> filter = fft_.filter(taps);
+        for (int64_t k = 0; k <= length / 2; ++k) {
+            const auto [cosines, sines] = untangle(filter[k], filter[(length - k) % length]);
+            filters_[k] = {cosines * T(0.25), sines * T(0.25)};
+        }
     }
 
     void run(ComplexVec<T>* work) const override {
-        const int64_t n = this->n_, length = fft_.length();
-        const Vec<T>* const x = &work->re;
-        ComplexVec<T>* const spectrum = work + length;
-        const auto signal = fft_.inputs(spectrum), product = fft_.inputs(work);
-        for (int64_t j = 0; j < n; ++j) signal[j] = in_all_lanes(chirp_[j]) * x[j];
-        for (int64_t j = n; j < length; ++j) signal[j] = zeros<T>();
-        fft_.run(spectrum);
-        for (int64_t k = 0; k < length; ++k) product[k] = conj_product(spectrum[k], in_all_lanes(filter_[k]));
+        const int64_t half = this->n_ / 2, length = fft_.length();
+        ComplexVec<T>* const convolved = work + length;
+        const auto pairs = fft_.inputs(work), product = fft_.inputs(convolved);
+        for (int64_t r = half; r < length; ++r) pairs[r] = zeros<T>();
         fft_.run(work);
-        for (int64_t k = 0; k <= n / 2; ++k) work[k] = conj(work[k]) * in_all_lanes(chirp_[k]);
-        work[0].im = Vec<T>{};
-        if (n % 2 == 0) work[n / 2].im = Vec<T>{};
+        // The inverse transform is the forward one of the reversed spectrum.
+        const VecPair<Complex<T>>* const filters = filters_.data();
+        for (int64_t k = 0, mirror = 0; k <= length / 2; mirror = length - ++k) {
+            const auto [ahead, behind] = untangle(work[k], work[mirror]);
+            const ComplexVec<T> re = (ahead + behind) * in_all_lanes(filters[k].first);
+            const ComplexVec<T> im = (ahead - behind) * in_all_lanes(filters[k].second);
+            product[mirror] = plus_i(re, im);
+            product[k] = {re.re + im.im, im.re - re.im};
+        }
+        const Vec<T> first_sample = work[2 * length].re;
+        product[0].re += first_sample;
+        fft_.run(convolved);
+        work[0] = {first_sample + (work[0].re + work[0].im), Vec<T>{}};
+        const Source* const sources = sources_.data();
+        for (int64_t k = 1; k <= half; ++k) {
+            work[k] = {convolved[sources[k].output].re, convolved[sources[k].output].im * sources[k].sign};
+        }
     }
 
     int64_t bytes() const override {
-        return this->slots_.bytes() + fft_.bytes() + table_bytes(chirp_) + table_bytes(filter_);
+        return this->slots_.bytes() + fft_.bytes() + table_bytes(sources_) + table_bytes(filters_);
     }
 
 private:
+    // A bin is an output of the convolution, or its conjugate.
+    struct Source {
+        int32_t output;
+        T sign;
+    };
+
     LaneFft<T> fft_;
-    std::vector<Complex<T>> chirp_, filter_;
+    std::vector<Source> sources_;
+    std::vector<VecPair<Complex<T>>> filters_;
 };
 
 }  // namespace
 
 template <class T>
 std::unique_ptr<const LaneRfft<T>> LaneRfft<T>::make(int64_t n) {
-    if (const int64_t length = chirp_length(n)) return std::make_unique<ChirpRfft<T>>(n, length);
+    if (const int64_t length = rader_length(n)) return std::make_unique<PrimeRfft<T>>(n, length);
     if (n % 2 == 0) return std::make_unique<EvenRfft<T>>(n);
     return std::make_unique<OddRfft<T>>(n, n == 1 ? 1 : prime_factors(n).back());
 }

@@ -18,8 +18,11 @@ constexpr int64_t kMaxInterlacedLength = 1 << 16;
 // A complex vector read, multiplied and written.
 constexpr double kMoveCost = 2.5;
 
+double convolution_cost(int64_t length);
+
 // For one complex vector.
 double pass_cost(int radix) {
+    if (radix > kMaxSummedRadix) return convolution_cost(fast_length(2 * radix - 1)) / radix;
     if (radix == 8) return 3.8;
     if (radix <= 4) return 1.8 + 0.2 * radix;
     return 0.7 + 0.52 * radix;
@@ -34,32 +37,12 @@ double miss_cost(int64_t count) {
 }
 
 double complex_cost(int64_t n) {
-    if (n > 1 && prime_factors(n).back() > kMaxRadix) return INFINITY;
     double cost = miss_cost(n);
     for (const int radix : radices(n)) cost += pass_cost(radix);
     return cost * n;
 }
 
-// The cheapest length, at least `minimum`, for a complex FFT that may be padded.
-int64_t fast_length(int64_t minimum) {
-    int64_t best = 0;
-    double best_cost = INFINITY;
-    for (const int64_t odd : {1, 3, 5, 7, 9, 15, 25, 27, 45, 75, 125}) {
-        int64_t length = odd;
-        while (length < minimum) length *= 2;
-        const double cost = complex_cost(length) + kMoveCost * length;
-        if (cost < best_cost) {
-            best = length;
-            best_cost = cost;
-        }
-    }
-    return best;
-}
-
-// With n samples in and only n / 2 + 1 bins out, a convolution this long does not wrap around.
-constexpr int64_t min_chirp_length(int64_t n) { return n + n / 2; }
-
-double chirp_cost(int64_t length) {
+double convolution_cost(int64_t length) {
     return 2 * complex_cost(length) + (3 * kMoveCost + miss_cost(2 * length)) * length;
 }
 
@@ -67,12 +50,15 @@ double direct_cost(int64_t n) {
     if (n == 1) return 0;
     if (n % 2 == 0) return complex_cost(n / 2) + kMoveCost * n / 2;
     const int64_t radix = prime_factors(n).back(), span = n / radix;
-    if (radix > kMaxRadix) return INFINITY;
+
     return (radix / 2 + 1) * (complex_cost(span) + 2 * kMoveCost * span) +
            (span / 2 + 1) * radix * (pass_cost(radix) + miss_cost(n));
 }
 
-double real_cost(int64_t n) { return std::min(direct_cost(n), chirp_cost(fast_length(min_chirp_length(n)))); }
+double real_cost(int64_t n) {
+    const int64_t length = rader_length(n);
+    return length ? convolution_cost(length) : direct_cost(n);
+}
 
 // The groups of `count` transforms, each costing `cost` and moving `length` complex vectors in and out.
 double step_cost(int64_t count, int lanes, double cost, int64_t length) {
@@ -102,6 +88,21 @@ std::vector<int64_t> prime_factors(int64_t n) {
     return factors;
 }
 
+int64_t primitive_root(int64_t prime) {
+    const std::vector<int64_t> factors = prime_factors(prime - 1);
+    for (int64_t root = 2;; ++root) {
+        const auto has_shorter_cycle = [&](int64_t factor) {
+            int64_t power = 1, square = root;
+            for (int64_t exponent = (prime - 1) / factor; exponent > 0; exponent /= 2) {
+                if (exponent % 2) power = power * square % prime;
+                square = square * square % prime;
+            }
+            return power == 1;
+        };
+        if (std::none_of(factors.begin(), factors.end(), has_shorter_cycle)) return root;
+    }
+}
+
 // Large radices go first, since the first pass needs no twiddles.
 std::vector<int> radices(int64_t n) {
     std::vector<int> passes;
@@ -114,9 +115,25 @@ std::vector<int> radices(int64_t n) {
     return passes;
 }
 
-int64_t chirp_length(int64_t n) {
-    const int64_t length = fast_length(min_chirp_length(n));
-    return chirp_cost(length) < direct_cost(n) ? length : 0;
+int64_t fast_length(int64_t minimum) {
+    int64_t best = 0;
+    double best_cost = INFINITY;
+    for (const int64_t odd : {1, 3, 5, 7, 9, 15, 25, 27, 45, 75, 125}) {
+        int64_t length = odd;
+        while (length < minimum) length *= 2;
+        const double cost = complex_cost(length) + kMoveCost * length;
+        if (cost < best_cost) {
+            best = length;
+            best_cost = cost;
+        }
+    }
+    return best;
+}
+
+int64_t rader_length(int64_t n) {
+    if (n < 3 || prime_factors(n).size() > 1) return 0;
+    const int64_t length = fast_length(n - 2);
+    return convolution_cost(length) < direct_cost(n) ? length : 0;
 }
 
 Split cheapest_split(int64_t n, int lanes) {
@@ -127,7 +144,8 @@ Split cheapest_split(int64_t n, int lanes) {
         consider(direct_split(side, n / side, lanes));
         consider(direct_split(n / side, side, lanes));
     }
-    const int64_t padded = min_chirp_length(n);
+    // With n samples in and only n / 2 + 1 bins out, a convolution this long does not wrap around.
+    const int64_t padded = n + n / 2;
     const double widest = std::min<double>(2 * std::sqrt(padded) + lanes, kMaxLaneLength);
     for (int64_t width = lanes; width <= widest; width *= 2) {
         const int64_t height = ceil_div(padded, width);

@@ -10,12 +10,17 @@ namespace ascend_ops::fft {
 // In ascending order, with repeats.
 std::vector<int64_t> prime_factors(int64_t n);
 
-// The passes of a complex FFT, first to last. No prime factor of n exceeds kMaxRadix.
+// The smallest number whose powers are all the non-zero residues of an odd prime below 2^31.
+int64_t primitive_root(int64_t prime);
+
+// The passes of a complex FFT, first to last.
 std::vector<int> radices(int64_t n);
 
-// The length of Bluestein's convolution for a real transform in a lane, or 0 if passes of its own are
-// cheaper.
-int64_t chirp_length(int64_t n);
+// The cheapest length, at least `minimum`, for a complex FFT that may be padded.
+int64_t fast_length(int64_t minimum);
+
+// The length of the convolution in Rader's algorithm, or 0 unless n is a prime best done that way.
+int64_t rader_length(int64_t n);
 
 // A signal as a matrix, for the four-step FFT.
 struct Split {

@@ -86,16 +86,27 @@ private:
         return index == j ? element[0] - element[1] : element[0] + element[1];
     }
 
-    template <int... Lane>
-    static SIMD_INLINE Vec<T> values(const Job<T>& job, const T* input, int64_t j,
-                                     std::integer_sequence<int, Lane...>) {
-        return Vec<T>{value(job, input, j + Lane)...};
+    template <class Value, int... Lane>
+    static SIMD_INLINE Vec<T> gather(const Value& value_of, std::integer_sequence<int, Lane...>) {
+        return Vec<T>{value_of(Lane)...};
     }
 
     __attribute__((noinline)) static Vec<T> read_lanes(const Job<T>& job, const T* input, int64_t j) {
-        const bool before_mirror = !Inverse || j >= job.n || j + L <= job.n - job.available + 1;
+        constexpr auto lanes = std::make_integer_sequence<int, L>();
+        const int64_t n = job.n, stride = job.input_stride;
+        const auto strided = [&](int64_t first, int64_t step, int part) {
+            return gather([&](int lane) { return input[(first + lane * step) * stride + part]; }, lanes);
+        };
+        if constexpr (Inverse) {
+            const int64_t complex_bins = std::min(job.available, (n + 1) / 2);
+            if (j > 0 && j + L <= complex_bins) return strided(j, 1, 0) - strided(j, 1, 1);
+            if (j + L <= n && j > n - complex_bins) return strided(n - j, -1, 0) + strided(n - j, -1, 1);
+        } else if (j + L <= job.available && !job.window) {
+            return strided(j, 1, 0);
+        }
+        const bool before_mirror = !Inverse || j >= n || j + L <= n - job.available + 1;
         if (j >= job.available && before_mirror) return Vec<T>{};
-        return values(job, input, j, std::make_integer_sequence<int, L>());
+        return gather([&](int lane) { return value(job, input, j + lane); }, lanes);
     }
 
     const Job<T>* job_;

@@ -1,5 +1,8 @@
 #include "pass.h"
 
+#include <algorithm>
+
+#include "chirp_dft.h"
 #include "roots.h"
 #include "small_dft.h"
 
@@ -68,7 +71,7 @@ template <class T, bool Twiddled>
 void looped_butterfly(Legs<T, Twiddled> legs, int radix, const Complex<T>* roots) {
     using Z = ComplexVec<T>;
     const int pairs = radix / 2;
-    Z sums[kMaxRadix / 2], differences[kMaxRadix / 2];
+    Z sums[kMaxSummedRadix / 2], differences[kMaxSummedRadix / 2];
     const Z first = legs.in(0);
     Z total = first;
     for (int j = 0; j < pairs; ++j) {
@@ -97,31 +100,41 @@ void looped_butterfly(Legs<T, Twiddled> legs, int radix, const Complex<T>* roots
 
 }  // namespace
 
+// The radix is an argument so that it can be a constant.
 template <class T>
-template <int Radix>
-void Pass<T>::unrolled_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count) {
-    const int64_t span = pass.span_, butterflies = pass.butterflies_;
-    const Complex<T>* const roots = pass.roots_.data();
-    const Complex<T>* const table = pass.twiddles_.data();
-    for (ComplexVec<T>* block = data; block < data + count; block += Radix * span) {
-        butterfly<Radix>(Legs<T, false>{block, span, nullptr}, roots);
+template <class Butterfly>
+SIMD_INLINE void Pass<T>::for_each_butterfly(int radix, ComplexVec<T>* data, int64_t count,
+                                             const Butterfly& butterfly) const {
+    const int64_t span = span_, butterflies = butterflies_;
+    const Complex<T>* const table = twiddles_.data();
+    for (ComplexVec<T>* block = data; block < data + count; block += radix * span) {
+        butterfly(Legs<T, false>{block, span, nullptr});
         const Complex<T>* twiddles = table;
-        for (int64_t i = 1; i < butterflies; ++i, twiddles += Radix - 1) {
-            butterfly<Radix>(Legs<T, true>{block + i, span, twiddles}, roots);
+        for (int64_t i = 1; i < butterflies; ++i, twiddles += radix - 1) {
+            butterfly(Legs<T, true>{block + i, span, twiddles});
         }
     }
 }
 
 template <class T>
-void Pass<T>::odd_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count) {
-    const int radix = pass.radix_;
-    for (ComplexVec<T>* block = data; block < data + count; block += pass.length()) {
-        looped_butterfly(Legs<T, false>{block, pass.span_, nullptr}, radix, pass.roots_.data());
-        for (int64_t i = 1; i < pass.butterflies_; ++i) {
-            const Legs<T, true> legs{block + i, pass.span_, &pass.twiddles_[(i - 1) * (radix - 1)]};
-            looped_butterfly(legs, radix, pass.roots_.data());
-        }
-    }
+template <int Radix>
+void Pass<T>::unrolled_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count) {
+    const Complex<T>* const roots = pass.roots_.data();
+    pass.for_each_butterfly(Radix, data, count,
+                            [=](auto legs) __attribute__((always_inline)) { butterfly<Radix>(legs, roots); });
+}
+
+template <class T>
+void Pass<T>::looped_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count) {
+    pass.for_each_butterfly(pass.radix_, data, count,
+                            [&](auto legs) { looped_butterfly(legs, pass.radix_, pass.roots_.data()); });
+}
+
+template <class T>
+void Pass<T>::chirp_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count) {
+    const Buffer<ComplexVec<T>> work(pass.chirp_->work_length());
+    pass.for_each_butterfly(pass.radix_, data, count,
+                            [&](auto legs) { pass.chirp_->run(legs, work.data()); });
 }
 
 template <class T>
@@ -134,15 +147,17 @@ Pass<T>::Pass(int radix, int64_t span, int64_t butterflies)
               : radix == 7 ? unrolled_kernel<7>
               : radix == 8 ? unrolled_kernel<8>
 
-              : radix == 11 ? unrolled_kernel<11>
-              : radix == 13 ? unrolled_kernel<13>
-                            : odd_kernel;
+              : radix == 11              ? unrolled_kernel<11>
+              : radix == 13              ? unrolled_kernel<13>
+              : radix <= kMaxSummedRadix ? looped_kernel
+                                         : chirp_kernel;
     const Roots roots(length());
     twiddles_.reserve((butterflies - 1) * (radix - 1));
     for (int64_t i = 1; i < butterflies; ++i) {
         for (int leg = 1; leg < radix; ++leg) twiddles_.push_back(roots.at<T>(i * leg));
     }
-    if (radix % 2 == 0) return;
+    if (radix > kMaxSummedRadix) chirp_ = std::make_shared<ChirpDft<T>>(radix);
+    if (radix > kMaxSummedRadix || radix % 2 == 0) return;
     roots_.reserve(radix / 2 * (radix / 2));
     for (int k = 1; k <= radix / 2; ++k) {
         for (int j = 1; j <= radix / 2; ++j) roots_.push_back(roots.at<T>(k * j % radix * span));
@@ -151,7 +166,7 @@ Pass<T>::Pass(int radix, int64_t span, int64_t butterflies)
 
 template <class T>
 int64_t Pass<T>::bytes() const {
-    return sizeof *this + table_bytes(twiddles_) + table_bytes(roots_);
+    return sizeof *this + table_bytes(twiddles_) + table_bytes(roots_) + (chirp_ ? chirp_->bytes() : 0);
 }
 
 template class Pass<float>;

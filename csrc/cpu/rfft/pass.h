@@ -2,14 +2,18 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "complex.h"
 
 namespace ascend_ops::fft {
 
-// Lengths with a larger prime factor go through Bluestein's algorithm.
-constexpr int kMaxRadix = 127;
+// A larger radix goes through Bluestein's algorithm.
+constexpr int kMaxSummedRadix = 101;
+
+template <class T>
+class ChirpDft;
 
 // Decimation in time, in place: turns `radix` transforms of length `span`, one after another, into one.
 template <class T>
@@ -29,13 +33,18 @@ public:
 private:
     template <int Radix>
     static void unrolled_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);
-    static void odd_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);
+    static void looped_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);
+    static void chirp_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);
+
+    template <class Butterfly>
+    void for_each_butterfly(int radix, ComplexVec<T>* data, int64_t count, const Butterfly& butterfly) const;
 
     int radix_;
     int64_t span_, butterflies_;
     void (*kernel_)(const Pass&, ComplexVec<T>*, int64_t);
     std::vector<Complex<T>> twiddles_;  // [butterflies - 1][radix - 1]: the first row and column would be 1
     std::vector<Complex<T>> roots_;     // an odd radix's DFT matrix, rows and columns 1 to radix / 2
+    std::shared_ptr<const ChirpDft<T>> chirp_;
 };
 
 }  // namespace ascend_ops::fft
