@@ -1,5 +1,7 @@
 """tsqr against its definition, on every back end."""
 
+import itertools
+
 import numpy as np
 import pytest
 import torch
@@ -16,11 +18,14 @@ from tests.oracles.tsqr import (
     scaled_matrices,
     unique_qr,
 )
+from torch_ascend_ops import simulate
+from torch_ascend_ops.backends.ascend.simulator import Numerics, use_numerics
 
 tsqr = torch.ops.ascend.tsqr
 
 DTYPES = [torch.float32, torch.float64, torch.float16, torch.bfloat16]
 FULL_DTYPES = DTYPES[:2]
+FAMILIES = [lapack_matrices, degenerate_matrices, scaled_matrices]
 
 
 def around(*sizes):
@@ -67,6 +72,10 @@ def factor_and_check(backend, a, *, by_column=False, **options):
     check_qr(a, q, r, by_column=by_column)
     assert torch.equal(a, before)
     return q, r
+
+
+def all_hard_matrices(rows, columns):
+    return torch.stack([a for family in FAMILIES for a in family(rows, columns, torch.float32).values()])
 
 
 def check_each(backend, matrices, **options):
@@ -157,7 +166,7 @@ def test_layouts(backend, shape):
 
 @pytest.mark.parametrize("dtype", FULL_DTYPES, ids=str)
 @pytest.mark.parametrize("shape", STRUCTURED_SHAPES, ids=str)
-@pytest.mark.parametrize("family", [lapack_matrices, degenerate_matrices, scaled_matrices])
+@pytest.mark.parametrize("family", FAMILIES)
 def test_hard_matrices(backend, family, shape, dtype):
     skip_unsupported(backend, dtype)
     if dtype == torch.float64 and backend.name == "reference":
@@ -167,16 +176,31 @@ def test_hard_matrices(backend, family, shape, dtype):
 
 @pytest.mark.long
 @pytest.mark.parametrize("shape", [(200000, 8), (20000, 64), (3000, 256), (256, 256), (700, 520)], ids=str)
-@pytest.mark.parametrize("family", [lapack_matrices, degenerate_matrices, scaled_matrices])
+@pytest.mark.parametrize("family", FAMILIES)
 def test_large_hard_matrices(backend, family, shape):
     check_each(backend, family(*shape, torch.float32), by_column=family is scaled_matrices)
 
 
 @pytest.mark.parametrize(("shape", "copies"), [((3, 3), 100), ((20, 9), 12), ((300, 7), 1)], ids=str)
 def test_hard_matrices_side_by_side(backend, shape, copies):
-    families = (lapack_matrices, degenerate_matrices, scaled_matrices)
-    matrices = [a for family in families for a in family(*shape, torch.float32).values()]
-    factor_and_check(backend, torch.stack(matrices * copies))
+    factor_and_check(backend, all_hard_matrices(*shape).repeat(copies, 1, 1))
+
+
+@pytest.mark.parametrize(
+    ("shape", "block_size"),
+    [
+        ((9, 9), None),
+        ((64, 64), None),
+        ((700, 12), 1),
+        pytest.param((256, 256), None, marks=pytest.mark.long),
+    ],
+    ids=str,
+)
+def test_bounds_hold_whatever_the_chip_rounds_like(shape, block_size):
+    a = all_hard_matrices(*shape)
+    for fused, flush, divide_ulps in itertools.product([False, True], [False, True], [-1, 0, 1]):
+        with simulate(), use_numerics(Numerics(fused=fused, flush=flush, divide_ulps=divide_ulps)):
+            check_qr(a, *tsqr(a, block_size=block_size))
 
 
 @pytest.mark.parametrize("value", [float("nan"), float("inf"), -float("inf")])

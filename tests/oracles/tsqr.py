@@ -125,6 +125,9 @@ def degenerate_matrices(rows, columns, dtype):
         "indicators": row % columns == column,
         "negated identity": -torch.eye(rows, columns),
         "almost triangular": torch.eye(rows, columns) + 1e-21 * base,
+        "identity plus constant": torch.eye(rows, columns) + torch.full_like(base, 0.003),
+        "constant plus diagonal": 0.7 + 0.3 * torch.eye(rows, columns, dtype=torch.float64),
+        "lower triangle of ones": row >= column,
         "graded rows": base * torch.logspace(0, -30, rows, dtype=torch.float64)[:, None],
         "powers": torch.linspace(0, 1, rows, dtype=torch.float64)[:, None] ** column,
     }

@@ -39,9 +39,9 @@ def check_level(plan, scratch_floats, soc):
     assert node_rows * tiling.lanes <= tiling.height <= 4096 and tiling.height % 64 == 0
     assert 8 <= tiling.tile_columns <= 255 and tiling.tile_columns % 8 == 0
 
-    pitch = tiling.height + 3 * max(tiling.lanes, 8)
+    pitch = tiling.height + 4 * max(tiling.lanes, 8)
     tile = tiling.tile_columns * (pitch + 64) + tiling.height + 512
-    reflector = tiling.height + 5 * 64
+    reflector = tiling.height + 4 * 64
     queues = 2 * max(pitch, 2048) + 2 * 2048
     assert 4 * (tile + reflector + queues) <= soc.ub_bytes
 

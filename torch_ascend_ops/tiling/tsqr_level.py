@@ -14,11 +14,11 @@ BLOCK = BLOCK_BYTES // FLOAT_BYTES
 REPEAT = REPEAT_BYTES // FLOAT_BYTES
 MAX_HEIGHT = REPEAT * REPEAT  # a reduction leaves one term for each repeat of a column, in one repeat
 MAX_TILE_COLUMNS = 248  # an instruction has at most 255 repeats
-LAUNCH_CYCLES = 5400
+LAUNCH_CYCLES = 10_000  # the device's share of a launch, and about as much for the host's
 
-_TRAILER_VALUES = 3
+_TRAILER_VALUES = 4
 _STAGE = 2048
-_SCRATCH = (BLOCK + 5) * REPEAT
+_SCRATCH = (BLOCK + 4) * REPEAT
 _MAX_STRIDED_PITCH = 255 * BLOCK
 _ISSUE_CYCLES = 16
 
@@ -182,7 +182,7 @@ def _whole_cycles(tiling: TsqrFactorTiling, cores: int) -> float:
 def _swept_cycles(tiling: TsqrFactorTiling, cores: int) -> float:
     factor, expand = _panel_cycles(tiling)
     earlier = tiling.tile_columns * _reflect_cycles(tiling, tiling.tile_columns)
-    visit = earlier + tiling.tile_columns * tiling.height / 8
+    visit = earlier + tiling.tile_columns * tiling.height / 4
     waves = max(1, tiling.nodes * tiling.panels / 2 / cores + 0.5)
     cycles = tiling.sweep_steps * (LAUNCH_CYCLES + factor) + (tiling.sweep_steps - 1) * waves * visit
     if tiling.want_q:

@@ -35,7 +35,7 @@ public:
                 const Panel panel = PanelAt(index);
                 Load(node, panel);
                 for (uint32_t pivot = 0; pivot < Smaller(panel.first, rank_); ++pivot) {
-                    ApplyParked(slot, pivot, panel.count);
+                    ApplyParked<Operand::kA>(slot, pivot, panel.count);
                 }
                 Factor(node, panel);
                 if (panel.pivots == 0) continue;
@@ -61,7 +61,7 @@ public:
             } else {
                 transfer_.Unpark(Parked(node), panel.first, panel.count);
                 for (uint32_t pivot = PanelAt(step - 1).first; pivot < applied; ++pivot) {
-                    ApplyParked(node, pivot, panel.count);
+                    ApplyParked<Operand::kA>(node, pivot, panel.count);
                 }
             }
             if (applied == Smaller(panel.first, rank_)) Factor(node, panel);
@@ -112,9 +112,10 @@ private:
         householder_.Equilibrate(panel);
     }
 
+    template <Operand operand>
     __aicore__ inline void ApplyParked(int64_t slot, uint32_t pivot, uint32_t count) {
         Floats column = transfer_.Fetch(Parked(slot), pivot, householder_.SpanOf(pivot).offset);
-        householder_.ApplyEarlier(column, pivot, count);
+        householder_.ApplyEarlier<operand>(column, pivot, count);
         transfer_.Release(column);
     }
 
@@ -129,7 +130,7 @@ private:
     // Later reflectors leave these columns of the identity alone.
     __aicore__ inline void FormQ(int64_t node, int64_t slot, Panel panel) {
         householder_.Expand(panel);
-        for (uint32_t pivot = panel.first; pivot-- > 0;) ApplyParked(slot, pivot, panel.pivots);
+        for (uint32_t pivot = panel.first; pivot-- > 0;) ApplyParked<Operand::kQ>(slot, pivot, panel.pivots);
         transfer_.Store(RowsOf(q_, rank_, node), {panel.first, panel.pivots, panel.pivots}, Fill::kFull);
     }
 

@@ -1,8 +1,8 @@
 // Householder QR of the columns in a tile.
 //
-// Reflector j is I + v vᵀ / divisor, with divisor = -vᵀv / 2. Below row j, v is the column as it stood, so a
-// factored column holds R down to the diagonal and v under it; v's row j (the head) and the divisor are in
-// its trailer. The divisor comes from the stored v, so an inexact square root costs no orthogonality.
+// Reflector j is I + weight v vᵀ, with weight = -2 / vᵀv, followed by the change of sign of row j that makes
+// R's diagonal positive. Below row j, v is the column as it stood, so a factored column holds R down to the
+// diagonal and v under it; v's row j (the head), the weight and the sign are in its trailer.
 #pragma once
 
 #include "tsqr/tile.h"
@@ -15,6 +15,8 @@ struct Panel {
     uint32_t count;
     uint32_t pivots;  // how many of them have a diagonal element
 };
+
+enum class Operand { kA, kQ };
 
 class Householder {
 public:
@@ -53,10 +55,13 @@ public:
     }
 
     // Applies the reflector in `column`, a copy of a factored column of an earlier panel, to `count` columns.
+    template <Operand operand>
     __aicore__ inline void ApplyEarlier(const Floats& column, uint32_t pivot, uint32_t count) const {
         ClearDownToPivot(column, pivot);
         tile_.SetRow(column, pivot, tile_.Trailer(column, kHead));
-        tile_.Reflect(0, count, column, tile_.Trailer(column, kDivisor), SpanOf(pivot));
+        tile_.Reflect(0, count, column, tile_.Trailer(column, kWeight), SpanOf(pivot));
+        // For Q the sign would come first, while that row is still zero.
+        if constexpr (operand == Operand::kA) tile_.ScaleRow(0, count, pivot, tile_.Trailer(column, kSign));
     }
 
     // Factors a panel to which all earlier reflectors have been applied, and gives R its true scale.
@@ -66,7 +71,10 @@ public:
             const uint32_t pivot = panel.first + k;
             if (k < panel.pivots) {
                 MakeReflector(column, pivot);
-                if (k + 1 < panel.count) ApplyOwn(column, pivot, k + 1, panel.count);
+                if (k + 1 < panel.count) {
+                    ApplyOwn(column, pivot, k + 1, panel.count);
+                    tile_.ScaleRow(k + 1, panel.count - k - 1, pivot, tile_.Trailer(column, kSign));
+                }
             }
             tile_.Scale(column, Smaller(pivot + 1, rows_) * tile_.lanes, tile_.Trailer(column, kUnscale));
         }
@@ -79,22 +87,23 @@ public:
             const uint32_t pivot = panel.first + k;
             TakeRowsUnderPivot(column, pivot);
             AscendC::Duplicate(column, 0.0f, tile_.height);
-            tile_.SetRow(column, pivot, Scratch(kOne));
+            tile_.SetRow(column, pivot, tile_.Trailer(column, kSign));
             ApplyOwn(column, pivot, k, panel.pivots);
         }
     }
 
 private:
-    enum ScratchRepeat : uint32_t { kOne, kPivotRow, kNorm, kTemporary, kMask, kScratchRepeats };
+    enum ScratchRepeat : uint32_t { kOne, kPivotRow, kNorm, kTemporary, kScratchRepeats };
 
     static constexpr int32_t kMantissaBits = 23;
+    static constexpr int32_t kSignBit = 31;
     static constexpr int32_t kExponentBias = 127;
     // High enough that squares of elements 2^-100 of the largest are normal numbers, and low enough that
     // 4096 squares of the largest, four times over, are finite.
     static constexpr int32_t kScaledExponent = 50;
-    // A smaller vᵀv may have lost digits to underflow. It is far below rounding, and gives no reflection.
-    static constexpr float kNegligible = 0x1p-100f;
-    static constexpr float kDivisorOfIdentity = -0x1p127f;
+    static constexpr int32_t kMinusOneBits = -0x40800000;
+    // Added to every head: far below rounding, yet it keeps vᵀv clear of underflow, for a zero column too.
+    static constexpr float kLeastHead = 0x1p-50f;
 
     __aicore__ inline Floats Scratch(ScratchRepeat repeat) const { return scratch_[repeat * kRepeatFloats]; }
 
@@ -113,16 +122,18 @@ private:
     __aicore__ inline void ApplyOwn(const Floats& column, uint32_t pivot, uint32_t begin,
                                     uint32_t end) const {
         tile_.SetRow(v_, pivot, tile_.Trailer(column, kHead));
-        tile_.Reflect(begin, end - begin, v_, tile_.Trailer(column, kDivisor), SpanOf(pivot));
+        tile_.Reflect(begin, end - begin, v_, tile_.Trailer(column, kWeight), SpanOf(pivot));
     }
 
-    // Finds the reflector that takes `column` to +norm at its pivot, so R needs no change of sign afterwards.
+    // The reflector takes the column to the side away from its pivot element. Reflecting straight to +norm
+    // would make the v of an almost triangular matrix parallel, and their rounding errors would add up.
     __aicore__ inline void MakeReflector(const Floats& column, uint32_t pivot) const {
         TakeRowsUnderPivot(column, pivot);
         tile_.Dot(v_, 1, v_, SpanOf(pivot));
         const Floats under = tile_.Total(0);
         const Floats alpha = tile_.GetRow(column, pivot, Scratch(kPivotRow));
         const Floats head = tile_.Trailer(column, kHead);
+        const Floats sign = tile_.Trailer(column, kSign);
         const Floats norm = Scratch(kNorm);
         const Floats temporary = Scratch(kTemporary);
         const uint32_t floats = tile_.value_floats;
@@ -131,23 +142,32 @@ private:
         AscendC::Add(norm, norm, under, floats);
         AscendC::Sqrt(norm, norm, floats);
 
-        // alpha - norm = 2 min(alpha, 0) - under / (|alpha| + norm), in which nothing cancels.
-        AscendC::Abs(temporary, alpha, floats);
-        AscendC::Add(temporary, temporary, norm, floats);
-        AscendC::Maxs(temporary, temporary, kNegligible, floats);
-        AscendC::Div(temporary, under, temporary, floats);
-        AscendC::Mins(head, alpha, 0.0f, floats);
-        AscendC::Add(head, head, head, floats);
-        AscendC::Sub(head, head, temporary, floats);
+        // -1.0 with its sign bit flipped by alpha's, as the addition wraps.
+        const AscendC::LocalTensor<int32_t> sign_bits = sign.ReinterpretCast<int32_t>();
+        AscendC::ShiftRight(sign_bits, alpha.ReinterpretCast<int32_t>(), kSignBit, floats);
+        AscendC::ShiftLeft(sign_bits, sign_bits, kSignBit, floats);
+        AscendC::Adds(sign_bits, sign_bits, kMinusOneBits, floats);
 
-        const AscendC::LocalTensor<uint8_t> reflects = Scratch(kMask).ReinterpretCast<uint8_t>();
+        AscendC::Adds(temporary, norm, kLeastHead, floats);
+        AscendC::Mul(temporary, temporary, sign, floats);
+        AscendC::Sub(head, alpha, temporary, floats);
+
+        // From the v that is stored, so that an inexact square root costs no orthogonality.
         AscendC::Mul(temporary, head, head, floats);
         AscendC::Add(temporary, temporary, under, floats);
-        AscendC::CompareScalar(reflects, temporary, kNegligible, AscendC::CMPMODE::GE, kRepeatFloats);
         AscendC::Muls(temporary, temporary, -0.5f, floats);
-        AscendC::Select(tile_.Trailer(column, kDivisor), reflects, temporary, kDivisorOfIdentity,
-                        AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE, floats);
+        Invert(tile_.Trailer(column, kWeight), temporary);
         tile_.SetRow(column, pivot, norm);
+    }
+
+    // Overwrites `x`. A Newton step removes any bias of the divide, which would add up over the reflectors.
+    __aicore__ inline void Invert(const Floats& inverse, const Floats& x) const {
+        const uint32_t floats = tile_.value_floats;
+        AscendC::Div(inverse, Scratch(kOne), x, floats);
+        AscendC::Mul(x, x, inverse, floats);
+        AscendC::Adds(x, x, -1.0f, floats);
+        AscendC::Mul(x, x, inverse, floats);
+        AscendC::Sub(inverse, inverse, x, floats);
     }
 
     const Tile& tile_;

@@ -17,7 +17,7 @@ constexpr uint32_t kRepeatFloats = kRepeatBytes / sizeof(float);
 constexpr uint32_t kRepeatBlocks = kRepeatBytes / kBlockBytes;
 
 // The values that follow a column's rows, and travel with it.
-enum TrailerValue : uint32_t { kUnscale, kHead, kDivisor, kTrailerValues };
+enum TrailerValue : uint32_t { kUnscale, kHead, kWeight, kSign, kTrailerValues };
 
 // Whole repeats of a column.
 struct Span {
@@ -74,10 +74,21 @@ public:
     }
 
     __aicore__ inline void SetRow(const Floats& column, uint32_t row, const Floats& value) const {
-        const uint32_t lane = row * lanes % kRepeatFloats;
-        uint64_t mask[2] = {~uint64_t{0} >> (kRepeatFloats - lanes) << lane, 0};
-        AscendC::Adds(column[row * lanes - lane], value, 0.0f, mask, 1,
+        uint64_t mask[2] = {MaskOfRow(row), 0};
+        AscendC::Adds(column[SpanOfRows(row, row).offset], value, 0.0f, mask, 1,
                       AscendC::UnaryRepeatParams(1, value_stride_, kRepeatBlocks, 0));
+    }
+
+    // Multiplies `row` of the `count` columns from `first` on by `value`.
+    __aicore__ inline void ScaleRow(uint32_t first, uint32_t count, uint32_t row, const Floats& value) const {
+        const uint32_t at_once = FitsRepeatStride() ? count : 1;
+        const uint32_t stride = FitsRepeatStride() ? pitch / kBlockFloats : kRepeatBlocks;
+        uint64_t mask[2] = {MaskOfRow(row), 0};
+        for (uint32_t k = 0; k < count; k += at_once) {
+            const Floats repeat = Column(first + k)[SpanOfRows(row, row).offset];
+            AscendC::Mul(repeat, repeat, value, mask, at_once,
+                         AscendC::BinaryRepeatParams(1, 1, value_stride_, stride, stride, 0));
+        }
     }
 
     // Multiplies the first `floats` of `column` by `value`.
@@ -121,11 +132,11 @@ public:
         Finish<Reduction::kSum>(count, kRepeatFloats);
     }
 
-    // Adds v (vᵀx) / divisor to each x of the `count` columns from `first` on.
-    __aicore__ inline void Reflect(uint32_t first, uint32_t count, const Floats& v, const Floats& divisor,
+    // Adds weight (vᵀx) v to each x of the `count` columns from `first` on.
+    __aicore__ inline void Reflect(uint32_t first, uint32_t count, const Floats& v, const Floats& weight,
                                    Span span) const {
         Dot(Column(first), count, v, span);
-        AscendC::Div(totals_, totals_, divisor, value_floats, count,
+        AscendC::Mul(totals_, totals_, weight, value_floats, count,
                      AscendC::BinaryRepeatParams(1, 1, 1, kRepeatBlocks, kRepeatBlocks, 0));
         if (!FitsRepeatStride() || count < span.repeats) {
             const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, kRepeatBlocks, kRepeatBlocks, 0);
@@ -149,6 +160,11 @@ public:
     const uint32_t pitch;
 
 private:
+    // The floats of `row` within their repeat.
+    __aicore__ inline uint64_t MaskOfRow(uint32_t row) const {
+        return ~uint64_t{0} >> (kRepeatFloats - lanes) << (row * lanes % kRepeatFloats);
+    }
+
     // Whether one instruction can step from column to column: its repeat stride has eight bits.
     __aicore__ inline bool FitsRepeatStride() const { return pitch / kBlockFloats <= 255; }
 
