@@ -159,3 +159,10 @@ def test_every_length(backend, first):
 def test_longest_signals(backend, n):
     check(backend, noise(2, n))
     check(backend, oracle.hard_signals(n), norm="ortho", bound=SIGNAL_BOUND)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("n", METHOD_LENGTHS)
+def test_signals_more_than_two_to_the_31_elements_apart(backend, n):
+    x = torch.empty_strided((2, n), (2**31 + 3, 1)).copy_(noise(2, n))
+    assert_close(backend.run(rfft, x), oracle.rfft(x.contiguous()), NOISE_BOUND)

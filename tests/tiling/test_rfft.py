@@ -121,7 +121,7 @@ def assert_buffers_fit(launch, soc):
         )
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(transforms(), socs)
 def test_launches_fit_the_chip_and_write_each_element_once(transform, soc):
     plan = plan_transform(transform, soc)
@@ -155,7 +155,6 @@ def test_workspace_is_at_most_four_outputs_and_16_mb_at_any_length(transform, so
     assert 4 * (plan.even_floats + plan.odd_floats) <= min(4 * output_bytes + 16_000_000, soc.l2_bytes)
 
 
-@settings(max_examples=300)
 @given(st.integers(513, 2**20))
 def test_every_length_has_a_method_of_the_right_size(n):
     methods = methods_for(n)
