@@ -5,39 +5,25 @@
 #include "buffer.h"
 #include "problem.h"
 
-namespace ascend_ops {
-namespace {
+using namespace ascend_ops;
 
-tsqr::Problem describe(const TsqrCall& call) {
-    const int64_t* sizes = reinterpret_cast<const int64_t*>(&call + 1);
-    const int64_t* strides = sizes + call.dims;
-    const int64_t batch_dims = call.dims - 2;
-    const int64_t rows = sizes[batch_dims], columns = sizes[batch_dims + 1], rank = std::min(rows, columns);
-    return {Batch<1>(batch_dims, sizes, {strides}),
-            {const_cast<void*>(call.a), call.dtype, strides[batch_dims], strides[batch_dims + 1]},
-            {call.q, call.dtype, rank, 1},
-            {call.r, call.dtype, columns, 1},
-            rows,
-            columns,
-            rank,
-            call.leaf_rows};
-}
-
-template <class T>
-void factor(const tsqr::Problem& problem, int threads) {
-    (tsqr::suits_lanes(problem) ? tsqr::factor_in_lanes<T> : tsqr::factor_by_trees<T>)(problem, threads);
-}
-
-}  // namespace
-
-Status cpu_tsqr(const TsqrCall* call) {
+Status cpu_tsqr(const int64_t* description, void* q, void* r, int64_t leaf_rows, int32_t threads) {
     return guarded([&] {
-        const tsqr::Problem problem = describe(*call);
-        const int64_t line_bytes = problem.batch.count() * problem.rank * tsqr::item_bytes(call->dtype);
-        if (call->q) advise_huge_pages(call->q, line_bytes * problem.rows);
-        advise_huge_pages(call->r, line_bytes * problem.columns);
-        (call->dtype == Dtype::Float64 ? factor<double> : factor<float>)(problem, call->threads);
+        const TensorView a(description);
+        tsqr::Problem problem;
+        for (int64_t axis = 2; axis < a.rank(); ++axis)
+            problem.batch.add_outer(a.size(axis), {a.stride(axis)});
+        problem.rows = a.size(1);
+        problem.columns = a.size(0);
+        problem.rank = std::min(problem.rows, problem.columns);
+        problem.leaf_rows = leaf_rows;
+        problem.a = {const_cast<char*>(a.data()), a.dtype(), a.stride(1), a.stride(0)};
+        problem.q = {q, a.dtype(), problem.rank, 1};
+        problem.r = {r, a.dtype(), problem.columns, 1};
+
+        const int64_t line_bytes = problem.batch.count() * problem.rank * item_bytes(a.dtype());
+        if (q) advise_huge_pages(q, line_bytes * problem.rows);
+        advise_huge_pages(r, line_bytes * problem.columns);
+        (a.dtype() == Dtype::Float64 ? tsqr::factor<double> : tsqr::factor<float>)(problem, threads);
     });
 }
-
-}  // namespace ascend_ops

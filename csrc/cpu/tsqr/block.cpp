@@ -19,7 +19,7 @@ SIMD_INLINE Rows panel_rows(const Block<T>& block, int64_t panel) {
 }
 
 template <class T>
-SIMD_INLINE void zero_padding(const Block<T>& block, Column<T>* c, int64_t columns) {
+SIMD_INLINE void zero_padding(const Block<T>& block, Columns<T> c, int64_t columns) {
     const int64_t last = padded_rows(block) - kRowStep<T>;
     for (int64_t j = 0; j < columns; ++j) store(c[j] + last, Vec<T, kRowStep<T>>{});
 }
@@ -38,7 +38,7 @@ void multiply(T* values, int64_t count, T factor) {
 
 // Brings Width columns of the block and of r, from `first` on, to the scale that their joint peaks call for.
 template <int Width, class T>
-SIMD_INLINE void match_scales(const Block<T>& block, Column<T>* c, const T* source_peaks,
+SIMD_INLINE void match_scales(const Block<T>& block, Columns<T> c, const T* source_peaks,
                               const Triangle<T>& r, int64_t first) {
     const Quad<T> old_peaks = load<T, kPanel>(r.peaks + first);
     const Quad<T> block_peaks =
@@ -57,7 +57,8 @@ SIMD_INLINE void match_scales(const Block<T>& block, Column<T>* c, const T* sour
 
 // Makes the reflectors of a panel whose columns c have met all earlier ones.
 template <int Width, class T>
-void reduce_panel(const Block<T>& block, int64_t panel, Column<T>* c, const Triangle<T>& r) {
+void reduce_panel(const Block<T>& block, int64_t panel, Columns<T> c, const Triangle<T>& r,
+                  Prefetcher& ahead) {
     const Rows rows = panel_rows(block, panel);
     const int64_t pivot_row = panel - block.rank;
     const bool pivots_in_block = pivot_row >= 0;
@@ -70,7 +71,7 @@ void reduce_panel(const Block<T>& block, int64_t panel, Column<T>* c, const Tria
         const auto values = load<T, kRowStep<T>>(c[k] + rows.begin);
         store(c[k] + rows.begin, row < T(pivot_row + kPanel) ? decltype(values){} : values);
     }
-    block.t[panel / kPanel] = factor_panel<Width>(top, c, rows);
+    block.t[panel / kPanel] = factor_panel<Width>(top, c, rows, ahead);
     const Quad<T> row = lane_numbers<T, kPanel>(), zero{};
     UNROLLED for (int k = 0; k < Width; ++k) {
         store(r.column(panel + k) + panel, row <= T(k) ? top.columns[k] : zero);
@@ -81,17 +82,18 @@ void reduce_panel(const Block<T>& block, int64_t panel, Column<T>* c, const Tria
 
 // Multiplies columns [first, end), held in c, by a panel or its transpose.
 template <class T>
-SIMD_INLINE void reflect(const Block<T>& block, int64_t panel, const Square<T>& t, Column<T>* c,
-                         int64_t first, int64_t end, const Triangle<T>& above) {
+SIMD_INLINE void reflect(const Block<T>& block, int64_t panel, const Square<T>& t, Columns<T> c,
+                         int64_t first, int64_t end, const Triangle<T>& above, Prefetcher& ahead) {
     if (first >= end) return;
     T* top = panel < block.rank ? above.column(first) + panel : nullptr;
-    apply_panel(block.v + panel, t, panel_rows(block, panel), c, end - first, top, above.stride);
+    apply_panel(block.v + panel, t, panel_rows(block, panel), c, end - first, top, above.stride, ahead);
 }
 
 // Starts a panel's own columns c. They are still zero where V is not, but for the pivot rows.
 template <int Width, class T>
-void start_columns(const Block<T>& block, int64_t panel, const Triangle<T>& x, Column<T>* c) {
-    const Column<T>* v = block.v + panel;
+void start_columns(const Block<T>& block, int64_t panel, const Triangle<T>& x, Columns<T> c,
+                   Prefetcher& ahead) {
+    const Columns<T> v = block.v + panel;
     const Rows rows = panel_rows(block, panel);
     const int64_t pivot_row = panel - block.rank;
     const bool pivots_in_block = pivot_row >= 0;
@@ -106,7 +108,7 @@ void start_columns(const Block<T>& block, int64_t panel, const Triangle<T>& x, C
         w.columns[k] = block.t[panel / kPanel].times(pivots_in_block ? v_top.times(above) : above);
         if (!pivots_in_block) store(top, above - w.columns[k]);
     }
-    expand_panel<Width>(v, w, rows, c);
+    expand_panel<Width>(v, w, rows, c, ahead);
     for (int k = 0; k < Width; ++k) {
         std::fill(c[k] + rows.end, c[k] + padded_rows(block), T(0));
         if (!pivots_in_block) continue;
@@ -118,6 +120,20 @@ void start_columns(const Block<T>& block, int64_t panel, const Triangle<T>& x, C
     }
 }
 
+// About how many iterations the kernels run for the first `columns` columns of a block, on the way up or
+// down.
+template <class T>
+int64_t count_iterations(const Block<T>& block, int64_t columns, bool upward) {
+    const int64_t applying = columns * std::max<int64_t>(columns - kPanel, 0) / (kPanel * kTile);
+    const int64_t sweeping = upward ? (columns + ceil_div(columns, kPanel)) / 2 : ceil_div(columns, kPanel);
+    return padded_rows(block) / kLanes<T> * (applying + sweeping);
+}
+
+// Spreads `bytes` from each of the two addresses over a block's iterations, at a cache line each at most.
+inline Prefetcher plan_prefetch(uintptr_t first, uintptr_t second, int64_t bytes, int64_t iterations) {
+    return {first, second - first, std::min<int64_t>(ceil_div(bytes, iterations), kCacheLineBytes)};
+}
+
 }  // namespace
 
 // Left-looking: a group meets all earlier panels, then makes its own. Groups are handed out in order, so the
@@ -126,13 +142,20 @@ template <class T>
 void absorb_block(const Block<T>& block, const View& source, const T* source_peaks, int64_t columns,
                   const Triangle<T>& r, int threads) {
     std::atomic<int64_t> finished{0};
+    const int64_t bytes = block.rows * columns * item_bytes(source.dtype);
+    const uintptr_t next_source = uintptr_t(source.data) + bytes;
+    const uintptr_t next_stash =
+        block.stash ? uintptr_t(block.stash) + block.rows * columns * sizeof(T) : next_source;
+    const Prefetcher prefetcher =
+        plan_prefetch(next_source, next_stash, bytes, count_iterations(block, columns, true));
     parallel_for(ceil_div(columns, kGroup), threads, [&](int64_t group, int) {
         [[maybe_unused]] const FlushToZero flush;
         const int64_t first = group * kGroup, end = std::min(first + kGroup, columns);
-        alignas(64) Column<T> passing[kGroup];
-        Column<T>* c = first < block.pivots ? block.v + first : passing;
+        Prefetcher ahead = prefetcher.after(count_iterations(block, first, true));
+        GroupBuffer<T> buffer;
+        const Columns<T> c = first < block.pivots ? block.v + first : Columns<T>{buffer.data, block.v.stride};
         zero_padding(block, c, end - first);
-        pack(source.from(0, first), block.rows, end - first, c[0], kColumnStride<T>);
+        pack(source.from(0, first), block.rows, end - first, c[0], c.stride);
         in_runs_of<kPanel>(first, end, [&](int64_t j, auto width) {
             match_scales<width>(block, c + (j - first), source_peaks, r, j);
         });
@@ -141,18 +164,20 @@ void absorb_block(const Block<T>& block, const View& source, const T* source_pea
                 while (finished.load(std::memory_order_acquire) <= panel) std::this_thread::yield();
             } else {
                 with_constant<kPanel>(std::min<int64_t>(kPanel, end - panel), [&](auto width) {
-                    reduce_panel<width>(block, panel, c + (panel - first), r);
+                    reduce_panel<width>(block, panel, c + (panel - first), r, ahead);
                 });
                 finished.store(panel + kPanel, std::memory_order_release);
             }
             const int64_t next = std::max(first, panel + kPanel);
-            reflect(block, panel, block.t[panel / kPanel].transposed(), c + (next - first), next, end, r);
+            reflect(block, panel, block.t[panel / kPanel].transposed(), c + (next - first), next, end, r,
+                    ahead);
         }
         for (int64_t j = std::max(first, round_up(block.pivots, kPanel)); j < end; ++j) {
             copy_quads(c[j - first], round_up(block.rows, kPanel), r.column(j) + block.rank);
         }
+        if (!block.stash || block.lives_in_stash()) return;
         const size_t column_bytes = block.rows * sizeof(T);
-        for (int64_t j = first; block.stash && j < std::min(end, block.pivots); ++j) {
+        for (int64_t j = first; j < std::min(end, block.pivots); ++j) {
             std::memcpy(block.stash + j * column_bytes, block.v[j], column_bytes);
         }
     });
@@ -171,25 +196,37 @@ void restore_block(const Block<T>& block, int threads) {
 // x is triangular, so a column meets no panel after its own. The last groups are the longest and go first.
 template <class T>
 void expand_block(const Block<T>& block, const Triangle<T>& x, int64_t columns, const View& target,
-                  int threads) {
+                  Columns<T> spare, int threads) {
     const int64_t groups = ceil_div(columns, kGroup), panels_end = round_up(block.pivots, kPanel);
+    const int64_t bytes = block.rows * columns * sizeof(T);
+    const uintptr_t next_target = uintptr_t(target.data) - bytes;
+    const uintptr_t next_stash = block.stash ? uintptr_t(block.stash) - bytes : next_target;
+    const Prefetcher prefetcher =
+        plan_prefetch(next_stash, next_target, bytes, count_iterations(block, columns, false));
     parallel_for(groups, threads, [&](int64_t task, int) {
         [[maybe_unused]] const FlushToZero flush;
         const int64_t first = (groups - 1 - task) * kGroup, end = std::min(first + kGroup, columns);
-        alignas(64) Column<T> c[kGroup];
+        Prefetcher ahead = prefetcher.after(count_iterations(block, first, false));
+        GroupBuffer<T> buffer;
+        const Columns<T> c = block.lives_in_stash() ? spare + first : Columns<T>{buffer.data, spare.stride};
         for (int64_t j = std::max(first, panels_end); j < end; ++j) {
             zero_padding(block, c + (j - first), 1);
             copy_quads(x.column(j) + block.rank, round_up(block.rows, kPanel), c[j - first]);
         }
         for (int64_t panel = std::min(round_up(end, kPanel), panels_end); (panel -= kPanel) >= 0;) {
             const int64_t next = std::max(first, panel + kPanel);
-            reflect(block, panel, block.t[panel / kPanel], c + (next - first), next, end, x);
+            reflect(block, panel, block.t[panel / kPanel], c + (next - first), next, end, x, ahead);
             if (panel < first) continue;
             with_constant<kPanel>(std::min<int64_t>(kPanel, end - panel), [&](auto width) {
-                start_columns<width>(block, panel, x, c + (panel - first));
+                start_columns<width>(block, panel, x, c + (panel - first), ahead);
             });
         }
-        unpack(target.from(0, first), block.rows, end - first, c[0], kColumnStride<T>);
+        if (!block.lives_in_stash()) unpack(target.from(0, first), block.rows, end - first, c[0], c.stride);
+    });
+    if (!block.lives_in_stash()) return;
+    parallel_ranges(block.rows / kRowStep<T>, 1, threads, [&](int64_t first, int64_t end) {
+        const int64_t row = first * kRowStep<T>;
+        unpack(target.from(row, 0), (end - first) * kRowStep<T>, columns, spare.data + row, spare.stride);
     });
 }
 
@@ -199,7 +236,9 @@ template void absorb_block(const Block<double>&, const View&, const double*, int
                            int);
 template void restore_block(const Block<float>&, int);
 template void restore_block(const Block<double>&, int);
-template void expand_block(const Block<float>&, const Triangle<float>&, int64_t, const View&, int);
-template void expand_block(const Block<double>&, const Triangle<double>&, int64_t, const View&, int);
+template void expand_block(const Block<float>&, const Triangle<float>&, int64_t, const View&, Columns<float>,
+                           int);
+template void expand_block(const Block<double>&, const Triangle<double>&, int64_t, const View&,
+                           Columns<double>, int);
 
 }  // namespace ascend_ops::tsqr

@@ -1,6 +1,7 @@
 // The one step of which leaves and tree nodes are made: QR of a block of rows stacked under R.
 #pragma once
 
+#include "buffer.h"
 #include "packing.h"
 #include "panel.h"
 #include "parallel.h"
@@ -24,17 +25,37 @@ struct Triangle {
 template <class T>
 constexpr int kRowStep = std::max(kLanes<T>, kPanel);
 
+// With few columns a block can be taller, which spreads its fixed costs.
+template <class T>
+constexpr int64_t tallest_block(int64_t columns) {
+    return kBlockVectors * kLanes<T> * std::max<int64_t>(1, kGroup / columns);
+}
+
+// An odd number of cache lines spreads the columns of a group over the cache's sets.
+template <class T>
+constexpr int64_t column_stride(int64_t rows) {
+    constexpr int64_t kLine = kCacheLineBytes / sizeof(T);
+    return (ceil_div(rows, kLine) | 1) * kLine;
+}
+
+template <class T>
+struct GroupBuffer {
+    alignas(kCacheLineBytes) T data[kGroup * column_stride<T>(tallest_block<T>(kGroup))];
+};
+
 // Columns before `rank` have their pivot in R. The next ones take theirs from the block, which adds rows to
 // R. So a square or wide matrix is a sequence of blocks too.
 template <class T>
 struct Block {
-    int64_t rows;      // at most kBlockRows
+    int64_t rows;      // at most tallest_block
     int64_t rank;      // rows of R before the block: a multiple of kPanel, or all
     int64_t pivots;    // rows of R after it, and the number of its reflectors
     int64_t diagonal;  // row i of the block is known to be zero before column diagonal + i
-    Column<T>* v;      // the reflectors, with room for whole groups
+    Columns<T> v;      // the reflectors, with room for whole groups or for all columns
     Square<T>* t;      // one for each panel
     char* stash;       // null, or room in which rows * pivots values of v outlive the next block
+
+    bool lives_in_stash() const { return static_cast<void*>(v.data) == stash; }
 };
 
 constexpr int64_t kNoZeros = INT64_MIN / 2;
@@ -49,8 +70,9 @@ template <class T>
 void restore_block(const Block<T>& block, int threads);
 
 // Multiplies x by the block's Q. The block's rows of the product go to `target`, and the others replace x.
+// If v lives in the stash, which the target may overlap, they are first collected in `spare`.
 template <class T>
 void expand_block(const Block<T>& block, const Triangle<T>& x, int64_t columns, const View& target,
-                  int threads);
+                  Columns<T> spare, int threads);
 
 }  // namespace ascend_ops::tsqr

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "block.h"
-#include "buffer.h"
 
 namespace ascend_ops::tsqr {
 
@@ -32,13 +31,26 @@ private:
 // What one thread works in, or one team that shares blocks.
 template <class T>
 struct Workspace {
-    Workspace(int64_t rank, int64_t columns, int64_t triangle_count)
-        : v(round_up(rank, kGroup)), t(ceil_div(rank, kPanel)), triangles(triangle_count, rank, columns) {}
+    Workspace(int64_t rows, int64_t columns, int64_t rank, int64_t triangle_count)
+        : v_stride(column_stride<T>(std::min(rows, tallest_block<T>(columns)))),
+          v(std::min(round_up(rank, kGroup), columns) * v_stride),
+          t(ceil_div(rank, kPanel)),
+          signs(round_up(rank, kPanel)),
+          triangles(triangle_count, rank, columns) {}
 
-    Buffer<Column<T>> v;
+    Columns<T> columns() const { return {v.data(), v_stride}; }
+
+    int64_t v_stride;
+    Buffer<T> v;
     Buffer<Square<T>> t;
+    Buffer<T> signs;
     Triangles<T> triangles;
 };
+
+template <class T>
+int64_t count_blocks(int64_t rows, int64_t columns) {
+    return ceil_div(rows, tallest_block<T>(columns));
+}
 
 template <class T>
 struct Chain {
@@ -47,12 +59,12 @@ struct Chain {
     int64_t rows, columns;
     int64_t rank;  // of the whole matrix
 
+    int64_t block_rows = round_up(ceil_div(rows, count_blocks<T>(rows, columns)), kRowStep<T>);
+
     // The rest is null or false when no Q is wanted.
     Square<T>* t = nullptr;  // a set for each block
     View stash = {};         // rows * rank elements, which hold reflectors on the way up; may be the target
     bool expands_next = false;  // nothing uses the workspace in between, so the last block can stay there
-
-    static int64_t most_blocks(int64_t rows) { return ceil_div(rows, kBlockRows<T>); }
 
     void absorb(const Triangle<T>& r, const Workspace<T>& workspace, int threads) const {
         absorb_rows(rows, expands_next, r, workspace, threads);
@@ -63,44 +75,46 @@ struct Chain {
     void expand(const Triangle<T>& x, const View& target, const Triangle<T>& spare,
                 const Workspace<T>& workspace, int threads) const {
         int64_t stashed_end = rows;
-        for (int64_t begin = (rows - 1) / block_rows() * block_rows(); begin >= 0; begin -= block_rows()) {
-            const Block<T> block = block_at(begin, stashed_end, workspace);
-            const bool in_workspace = expands_next && begin + block.rows == rows;
-            if (!in_workspace && block.stash) {
-                restore_block(block, threads);
-            } else if (!in_workspace) {
+        bool keeps_last = expands_next;
+        for (int64_t begin = (rows - 1) / block_rows * block_rows; begin >= 0; begin -= block_rows) {
+            const Block<T> block = block_at(begin, stashed_end, keeps_last, workspace);
+            if (block.stash) {
+                if (!block.lives_in_stash()) restore_block(block, threads);
+            } else if (!keeps_last || begin + block.rows < stashed_end) {
                 stashed_end = begin + block.rows;
-                absorb_rows(stashed_end, true, spare, workspace, threads);
+                keeps_last = true;
+                absorb_rows(stashed_end, keeps_last, spare, workspace, threads);
             }
-            expand_block(block, x, rank, target.from(begin, 0), threads);
+            expand_block(block, x, rank, target.from(begin, 0), workspace.columns(), threads);
         }
     }
 
 private:
-    int64_t block_rows() const { return round_up(ceil_div(rows, most_blocks(rows)), kRowStep<T>); }
-
     // Reflectors are packed against row `end` of the stash. Writing a block's rows of Q then overwrites only
     // its own reflectors and those of later blocks.
-    Block<T> block_at(int64_t begin, int64_t end, const Workspace<T>& workspace) const {
-        const int64_t count = std::min(block_rows(), rows - begin);
-        const int64_t stash_offset =
-            (end * item_bytes(stash.dtype) - (end - begin) * int64_t(sizeof(T))) * rank;
-        return {count,
-                source_peaks ? rank : std::min(begin, rank),
-                source_peaks ? rank : std::min(begin + count, rank),
-                source_peaks ? begin : kNoZeros,
-                workspace.v.data(),
-                t ? t + begin / block_rows() * ceil_div(rank, kPanel) : workspace.t.data(),
-                stash.data && stash_offset >= 0 ? static_cast<char*>(stash.data) + stash_offset : nullptr};
+    Block<T> block_at(int64_t begin, int64_t end, bool keeps_last, const Workspace<T>& workspace) const {
+        const int64_t count = std::min(block_rows, rows - begin);
+        Block<T> block{count,
+                       source_peaks ? rank : std::min(begin, rank),
+                       source_peaks ? rank : std::min(begin + count, rank),
+                       source_peaks ? begin : kNoZeros,
+                       workspace.columns(),
+                       t ? t + begin / block_rows * ceil_div(rank, kPanel) : workspace.t.data(),
+                       nullptr};
+        const int64_t offset = (end * item_bytes(stash.dtype) - (end - begin) * int64_t(sizeof(T))) * rank;
+        if (!stash.data || offset < 0 || (keeps_last && begin + count == end)) return block;
+        block.stash = static_cast<char*>(stash.data) + offset;
+        const bool whole_vectors = uintptr_t(block.stash) % kVectorBytes == 0 && count % kRowStep<T> == 0;
+        if (whole_vectors && block.pivots == columns) block.v = {reinterpret_cast<T*>(block.stash), count};
+        return block;
     }
 
-    void absorb_rows(int64_t end, bool keep_last, const Triangle<T>& r, const Workspace<T>& workspace,
+    void absorb_rows(int64_t end, bool keeps_last, const Triangle<T>& r, const Workspace<T>& workspace,
                      int threads) const {
         if (!source_peaks) workspace.triangles.clear(r);
-        for (int64_t begin = 0; begin < end; begin += block_rows()) {
-            Block<T> block = block_at(begin, end, workspace);
-            if (keep_last && begin + block.rows == end) block.stash = nullptr;
-            absorb_block(block, source.from(begin, 0), source_peaks, columns, r, threads);
+        for (int64_t begin = 0; begin < end; begin += block_rows) {
+            absorb_block(block_at(begin, end, keeps_last, workspace), source.from(begin, 0), source_peaks,
+                         columns, r, threads);
         }
     }
 };

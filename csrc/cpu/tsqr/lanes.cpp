@@ -10,9 +10,9 @@
 namespace ascend_ops::tsqr {
 namespace {
 
-constexpr int64_t kMostRows = 64;  // the longest sum that may be taken term by term
-constexpr int64_t kMostElements = 512;
+constexpr int64_t kRun = 32;  // the longest sum taken term by term
 constexpr int64_t kElementsPerThread = 8192;
+constexpr int64_t kLargestSize = 1152;  // with full lanes; past it a group spills out of the L1 cache
 constexpr int kColumnsAtOnce = 4;
 
 template <class V>
@@ -25,19 +25,30 @@ struct LaneMatrix {
     }
 };
 
-// Multiplies Count columns of c, from `first` on, by the reflector that lies below the diagonal in column j
-// of a.
+// Adds to `totals` the products, below row j, of column j of a with Count columns of c from `first` on.
+template <int Count, class V>
+SIMD_INLINE void add_products(LaneMatrix<V> a, int64_t j, int64_t rows, LaneMatrix<V> c, int64_t first,
+                              V* totals) {
+    for (int64_t begin = j + 1; begin < rows; begin += kRun) {
+        V sums[Count] = {};
+        for (int64_t i = begin; i < std::min(begin + kRun, rows); ++i) {
+            UNROLLED for (int k = 0; k < Count; ++k) sums[k] =
+                multiply_add(a(i, j), c(i, first + k), sums[k]);
+        }
+        UNROLLED for (int k = 0; k < Count; ++k) totals[k] += sums[k];
+    }
+}
+
+// Multiplies Count columns of c, from `first` on, by the reflector below the diagonal in column j of a.
 template <int Count, class V>
 SIMD_INLINE void reflect(LaneMatrix<V> a, int64_t j, V tau, int64_t rows, LaneMatrix<V> c, int64_t first) {
     V w[Count];
     UNROLLED for (int k = 0; k < Count; ++k) w[k] = c(j, first + k);
-    for (int64_t i = j + 1; i < rows; ++i) {
-        UNROLLED for (int k = 0; k < Count; ++k) w[k] = multiply_add(a(i, j), c(i, first + k), w[k]);
-    }
-    UNROLLED for (int k = 0; k < Count; ++k) c(j, first + k) -= w[k] *= tau;
+    add_products<Count>(a, j, rows, c, first, w);
+    UNROLLED for (int k = 0; k < Count; ++k) c(j, first + k) += w[k] *= -tau;
     for (int64_t i = j + 1; i < rows; ++i) {
         const V v = a(i, j);
-        UNROLLED for (int k = 0; k < Count; ++k) c(i, first + k) = multiply_add(-v, w[k], c(i, first + k));
+        UNROLLED for (int k = 0; k < Count; ++k) c(i, first + k) = multiply_add(v, w[k], c(i, first + k));
     }
 }
 
@@ -120,8 +131,7 @@ private:
         const LaneMatrix<V> a = a_;
         for (int64_t j = 0; j < rank_; ++j) {
             V tail_squared{};
-            for (int64_t i = j + 1; i < rows_; ++i)
-                tail_squared = multiply_add(a(i, j), a(i, j), tail_squared);
+            add_products<1>(a, j, rows_, a, j, &tail_squared);
             const Reflector<V> reflector = make_reflector(a(j, j), tail_squared);
             a(j, j) = reflector.beta;
             taus_[j] = reflector.tau;
@@ -163,8 +173,10 @@ private:
 
 }  // namespace
 
+template <class T>
 bool suits_lanes(const Problem& problem) {
-    return problem.rows <= kMostRows && problem.rows * problem.columns <= kMostElements;
+    const int64_t filled = std::min<int64_t>(problem.batch.count(), kLanes<T>);
+    return problem.rows * (problem.columns + 2) * kLanes<T> <= kLargestSize * filled;
 }
 
 template <class T>
@@ -180,6 +192,8 @@ void factor_in_lanes(const Problem& problem, int threads) {
     });
 }
 
+template bool suits_lanes<float>(const Problem&);
+template bool suits_lanes<double>(const Problem&);
 template void factor_in_lanes<float>(const Problem&, int);
 template void factor_in_lanes<double>(const Problem&, int);
 

@@ -6,7 +6,8 @@
 namespace ascend_ops::tsqr {
 namespace {
 
-// A tile is a vector's worth of rows by up to this many columns.
+// A tile is a vector's worth of rows by Count columns, at most this many. It touches Reach elements of each
+// stored row.
 constexpr int kTileColumns = 4;
 
 template <class T, int Count, class Stored>
@@ -37,15 +38,15 @@ struct Packing {
         }
     }
 
-    template <int Count, class Stored, class T>
+    template <int Count, int Reach, class Stored, class T>
     static SIMD_INLINE void tile(const Stored* stored, int64_t step, T* packed, int64_t stride) {
         Vec<T> columns[kTileColumns];
-        if constexpr (Count == kTileColumns && !kIsHalf<Stored>) {
+        if constexpr (Reach == kTileColumns && !kIsHalf<Stored>) {
             load_transposed<Vec<T>, kTileColumns>(stored, step, columns);
         } else {
             T rows[kLanes<T> * kTileColumns];
             UNROLLED for (int row = 0; row < kLanes<T>; ++row) {
-                store(rows + row * kTileColumns, load_row<T, Count>(stored + row * step));
+                store(rows + row * kTileColumns, load_row<T, Reach>(stored + row * step));
             }
             load_transposed<Vec<T>, kTileColumns>(rows, kTileColumns, columns);
         }
@@ -65,7 +66,7 @@ struct Unpacking {
         }
     }
 
-    template <int Count, class Stored, class T>
+    template <int Count, int Reach, class Stored, class T>
     static SIMD_INLINE void tile(Stored* stored, int64_t step, const T* packed, int64_t stride) {
         Vec<T> columns[kTileColumns] = {};
         UNROLLED for (int c = 0; c < Count; ++c) columns[c] = load(packed + c * stride);
@@ -75,7 +76,7 @@ struct Unpacking {
             T rows[kLanes<T> * kTileColumns];
             store_transposed<Vec<T>, kTileColumns>(rows, kTileColumns, columns);
             UNROLLED for (int row = 0; row < kLanes<T>; ++row) {
-                store_row<Count>(stored + row * step, load<T, kTileColumns>(rows + row * kTileColumns));
+                store_row<Reach>(stored + row * step, load<T, kTileColumns>(rows + row * kTileColumns));
             }
         }
     }
@@ -88,18 +89,21 @@ void copy_as(const View& view, int64_t rows, int64_t columns, Packed* packed, in
     const int64_t step = view.row_stride;
     const int64_t tiled_rows = view.column_stride == 1 && step != 1 ? rows / kTileRows * kTileRows : 0;
     const int64_t tiled_columns = columns / kTileColumns * kTileColumns;
-    for (int64_t row = 0; row < tiled_rows; row += kTileRows) {
-        for (int64_t c = 0; c < tiled_columns; c += kTileColumns) {
-            Direction::template tile<kTileColumns>(stored + row * step + c, step, packed + c * stride + row,
-                                                   stride);
-        }
-    }
+    const auto tile = [&](auto count, auto reach, int64_t row, int64_t c) __attribute__((always_inline)) {
+        Direction::template tile<count, reach>(stored + row * step + c, step, packed + c * stride + row,
+                                               stride);
+    };
+    constexpr std::integral_constant<int, kTileColumns> kWhole;
     with_constant<kTileColumns - 1>(columns - tiled_columns, [&](auto count) {
-        for (int64_t row = 0; row < tiled_rows; row += kTileRows) {
-            Direction::template tile<count>(stored + row * step + tiled_columns, step,
-                                            packed + tiled_columns * stride + row, stride);
-        }
+        // Rows without gaps may reach into the next one: what that spoils is written afterwards.
+        int64_t row = 0;
+        for (; step == columns && row + kTileRows < tiled_rows; row += kTileRows)
+            tile(count, kWhole, row, tiled_columns);
+        for (; row < tiled_rows; row += kTileRows) tile(count, count, row, tiled_columns);
     });
+    for (int64_t row = 0; row < tiled_rows; row += kTileRows) {
+        for (int64_t c = 0; c < tiled_columns; c += kTileColumns) tile(kWhole, kWhole, row, c);
+    }
     for (int64_t c = 0; c < columns && tiled_rows < rows; ++c) {
         Direction::run(stored + tiled_rows * step + c * view.column_stride, step, rows - tiled_rows,
                        packed + c * stride + tiled_rows);

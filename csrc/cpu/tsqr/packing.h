@@ -3,13 +3,9 @@
 
 #include <cstdint>
 
-#include "abi.h"
+#include "tensor.h"
 
 namespace ascend_ops::tsqr {
-
-constexpr int64_t item_bytes(Dtype dtype) {
-    return dtype == Dtype::Float64 ? 8 : dtype == Dtype::Float32 ? 4 : 2;
-}
 
 template <class T>
 constexpr Dtype kDtypeOf = sizeof(T) == 8 ? Dtype::Float64 : Dtype::Float32;
@@ -22,6 +18,7 @@ struct View {
     View advanced(int64_t elements) const {
         return {static_cast<char*>(data) + elements * item_bytes(dtype), dtype, row_stride, column_stride};
     }
+    View transposed() const { return {data, dtype, column_stride, row_stride}; }
     View from(int64_t row, int64_t column) const {
         return advanced(row * row_stride + column * column_stride);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "prefetch.h"
 #include "reflector.h"
 #include "unroll.h"
 
@@ -20,18 +21,17 @@ constexpr int kTile = kRegisters >= 32 ? 6 : 3;
 // The longest sum taken term by term. The rounding errors of a constant column all point the same way.
 constexpr int kRun = 16;
 
-// A group and a panel fit the L1 cache.
+// A group and a panel of this height fit the L1 cache.
 constexpr int kBlockVectors = std::clamp(1536 / kVectorBytes, 32, 64);
 
 template <class T>
-constexpr int kBlockRows = kBlockVectors * kLanes<T>;
+struct Columns {
+    T* data;
+    int64_t stride;
 
-// The extra cache line spreads the columns of a group over the cache's sets.
-template <class T>
-constexpr int kColumnStride = kBlockRows<T> + 64 / sizeof(T);
-
-template <class T>
-using Column = T[kColumnStride<T>];
+    T* operator[](int64_t column) const { return data + column * stride; }
+    Columns operator+(int64_t columns) const { return {(*this)[columns], stride}; }
+};
 
 // One value for each reflector, or for each column, of a panel.
 template <class T>
@@ -99,7 +99,7 @@ SIMD_INLINE auto sum_each(const V (&v)[kPanel]) {
 
 // The largest magnitude in each of Width columns.
 template <int Width, class T>
-SIMD_INLINE Quad<T> find_peaks(const Column<T>* c, int64_t rows) {
+SIMD_INLINE Quad<T> find_peaks(Columns<T> c, int64_t rows) {
     Vec<T> peaks[kPanel] = {};
     for (int64_t i = 0; i < rows; i += kLanes<T>) {
         UNROLLED for (int k = 0; k < Width; ++k) peaks[k] = larger(peaks[k], abs(load(c[k] + i)));
@@ -108,68 +108,77 @@ SIMD_INLINE Quad<T> find_peaks(const Column<T>* c, int64_t rows) {
 }
 
 // products = V' C
-template <int Columns, class T>
-SIMD_INLINE void project(const Column<T>* v, const Column<T>* c, Rows rows, Quad<T>* products) {
-    Vec<T> totals[Columns][kPanel] = {};
+template <int Count, class T>
+SIMD_INLINE void project(Columns<T> v, Columns<T> c, Rows rows, Quad<T>* products, Prefetcher& ahead) {
+    Vec<T> totals[Count][kPanel] = {};
     for (int64_t i = rows.begin; i < rows.end;) {
-        Vec<T> sums[Columns][kPanel] = {};
+        Vec<T> sums[Count][kPanel] = {};
         const int64_t run_end = std::min(i + kRun * kLanes<T>, rows.end);
         do {
-            Vec<T> x[Columns];
-            UNROLLED for (int j = 0; j < Columns; ++j) x[j] = load(c[j] + i);
+            ahead.step();
+            Vec<T> x[Count];
+            UNROLLED for (int j = 0; j < Count; ++j) x[j] = load(c[j] + i);
             UNROLLED for (int k = 0; k < kPanel; ++k) {
                 const Vec<T> y = load(v[k] + i);
-                UNROLLED for (int j = 0; j < Columns; ++j) sums[j][k] = multiply_add(x[j], y, sums[j][k]);
+                UNROLLED for (int j = 0; j < Count; ++j) sums[j][k] = multiply_add(x[j], y, sums[j][k]);
             }
         } while ((i += kLanes<T>) < run_end);
-        UNROLLED for (int j = 0; j < Columns; ++j) {
+        UNROLLED for (int j = 0; j < Count; ++j) {
             UNROLLED for (int k = 0; k < kPanel; ++k) totals[j][k] += sums[j][k];
         }
     }
-    UNROLLED for (int j = 0; j < Columns; ++j) products[j] = sum_each(totals[j]);
+    UNROLLED for (int j = 0; j < Count; ++j) products[j] = sum_each(totals[j]);
 }
 
-// C -= V W
-template <int Columns, class T>
-SIMD_INLINE void subtract(const Column<T>* v, const Quad<T>* w, Rows rows, Column<T>* c) {
-    Vec<T> weights[Columns][kPanel];
-    UNROLLED for (int j = 0; j < Columns; ++j) {
+// C += V W
+template <int Count, class T>
+SIMD_INLINE void accumulate(Columns<T> v, const Quad<T>* w, Rows rows, Columns<T> c, Prefetcher& ahead) {
+    Vec<T> weights[Count][kPanel];
+    UNROLLED for (int j = 0; j < Count; ++j) {
         UNROLLED for (int k = 0; k < kPanel; ++k) weights[j][k] = broadcast<T>(w[j][k]);
     }
     for (int64_t i = rows.begin; i < rows.end; i += kLanes<T>) {
-        Vec<T> x[Columns];
-        UNROLLED for (int j = 0; j < Columns; ++j) x[j] = load(c[j] + i);
+        ahead.step();
+        Vec<T> x[Count];
+        UNROLLED for (int j = 0; j < Count; ++j) x[j] = load(c[j] + i);
         UNROLLED for (int k = 0; k < kPanel; ++k) {
             const Vec<T> y = load(v[k] + i);
-            UNROLLED for (int j = 0; j < Columns; ++j) x[j] = multiply_add(-y, weights[j][k], x[j]);
+            UNROLLED for (int j = 0; j < Count; ++j) x[j] = multiply_add(y, weights[j][k], x[j]);
         }
-        UNROLLED for (int j = 0; j < Columns; ++j) store(c[j] + i, x[j]);
+        UNROLLED for (int j = 0; j < Count; ++j) store(c[j] + i, x[j]);
     }
 }
 
 // Multiplies up to kGroup columns by I - V t V'. If `top` is given, V has an identity above it, and the
 // four rows that this meets are at top + column * top_stride.
 template <class T>
-void apply_panel(const Column<T>* v, const Square<T>& t, Rows rows, Column<T>* c, int64_t columns, T* top,
-                 int64_t top_stride) {
+void apply_panel(Columns<T> v, const Square<T>& t, Rows rows, Columns<T> c, int64_t columns, T* top,
+                 int64_t top_stride, Prefetcher& prefetcher) {
+    Prefetcher ahead = prefetcher;
     Quad<T> w[kGroup];
-    in_runs_of<kTile>(0, columns, [&](int64_t j, auto count) { project<count>(v, c + j, rows, w + j); });
+    in_runs_of<kTile>(0, columns,
+                      [&](int64_t j, auto count) { project<count>(v, c + j, rows, w + j, ahead); });
     for (int64_t j = 0; j < columns; ++j) {
         const Quad<T> above = top ? load<T, kPanel>(top + j * top_stride) : Quad<T>{};
-        w[j] = t.times(w[j] + above);
-        if (top) store(top + j * top_stride, above - w[j]);
+        w[j] = -t.times(w[j] + above);
+        if (top) store(top + j * top_stride, above + w[j]);
     }
-    in_runs_of<kTile>(0, columns, [&](int64_t j, auto count) { subtract<count>(v, w + j, rows, c + j); });
+    in_runs_of<kTile>(0, columns,
+                      [&](int64_t j, auto count) { accumulate<count>(v, w + j, rows, c + j, ahead); });
+    prefetcher = ahead;
 }
 
 // C = -V W, for an upper triangular W.
 template <int Width, class T>
-SIMD_INLINE void expand_panel(const Column<T>* v, const Square<T>& w, Rows rows, Column<T>* c) {
+SIMD_INLINE void expand_panel(Columns<T> v, const Square<T>& w, Rows rows, Columns<T> c,
+                              Prefetcher& prefetcher) {
+    Prefetcher ahead = prefetcher;
     Vec<T> weights[Width][Width];
     UNROLLED for (int j = 0; j < Width; ++j) {
         UNROLLED for (int k = 0; k <= j; ++k) weights[j][k] = broadcast<T>(-w.columns[j][k]);
     }
     for (int64_t i = rows.begin; i < rows.end; i += kLanes<T>) {
+        ahead.step();
         Vec<T> y[Width];
         UNROLLED for (int k = 0; k < Width; ++k) y[k] = load(v[k] + i);
         UNROLLED for (int j = 0; j < Width; ++j) {
@@ -178,19 +187,20 @@ SIMD_INLINE void expand_panel(const Column<T>* v, const Square<T>& w, Rows rows,
             store(c[j] + i, x);
         }
     }
+    prefetcher = ahead;
 }
 
 // One pass over a panel that does two jobs. It finishes reflector Next - 1: scales its column into v, and
-// subtracts w v from the later ones. And it returns the products of column Next with all columns.
+// adds w v to the later ones. And it returns the products of column Next with all columns.
 template <int Next, int Width, class T>
-SIMD_INLINE Quad<T> sweep_panel(Column<T>* c, Rows rows, T tail_scale, Quad<T> w) {
+SIMD_INLINE Quad<T> sweep_panel(Columns<T> c, Rows rows, T tail_scale, Quad<T> w, Prefetcher& ahead) {
     const auto step = [&](int64_t i, Vec<T>* sums) __attribute__((always_inline)) {
         Vec<T> x[Width];
         UNROLLED for (int k = 0; k < Width; ++k) x[k] = load(c[k] + i);
         if constexpr (Next > 0) {
             x[Next - 1] *= tail_scale;
             UNROLLED for (int k = Next; k < Width; ++k) {
-                x[k] = multiply_add(-x[Next - 1], broadcast<T>(w[k]), x[k]);
+                x[k] = multiply_add(x[Next - 1], broadcast<T>(w[k]), x[k]);
             }
             UNROLLED for (int k = Next - 1; k < Width; ++k) store(c[k] + i, x[k]);
         }
@@ -202,8 +212,9 @@ SIMD_INLINE Quad<T> sweep_panel(Column<T>* c, Rows rows, T tail_scale, Quad<T> w
     for (int64_t i = rows.begin; i < rows.end;) {
         // Two sets of sums hide the latency of a multiply-add.
         Vec<T> even[kPanel] = {}, odd[kPanel] = {};
-        const int64_t run_end = std::min(i + kRun * kLanes<T>, rows.end);
+        const int64_t run_end = std::min(i + 2 * kRun * kLanes<T>, rows.end);
         for (; i + kLanes<T> < run_end; i += 2 * kLanes<T>) {
+            ahead.step();
             step(i, even);
             step(i + kLanes<T>, odd);
         }
@@ -217,7 +228,8 @@ SIMD_INLINE Quad<T> sweep_panel(Column<T>* c, Rows rows, T tail_scale, Quad<T> w
 // Householder QR of four rows `top` above the Width columns c, from column J on. Leaves R in top's upper
 // triangle, V below it and in c, and t, which starts as zero. `products` are those of column J within c.
 template <int J, int Width, class T>
-SIMD_INLINE void eliminate(Quad<T> (&top)[kPanel], Column<T>* c, Rows rows, Quad<T> products, Square<T>& t) {
+SIMD_INLINE void eliminate(Quad<T> (&top)[kPanel], Columns<T> c, Rows rows, Quad<T> products, Square<T>& t,
+                           Prefetcher& ahead) {
     const auto spread = [](Quad<T> row) { return broadcast<T, kPanel>(row[J]); };
     const auto column = lane_numbers<T, kPanel>();
     UNROLLED for (int i = J + 1; i < kPanel; ++i) products = multiply_add(spread(top[i]), top[i], products);
@@ -231,15 +243,18 @@ SIMD_INLINE void eliminate(Quad<T> (&top)[kPanel], Column<T>* c, Rows rows, Quad
         const Quad<T> v = spread(top[i]) * tail_scale;
         top[i] = column == J ? v : multiply_add(-v, update, top[i]);
     }
-    products = sweep_panel<J + 1, Width>(c, rows, tail_scale[0], w);
-    if constexpr (J + 1 < Width) eliminate<J + 1, Width>(top, c, rows, products, t);
+    products = sweep_panel<J + 1, Width>(c, rows, tail_scale[0], -w, ahead);
+    if constexpr (J + 1 < Width) eliminate<J + 1, Width>(top, c, rows, products, t, ahead);
 }
 
 // Factors the square `top` above the Width columns c in place, as LAPACK's geqrt does, and returns t.
 template <int Width, class T>
-Square<T> factor_panel(Square<T>& top, Column<T>* c, Rows rows) {
+Square<T> factor_panel(Square<T>& top, Columns<T> c, Rows rows, Prefetcher& prefetcher) {
+    Prefetcher ahead = prefetcher;
     Square<T> by_rows = top.transposed(), t{};
-    eliminate<0, Width>(by_rows.columns, c, rows, sweep_panel<0, Width>(c, rows, T(1), Quad<T>{}), t);
+    eliminate<0, Width>(by_rows.columns, c, rows, sweep_panel<0, Width>(c, rows, T(1), Quad<T>{}, ahead), t,
+                        ahead);
+    prefetcher = ahead;
     top = by_rows.transposed();
     return t;
 }

@@ -35,7 +35,8 @@ private:
     // How much faster a team is with one block than a thread. Panels wait for each other; columns past the
     // last pivot do not.
     double team_speedup() const {
-        const double block_work = work_of(problem_, std::min<int64_t>(problem_.rows, kBlockRows<T>));
+        const double block_work =
+            work_of(problem_, std::min<int64_t>(problem_.rows, tallest_block<T>(problem_.columns)));
         const double groups = (problem_.columns - 0.7 * problem_.rank) / kGroup;
         return std::min({groups, block_work / kWorkPerThread, 0.9 * threads_});
     }
@@ -65,7 +66,7 @@ private:
     // Fewer matrices than threads.
     void solve_together(int64_t first, int64_t count) const {
         int64_t parts = 1;
-        while (parts < leaves_ && count * parts < 8 * threads_) parts *= 2;
+        while (parts < leaves_ && count * parts < 4 * threads_) parts *= 2;
         std::vector<Tree<T>> trees;
         trees.reserve(count);
         for (int64_t i = 0; i < count; ++i) trees.emplace_back(make_tree(parts, count)).select(first + i);
@@ -93,7 +94,7 @@ private:
                 tree.merge_parts(part, distance, space, team);
             });
         }
-        for_parts(0, parts, [](auto& tree, int64_t, auto&, int team) { tree.finish_r(team); });
+        for_parts(0, parts, [](auto& tree, int64_t, auto& space, int team) { tree.finish_r(space, team); });
         if (!problem_.wants_q()) return;
         for (int64_t distance = parts / 2; distance > 0; distance /= 2) {
             for_parts(distance, 2 * distance, [&](auto& tree, int64_t part, auto& space, int team) {

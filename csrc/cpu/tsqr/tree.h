@@ -13,7 +13,7 @@ template <class T>
 int64_t count_leaves(const Problem& problem) {
     constexpr int64_t kEnoughLeaves = 64;
     const int64_t shortest = std::max<int64_t>(14 * problem.columns, 256);
-    const int64_t tallest = std::max<int64_t>(2 * shortest, 16 * kBlockRows<T>);
+    const int64_t tallest = std::max<int64_t>(2 * shortest, 16 * tallest_block<T>(problem.columns));
     const int64_t usual = std::max({2 * shortest, problem.rows / kEnoughLeaves, 32768 / problem.columns});
     const int64_t limit = std::clamp(problem.leaf_rows ? problem.leaf_rows : usual, 2 * shortest, tallest);
     int64_t leaves = 1;
@@ -49,12 +49,12 @@ public:
     // One for each level below a part, and one in which a half type's reflectors are made again.
     static Workspace<T> workspace(const Problem& problem, int64_t part_leaves) {
         const bool remakes = problem.wants_q() && problem.q.dtype != kDtypeOf<T>;
-        return {problem.rank, problem.columns, __builtin_ctzll(part_leaves) + remakes};
+        return {problem.rows, problem.columns, problem.rank, __builtin_ctzll(part_leaves) + remakes};
     }
 
     void select(int64_t entry) {
         entry_ = entry;
-        a_ = problem_.a.advanced(BatchCursor<1>(problem_.batch, entry).offset());
+        a_ = problem_.a_of(entry);
     }
 
     void absorb_part(int64_t part, const Workspace<T>& workspace, int threads) const {
@@ -67,18 +67,18 @@ public:
     }
 
     // Writes R with a non-negative diagonal, and leaves the signs that this took in its place.
-    void finish_r(int threads) const {
+    void finish_r(const Workspace<T>& workspace, int threads) const {
         constexpr int64_t kStrip = 32, kElementsPerThread = 1 << 15;
         const Triangle<T> r = roots_[0];
         const int64_t rank = problem_.rank, columns = problem_.columns;
-        const Buffer<T> signs(round_up(rank, kPanel));
+        T* signs = workspace.signs.data();
         for (int64_t i = 0; i < round_up(rank, kPanel); ++i) {
             signs[i] = i < rank && std::signbit(r.column(i)[i]) ? -1 : 1;
         }
         const auto write_strips = [&](int64_t strip, int64_t end_strip) {
             for (; strip < end_strip; ++strip) {
                 const int64_t first = strip * kStrip, end = std::min(first + kStrip, columns);
-                for (int64_t j = first; j < end; ++j) unscale(r, j, signs.data());
+                for (int64_t j = first; j < end; ++j) unscale(r, j, signs);
                 unpack(problem_.r_of(entry_).from(0, first), rank, end - first, r.column(first), r.stride);
             }
         };
@@ -101,13 +101,13 @@ public:
     // Everything, for a tree of one part.
     void solve(const Workspace<T>& workspace, int threads) const {
         absorb_part(0, workspace, threads);
-        finish_r(threads);
+        finish_r(workspace, threads);
         if (problem_.wants_q()) expand_part(0, workspace, threads);
     }
 
 private:
     int64_t squares(int64_t rows) const {
-        return Chain<T>::most_blocks(rows) * ceil_div(problem_.rank, kPanel);
+        return count_blocks<T>(rows, problem_.columns) * ceil_div(problem_.rank, kPanel);
     }
 
     Subtree subtree_of(int64_t part) const { return {part * (leaves_ / parts_), leaves_ / parts_}; }

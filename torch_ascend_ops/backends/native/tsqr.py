@@ -1,32 +1,19 @@
-"""tsqr on csrc/cpu/tsqr."""
+"""tsqr by csrc/cpu/tsqr."""
 
-import ctypes
-import struct
+from ctypes import c_char_p, c_int32, c_int64, c_void_p
 
 import torch
 
-from .library import DTYPE_CODES, kernel, raise_for_status, thread_count
+from .library import describe, kernel, raise_for_status, thread_count
 
 
 def tsqr(a: torch.Tensor, want_q: bool, block_size: int | None) -> tuple[torch.Tensor, torch.Tensor]:
-    shape = a.shape
-    *batch, rows, columns = shape
+    *batch, rows, columns = a.shape
     rank = min(rows, columns)
-    q = a.new_empty(*batch, rows, rank) if want_q else a.new_empty(0)
-    r = a.new_empty(*batch, rank, columns)
-    # `TsqrCall` of api.h. One packed argument costs less than ctypes' conversion of many.
-    call = struct.pack(
-        f"PPPqqii{2 * len(shape)}q",
-        a.data_ptr(),
-        q.data_ptr() if want_q else 0,
-        r.data_ptr(),
-        block_size or 0,
-        len(shape),
-        DTYPE_CODES[a.dtype],
-        thread_count(),
-        *shape,
-        *a.stride(),
-    )
-    if status := kernel("cpu_tsqr", ctypes.c_char_p)(call):
+    q = a.new_empty(size=(*batch, rows, rank) if want_q else (0,))
+    r = a.new_empty(size=(*batch, rank, columns))
+    run = kernel("cpu_tsqr", c_char_p, c_void_p, c_void_p, c_int64, c_int32)
+    q_address = q.data_ptr() if want_q else None
+    if status := run(describe(a), q_address, r.data_ptr(), block_size or 0, thread_count()):
         raise_for_status(status, "tsqr")
     return q, r
