@@ -75,7 +75,9 @@ def test_several_tiles_a_core(backend, batch, n, k, layout):
 
 @EITHER_LAYOUT
 @EITHER_TRIANGLE
-@pytest.mark.parametrize(("n", "k"), [(1, 0), (3, 1), (6, 9), (33, 4), (150, 3), (140, 50)])
+@pytest.mark.parametrize(
+    ("n", "k"), [(1, 0), (3, 1), (6, 9), (33, 4), (64, 63), (100, 70), (400, 3), (260, 70)]
+)
 def test_batches_broadcast(backend, n, k, upper, layout):
     for batches in [
         ((67,), (67,), (67,)),

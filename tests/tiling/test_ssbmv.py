@@ -100,7 +100,7 @@ CHECKS = {"SegmentsTiling": check_segments, "EntriesTiling": check_entries, "Sim
 def test_every_row_is_written_once_from_the_right_operands(data, problem, soc):
     plan = plan_ssbmv(problem, soc)
     tiles.assert_launchable(plan, soc)
-    assert plan.ub_bytes <= (soc.simt_ub_bytes or soc.ub_bytes)
+    assert "simt" not in plan.kernel or plan.ub_bytes <= soc.simt_ub_bytes
     tile = tiles.some_tile(data, plan.tiling.loops)
     CHECKS[type(plan.tiling).__name__](plan.tiling, problem.with_packed(plan.packed), tile)
 
@@ -118,7 +118,8 @@ def test_each_kernel_has_its_kind_of_problem():
     assert plan_ssbmv(ordinary((), 2**21, 8), A2).kernel == "ssbmv_segments"
     assert plan_ssbmv(ordinary((10**5,), 5, 1), A2).kernel == "ssbmv_entries"
     assert plan_ssbmv(ordinary((), 2**21, 8), SIMT).kernel == "ssbmv_simt_staged"
-    assert plan_ssbmv(ordinary((), 10**5, 10**4), SIMT).kernel == "ssbmv_simt_direct"
+    assert plan_ssbmv(ordinary((), 2**21, 0), SIMT).kernel == "ssbmv_simt_direct"
+    assert plan_ssbmv(ordinary((), 10**5, 10**4), SIMT).kernel == "ssbmv_segments"
 
 
 @pytest.mark.parametrize("soc", [A2, SIMT], ids=lambda soc: soc.name)

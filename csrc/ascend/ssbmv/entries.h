@@ -15,12 +15,12 @@ public:
     __aicore__ inline EntriesProduct(AscendC::TPipe& pipe, const EntriesTiling& tiling, GM_ADDR a, GM_ADDR x,
                                      GM_ADDR y, GM_ADDR out)
         : tiling_(tiling),
-          count_(tiling.out.span),
+          count_(tiling.lanes * static_cast<uint32_t>(tiling.band.n)),
           a_(pipe, tiling.a, a, 0, tiling.a.footprint.span),
           x_(pipe, tiling.x, x, 0, count_),
           output_(pipe, tiling, y, out),
           to_lanes_(Reserve<int32_t>(pipe, count_)),
-          to_rows_(Reserve<int32_t>(pipe, count_)),
+          to_rows_(Reserve<int32_t>(pipe, tiling.out.span)),
           diagonal_(Reserve<float>(pipe, count_)),
           sums_(Reserve<float>(pipe, count_)) {
         if constexpr (sizeof(T) < sizeof(float)) {
@@ -35,7 +35,7 @@ public:
         x_.BuildTable(sums_);
         output_.addend.BuildTable(sums_);
         BuildOffsets(to_lanes_, tiling_.diagonal_to_lanes, sizeof(T), sums_, count_);
-        BuildOffsets(to_rows_, tiling_.lanes_to_rows, sizeof(float), sums_, count_);
+        BuildOffsets(to_rows_, tiling_.lanes_to_rows, sizeof(float), sums_, tiling_.out.span);
         while (!cursor.Done()) {
             const Extent rows = cursor.Locate(tiling_.out);
             const AscendC::LocalTensor<T> a = a_.Take(), x = x_.Take(), y = output_.addend.Take();

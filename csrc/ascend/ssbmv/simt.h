@@ -1,4 +1,5 @@
-// The 950: a thread a row, for operands of any strides. x comes from UB when its window fits there.
+// Narrow bands on the 950: a thread a row, for operands of any strides. x comes from UB when its window fits
+// there.
 #pragma once
 
 #include "common/boxes.h"
@@ -11,7 +12,6 @@
 namespace ascend_ops {
 
 constexpr uint32_t kMostThreads = 512;  // leaves each thread 64 registers
-constexpr int64_t kTermsPerSum = 64;    // two levels of sums keep the rounding error of a wide band down
 
 __simt_callee__ inline float ToFloat(float value) { return value; }
 __simt_callee__ inline float ToFloat(half value) { return __half2float(value); }
@@ -22,12 +22,22 @@ __simt_callee__ inline void StoreRounded(__gm__ bfloat16_t* to, float value) {
     *to = __float2bfloat16(value);
 }
 
+template <typename T, bool kStaged>
+__simt_callee__ inline float ReadX([[maybe_unused]] __gm__ T* x, [[maybe_unused]] __ubuf__ T* staged_x,
+                                   int64_t at) {
+    if constexpr (kStaged) {
+        return ToFloat(staged_x[at]);
+    } else {
+        return ToFloat(x[at]);
+    }
+}
+
 // `diagonal` points at the main diagonal's element in the tile's first row, as do x, y and out. Along a row
 // of A, each step away from the diagonal moves `forward_stride` or `backward_stride` through the band.
 template <typename T, bool kStaged>
 __simt_vf__ __launch_bounds__(kMostThreads) inline void MultiplyRows(
     __gm__ T* diagonal, __gm__ T* x, __ubuf__ T* staged_x, __gm__ T* y, __gm__ T* out, uint32_t entries,
-    uint32_t rows, int64_t rows_before, int64_t rows_from, int64_t k, int64_t a_entry_stride,
+    uint32_t rows, int64_t rows_before, int64_t rows_from, int32_t k, int64_t a_entry_stride,
     int64_t a_row_stride, int64_t forward_stride, int64_t backward_stride, int64_t x_entry_stride,
     int64_t x_row_stride, int64_t y_entry_stride, int64_t y_row_stride, int64_t out_entry_stride, float alpha,
     float beta) {
@@ -35,24 +45,19 @@ __simt_vf__ __launch_bounds__(kMostThreads) inline void MultiplyRows(
         const int64_t entry = item / rows, row = item % rows;
         const int64_t a_at = entry * a_entry_stride + row * a_row_stride;
         const int64_t x_at = entry * x_entry_stride + row * x_row_stride;
-        const int64_t first = rows_before + row < k ? -rows_before - row : -k;
-        const int64_t last = rows_from - row <= k ? rows_from - row - 1 : k;
-        float total = 0.0f;
-        for (int64_t begin = first; begin <= last; begin += kTermsPerSum) {
-            const int64_t end = last - begin < kTermsPerSum ? last + 1 : begin + kTermsPerSum;
-            float sum = 0.0f;
-            for (int64_t d = begin; d < end; ++d) {
-                const float element =
-                    ToFloat(diagonal[a_at + (d < 0 ? -d * backward_stride : d * forward_stride)]);
-                if constexpr (kStaged) {
-                    sum += element * ToFloat(staged_x[x_at + d * x_row_stride]);
-                } else {
-                    sum += element * ToFloat(x[x_at + d * x_row_stride]);
-                }
+        float sum = ToFloat(diagonal[a_at]) * ReadX<T, kStaged>(x, staged_x, x_at);
+        // Outward from the diagonal, so that a warp's threads read the same diagonal at the same time.
+        for (int32_t d = 1; d <= k; ++d) {
+            if (d < rows_from - row) {
+                sum += ToFloat(diagonal[a_at + d * forward_stride]) *
+                       ReadX<T, kStaged>(x, staged_x, x_at + d * x_row_stride);
             }
-            total += sum;
+            if (d <= rows_before + row) {
+                sum += ToFloat(diagonal[a_at + d * backward_stride]) *
+                       ReadX<T, kStaged>(x, staged_x, x_at - d * x_row_stride);
+            }
         }
-        float result = alpha == 0.0f ? 0.0f : alpha * total;
+        float result = alpha == 0.0f ? 0.0f : alpha * sum;
         if (y != nullptr) result += beta * ToFloat(y[entry * y_entry_stride + row * y_row_stride]);
         StoreRounded(out + entry * out_entry_stride + row, result);
     }
@@ -115,9 +120,9 @@ private:
         __gm__ T* out = reinterpret_cast<__gm__ T*>(out_) + Offset(t.out, cursor, tile);
         asc_vf_call<MultiplyRows<T, kStaged>>(
             dim3(t.threads), diagonal, x, staged_x, y, out, tile.entries, tile.rows, tile.row,
-            band_.n - tile.row, k, t.a.entry_stride, along, band_.upper ? along - across : across,
-            band_.upper ? -across : across - along, t.x.entry_stride, t.x.row_stride, t.y.entry_stride,
-            t.y.row_stride, t.out.entry_stride, t.alpha, t.beta);
+            band_.n - tile.row, static_cast<int32_t>(k), t.a.entry_stride, along,
+            band_.upper ? along - across : across, band_.upper ? -across : across - along, t.x.entry_stride,
+            t.x.row_stride, t.y.entry_stride, t.y.row_stride, t.out.entry_stride, t.alpha, t.beta);
     }
 
     const SimtTiling& tiling_;

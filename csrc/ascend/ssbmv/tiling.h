@@ -41,7 +41,7 @@ struct SegmentsTiling {
     float beta;
 };
 
-// For many short vectors. A tile is `lanes` whole batch entries.
+// For many short vectors. A tile is at most `lanes` whole batch entries.
 struct EntriesTiling {
     TileLoops loops;
     BandShape band;

@@ -11,6 +11,7 @@ from ..structs import F32, U32, Struct
 from .problem import LEAST_TERMS, OUT, A, BandShape, Problem, SsbmvPlan, X, Y
 
 LANE_MULTIPLE = BLOCK_BYTES // 4  # so that a shift by one row is aligned
+ROWS_PER_USED_LANE = 56  # past this, gathering for idle lanes costs more than the other kernel's edges
 
 
 @dataclass(frozen=True)
@@ -29,35 +30,39 @@ class EntriesTiling(Struct):
 
 
 def plan_entries(problem: Problem, soc: Soc) -> SsbmvPlan | None:
-    """None unless there are enough entries to fill the lanes, and a tile of them fits UB."""
-    if problem.entries < LANE_MULTIPLE:
-        return None
+    """None unless a tile of whole entries fits UB. Larger entries fill only some lanes, while that pays."""
+    typical_diagonal = problem.n - problem.diagonals // 2
+    for multiple in (LANE_MULTIPLE, 4, 2):
+        pays = multiple == LANE_MULTIPLE or typical_diagonal <= ROWS_PER_USED_LANE * multiple
+        if pays and problem.entries >= multiple and (plan := _largest_tiles(problem, multiple, soc)):
+            return plan
+    return None
+
+
+def _largest_tiles(problem: Problem, multiple: int, soc: Soc) -> SsbmvPlan | None:
     least = divide_up(LEAST_TERMS, problem.diagonals * problem.n)
-    most = MOST_TILE // problem.n
-    while most >= LANE_MULTIPLE:
+    most = MOST_TILE // problem.n if multiple == LANE_MULTIPLE else multiple
+    while most >= multiple:
         target = balanced_tile(problem.entries, soc.vector_cores, least, most)
-        boxes = _cut(problem.batch_axes, min(most, round_up(target, LANE_MULTIPLE)))
-        scattered = {
-            operand for operand in (A, X, Y) if _is_scattered(problem, boxes, operand)
-        } - problem.packed
-        if scattered:
+        boxes = _cut(problem.batch_axes, min(most, round_up(target, multiple)), multiple)
+        scattered = {operand for operand in (A, X, Y) if _is_scattered(problem, boxes, operand)}
+        if not scattered <= problem.packed:
             problem = problem.with_packed(scattered)
             continue
         tiling = _tiling(problem, boxes)
         needed = _ub_bytes(problem, tiling)
         if needed <= soc.ub_bytes:
-            return SsbmvPlan(
-                "ssbmv_entries", min(soc.vector_cores, tiling.loops.tiles), needed, problem.packed, tiling
-            )
-        most = min(boxes.count - 1, max(LANE_MULTIPLE, boxes.count * soc.ub_bytes // needed))
+            cores = min(soc.vector_cores, tiling.loops.tiles)
+            return SsbmvPlan("ssbmv_entries", cores, needed, problem.packed, tiling)
+        most = min(boxes.count - 1, max(multiple, boxes.count * soc.ub_bytes // needed))
     return None
 
 
-def _cut(axes: list[Axis], most: int) -> Boxes:
+def _cut(axes: list[Axis], most: int, multiple: int) -> Boxes:
     """Like `cut_boxes`, but the count is always a multiple: the chunk may reach past its axis."""
 
     def step(count: int) -> int:
-        return LANE_MULTIPLE // math.gcd(LANE_MULTIPLE, count)
+        return multiple // math.gcd(multiple, count)
 
     cut, count = 0, 1
     while cut + 1 < len(axes) and (grown := count * axes[cut].size) * step(grown) <= most:
@@ -75,31 +80,32 @@ def _entry_span(problem: Problem, operand: int) -> int:
 
 
 def _is_scattered(problem: Problem, boxes: Boxes, operand: int) -> bool:
-    return boxes.span(operand) + _entry_span(problem, operand) - 1 > 2 * boxes.count * math.prod(
-        problem.entry_shape(operand)
-    )
+    span = boxes.span(operand) + _entry_span(problem, operand) - 1
+    return span > 2 * boxes.count * math.prod(problem.entry_shape(operand))
 
 
 def _tiling(problem: Problem, boxes: Boxes) -> EntriesTiling:
-    n, lanes, element = problem.n, boxes.count, problem.element
+    n, lanes, element = problem.n, round_up(boxes.count, LANE_MULTIPLE), problem.element
+    idle = (lanes // boxes.count, 0)  # they repeat the used ones
     a, x, y = (boxes.footprint(i, boxes.loops, _entry_span(problem, i)) for i in (A, X, Y))
     a_rows, x_rows, y_rows = ((n, strides[-1]) for strides in problem.strides)
     return EntriesTiling(
         loops=tile_loops("ssbmv", [loop.size for loop in boxes.loops], ragged=0),
         band=problem.band,
         a=broadcast_operand(a, [(a.span, 1)], element),
-        x=broadcast_operand(x, [*boxes.tile_axes(X), x_rows], element),
+        x=broadcast_operand(x, [*boxes.tile_axes(X), idle, x_rows], element),
         y=broadcast_operand(y, [y_rows, *boxes.tile_axes(Y)], element),
         out=boxes.footprint(OUT, boxes.loops, n),
-        diagonal_to_lanes=offset_rule([*boxes.tile_axes(A), a_rows]),
-        lanes_to_rows=offset_rule([(n, lanes), (lanes, 1)]),
+        diagonal_to_lanes=offset_rule([*boxes.tile_axes(A), idle, a_rows]),
+        lanes_to_rows=offset_rule([(n, lanes), (boxes.count, 1)]),
         lanes=lanes,
     )
 
 
 def _ub_bytes(problem: Problem, tiling: EntriesTiling) -> int:
-    count, element = tiling.out.span, problem.element
+    rows, in_lanes, element = tiling.out.span, tiling.lanes * problem.n, problem.element
     streams = stream_bytes(tiling.a, tiling.a.footprint.span, element)
-    streams += stream_bytes(tiling.x, count, element) + stream_bytes(tiling.y, count, element)
-    planes = 4 if element.size == 4 else 6
-    return streams + planes * count * 4 + BUFFERS * round_up(count * element.size, BLOCK_BYTES)
+    streams += stream_bytes(tiling.x, in_lanes, element) + stream_bytes(tiling.y, rows, element)
+    planes = 3 if element.size == 4 else 5
+    output = round_up(rows * 4, BLOCK_BYTES) + BUFFERS * round_up(rows * element.size, BLOCK_BYTES)
+    return streams + planes * in_lanes * 4 + output

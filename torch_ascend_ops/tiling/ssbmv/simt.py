@@ -1,4 +1,4 @@
-"""ssbmv on the 950: a thread a row."""
+"""ssbmv of a narrow band on the 950: a thread a row."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from .problem import LEAST_TERMS, OUT, A, BandShape, Problem, SsbmvPlan, X, Y
 WARP = 32
 MOST_THREADS = 512
 MOST_ROWS = 8192
+MOST_DIAGONALS = 64
 MOST_STAGED_BYTES = 64 << 10  # what UB does not hold serves as the threads' cache
 
 
@@ -36,6 +37,11 @@ class SimtTiling(Struct):
     staged_elements: U32
     alpha: F32 = 1.0
     beta: F32 = 0.0
+
+
+def suits_simt(problem: Problem) -> bool:
+    """A wider band overflows the threads' cache, and its rows are too long for one running sum."""
+    return problem.diagonals <= MOST_DIAGONALS
 
 
 def plan_simt(problem: Problem, soc: Soc) -> SsbmvPlan:
