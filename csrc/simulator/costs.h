@@ -34,7 +34,9 @@ constexpr double kCubeDepth3510 = 1;
 constexpr double kL0ABytes = 256;
 constexpr double kL0BBytes = 128;
 
-// The programming guide: the data cache that SIMT kernels must leave free, and the scalar cache's line.
+// The programming guide: the instruction queues of MTE1 and M, the least data cache of SIMT kernels, and the
+// scalar cache's line.
+constexpr int kCubeQueueDepth = 32;
 constexpr int kSimtCacheBytes = 32 << 10;
 constexpr int kScalarLineBytes = 64;
 

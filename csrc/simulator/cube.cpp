@@ -212,6 +212,7 @@ void multiply(const Local& c, const Local& a, const Local& b, const Product& pro
     Core& core = Core::issue("Mmad", PIPE_M);
     const auto [m, n, k, overwrite, a_in_squares, unsupported_options] = product;
     refuse_options(unsupported_options);
+    if (a_in_squares && core.is_950()) fail("the 950 has no kDirectionAlign");
     if (m == 1) fail("m = 1 selects the vector mode, with another layout of A");
     require_range("m", m, 2, 4095);
     require_range("n", n, 1, 4095);
@@ -219,7 +220,7 @@ void multiply(const Local& c, const Local& a, const Local& b, const Product& pro
     const int64_t m1 = ceil_div(m, kTile), n1 = ceil_div(n, kTile), k1 = ceil_div(k, kDepth),
                   padded_k = k1 * kDepth;
 
-    const int64_t a_row = a_in_squares && !core.is_950() ? round_up(k1, 2) : k1;
+    const int64_t a_row = a_in_squares ? round_up(k1, 2) : k1;
     const auto* a_data =
         core.local.access("A", a, kL0A, {k1 * kFractal, m1, a_row * kFractal}, kRead, kFractal);
     const auto* b_data = core.local.access("B", b, kL0B, {k1 * n1 * kFractal}, kRead, kFractal);

@@ -74,6 +74,8 @@ void gather(const Operand& target, const Local& source, const Local& offsets, ui
     Core& core = Core::issue("Gather", PIPE_V);
     require_type(target.type, kMovable);
     const int64_t size = bit_width(target.type) / 8;
+    // A2's library keeps the number of whole repeats in eight bits.
+    require_range("count", count, 1, 256 * kRepeat / size - 1);
     const Stream out(core, "dst", target, Repeats(count, 8 * size), kWrite);
     const uint8_t* list = core.local.access("srcOffset", offsets, kUB, {count * 4}, kRead);
     if (find_poison(list, count * 4) >= 0) fail("never-written data is used as an offset");
@@ -85,6 +87,7 @@ void gather(const Operand& target, const Local& source, const Local& offsets, ui
         low_bits |= offset[i];
     }
     if (low_bits % size || source.address % kBlock) fail("src or an offset is misaligned");
+    if (core.is_950() && size == 2) require_range("an offset of 16-bit elements", most, 0, (1 << 17) - 1);
     const Local nearest{source.address + base + least, source.end, source.buffer};
     const int64_t reach = int64_t{most} - least + size;
     const uint8_t* in = core.local.access("src", nearest, kUB, {reach}, kRead, size);

@@ -21,11 +21,23 @@ void Timeline::start_core(double time, const Bandwidth& bandwidth, bool traced) 
     done_.fill(time);
     busy_.fill(0);
     arithmetic_ = memory_bytes_ = 0;
+    loads_ = products_ = {};
     share_taken_.clear();
     for (Track& track : tracks_) {
         track.spans.clear();
         track.instructions_per_span = 1;
     }
+}
+
+void Timeline::run(pipe_t pipe, const char* name, double work) {
+    if (pipe != PIPE_MTE1) arithmetic_ += work;
+    if (pipe == PIPE_V) return occupy(pipe, name, issue(pipe), cost::kStartUp + work);
+    // A full queue holds up the scalar unit, and with it everything that comes later.
+    InstructionQueue& queue = pipe == PIPE_M ? products_ : loads_;
+    double& start = queue.starts[queue.next++ % queue.starts.size()];
+    wait(PIPE_S, start);
+    start = issue(pipe);
+    occupy(pipe, name, start, cost::kStartUp + work);
 }
 
 void Timeline::transfer(pipe_t pipe, const char* name, const Traffic& traffic, double least_cycles) {

@@ -35,10 +35,7 @@ public:
     void start_core(double time, const Bandwidth& bandwidth, bool traced);
 
     void scalar(const char* name, double cycles) { occupy(PIPE_S, name, ready_[PIPE_S], cycles); }
-    void run(pipe_t pipe, const char* name, double work) {
-        occupy(pipe, name, issue(pipe), cost::kStartUp + work);
-        if (pipe != PIPE_MTE1) arithmetic_ += work;
-    }
+    void run(pipe_t pipe, const char* name, double work);
     // The pipe is free again once the bytes have moved, but they arrive a latency later.
     void transfer(pipe_t pipe, const char* name, const Traffic& traffic, double least_cycles = 0);
 
@@ -61,6 +58,12 @@ private:
     struct Track {
         std::vector<TraceSpan> spans;
         uint32_t instructions_per_span = 1;
+    };
+
+    // When the last instructions of a pipe started, and so left its queue.
+    struct InstructionQueue {
+        std::array<double, cost::kCubeQueueDepth> starts;
+        size_t next;
     };
 
     struct Interval {
@@ -87,6 +90,7 @@ private:
     double arithmetic_ = 0, memory_bytes_ = 0;
     std::array<double, kPipes> ready_{}, done_{}, busy_{};
     std::array<Track, kPipes> tracks_;
+    InstructionQueue loads_{}, products_{};
     std::vector<Interval> share_taken_;  // sorted and disjoint
 };
 

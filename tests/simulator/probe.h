@@ -5,6 +5,8 @@
 
 using namespace AscendC;
 
+constexpr uint32_t kProbeUbBytes = 1024;  // for SIMT
+
 struct ProbeTiling {
     int32_t choice;
     uint32_t count;
@@ -68,6 +70,6 @@ struct Probe {
     }                                                                                                    \
     ASCEND_EXPORT int ascend_##name(uint32_t cores, void* stream, const ProbeTiling* tiling, GM_ADDR in, \
                                     GM_ADDR out) {                                                       \
-        return ASCEND_LAUNCH(name##_kernel, cores, stream, in, out, *tiling);                            \
+        return ASCEND_LAUNCH_SIMT(name##_kernel, cores, kProbeUbBytes, stream, in, out, *tiling);        \
     }                                                                                                    \
     void name::Run()

@@ -39,6 +39,7 @@ FAULTS = {
     "ragged_copy": "DataCopy: 36 bytes are no multiple of 32",
     "many_pieces": "DataCopyPad: blockCount is 4096",
     "long_padding": "DataCopyPad: the padding in bytes is 36",
+    "long_gather": "Gather: count is 16384",
     "ragged_compare": "CompareScalar: count 72 does not fill whole repeats",
     "long_shift": "ShiftLeft: the shift is 33",
     "integer_divide": "Div: it does not take int32",
@@ -106,7 +107,7 @@ SIMT_SLIPS = [
     "never-written data reaches a thread",
     f"{UNORDERED}V reads a thread's element, which MTE2",
     "the number of threads, in one dimension, is 2049",
-    "UB in use beside the data cache is 221216",
+    r"the UB that the launch keeps from the data cache is 1024, outside \[1056, 221184\]",
     "it writes to a read-only tensor",
 ]
 

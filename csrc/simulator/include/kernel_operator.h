@@ -23,7 +23,8 @@ namespace simulator {
 
 template <typename Function, typename... Arguments>
 int launch_on(const Kernel& kernel, Function function, const Arguments&... arguments) {
-    static_assert((std::is_trivially_copyable_v<Arguments> && ...), "kernel arguments travel by value");
+    static_assert(((std::is_trivial_v<Arguments> && std::is_standard_layout_v<Arguments>) && ...),
+                  "kernel arguments must be plain old data");
     auto body = [&] { function(arguments...); };
     return run_kernel(kernel, Callback::to(body));
 }
@@ -31,14 +32,14 @@ int launch_on(const Kernel& kernel, Function function, const Arguments&... argum
 // Runs `kernel` once for each core, and returns a status. Its parameters have exactly the arguments' types.
 template <typename... Arguments>
 int launch(const char* name, __vector__ void (*kernel)(std::decay_t<Arguments>...), uint32_t cores,
-           const Arguments&... arguments) {
-    return launch_on({name, __NPU_ARCH__, Unit::kVector, cores}, kernel, arguments...);
+           uint32_t simt_ub_bytes, const Arguments&... arguments) {
+    return launch_on({name, ASCEND_ARCH, Unit::kVector, cores, simt_ub_bytes}, kernel, arguments...);
 }
 
 template <typename... Arguments>
 int launch(const char* name, __cube__ void (*kernel)(std::decay_t<Arguments>...), uint32_t cores,
-           const Arguments&... arguments) {
-    return launch_on({name, __NPU_ARCH__, Unit::kCube, cores}, kernel, arguments...);
+           uint32_t simt_ub_bytes, const Arguments&... arguments) {
+    return launch_on({name, ASCEND_ARCH, Unit::kCube, cores, simt_ub_bytes}, kernel, arguments...);
 }
 
 }  // namespace simulator

@@ -5,9 +5,9 @@
 
 namespace AscendC {
 
-using CopyGap = std::conditional_t<__NPU_ARCH__ == 3510, int64_t, uint32_t>;
-using NdPitch = std::conditional_t<__NPU_ARCH__ == 3510, uint64_t, uint16_t>;
-using NdLength = std::conditional_t<__NPU_ARCH__ == 3510, uint32_t, uint16_t>;
+using CopyGap = std::conditional_t<ASCEND_ARCH == 3510, int64_t, uint32_t>;
+using NdPitch = std::conditional_t<ASCEND_ARCH == 3510, uint64_t, uint16_t>;
+using NdLength = std::conditional_t<ASCEND_ARCH == 3510, uint32_t, uint16_t>;
 
 struct DataCopyParams {
     DataCopyParams() = default;

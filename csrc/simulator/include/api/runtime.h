@@ -51,7 +51,7 @@ struct Kernel {
     const char* name;
     int architecture;
     Unit unit;
-    uint32_t cores;
+    uint32_t cores, simt_ub_bytes;
 };
 
 struct Callback {

@@ -4,7 +4,7 @@
 
 #include "kernel_operator.h"
 
-static_assert(__NPU_ARCH__ == 3510, "only the 950 has SIMT");
+static_assert(ASCEND_ARCH == 3510, "only the 950 has SIMT");
 
 #define __simt_vf__
 #define __simt_callee__
