@@ -1,4 +1,4 @@
-// Elementwise operators of two broadcast operands. An operator says what to do with one pair of vectors;
+// Elementwise operators of two broadcast operands. An operator computes runs of whole vectors;
 // the driver deals with shapes, strides, dtypes and threads.
 #pragma once
 
@@ -23,34 +23,47 @@ struct BinaryKernel {
 void broadcast_binary(const BinaryKernel& kernel, TensorView a, TensorView b, void* out, int threads);
 
 namespace binary {
+// Consecutive values, or one value repeated.
+template <class T, int N, bool Scalar>
+struct Input {
+    static constexpr int64_t kStride = Scalar ? 0 : 1;
+    const T* data;
+    T first = *data;
+
+    SIMD_INLINE Vec<T, N> vector(int64_t index) const {
+        return Scalar ? broadcast<T, N>(first) : load<T, N>(data + index);
+    }
+    const T* at(int64_t index) const { return data + index * kStride; }
+};
+
 template <class Operator, bool ScalarA, bool ScalarB>
-void run(const void* a_data, const void* b_data, void* out_data, int64_t count) {
+__attribute__((noinline)) void run(const void* a_data, const void* b_data, void* out_data, int64_t count) {
     using T = typename Operator::Operand;
     constexpr int N = Operator::kWidth, kOutputs = Operator::kOutputs;
-    const T *a = static_cast<const T*>(a_data), *b = static_cast<const T*>(b_data);
+    const Input<T, N, ScalarA> a{static_cast<const T*>(a_data)};
+    const Input<T, N, ScalarB> b{static_cast<const T*>(b_data)};
     T* out = static_cast<T*>(out_data);
     if (count < N) {
         // Spare lanes repeat real values: zeros would send a division down its slow path.
         T a_lanes[N], b_lanes[N], out_lanes[N * kOutputs];
         for (int64_t i = 0; i < N; ++i) {
-            a_lanes[i] = a[ScalarA || i >= count ? 0 : i];
-            b_lanes[i] = b[ScalarB || i >= count ? 0 : i];
+            a_lanes[i] = *a.at(std::min(i, count - 1));
+            b_lanes[i] = *b.at(std::min(i, count - 1));
         }
         run<Operator, false, false>(a_lanes, b_lanes, out_lanes, N);
         std::memcpy(out, out_lanes, count * kOutputs * sizeof(T));
         return;
     }
-    const Vec<T, N> a_scalar = broadcast<T, N>(*a), b_scalar = broadcast<T, N>(*b);
-    const auto step = [&](int64_t i) __attribute__((always_inline)) {
-        Operator::apply(ScalarA ? a_scalar : load<T, N>(a + i), ScalarB ? b_scalar : load<T, N>(b + i),
-                        out + i * kOutputs);
-    };
-    for (int64_t i = 0; i < count - N; i += N) step(i);
-    step(count - N);
+    // A ragged end is covered by one more vector, which overlaps the one before.
+    const int64_t whole = count / N * N;
+    Operator::apply(a, b, out, whole);
+    if (whole < count)
+        run<Operator, ScalarA, ScalarB>(a.at(count - N), b.at(count - N), out + (count - N) * kOutputs, N);
 }
 }  // namespace binary
 
-// Operator::apply(a, b, out) takes vectors of kWidth Operands, and stores kOutputs Operands for each lane.
+// Operator::apply(a, b, out, count) computes a multiple of kWidth elements from two binary::Inputs of
+// Operands, and stores kOutputs Operands for each.
 template <class Operator>
 BinaryKernel binary_kernel(Dtype operand_dtype) {
     return {operand_dtype, Operator::kOutputs * sizeof(typename Operator::Operand),

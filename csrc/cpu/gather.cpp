@@ -22,7 +22,8 @@ void with_word(int64_t bytes, const Body& body) {
 // Covers [0, count) by pieces of `width` <= count. The last overlaps the one before.
 template <class Body>
 SIMD_INLINE void cover(int64_t count, int64_t width, const Body& body) {
-    for (int64_t i = 0; i < count; i += width) body(std::min(i, count - width));
+    for (int64_t i = 0; i < count - width; i += width) body(i);
+    body(count - width);
 }
 
 template <class T>
@@ -68,8 +69,9 @@ int64_t transpose_columns(const T* from, Tile tile, T* to, int64_t pitch) {
     constexpr int kHeight = 16 / sizeof(T);
     const int64_t columns = readable_columns(tile, kHeight);
     if (columns < kLanes<T>) return 0;
-    cover(columns, kLanes<T>, [&](int64_t c) {
-        cover(std::max<int64_t>(tile.rows, kHeight), kHeight, [&](int64_t r) {
+    for (int64_t next = 0; next < tile.rows; next += kHeight) {
+        const int64_t r = std::max<int64_t>(0, std::min(next, tile.rows - kHeight));
+        cover(columns, kLanes<T>, [&](int64_t c) __attribute__((always_inline)) {
             Vec<T> rows[kHeight];
             load_transposed<Vec<T>, kHeight>(from + c * tile.column_stride + r, tile.column_stride, rows);
 #pragma GCC unroll 16
@@ -77,7 +79,7 @@ int64_t transpose_columns(const T* from, Tile tile, T* to, int64_t pitch) {
                 if (i < tile.rows) store(to + (r + i) * pitch + c, rows[i]);
             }
         });
-    });
+    }
     return columns;
 }
 

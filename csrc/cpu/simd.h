@@ -203,6 +203,15 @@ SIMD_INLINE void store_partial(ElementOf<V>* to, V v, int64_t count) {
     }
 }
 
+// For a loaded vector that is used twice: GCC would otherwise load it for each use.
+template <class V>
+SIMD_INLINE V in_register(V v) {
+#if defined(__x86_64__)
+    if constexpr (sizeof(V) <= kRegisterBytes) __asm__("" : "+v"(v));
+#endif
+    return v;
+}
+
 // ---- Arithmetic
 
 // a * b + c, for vectors and scalars alike. Rounded once exactly when kFusedMultiplyAdd.
@@ -274,23 +283,38 @@ SIMD_INLINE bool any(Mask mask) {
     }
 }
 
-template <class Mask>
-SIMD_INLINE bool all(Mask mask) {
-#if defined(__x86_64__)
-    if constexpr (sizeof mask == 32 && kRegisterBytes >= 32) return _mm256_movemask_epi8(__m256i(mask)) == -1;
-    if constexpr (sizeof mask == 16) return _mm_movemask_epi8(__m128i(mask)) == 0xffff;
-#endif
-    return !any(~mask);
+namespace detail {
+// Adds halves until N lanes are left.
+template <int N, class V>
+SIMD_INLINE Vec<ElementOf<V>, N> fold(V v) {
+    if constexpr (kLanesOf<V> == N) {
+        return v;
+    } else {
+        return fold<N>(low_half(v) + high_half(v));
+    }
 }
+}  // namespace detail
 
 // Summed pairwise, in a fixed order.
 template <class V>
 SIMD_INLINE ElementOf<V> horizontal_sum(V v) {
-    if constexpr (kLanesOf<V> == 2) {
-        return v[0] + v[1];
-    } else {
-        return horizontal_sum(low_half(v) + high_half(v));
-    }
+    const auto pair = detail::fold<2>(v);
+    return pair[0] + pair[1];
+}
+
+// Lane i is the sum of the lanes of vectors[i], for 2 or 4 vectors of at least as many lanes.
+template <int Count, class V>
+SIMD_INLINE Vec<ElementOf<V>, Count> horizontal_sums(const V* vectors) {
+    constexpr int N = kLanesOf<V>;
+    // Within each run of Count lanes: the sums of neighbours in a, then those in b.
+    const auto add_neighbours = [](V a, V b) {
+        return shuffle<N>(a, b, [](int i) { return (i & -Count) + 2 * i % Count + 2 * i / Count % 2 * N; }) +
+               shuffle<N>(a, b,
+                          [](int i) { return (i & -Count) + 2 * i % Count + 2 * i / Count % 2 * N + 1; });
+    };
+    V runs = add_neighbours(vectors[0], vectors[1]);
+    if constexpr (Count == 4) runs = add_neighbours(runs, add_neighbours(vectors[2], vectors[3]));
+    return detail::fold<Count>(runs);
 }
 
 // ---- Transposes. x86 shuffles are cheap only inside a 16-byte block, so blocks move as wholes.

@@ -10,10 +10,14 @@ struct Interleave {
     using Operand = Word;
     static constexpr int kWidth = kLanes<Word>, kOutputs = 2;
 
-    static SIMD_INLINE void apply(Vec<Word> real, Vec<Word> imag, Word* out) {
-        const auto [first, second] = interleave(real, imag);
-        store(out, first);
-        store(out + kWidth, second);
+    template <class Real, class Imag>
+    static SIMD_INLINE void apply(Real real, Imag imag, Word* out, int64_t count) {
+#pragma GCC unroll 2
+        for (int64_t i = 0; i < count; i += kWidth) {
+            const auto [first, second] = interleave(real.vector(i), imag.vector(i));
+            store(out + 2 * i, first);
+            store(out + 2 * i + kWidth, second);
+        }
     }
 };
 

@@ -7,23 +7,8 @@ namespace ascend_ops {
 namespace {
 
 template <class T>
-struct FloorMod {
-    using Operand = std::conditional_t<kIsHalf<T>, uint16_t, T>;
-    static constexpr int kWidth = kLanes<Computed<T>>, kOutputs = 1;
-
-    static SIMD_INLINE void apply(Vec<Operand, kWidth> a, Vec<Operand, kWidth> b, Operand* out) {
-        if constexpr (kIsHalf<T>) {
-            // A float has over twice the digits, so a sum rounded to it and then to T is rounded correctly.
-            store(out, T::narrow(float_remainder(T::widen(a), T::widen(b))));
-        } else if constexpr (std::is_floating_point_v<T>) {
-            store(out, float_remainder(a, b));
-        } else if constexpr (sizeof(T) < 4) {
-            store(out, packed_remainder<T>(a, b));
-        } else {
-            store(out, IntegerRemainder<T>::of(a, b));
-        }
-    }
-};
+using FloorMod = std::conditional_t<!std::is_integral_v<T>, FloatRemainder<T>,
+                                    std::conditional_t<sizeof(T) < 4, PackedRemainder<T>, WideRemainder<T>>>;
 
 }  // namespace
 }  // namespace ascend_ops

@@ -15,11 +15,11 @@ struct Span {
     const Stored* data;
     int64_t size;
 
-    template <class T>
-    SIMD_INLINE Vec<T> load_clipped(int64_t offset) const {
-        if (__builtin_expect(offset >= 0 && offset <= size - kLanes<T>, true))
-            return load_as<T>(data + offset);
-        return load_lanes<T>(data, size, offset);
+    template <class T, bool Clipped>
+    SIMD_INLINE Vec<T> load(int64_t offset) const {
+        const bool readable = !Clipped || (offset >= 0 && offset <= size - kLanes<T>);
+        return __builtin_expect(readable, true) ? load_as<T>(data + offset)
+                                                : load_lanes<T>(data, size, offset);
     }
 
 private:
@@ -62,11 +62,11 @@ SIMD_INLINE Vec<int32_t> lane_indices() {
     return lane_numbers<int32_t>() / int32_t(sizeof(T) / 4);
 }
 
-// Takes the bits of `chosen` where the mask is set. Masking the result, and not a factor, keeps a NaN in the
-// band's unused corner or an infinity in x out of rows that it is no part of.
-template <class V>
-SIMD_INLINE V select(Vec<int32_t> mask, V chosen, V otherwise) {
-    return V(mask ? Vec<int32_t>(chosen) : Vec<int32_t>(otherwise));
+// Zero where the mask is clear. Kernels mask both factors of a product: the band's unused corner may hold
+// NaN, and an infinity in x must stay out of the rows that it is no part of.
+template <class V, class Mask>
+SIMD_INLINE V masked(V v, Mask mask) {
+    return V(Mask(v) & mask);
 }
 
 }  // namespace ascend_ops

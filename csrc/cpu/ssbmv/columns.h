@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <climits>
 
 #include "buffer.h"
 #include "parallel.h"
@@ -14,88 +13,113 @@ namespace ascend_ops {
 template <class Stored, class T>
 class ColumnKernel {
 public:
-    // Blocks are of at most `rows` rows. Their columns spill into a margin on either side.
+    // A block borrows k columns from its neighbour, so wide bands get long blocks.
+    static int64_t preferred_rows(int64_t k) { return std::max<int64_t>(1024, 8 * k); }
+
+    // The columns of a block spill into a margin on either side of its sums.
     ColumnKernel(const Band<Stored>& band, int64_t rows)
         : margin_(round_up(band.k + kGroup, N)),
           size_(round_up(rows, N) + 2 * margin_),
           sums_(size_),
-          dots_(round_up(rows, N)) {}
+          dots_(round_up(rows, N)),
+          stored_(band.k + 4 * N) {
+        for (int64_t i = -2 * N; i < band.k + 2 * N; ++i) stored_[2 * N + i] = i >= 0 && i < band.k ? -1 : 0;
+    }
 
     // Rows [begin, end) of the product, padded to whole vectors. Groups of columns and vectors of rows start
     // at fixed indices, so that a row's sum has the same order in whichever block it falls.
-    T* multiply(const Band<Stored>& matrix, Window<T> x, int64_t begin, int64_t end) {
-        const Band<Stored> band = matrix;
+    T* multiply(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end) {
+        const int64_t n = band.n, k = band.k;
         std::fill_n(sums_.data(), size_, T(0));
-        const int64_t first = band.upper ? begin : std::max<int64_t>(0, begin - band.k) / kGroup * kGroup;
-        const int64_t stop = std::min(band.n, band.upper ? round_up(end + band.k, kGroup) : end);
-        int64_t column = first;
-        for (; column + kGroup <= stop; column += kGroup) add_columns<kGroup>(band, x, column, begin, end);
-        for (; column < stop; ++column) add_columns<1>(band, x, column, begin, end);
+        const int64_t first = band.upper ? begin : std::max<int64_t>(0, begin - k) & -kGroup;
+        const int64_t stop = band.upper ? std::min(n, end + k) : end;
+        // Between these are the block's own columns whose vectors stay inside the matrix, and so the tensor.
+        const int64_t inner_first = std::min(std::max(begin, band.upper ? round_up(k, N) + N : N), stop);
+        const int64_t inner_stop =
+            std::max(inner_first, std::min(end, (band.upper ? n : n - k) - 2 * N) & -kGroup);
+        add_columns<true>(band, x, first, inner_first, begin, end);
+        add_columns<false>(band, x, inner_first, inner_stop, begin, end);
+        add_columns<true>(band, x, inner_stop, stop, begin, end);
         T* sums = sums_.data() + margin_;
         for (int64_t i = 0; i < end - begin; i += N) store(sums + i, load(sums + i) + load(dots_.data() + i));
         return sums;
     }
 
 private:
-    static constexpr int N = kLanes<T>, kGroup = 4;
+    static constexpr int N = kLanes<T>, kGroup = std::min(N, 4);
+    using Mask = MaskOf<Vec<T>>;
 
-    template <int Columns>
-    SIMD_INLINE void add_columns(const Band<Stored>& band, const Window<T>& x, int64_t column, int64_t begin,
-                                 int64_t end) {
+    template <bool AtEdge>
+    __attribute__((noinline)) void add_columns(const Band<Stored> band, const Window<T> x, int64_t first,
+                                               int64_t stop, int64_t begin, int64_t end) {
+        const int64_t n = band.n, k = band.k, a_step = band.column_stride - 1;
+        T *const sums = sums_.data() + margin_, *const dots = dots_.data();
+        const auto* const stored = stored_.data() + 2 * N;
         // A[i, column + c] is at a_at + c * a_step + i, for k rows from top + c on.
-        const int64_t a_step = band.column_stride - 1, a_at = band.offset(0, column) - column;
-        const int64_t top = band.upper ? column - band.k : column + 1;
-        // A column of another block is wanted only for what it adds to the rows of this one.
-        const bool owned = column >= begin && column < end;
-        const int64_t stop = std::min(owned ? band.n : end, top + Columns - 1 + band.k);
-        const int64_t inside_stop = std::min(stop, top + band.k) - N;
-        int64_t row = std::max(owned ? 0 : begin, top) & -N;
-        T* sums = sums_.data() + margin_ + (row - begin);
-
-        Vec<T> factors[Columns], dots[Columns] = {};
-        for (int c = 0; c < Columns; ++c) factors[c] = broadcast(x.memory.data[x.origin + column + c]);
-        const auto add_edge = [&]() __attribute__((always_inline)) {
-            // Offset by INT_MIN, so that one signed comparison tests both ends of a column.
-            const Vec<int32_t> lanes = lane_indices<T>();
-            const auto depth =
-                select(lanes < int32_t(std::min<int64_t>(band.n - row, N)),
-                       Vec<uint32_t>(lanes + int32_t(row - top)) + 0x80000000, broadcast(0x7fffffffu));
-            const Vec<T> xs = x.memory.template load_clipped<T>(x.origin + row);
-            Vec<T> sum{};
-#pragma GCC unroll 4
-            for (int c = 0; c < Columns; ++c) {
-                const Vec<int32_t> stored = Vec<int32_t>(depth - c) < int32_t(band.k + INT_MIN);
-                const Vec<T> a = band.memory.template load_clipped<T>(a_at + c * a_step + row);
-                dots[c] = select(stored, multiply_add(a, xs, dots[c]), dots[c]);
-                sum = select(stored, multiply_add(a, factors[c], sum), sum);
+        int64_t a_at = band.offset(0, first) - first, top = band.upper ? first - k : first + 1;
+        for (int64_t column = first; column < stop;
+             column += kGroup, top += kGroup, a_at += kGroup * a_step) {
+            // A borrowed column is wanted only for what it adds to the rows of this block.
+            const bool owned = !AtEdge || (column >= begin && column < end);
+            const int64_t columns = AtEdge ? std::min<int64_t>(kGroup, n - column) : kGroup;
+            int64_t row = top, row_stop = top + kGroup - 1 + k;
+            if constexpr (AtEdge) {
+                row = std::max(row, owned ? 0 : begin);
+                row_stop = std::min(row_stop, owned ? n : end);
             }
-            store(sums, load(sums) + sum);
-        };
+            row &= -N;
+            const int64_t last_whole = columns < kGroup ? -1 : std::min(row_stop, top + k) - N;
 
-        for (; row < std::min(stop, top + Columns - 1); row += N, sums += N) add_edge();
-        for (; row <= inside_stop; row += N, sums += N) {
-            const Vec<T> xs = load(x.memory.data + x.origin + row);
-            Vec<T> sum{};
+            Vec<T> factors[kGroup], column_dots[kGroup] = {};
 #pragma GCC unroll 4
-            for (int c = 0; c < Columns; ++c) {
-                const Vec<T> a = load_as<T>(band.memory.data + a_at + c * a_step + row);
-                dots[c] = multiply_add(a, xs, dots[c]);
-                sum = multiply_add(a, factors[c], sum);
+            for (int c = 0; c < kGroup; ++c)
+                factors[c] = broadcast(c < columns ? x.memory.data[x.origin + column + c] : T(0));
+            const auto add_masked = [&]() __attribute__((always_inline)) {
+                const Mask in_matrix =
+                    AtEdge ? Mask(lane_indices<T>() < int32_t(std::min<int64_t>(n - row, N))) : ~Mask{};
+                const Vec<T> xs = x.memory.template load<T, AtEdge>(x.origin + row);
+                Vec<T> sum{};
+#pragma GCC unroll 4
+                for (int c = 0; c < kGroup; ++c) {
+                    if (c >= columns) break;
+                    const Mask mask = in_register(load(stored + (row - top - c)) & in_matrix);
+                    const Vec<T> a =
+                        masked(band.memory.template load<T, AtEdge>(a_at + c * a_step + row), mask);
+                    column_dots[c] = multiply_add(a, masked(xs, mask), column_dots[c]);
+                    sum = multiply_add(a, masked(factors[c], mask), sum);
+                }
+                store(sums + (row - begin), load(sums + (row - begin)) + sum);
+            };
+
+            for (; row < std::min(row_stop, top + kGroup - 1); row += N) add_masked();
+            for (; row <= last_whole; row += N) {
+                const Vec<T> xs = load(x.memory.data + (x.origin + row));
+                Vec<T> sum{};
+#pragma GCC unroll 4
+                for (int c = 0; c < kGroup; ++c) {
+                    const Vec<T> a = in_register(load_as<T>(band.memory.data + (a_at + c * a_step + row)));
+                    column_dots[c] = multiply_add(a, xs, column_dots[c]);
+                    sum = multiply_add(a, factors[c], sum);
+                }
+                store(sums + (row - begin), load(sums + (row - begin)) + sum);
             }
-            store(sums, load(sums) + sum);
-        }
-        for (; row < stop; row += N, sums += N) add_edge();
+            for (; row < row_stop; row += N) add_masked();
 
-        if (!owned) return;
+            if (!owned) continue;
+            Vec<T, kGroup> diagonal{}, xs{};
 #pragma GCC unroll 4
-        for (int c = 0; c < Columns; ++c) {
-            const T diagonal = convert<T>(band.memory.data[a_at + c * a_step + column + c]);
-            dots_[column + c - begin] = multiply_add(diagonal, factors[c][0], horizontal_sum(dots[c]));
+            for (int c = 0; c < kGroup; ++c) {
+                if (c >= columns) break;
+                diagonal[c] = convert<T>(band.memory.data[a_at + c * a_step + column + c]);
+                xs[c] = x.memory.data[x.origin + column + c];
+            }
+            store(dots + (column - begin), multiply_add(diagonal, xs, horizontal_sums<kGroup>(column_dots)));
         }
     }
 
     int64_t margin_, size_;
     Buffer<T> sums_, dots_;
+    Buffer<ElementOf<Mask>> stored_;  // all ones for each of a column's k rows, between zeros
 };
 
 }  // namespace ascend_ops

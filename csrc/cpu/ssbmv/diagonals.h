@@ -14,7 +14,9 @@ namespace ascend_ops {
 template <class Stored, class T>
 class DiagonalKernel {
 public:
-    // Blocks are of at most `rows` rows.
+    // A block reads k more columns than it has rows, so wide bands get long blocks.
+    static int64_t preferred_rows(int64_t k) { return std::max<int64_t>(1024, 8 * k); }
+
     DiagonalKernel(const Band<Stored>& band, int64_t rows)
         : pitch_(round_up(rows + band.k, kCacheLineBytes) + kCacheLineBytes / sizeof(Stored)),
           sums_(round_up(rows, kStripRows)) {
@@ -96,10 +98,10 @@ private:
             const int64_t reach = Side > 0 ? band.n - 1 - i : i + N - 1;
             const Vec<int32_t> lane_lag = Side > 0 ? lane_indices<T>() : N - 1 - lane_indices<T>();
             for (int64_t d = first; d <= std::min(last, reach); ++d) {
-                const Vec<T> a = band.memory.template load_clipped<T>(a_at + (d - first) * a_step + v * N);
-                const Vec<T> sum = multiply_add(
-                    a, x.memory.template load_clipped<T>(x_at + (d - first) * Side + v * N), strip[v]);
-                strip[v] = select(lane_lag > int32_t(std::min<int64_t>(reach - d, N)), strip[v], sum);
+                const Vec<int32_t> mask = lane_lag < int32_t(std::min<int64_t>(reach - d + 1, N));
+                const Vec<T> a = band.memory.template load<T, true>(a_at + (d - first) * a_step + v * N);
+                const Vec<T> xs = x.memory.template load<T, true>(x_at + (d - first) * Side + v * N);
+                strip[v] = multiply_add(masked(a, mask), masked(xs, mask), strip[v]);
             }
         }
     }

@@ -55,6 +55,8 @@ private:
 template <class Stored, class T>
 class ZeroKernel {
 public:
+    static int64_t preferred_rows(int64_t) { return 1024; }
+
     ZeroKernel(const Band<Stored>&, int64_t rows) : sums_(round_up(rows, kLanes<T>)) {}
 
     T* multiply(const Band<Stored>&, Window<T>, int64_t begin, int64_t end) {
@@ -70,9 +72,9 @@ private:
 constexpr int64_t kRowAlignment = 64;
 constexpr int64_t kElementsPerThread = 1 << 15;
 
-// A block reads k more columns than it has rows, so wide bands get long blocks.
-inline int64_t block_rows(int64_t entries, int64_t n, int64_t k, int threads) {
-    int64_t blocks = ceil_div(n, std::max<int64_t>(1024, 8 * k));
+// Equal blocks of about the preferred size, and as many for each thread when there are few entries to share.
+inline int64_t block_rows(int64_t preferred, int64_t entries, int64_t n, int64_t k, int threads) {
+    int64_t blocks = ceil_div(n, preferred);
     const int64_t sharers = std::min<int64_t>(threads, n * (k + 1) / kElementsPerThread);
     if (sharers > 1 && entries < 4 * threads) blocks = round_up(blocks, sharers);
     return round_up(ceil_div(n, blocks), kRowAlignment);
@@ -100,7 +102,8 @@ void multiply_blocks(const BandProduct& product, const Band<Stored>& first_band)
     for (int64_t axis = 1; axis < out.rank(); ++axis)
         batch.add_outer(out.size(axis), {a.stride(axis + 1), x.stride(axis), y.stride(axis)});
     const int64_t n = first_band.n, k = first_band.k, entries = batch.count();
-    const int64_t rows = block_rows(entries, n, k, product.threads), blocks = ceil_div(n, rows);
+    const int64_t rows = block_rows(Kernel::preferred_rows(k), entries, n, k, product.threads),
+                  blocks = ceil_div(n, rows);
     const int64_t out_bytes = item_bytes(out.dtype());
     const Converter narrow =
         out_bytes < int64_t(sizeof(T)) ? converter(Dtype::Float32, out.dtype()) : nullptr;
@@ -151,7 +154,8 @@ void multiply_bands(const BandProduct& product) {
                             product.upper};
     if (product.alpha == 0) return multiply_blocks<ZeroKernel<Stored, T>, T>(product, band);
     // Short columns are mostly edge: transposing them into diagonals is quicker.
-    const bool by_columns = band.row_stride == 1 && band.column_stride != 1 && band.k >= 2 * kLanes<T>;
+    const bool by_columns =
+        band.row_stride == 1 && band.column_stride != 1 && band.k >= kLanes<T> && band.column_stride > band.k;
     if (by_columns) return multiply_blocks<ColumnKernel<Stored, T>, T>(product, band);
     multiply_blocks<DiagonalKernel<Stored, T>, T>(product, band);
 }
