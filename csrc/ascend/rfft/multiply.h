@@ -4,7 +4,7 @@
 #include "rfft/rows.h"
 #include "rfft/tiling.h"
 
-namespace ascend_ops {
+namespace ascend_ops::rfft {
 
 // A tile in UB is a plane of real parts, then one of imaginary parts. Interleaved rows are the transform's
 // bins; `offsets` gathers them into planes, or out of planes.
@@ -19,11 +19,11 @@ public:
           target_(Global<float>(target)),
           plane_(tiling.tile_rows * tiling.tile_columns) {
         const uint32_t plane_bytes = plane_ * sizeof(float);
-        pipe.InitBuffer(inputs_, 2, 2 * plane_bytes);
-        pipe.InitBuffer(tables_, 2, 2 * plane_bytes);
-        pipe.InitBuffer(outputs_, 2, 2 * plane_bytes);
+        pipe.InitBuffer(inputs_, kQueueBuffers, 2 * plane_bytes);
+        pipe.InitBuffer(tables_, kQueueBuffers, 2 * plane_bytes);
+        pipe.InitBuffer(outputs_, kQueueBuffers, 2 * plane_bytes);
         pipe.InitBuffer(offset_queue_, 1, 2 * plane_bytes);
-        pipe.InitBuffer(scratch_, 3 * plane_bytes);
+        scratch_ = Reserve<float>(pipe, 3 * plane_);
         offsets_ = offset_queue_.AllocTensor<uint32_t>();
         if (tiling.source.format == kInterleaved || tiling.target.format == kInterleaved) {
             CopyIn(offsets_, Global<uint32_t>(offsets), 2 * plane_);
@@ -50,8 +50,6 @@ public:
     }
 
 private:
-    using InputQueue = AscendC::TQue<AscendC::TPosition::VECIN, 1>;
-
     struct Tile {
         int64_t group;
         int64_t row;
@@ -86,7 +84,7 @@ private:
         return {tile.rows, present * floats, layout.row, tiling_.tile_columns * floats};
     }
 
-    __aicore__ inline Floats Load(InputQueue& queue, const GlobalFloats& from, const RowLayout& layout,
+    __aicore__ inline Floats Load(InQueue& queue, const GlobalFloats& from, const RowLayout& layout,
                                   const Tile& tile) {
         const Rows rows = RowsOf(layout, tile);
         Floats values = queue.AllocTensor<float>();
@@ -124,7 +122,7 @@ private:
 
     __aicore__ inline void Process(const Tile& tile, const Floats& factors) {
         const uint32_t count = tile.rows * tiling_.tile_columns;
-        const Floats planes = scratch_.Get<float>();
+        const Floats planes = scratch_;
         Floats input = Load(inputs_, source_, tiling_.source, tile);
         Floats output = outputs_.AllocTensor<float>();
         if (tiling_.source.format == kInterleaved) {
@@ -152,7 +150,7 @@ private:
 
     __aicore__ inline void Multiply(const Floats& y, const Floats& x, const Floats& factors, uint32_t count) {
         const bool complex_source = tiling_.source.format != kReal;
-        const Floats term = scratch_.Get<float>()[2 * plane_];
+        const Floats term = scratch_[2 * plane_];
         AscendC::Mul(y, x, factors, count);
         if (complex_source) {
             AscendC::Mul(term, x[plane_], factors[plane_], count);
@@ -182,12 +180,12 @@ private:
     GlobalFloats window_;
     GlobalFloats target_;
     const uint32_t plane_;
-    InputQueue inputs_;
-    InputQueue tables_;
-    InputQueue offset_queue_;
-    AscendC::TQue<AscendC::TPosition::VECOUT, 1> outputs_;
-    AscendC::TBuf<AscendC::TPosition::VECCALC> scratch_;
+    InQueue inputs_;
+    InQueue tables_;
+    InQueue offset_queue_;
+    OutQueue outputs_;
+    Floats scratch_;
     AscendC::LocalTensor<uint32_t> offsets_;
 };
 
-}  // namespace ascend_ops
+}  // namespace ascend_ops::rfft

@@ -4,7 +4,7 @@
 #include "common/cube.h"
 #include "rfft/tiling.h"
 
-namespace ascend_ops {
+namespace ascend_ops::rfft {
 
 __aicore__ inline Matrix MatrixOf(GM_ADDR data, const MatrixStrides& strides, int64_t outer, int64_t inner) {
     return {reinterpret_cast<__gm__ float*>(data) + outer * strides.outer + inner * strides.inner,
@@ -44,4 +44,4 @@ __aicore__ inline void MultiplyByTable(GM_ADDR source, GM_ADDR table, GM_ADDR ta
     cube.Finish();
 }
 
-}  // namespace ascend_ops
+}  // namespace ascend_ops::rfft

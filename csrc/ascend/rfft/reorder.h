@@ -8,7 +8,7 @@
 #include "rfft/rows.h"
 #include "rfft/tiling.h"
 
-namespace ascend_ops {
+namespace ascend_ops::rfft {
 
 template <bool kInverse>
 class Reorderer {
@@ -21,13 +21,13 @@ public:
           input_floats_(kInverse ? tiling.bins_floats : tiling.stage_floats),
           output_floats_(kInverse ? tiling.stage_floats : tiling.bins_floats),
           period_(tiling.first_radix * tiling.middle_radix) {
-        pipe.InitBuffer(inputs_, 2, tiling.pack * input_floats_ * sizeof(float));
-        pipe.InitBuffer(outputs_, 2, tiling.pack * output_floats_ * sizeof(float));
+        pipe.InitBuffer(inputs_, kQueueBuffers, tiling.pack * input_floats_ * sizeof(float));
+        pipe.InitBuffer(outputs_, kQueueBuffers, tiling.pack * output_floats_ * sizeof(float));
         pipe.InitBuffer(offset_queue_, 1, output_floats_ * sizeof(uint32_t));
-        offsets_ = offset_queue_.template AllocTensor<uint32_t>();
+        offsets_ = offset_queue_.AllocTensor<uint32_t>();
         CopyIn(offsets_, Global<uint32_t>(offsets), output_floats_);
         offset_queue_.EnQue(offsets_);
-        offsets_ = offset_queue_.template DeQue<uint32_t>();
+        offsets_ = offset_queue_.DeQue<uint32_t>();
     }
 
     __aicore__ inline void Run() {
@@ -66,13 +66,13 @@ private:
     }
 
     __aicore__ inline void Process(const Tile& tile, int64_t first_signal, uint32_t signals) {
-        Floats input = inputs_.template AllocTensor<float>();
+        Floats input = inputs_.AllocTensor<float>();
         for (uint32_t member = 0; member < signals; ++member) {
             Copy<kInverse, true>(input[member * input_floats_], tile, first_signal + member);
         }
         inputs_.EnQue(input);
-        input = inputs_.template DeQue<float>();
-        Floats output = outputs_.template AllocTensor<float>();
+        input = inputs_.DeQue<float>();
+        Floats output = outputs_.AllocTensor<float>();
         for (uint32_t member = 0; member < signals; ++member) {
             const Floats from = input[member * input_floats_];
             const Floats to = output[member * output_floats_];
@@ -85,7 +85,7 @@ private:
         }
         inputs_.FreeTensor(input);
         outputs_.EnQue(output);
-        output = outputs_.template DeQue<float>();
+        output = outputs_.DeQue<float>();
         for (uint32_t member = 0; member < signals; ++member) {
             Copy<!kInverse, false>(output[member * output_floats_], tile, first_signal + member);
         }
@@ -155,10 +155,10 @@ private:
     const uint32_t input_floats_;
     const uint32_t output_floats_;
     const uint32_t period_;
-    AscendC::TQue<AscendC::TPosition::VECIN, 1> inputs_;
-    AscendC::TQue<AscendC::TPosition::VECIN, 1> offset_queue_;
-    AscendC::TQue<AscendC::TPosition::VECOUT, 1> outputs_;
+    InQueue inputs_;
+    InQueue offset_queue_;
+    OutQueue outputs_;
     AscendC::LocalTensor<uint32_t> offsets_;
 };
 
-}  // namespace ascend_ops
+}  // namespace ascend_ops::rfft

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "common/copy.h"
+#include "common/vector.h"
 
-namespace ascend_ops {
+namespace ascend_ops::rfft {
 
-using Floats = AscendC::LocalTensor<float>;
 using GlobalFloats = AscendC::GlobalTensor<float>;
-
-constexpr uint32_t kBlockFloats = kBlockBytes / sizeof(float);
 
 struct Rows {
     uint32_t count;
@@ -18,7 +16,7 @@ struct Rows {
 
     // What a row takes in UB: itself, then at least one zero if the pitch has room.
     __aicore__ inline uint32_t PaddedLength() const {
-        return Smaller(RoundUp(length + 1, kBlockFloats), local_pitch);
+        return Smaller(RoundUp(length + 1, kFloatsPerBlock), local_pitch);
     }
 
     // A copy's gap is unsigned and has 32 bits, so overlapping or very distant rows go one by one.
@@ -26,7 +24,7 @@ struct Rows {
         const int64_t gap_bytes = (global_pitch - length) * static_cast<int64_t>(sizeof(float));
         const bool together = gap_bytes >= 0 && gap_bytes <= 0xffffffffLL;
         const uint32_t global_gap = together ? gap_bytes : 0;
-        const uint32_t local_gap = (local_pitch - local_length) / kBlockFloats;
+        const uint32_t local_gap = (local_pitch - local_length) / kFloatsPerBlock;
         return AscendC::DataCopyExtParams(together ? count : 1, length * sizeof(float),
                                           inbound ? global_gap : local_gap, inbound ? local_gap : global_gap,
                                           0);
@@ -42,7 +40,7 @@ __aicore__ inline void LoadRows(const Floats& to, const GlobalFloats& from, cons
 }
 
 __aicore__ inline void StoreRows(const GlobalFloats& to, const Floats& from, const Rows& rows) {
-    const AscendC::DataCopyExtParams pieces = rows.Pieces(RoundUp(rows.length, kBlockFloats), false);
+    const AscendC::DataCopyExtParams pieces = rows.Pieces(RoundUp(rows.length, kFloatsPerBlock), false);
     for (uint32_t row = 0; row < rows.count; row += pieces.blockCount) {
         AscendC::DataCopyPad(to[row * rows.global_pitch], from[row * rows.local_pitch], pieces);
     }
@@ -51,12 +49,12 @@ __aicore__ inline void StoreRows(const GlobalFloats& to, const Floats& from, con
 // Bin 0 and bin n / 2 are real. The inverse also halves them: every other bin stands for its mirror image
 // too.
 __aicore__ inline void MakeBinReal(const Floats& values, uint32_t real, uint32_t imaginary, bool halve) {
-    uint64_t lane[2] = {uint64_t{1} << imaginary % kBlockFloats, 0};
-    AscendC::Duplicate(values[imaginary - imaginary % kBlockFloats], 0.0F, lane, 1, 1, 8);
+    uint64_t lane[2] = {uint64_t{1} << imaginary % kFloatsPerBlock, 0};
+    AscendC::Duplicate(values[imaginary - imaginary % kFloatsPerBlock], 0.0F, lane, 1, 1, 8);
     if (!halve) return;
-    lane[0] = uint64_t{1} << real % kBlockFloats;
-    const Floats block = values[real - real % kBlockFloats];
+    lane[0] = uint64_t{1} << real % kFloatsPerBlock;
+    const Floats block = values[real - real % kFloatsPerBlock];
     AscendC::Muls(block, block, 0.5F, lane, 1, AscendC::UnaryRepeatParams(1, 1, 8, 8));
 }
 
-}  // namespace ascend_ops
+}  // namespace ascend_ops::rfft

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import torch
 
+from ...tiling.boxes import merged_axes
 from ...tiling.rfft import plan_launches, plan_transform
 from ...tiling.rfft_methods import Signals, Transform
 from ...tiling.rfft_steps import Memory, Table
@@ -12,14 +13,9 @@ from .device import Device
 
 
 def _batch_levels(x: torch.Tensor, batch_dims: int) -> list[tuple[int, int]]:
-    """(size, stride) of the leading dimensions, merged where they step as one."""
-    levels: list[tuple[int, int]] = []
-    for size, stride in zip(x.shape[:batch_dims], x.stride(), strict=False):
-        if levels and levels[-1][1] == size * stride:
-            levels[-1] = levels[-1][0] * size, stride
-        elif size > 1:
-            levels.append((size, stride))
-    return levels
+    """(size, stride) of the leading dimensions once merged, outermost first."""
+    axes = merged_axes(x.shape[:batch_dims], x.stride()[:batch_dims])
+    return [(axis.size, axis.strides[0]) for axis in reversed(axes)]
 
 
 def _as_float32(device: Device, x: torch.Tensor) -> torch.Tensor:
@@ -41,7 +37,7 @@ def signals_of(device: Device, x: torch.Tensor, signal_dims: int) -> torch.Tenso
     signal = x[(0,) * batch_dims]
     if not signal.is_contiguous() or len(_batch_levels(x, batch_dims)) > 2:
         x = device.dense(x, torch.float32)
-    (groups, group_stride), (rows, row_stride) = [(1, 0), (1, 0), *_batch_levels(x, batch_dims)][-2:]
+    (groups, group_stride), (rows, row_stride) = [(1, 0), *_batch_levels(x, batch_dims)][-2:]
     return x.as_strided((groups, rows, signal.numel()), (group_stride, row_stride, 1))
 
 
