@@ -191,3 +191,8 @@ def on_subgroup():
 
 def test_a_group_of_some_ranks(ranks):
     ranks.run(on_subgroup)
+
+
+def test_a_missing_process_group_is_named():
+    with pytest.raises(RuntimeError, match="init_process_group"):
+        ours.distributed.tsqr(torch.ones(3, 2))

@@ -33,12 +33,12 @@ def test_the_neural_operator_learns(on_each_kernel):
 def test_whisper_gives_the_same_transcript(on_each_kernel, tmp_path):
     from examples.transcribe import read_speech, transcribe
 
-    words = "the weather is very nice today"
+    words = "One, two, three, four, five."
     subprocess.run(
-        ["espeak-ng", "-v", "en-us", "-s", "140", "-w", tmp_path / "speech.wav", words], check=True
+        ["espeak-ng", "-v", "en-us", "-s", "150", "-w", tmp_path / "speech.wav", words], check=True
     )
     speech = read_speech(tmp_path / "speech.wav")
     with ours.accelerate() as calls:
         transcript = transcribe(speech)
-    assert transcript == transcribe(speech) and words in transcript.lower()
+    assert transcript == transcribe(speech) == "1 2 3 4 5"
     assert any("torch.stft" in row and "torch_ascend_ops" in row for row in str(calls).splitlines())

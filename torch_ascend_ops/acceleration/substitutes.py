@@ -23,7 +23,8 @@ class Route(NamedTuple):
 
 def _qr(A: torch.Tensor, mode: str = "reduced") -> Any:
     tsqr.check(A, mode, None)
-    return torch.return_types.linalg_qr(tuple(torch.ops.ascend.tsqr.default(A, mode=mode)))
+    factors = tuple(torch.ops.ascend.tsqr.default(A, mode=mode))
+    return torch.return_types.linalg_qr(factors)  # type: ignore[attr-defined]
 
 
 def _check_promotion(input: torch.Tensor) -> None:

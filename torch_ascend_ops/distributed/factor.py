@@ -30,8 +30,7 @@ def factor(
 
     Gradients are those of the sum of all ranks' losses.
     """
-    factors: tuple[torch.Tensor, torch.Tensor] = _Factor.apply(a, spreads, mode, block_size)
-    return factors
+    return _Factor.apply(a, spreads, mode, block_size)
 
 
 def _merge(r: torch.Tensor, spread: Spread, mode: str) -> tuple[torch.Tensor, torch.Tensor]:

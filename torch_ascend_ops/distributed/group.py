@@ -20,9 +20,12 @@ def tsqr(local_rows: torch.Tensor, group: dist.ProcessGroup | None = None, *, mo
     may be 0. Traffic is a few integers and one all-gather of at most N x N values a matrix, whatever `m`.
     Every rank must call backward if one does; the gradient is that of the sum of the ranks' losses.
     """
+    group = dist.group.WORLD if group is None else group
+    if group is None:
+        raise RuntimeError("distributed.tsqr: call torch.distributed.init_process_group first")
     if dist.get_rank(group) < 0:
         raise ValueError("distributed.tsqr: this process must be a member of group")
-    spread = _agree(local_rows, mode, group or dist.group.WORLD)
+    spread = _agree(local_rows, mode, group)
     if torch.is_autocast_enabled(local_rows.device.type):
         local_rows = local_rows.to(computing_dtype(local_rows.dtype))
     return QR(*factor(local_rows, [spread], mode))

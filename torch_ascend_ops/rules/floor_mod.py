@@ -29,7 +29,7 @@ def _quotient(ctx: Context, saved: Sequence[torch.Tensor]) -> torch.Tensor:
     a = dividend[0] if dividend else ctx.number
     wide = computing_dtype(ctx.dtype)
     remainder, b = floor_mod(a, b).to(wide), b.to(wide)
-    quotient = ((a.to(wide) if dividend else torch.full_like(b, a)) / b - remainder / b).round()
+    quotient = ((a.to(wide) if dividend else torch.full_like(b, ctx.number)) / b - remainder / b).round()
     return quotient.masked_fill(remainder.isinf(), -1)
 
 
