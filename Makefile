@@ -12,6 +12,7 @@ export PYTHONPATH := $(CURDIR)$(if $(PYTHONPATH),:$(PYTHONPATH))
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 DEVELOP = -DTORCH_ASCEND_OPS_DEVELOP=ON
 PYTEST = python -m pytest -q -n $(JOBS) --dist worksteal
+ON_NPU = tests/npu tests/ops -m 'npu and not long'
 CXX_FILES = $(shell find csrc tests -name '*.h' -o -name '*.cpp' -o -name '*.asc')
 
 .NOTPARALLEL:
@@ -66,13 +67,13 @@ endif
 	touch $@
 
 STAND_IN = env -u ASCEND_HOME_PATH LD_LIBRARY_PATH=$(CURDIR)/build/stand-in TASK_QUEUE_ENABLE=0 \
-	.venv-torch-npu/bin/$(PYTEST) -p tests.npu.stand_in.plugin --libraries=build/stand-in
+	.venv-torch-npu/bin/$(PYTEST) -p tests.npu.stand_in.host_operators --libraries=build/stand-in
 
 # The chips' core counts are ones that the hardware table does not have, so they must come from the device.
 test-torch-npu: build-dev .venv-torch-npu/.ready
 	cmake -S tests/npu/stand_in -B build/stand-in -G Ninja --log-level=WARNING
 	cmake --build build/stand-in
-	STAND_IN_SOC=Ascend910B3 STAND_IN_CUBE_CORES=10 $(STAND_IN) tests/npu tests/ops -k npu
+	STAND_IN_SOC=Ascend910B3 STAND_IN_CUBE_CORES=10 $(STAND_IN) $(ON_NPU)
 	STAND_IN_SOC=Ascend950PR_950z STAND_IN_CUBE_CORES=4 $(STAND_IN) tests/npu
 
 # On a machine with an NPU, in the active environment, whose torch and torch_npu match the machine's CANN.
@@ -81,7 +82,7 @@ test-npu:
 	$(PYTHON) -c 'import torch_npu; assert torch_npu.npu.is_available(), "no NPU found"'
 	TORCH_ASCEND_OPS_REQUIRE_CANN=1 $(PYTHON) -m pip install -q -e '.[test]'
 	$(PYTHON) -m torch_ascend_ops
-	$(PYTHON) -m pytest -q tests/npu tests/ops -k npu
+	$(PYTHON) -m pytest -q $(ON_NPU)
 
 test-long: build-dev $(VENV)/.test test-sanitizers
 	$(PYTEST) -m long

@@ -22,10 +22,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 CHIPS = ["Ascend910B3", "Ascend950PR_9579"]
-NPU = ["npu"] if importlib.util.find_spec("torch_npu") and torch.npu.is_available() else []
+HAS_NPU = importlib.util.find_spec("torch_npu") is not None and torch.npu.is_available()
+NPU = [pytest.param("npu", marks=pytest.mark.npu)] if HAS_NPU else []
 
 
-collect_ignore = [] if NPU else ["npu"]
+collect_ignore = [] if HAS_NPU else ["npu"]
 
 
 def pytest_addoption(parser):

@@ -9,6 +9,7 @@ from tests.samples import OPERATORS, sample
 from torch_ascend_ops.__main__ import main
 from torch_ascend_ops.backends.ascend import npu
 
+pytestmark = pytest.mark.npu
 each_operator = pytest.mark.parametrize("name", OPERATORS)
 two_devices = pytest.mark.skipif(torch.npu.device_count() < 2, reason="needs two NPUs")
 

@@ -9,6 +9,7 @@ import torch_npu  # noqa: F401
 from tests.samples import OPERATORS, sample
 
 pytestmark = [
+    pytest.mark.npu,
     pytest.mark.skipif("STAND_IN_SOC" in os.environ, reason="the stand-in cannot capture graphs"),
     pytest.mark.parametrize("name", OPERATORS),
 ]

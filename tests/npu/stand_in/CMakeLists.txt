@@ -4,7 +4,12 @@ project(acl_stand_in LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 17)
 add_compile_options(-Wall -Wextra -Werror)
 
+set(ROOT ${PROJECT_SOURCE_DIR}/../../..)
+set(BUILT ${ROOT}/torch_ascend_ops/lib)
+
 add_library(ascendcl SHARED acl_runtime.cpp)
+target_include_directories(ascendcl PRIVATE ${ROOT}/csrc/simulator ${ROOT}/csrc/simulator/include)
+target_link_libraries(ascendcl PRIVATE ${BUILT}/libsimulator_runtime.so)
 
 file(TOUCH ${PROJECT_BINARY_DIR}/empty.cpp)
 foreach(name hccl acl_op_compiler ge_runner graph acl_tdt_channel)
@@ -12,7 +17,6 @@ foreach(name hccl acl_op_compiler ge_runner graph acl_tdt_channel)
     target_link_libraries(${name} PRIVATE -Wl,--no-as-needed ascendcl)
 endforeach()
 
-set(BUILT ${PROJECT_SOURCE_DIR}/../../../torch_ascend_ops/lib)
 file(GLOB LIBRARIES RELATIVE ${BUILT} ${BUILT}/libcpu_*.so ${BUILT}/libsimulator_*.so)
 foreach(library IN LISTS LIBRARIES)
     string(REPLACE simulator ascend as_if_from_cann ${library})

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "api.h"
+
 namespace {
 
 constexpr int kUnsupported = 500000;  // ACL_ERROR_INTERNAL_ERROR
@@ -63,9 +65,15 @@ int aclrtSetCurrentContext(intptr_t context) { return give(&current_device, cont
 int aclrtGetSysParamOpt(int, int64_t* value) { return give(value, 0); }
 
 int aclrtGetMemInfo(int, size_t* free, size_t* total) { return give(free, *total = kMemoryBytes); }
-int aclrtMalloc(void** memory, size_t bytes, int) { return allocate(memory, bytes); }
+int aclrtMalloc(void** memory, size_t bytes, int) {
+    const int status = allocate(memory, bytes);
+    return status ? status : ascend_simulator_declare(*memory, bytes);
+}
 int aclrtMallocHost(void** memory, size_t bytes) { return allocate(memory, bytes); }
-int aclrtFree(void* memory) { return std::free(memory), 0; }
+int aclrtFree(void* memory) {
+    ascend_simulator_forget(memory);
+    return std::free(memory), 0;
+}
 int aclrtFreeHost(void* memory) { return std::free(memory), 0; }
 int aclrtMemcpy(void* to, size_t, const void* from, size_t bytes, int) {
     return synchronise() + copy(to, from, bytes);

@@ -1,4 +1,7 @@
-"""The few built-in NPU operators that our layer calls, computed on the host. All others fail loudly."""
+"""The few built-in NPU operators that our layer calls, computed on the host. All others fail loudly.
+
+A pytest plugin.
+"""
 
 import ctypes
 
@@ -7,7 +10,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 library = torch.library.Library("aten", "IMPL")
 
-NAMES = ["fill_.Scalar", "zero_", "flip", "constant_pad_nd"]
+NAMES = ["clone", "fill_.Scalar", "zero_", "flip", "constant_pad_nd"]
 
 
 def on_host(tensor):
@@ -41,7 +44,7 @@ def host_kernel(operator):
     return kernel
 
 
-def install():
+def pytest_configure():
     for name in NAMES:
         packet, _, overload = name.partition(".")
         library.impl(
