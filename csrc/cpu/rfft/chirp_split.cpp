@@ -1,5 +1,7 @@
 // Bluestein's algorithm as in chirp_dft.h, with four-step FFTs. The transform back is that of the
 // transposed matrix, so its first step follows the last step of the forward one without leaving the cache.
+#include <algorithm>
+
 #include "one_signal.h"
 #include "split.h"
 
@@ -17,21 +19,25 @@ public:
           signal_rows_(ceil_div(n, width)),
           rows_(height, width, height),
           columns_(width, height, width),
-          chirp_(columns_.groups() * signal_rows_, zeros<T>()),
+          chirp_(signal_rows_ * columns_.groups()),
           filter_(rows_.groups() * width) {
-        const int64_t length = height * width;
-        std::vector<ComplexVec<T>> filter(length / L, zeros<T>());
+        const int64_t length = height * width, groups = columns_.groups();
+        const Buffer<ComplexVec<T>> taps(length / L), work(round_up(height, L));
+        std::fill_n(chirp_.data(), signal_rows_ * groups, zeros<T>());
+        std::fill_n(taps.data(), length / L, zeros<T>());
+        const T scale = T(1) / length;
         for_each_chirp<T>(n, [&](int64_t j, Complex<T> c) {
-            set_lane(chirp_[j % width / L * signal_rows_ + j / width], j % L, c);
-            const Complex<T> tap = conj(c) * (T(1) / length);
-            if (j <= n / 2) set_lane(filter[j / L], j % L, tap);
-            if (j > 0) set_lane(filter[(length - j) / L], (length - j) % L, tap);
+            const auto set = [](ComplexVec<T>* table, uint64_t i, Complex<T> z) {
+                set_lane(table[i / L], i % L, z);
+            };
+            set(chirp_.data(), j, c);
+            if (j <= n / 2) set(taps.data(), j, conj(c) * scale);
+            if (j > 0) set(taps.data(), length - j, conj(c) * scale);
         });
         const TileMatrix<T> matrix = make_matrix();
-        const Buffer<ComplexVec<T>> work(round_up(height, L));
         const auto column = columns_.fft().inputs(work.data());
-        for (int64_t group = 0; group < columns_.groups(); ++group) {
-            for (int64_t row = 0; row < height; ++row) column[row] = filter[row * columns_.groups() + group];
+        for (int64_t group = 0; group < groups; ++group) {
+            for (int64_t row = 0; row < height; ++row) column[row] = taps[row * groups + group];
             transform_column(height, work.data(), matrix.column_group(group));
         }
         for (int64_t group = 0; group < rows_.groups(); ++group) {
@@ -42,7 +48,8 @@ public:
     TileMatrix<T> make_matrix() const override { return {columns_.width(), rows_.width()}; }
 
     int64_t bytes() const override {
-        return rows_.bytes() + columns_.bytes() + table_bytes(chirp_) + table_bytes(filter_);
+        const int64_t vectors = signal_rows_ * columns_.groups() + rows_.groups() * rows_.width();
+        return rows_.bytes() + columns_.bytes() + vectors * sizeof(ComplexVec<T>);
     }
 
     void run(const Job<T>& job, const BatchCursor<2>& position, const TileMatrix<T>& matrix,
@@ -73,12 +80,14 @@ private:
     __attribute__((noinline)) void read_columns(const Source<T, Inverse> source, const Panel<T> panel) const {
         const int64_t rows = signal_rows_, width = rows_.width();
         const Inputs<ComplexVec<T>> first_group = columns_.fft().inputs(panel.buffer);
-        const ComplexVec<T>* const chirp = &chirp_[panel.first * rows];
+        const ComplexVec<T>* const chirp = chirp_.data();
         for (int64_t row = 0, j = panel.first * L; row < rows; ++row, j += width) {
+            source.template prefetch<kPanelGroups * L>(j + kRowsAhead * width);
+            Stream(chirp, (j + kRowsAhead * width) / L).fetch<kPanelGroups * sizeof *chirp>();
             ComplexVec<T>* const slot = &first_group[row];
             for (int i = 0; i < panel.groups; ++i) {
                 const Vec<T> values = source.read(j + i * L);
-                slot[i * panel.stride] = chirp[i * rows + row] * values;
+                slot[i * panel.stride] = chirp[uint64_t(j) / L + i] * values;
             }
         }
     }
@@ -108,12 +117,12 @@ private:
 
     template <bool Inverse>
     __attribute__((noinline)) void write_columns(const Sink<T, Inverse> sink, const Panel<T> panel) const {
-        const int64_t rows = signal_rows_, width = rows_.width(), bins = n_ / 2 + 1;
-        const ComplexVec<T>* const chirp = &chirp_[panel.first * rows];
+        const int64_t width = rows_.width(), bins = n_ / 2 + 1;
+        const ComplexVec<T>* const chirp = chirp_.data();
         for (int64_t row = 0; row * width < bins; ++row) {
             int64_t k = row * width + panel.first * L;
             for (int i = 0; i < panel.groups && k < bins; ++i, k += L) {
-                const ComplexVec<T> z = conj(panel.work(i)[row]) * chirp[i * rows + row];
+                const ComplexVec<T> z = conj(panel.work(i)[row]) * chirp[uint64_t(k) / L];
                 sink.template write<false>(k, z, 0, std::min<int64_t>(L, bins - k));
             }
         }
@@ -121,8 +130,8 @@ private:
 
     int64_t n_, signal_rows_;
     RowFft<T> rows_, columns_;
-    std::vector<ComplexVec<T>> chirp_;   // [column group][row]
-    std::vector<ComplexVec<T>> filter_;  // [row group][column], transformed
+    Buffer<ComplexVec<T>> chirp_;
+    Buffer<ComplexVec<T>> filter_;  // [row group][column], transformed
 };
 
 }  // namespace

@@ -4,12 +4,14 @@
 // there are lanes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include "../buffer.h"
 #include "../parallel.h"
 #include "lane_fft.h"
+#include "stream.h"
 
 namespace ascend_ops::fft {
 
@@ -21,12 +23,19 @@ struct Tiles {
 
     ComplexVec<T>& operator[](uint64_t j) const { return first[j / kLanes<T> * stride + j % kLanes<T>]; }
 
+    // The tile that is visited a few after the one of element j.
+    SIMD_INLINE void prefetch_past(int64_t j) const {
+        constexpr int kTilesAhead = std::max(2, 32 / kLanes<T>);
+        Stream(first, (j / kLanes<T> + kTilesAhead) * stride).fetch<kLanes<T> * sizeof *first>();
+    }
+
     // Fills the tiles with the transposed squares of data[0, count). Zeros complete the last one, in data
     // too.
     void fill(ComplexVec<T>* data, int64_t count) const {
         constexpr int L = kLanes<T>;
         for (int64_t k = count; k % L != 0; ++k) data[k] = zeros<T>();
         for (int64_t k = 0; k < count; k += L) {
+            prefetch_past(k);
             ComplexVec<T>* const tile = &(*this)[k];
             Vec<T> square[L];
             load_transposed(reinterpret_cast<const T*>(&data[k].re), 2 * L, square);
@@ -85,7 +94,17 @@ public:
         const auto turned = fft_.inputs(spectrum);
         const Complex<T>* const by_group = &by_group_[group * count];
         const ComplexVec<T>* const by_lane = by_lane_.data();
-        for (int64_t j = 0; j < count; ++j) turned[j] = rows[j] * (by_lane[j] * in_all_lanes(by_group[j]));
+        const auto turn = [&](int64_t j, const ComplexVec<T>& z) {
+            turned[j] = z * (by_lane[j] * in_all_lanes(by_group[j]));
+        };
+        int64_t j = 0;
+        for (; j + L <= count; j += L) {
+            rows.prefetch_past(j);
+            const ComplexVec<T>* const tile = &rows[j];
+#pragma GCC unroll 16
+            for (int i = 0; i < L; ++i) turn(j + i, tile[i]);
+        }
+        for (; j < count; ++j) turn(j, rows[j]);
         fft_.run(spectrum);
     }
 

@@ -7,6 +7,7 @@
 
 #include "complex.h"
 #include "job.h"
+#include "stream.h"
 
 namespace ascend_ops::fft {
 
@@ -57,9 +58,11 @@ public:
         }
     }
 
-    void prefetch(int64_t j) const {
-        const int64_t index = Inverse ? 2 * std::min(j, n_ - j) : j;
-        __builtin_prefetch(input_ + std::clamp<int64_t>(index, 0, dense_ * (Inverse ? 2 : 1)));
+    template <int Count>
+    SIMD_INLINE void prefetch(int64_t j) const {
+        constexpr int kParts = Inverse ? 2 : 1;
+        const int64_t first = Inverse && 2 * j > n_ ? n_ - j - Count : j;
+        if (first < dense_) Stream(input_, first * kParts).fetch<Count * kParts * sizeof(T)>();
     }
 
 private:
@@ -156,12 +159,12 @@ public:
         write_lanes(output_, stride_, n_, k, z.re * scale_, z.im * scale_, begin, end);
     }
 
-    void prefetch(int64_t k) const {
-        __builtin_prefetch(
-            output_ +
-                std::clamp<int64_t>(Inverse ? k : std::min(k, n_ - k), 0, n_ / (Inverse ? 1 : 2)) * stride_,
-            1);
-        if (Inverse) __builtin_prefetch(output_ + std::clamp<int64_t>(n_ - k, 0, n_) * stride_, 1);
+    template <int Count>
+    SIMD_INLINE void prefetch(int64_t k) const {
+        constexpr int kParts = Inverse ? 1 : 2, kBytes = Count * kParts * sizeof(T);
+        if (stride_ != kParts) return;
+        if (Inverse || 2 * k < n_) Stream(output_, k * kParts).fetch<kBytes>();
+        if (Inverse || 2 * k >= n_) Stream(output_, (n_ - k - Count) * kParts).fetch<kBytes>();
     }
 
     // After the last write: the real bins get an imaginary part of exactly +0.

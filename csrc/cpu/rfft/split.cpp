@@ -46,8 +46,7 @@ private:
         const int64_t height = height_, width = rows_.width();
         const Inputs<Vec<T>> first_group = columns_->samples(panel.buffer);
         for (int64_t row = 0, j = panel.first * L; row < height; ++row, j += width) {
-            for (int i = 0; i < kPanelGroups * L; i += 64 / sizeof(T))
-                source.prefetch(j + kRowsAhead * width + i);
+            source.template prefetch<kPanelGroups * L>(j + kRowsAhead * width);
             Vec<T>* const slot = &first_group[row];
             for (int i = 0; i < panel.groups; ++i) slot[2 * i * panel.stride] = source.read(j + i * L);
         }
@@ -58,8 +57,7 @@ private:
     __attribute__((noinline)) void write_rows(const Sink<T, Inverse> sink, const Panel<T> panel) const {
         const int64_t height = height_, width = rows_.width();
         for (int64_t column = 0; column < width; ++column) {
-            for (int i = 0; i < kPanelGroups * L; i += 32 / sizeof(T))
-                sink.prefetch(panel.first * L + (column + kRowsAhead) * height + i);
+            sink.template prefetch<kPanelGroups * L>(panel.first * L + (column + kRowsAhead) * height);
             for (int i = 0; i < panel.groups; ++i) {
                 const int64_t row = (panel.first + i) * L, k = row + column * height;
                 const ComplexVec<T>& z = panel.work(i)[column];
