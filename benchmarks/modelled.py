@@ -30,12 +30,16 @@ def _noise(*shapes: tuple[int, ...], dtype: torch.dtype = torch.float32) -> Call
     return lambda: tuple(torch.randn(shape, dtype=dtype) for shape in shapes)
 
 
+def _signs(count: int) -> torch.Tensor:
+    return 2 * torch.randint(2, (count,)) - 1
+
+
 def _floats() -> tuple[torch.Tensor, ...]:
-    return (2 * torch.rand(COUNT) - 1) * 2**20, (1 + torch.rand(COUNT)) * torch.randn(COUNT).sign()
+    return (2 * torch.rand(COUNT) - 1) * 2**20, (1 + torch.rand(COUNT)) * _signs(COUNT)
 
 
 def _integers(dtype: torch.dtype, count: int = COUNT) -> tuple[torch.Tensor, ...]:
-    divisors = torch.randint(1 << 11, 1 << 20, (count,)) * (2 * torch.randint(2, (count,)) - 1)
+    divisors = torch.randint(1 << 11, 1 << 20, (count,)) * _signs(count)
     return torch.randint(1 - 2**31, 2**31, (count,), dtype=dtype), divisors.to(dtype)
 
 
