@@ -203,6 +203,11 @@ SIMD_INLINE void store_partial(ElementOf<V>* to, V v, int64_t count) {
     }
 }
 
+// Asks for the cache line `bytes` past `base`, which need not exist.
+SIMD_INLINE void prefetch(const void* base, int64_t bytes) {
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + bytes));
+}
+
 // For a loaded vector that is used twice: GCC would otherwise load it for each use.
 template <class V>
 SIMD_INLINE V in_register(V v) {

@@ -1,18 +1,14 @@
 // Checks the shared vector, conversion, batch and thread helpers against scalar code.
-#include <cstdio>
-#include <cstdlib>
 #include <vector>
 
 #include "abi.h"
 #include "batch.h"
 #include "buffer.h"
 #include "half.h"
+#include "operands.h"
 #include "parallel.h"
 
 using namespace ascend_ops;
-
-#define CHECK(condition) \
-    if (!(condition)) std::printf("simd: line %d fails: %s\n", __LINE__, #condition), std::exit(1)
 
 template <class T>
 void check_lanes() {
@@ -25,6 +21,7 @@ void check_lanes() {
     const auto [low, high] = interleave(a, b);
     const auto [even, odd] = deinterleave(low, high);
     CHECK(!any(even != a) && !any(odd != b) && horizontal_sum(a) == N * (N + 1) / 2);
+    CHECK(horizontal_sums<2>(rows)[1] == horizontal_sum(b));
     transpose(rows);
     load_transposed(data.data(), stride, columns);
     store_transposed(copy.data(), stride, columns);

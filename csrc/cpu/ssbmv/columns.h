@@ -47,6 +47,7 @@ public:
 
 private:
     static constexpr int N = kLanes<T>, kGroup = std::min(N, 4);
+    static constexpr int kStepBytes = kGroup * N * sizeof(Stored);
     using Mask = MaskOf<Vec<T>>;
 
     template <bool AtEdge>
@@ -55,6 +56,7 @@ private:
         const int64_t n = band.n, k = band.k, a_step = band.column_stride - 1;
         T *const sums = sums_.data() + margin_, *const dots = dots_.data();
         const auto* const stored = stored_.data() + 2 * N;
+        const int64_t lead = kGroup * band.column_stride * sizeof(Stored) + 2048;
         // A[i, column + c] is at a_at + c * a_step + i, for k rows from top + c on.
         int64_t a_at = band.offset(0, first) - first, top = band.upper ? first - k : first + 1;
         for (int64_t column = first; column < stop;
@@ -93,6 +95,10 @@ private:
 
             for (; row < std::min(row_stop, top + kGroup - 1); row += N) add_masked();
             for (; row <= last_whole; row += N) {
+                // Columns are too short for the hardware to follow, so later ones are fetched at the pace of
+                // these.
+                const int64_t ahead = (a_at + top + kGroup * (row - top)) * int64_t(sizeof(Stored)) + lead;
+                for (int i = 0; i < kStepBytes; i += kCacheLineBytes) prefetch(band.memory.data, ahead + i);
                 const Vec<T> xs = load(x.memory.data + (x.origin + row));
                 Vec<T> sum{};
 #pragma GCC unroll 4

@@ -9,6 +9,7 @@
 #include "parallel.h"
 #include "ssbmv/columns.h"
 #include "ssbmv/diagonals.h"
+#include "ssbmv/wide_diagonals.h"
 #include "tensor.h"
 
 namespace ascend_ops {
@@ -114,10 +115,10 @@ void multiply_blocks(const BandProduct& product, const Band<Stored>& first_band)
     parallel_ranges(entries * blocks, grain, product.threads, [&](int64_t task, int64_t last_task) {
         Band<Stored> band = first_band;
         Kernel kernel(band, rows);
-        VectorReader<T> x_reader(x, rows + 2 * k + kRowAlignment), y_reader(y, rows);
+        VectorReader<T> x_reader(x, rows + 2 * (k + kRowAlignment)), y_reader(y, rows);
         int64_t entry = task / blocks, begin = task % blocks * rows;
         for (BatchCursor<3> cursor(batch, entry); task < last_task; ++task) {
-            const int64_t end = std::min(n, begin + rows), reach = k + kRowAlignment / 2;
+            const int64_t end = std::min(n, begin + rows), reach = k + kRowAlignment;
             band.origin = cursor.offset(kA);
             const Window<T> xs = x_reader.read(cursor.offset(kX), std::max<int64_t>(0, begin - reach),
                                                std::min(n, end + reach));
@@ -157,6 +158,8 @@ void multiply_bands(const BandProduct& product) {
     const bool by_columns =
         band.row_stride == 1 && band.column_stride != 1 && band.k >= kLanes<T> && band.column_stride > band.k;
     if (by_columns) return multiply_blocks<ColumnKernel<Stored, T>, T>(product, band);
+    using Wide = WideDiagonalKernel<Stored, T>;
+    if (band.column_stride == 1 && band.k >= Wide::kGroup) return multiply_blocks<Wide, T>(product, band);
     multiply_blocks<DiagonalKernel<Stored, T>, T>(product, band);
 }
 
