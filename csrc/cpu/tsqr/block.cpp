@@ -203,6 +203,10 @@ void expand_block(const Block<T>& block, const Triangle<T>& x, int64_t columns, 
     const uintptr_t next_stash = block.stash ? uintptr_t(block.stash) - bytes : next_target;
     const Prefetcher prefetcher =
         plan_prefetch(next_stash, next_target, bytes, count_iterations(block, columns, false));
+    // A single column has the same layout in the stash as in the target.
+    const bool in_place =
+        columns == 1 && block.lives_in_stash() && target.dtype == kDtypeOf<T> && target.data == block.stash;
+    if (in_place) spare = block.v;
     parallel_for(groups, threads, [&](int64_t task, int) {
         [[maybe_unused]] const FlushToZero flush;
         const int64_t first = (groups - 1 - task) * kGroup, end = std::min(first + kGroup, columns);
@@ -223,7 +227,7 @@ void expand_block(const Block<T>& block, const Triangle<T>& x, int64_t columns, 
         }
         if (!block.lives_in_stash()) unpack(target.from(0, first), block.rows, end - first, c[0], c.stride);
     });
-    if (!block.lives_in_stash()) return;
+    if (in_place || !block.lives_in_stash()) return;
     parallel_ranges(block.rows / kRowStep<T>, 1, threads, [&](int64_t first, int64_t end) {
         const int64_t row = first * kRowStep<T>;
         unpack(target.from(row, 0), (end - first) * kRowStep<T>, columns, spare.data + row, spare.stride);

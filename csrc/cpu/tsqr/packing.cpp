@@ -52,6 +52,13 @@ struct Packing {
         }
         UNROLLED for (int c = 0; c < Count; ++c) store(packed + c * stride, columns[c]);
     }
+
+    template <class Stored, class T>
+    static SIMD_INLINE void pairs(const Stored* stored, T* packed, int64_t stride) {
+        const auto [first, second] = deinterleave(load_as<T>(stored), load_as<T>(stored + kLanes<T>));
+        store(packed, first);
+        store(packed + stride, second);
+    }
 };
 
 struct Unpacking {
@@ -80,6 +87,13 @@ struct Unpacking {
             }
         }
     }
+
+    template <class Stored, class T>
+    static SIMD_INLINE void pairs(Stored* stored, const T* packed, int64_t stride) {
+        const auto [first, second] = interleave(load(packed), load(packed + stride));
+        store_as(stored, first);
+        store_as(stored + kLanes<T>, second);
+    }
 };
 
 template <class Direction, class Stored, class Packed>
@@ -95,8 +109,11 @@ void copy_as(const View& view, int64_t rows, int64_t columns, Packed* packed, in
     };
     constexpr std::integral_constant<int, kTileColumns> kWhole;
     with_constant<kTileColumns - 1>(columns - tiled_columns, [&](auto count) {
-        // Rows without gaps may reach into the next one: what that spoils is written afterwards.
         int64_t row = 0;
+        for (; step == 2 && columns == 2 && row < tiled_rows; row += kTileRows) {
+            Direction::pairs(stored + 2 * row, packed + row, stride);
+        }
+        // Rows without gaps may reach into the next one: what that spoils is written afterwards.
         for (; step == columns && row + kTileRows < tiled_rows; row += kTileRows)
             tile(count, kWhole, row, tiled_columns);
         for (; row < tiled_rows; row += kTileRows) tile(count, count, row, tiled_columns);

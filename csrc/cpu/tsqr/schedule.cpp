@@ -25,20 +25,19 @@ public:
     void run() const {
         const int64_t count = problem_.batch.count();
         const int64_t left_over = count % threads_;
-        const bool worth_cutting = (leaves_ > 1 || team_speedup() > 1) && count < 8 * threads_;
+        const bool worth_cutting = (leaves_ > 1 || team_speedup(problem_.rows) > 1) && count < 8 * threads_;
         const int64_t whole = worth_cutting ? count - left_over : count;
         solve_whole(whole);
         if (whole < count) solve_together(whole, left_over);
     }
 
 private:
-    // How much faster a team is with one block than a thread. Panels wait for each other; columns past the
-    // last pivot do not.
-    double team_speedup() const {
-        const double block_work =
-            work_of(problem_, std::min<int64_t>(problem_.rows, tallest_block<T>(problem_.columns)));
+    // How much faster a team is than a thread with a chain of `rows` rows. Panels wait for each other;
+    // columns past the last pivot do not.
+    double team_speedup(int64_t rows) const {
+        const double block_work = work_of(problem_, std::min(rows, tallest_block<T>(problem_.columns)));
         const double groups = (problem_.columns - 0.7 * problem_.rank) / kGroup;
-        return std::min({groups, block_work / kWorkPerThread, 0.9 * threads_});
+        return std::min({groups, block_work / (2 * kWorkPerThread), 0.9 * threads_});
     }
 
     Tree<T> make_tree(int64_t parts, int64_t trees_at_once) const {
@@ -70,38 +69,45 @@ private:
         std::vector<Tree<T>> trees;
         trees.reserve(count);
         for (int64_t i = 0; i < count; ++i) trees.emplace_back(make_tree(parts, count)).select(first + i);
-        std::vector<std::optional<Workspace<T>>> workspaces(std::min<int64_t>(threads_, count * parts));
+        std::vector<Workspace<T>> workspaces;
+        for (int64_t i = 0; i < std::min<int64_t>(threads_, count * parts); ++i) {
+            workspaces.push_back(Tree<T>::workspace(problem_, leaves_ / parts));
+        }
 
-        // Runs step(tree, part, workspace, threads) for parts start, start + stride, ... of every tree.
-        const auto for_parts = [&](int64_t start, int64_t stride, const auto& step) {
+        // Runs step(tree, part, workspace, threads), the work of about `rows` rows, for parts start,
+        // start + stride, ... of every tree.
+        const auto for_parts = [&](int64_t start, int64_t stride, int64_t rows, const auto& step) {
             const int64_t tasks = count * parts / stride;
-            const bool by_team = team_speedup() > double(tasks) / ceil_div(tasks, threads_);
-            parallel_for(tasks, by_team ? 1 : threads_, [&](int64_t task, int worker) {
-                if (!workspaces[worker]) workspaces[worker] = Tree<T>::workspace(problem_, leaves_ / parts);
+            const bool by_team = team_speedup(rows) > double(tasks) / ceil_div(tasks, threads_);
+            const bool by_tasks = !by_team && tasks * work_of(problem_, rows) >= kWorkPerThread;
+            parallel_for(tasks, by_tasks ? threads_ : 1, [&](int64_t task, int worker) {
                 const int64_t part = start + task / count * stride;
-                step(trees[task % count], part, *workspaces[worker], by_team ? threads_ : 1);
+                step(trees[task % count], part, workspaces[worker], by_team ? threads_ : 1);
             });
         };
+        const int64_t part_rows = problem_.rows / parts, merge_rows = problem_.rank / 2;
         if (parts == 1) {
-            return for_parts(0, 1,
+            return for_parts(0, 1, part_rows,
                              [](auto& tree, int64_t, auto& space, int team) { tree.solve(space, team); });
         }
-        for_parts(0, 1, [](auto& tree, int64_t part, auto& space, int team) {
+        for_parts(0, 1, part_rows, [](auto& tree, int64_t part, auto& space, int team) {
             tree.absorb_part(part, space, team);
         });
         for (int64_t distance = 1; distance < parts; distance *= 2) {
-            for_parts(distance, 2 * distance, [&](auto& tree, int64_t part, auto& space, int team) {
-                tree.merge_parts(part, distance, space, team);
-            });
+            for_parts(distance, 2 * distance, merge_rows,
+                      [&](auto& tree, int64_t part, auto& space, int team) {
+                          tree.merge_parts(part, distance, space, team);
+                      });
         }
-        for_parts(0, parts, [](auto& tree, int64_t, auto& space, int team) { tree.finish_r(space, team); });
+        for (const Tree<T>& tree : trees) tree.finish_r(workspaces[0], threads_);
         if (!problem_.wants_q()) return;
         for (int64_t distance = parts / 2; distance > 0; distance /= 2) {
-            for_parts(distance, 2 * distance, [&](auto& tree, int64_t part, auto& space, int team) {
-                tree.split_parts(part, distance, space, team);
-            });
+            for_parts(distance, 2 * distance, merge_rows,
+                      [&](auto& tree, int64_t part, auto& space, int team) {
+                          tree.split_parts(part, distance, space, team);
+                      });
         }
-        for_parts(0, 1, [](auto& tree, int64_t part, auto& space, int team) {
+        for_parts(0, 1, part_rows, [](auto& tree, int64_t part, auto& space, int team) {
             tree.expand_part(part, space, team);
         });
     }
