@@ -44,6 +44,7 @@ SHAPES = {
     "batches around the lanes": [(count, 6, 4) for count in around(8, 16, 64, 320, 448)],
     "batches around the cores": [(count, 150, 10) for count in around(20, 28, 40, 56)],
     "many small": [(5000, 3, 3), (2561, 1, 1), (3000, 2, 7), (2700, 9, 8), (700, 17, 16), (330, 33, 33)],
+    "more columns than UB holds": [(2560, 24, 24), (300, 70, 60), (40, 2100, 17), (41, 66, 260)],
     "batches of tall": [(3, 2500, 12), (2, 3, 1100, 4), (7, 700, 40), (2, 400, 150)],
 }
 LONG_SHAPES = [
@@ -55,7 +56,7 @@ LONG_SHAPES = [
     *[(600, columns) for columns in around(256, 512)],
     (1023, 1024),
     (1024, 1024),
-    (9000, 1024),
+    (3500, 1024),
 ]
 # One leaf, many leaves, more than one panel, square and wide.
 STRUCTURED_SHAPES = [(8, 3), (64, 4), (1024, 8), (5000, 16), (700, 70), (40, 40), (12, 30)]

@@ -105,7 +105,7 @@ def widest_tile(height: int, lanes: int, soc: Soc) -> int:
     pitch = column_pitch(height, lanes)
     beside = 2 * height + _SCRATCH + BUFFERS * (max(_STAGE, pitch) + _STAGE)
     fitting = (soc.ub_bytes // FLOAT_BYTES - beside) // (pitch + REPEAT)
-    return min(round_down(fitting, BLOCK), MAX_TILE_COLUMNS)
+    return min(round_down(max(fitting, 0), BLOCK), MAX_TILE_COLUMNS)
 
 
 @functools.lru_cache(maxsize=32)

@@ -22,9 +22,9 @@ class Householder {
 public:
     __aicore__ inline Householder(AscendC::TPipe& pipe, const Tile& tile, uint32_t rows, uint32_t children)
         : tile_(tile), rows_(rows), stair_(children == 0 ? rows : children) {
-        v_ = AllocateFloats(pipe, tile.height);
-        scratch_ = AllocateFloats(pipe, kScratchRepeats * kRepeatFloats);
-        AscendC::Duplicate(Scratch(kOne), 1.0f, kRepeatFloats);
+        v_ = Reserve<float>(pipe, tile.height);
+        scratch_ = Reserve<float>(pipe, kScratchRepeats * kFloatsPerRepeat);
+        AscendC::Duplicate(Scratch(kOne), 1.0f, kFloatsPerRepeat);
     }
 
     // The rows that reflector `pivot` touches. Interleaved triangles are zero under a staircase.
@@ -35,15 +35,14 @@ public:
     // Scales each column by a power of two, to a largest element of about 2^kScaledExponent.
     __aicore__ inline void Equilibrate(Panel panel) const {
         tile_.FindLargest(panel.count);
-        const Floats largest = tile_.Total(0);
-        const AscendC::LocalTensor<int32_t> bits = largest.ReinterpretCast<int32_t>();
-        const uint32_t floats = panel.count * kRepeatFloats;
-        AscendC::ShiftRight(bits, bits, kMantissaBits, floats);
+        const Ints bits = As<int32_t>(tile_.Total(0));
+        const uint32_t floats = panel.count * kFloatsPerRepeat;
+        AscendC::ShiftRight(As<uint32_t>(bits), As<uint32_t>(bits), kMantissaBits, floats);
         AscendC::Adds(bits, bits, -kScaledExponent, floats);
         AscendC::Maxs(bits, bits, 1, floats);
-        AscendC::ShiftLeft(bits, bits, kMantissaBits, floats);
+        AscendC::ShiftLeft(As<uint32_t>(bits), As<uint32_t>(bits), kMantissaBits, floats);
         // The whole trailer is filled, so that a column can be parked before it is factored.
-        const AscendC::UnaryRepeatParams fill(1, 1, tile_.value_floats / kBlockFloats, 0);
+        const AscendC::UnaryRepeatParams fill(1, 1, tile_.value_floats / kFloatsPerBlock, 0);
         for (uint32_t k = 0; k < panel.count; ++k) {
             AscendC::Adds(tile_.Trailer(tile_.Column(k), kUnscale), tile_.Total(k), 0.0f, tile_.value_floats,
                           kTrailerValues, fill);
@@ -95,8 +94,8 @@ public:
 private:
     enum ScratchRepeat : uint32_t { kOne, kPivotRow, kNorm, kTemporary, kScratchRepeats };
 
-    static constexpr int32_t kMantissaBits = 23;
-    static constexpr int32_t kSignBit = 31;
+    static constexpr uint32_t kMantissaBits = 23;
+    static constexpr uint32_t kSignBit = 31;
     static constexpr int32_t kExponentBias = 127;
     // High enough that squares of elements 2^-100 of the largest are normal numbers, and low enough that
     // 4096 squares of the largest, four times over, are finite.
@@ -105,7 +104,9 @@ private:
     // Added to every head: far below rounding, yet it keeps vᵀv clear of underflow, for a zero column too.
     static constexpr float kLeastHead = 0x1p-50f;
 
-    __aicore__ inline Floats Scratch(ScratchRepeat repeat) const { return scratch_[repeat * kRepeatFloats]; }
+    __aicore__ inline Floats Scratch(ScratchRepeat repeat) const {
+        return scratch_[repeat * kFloatsPerRepeat];
+    }
 
     __aicore__ inline void ClearDownToPivot(const Floats& v, uint32_t pivot) const {
         const uint32_t offset = SpanOf(pivot).offset;
@@ -143,10 +144,9 @@ private:
         AscendC::Sqrt(norm, norm, floats);
 
         // -1.0 with its sign bit flipped by alpha's, as the addition wraps.
-        const AscendC::LocalTensor<int32_t> sign_bits = sign.ReinterpretCast<int32_t>();
-        AscendC::ShiftRight(sign_bits, alpha.ReinterpretCast<int32_t>(), kSignBit, floats);
-        AscendC::ShiftLeft(sign_bits, sign_bits, kSignBit, floats);
-        AscendC::Adds(sign_bits, sign_bits, kMinusOneBits, floats);
+        AscendC::ShiftRight(As<uint32_t>(sign), As<uint32_t>(alpha), kSignBit, floats);
+        AscendC::ShiftLeft(As<uint32_t>(sign), As<uint32_t>(sign), kSignBit, floats);
+        AscendC::Adds(As<int32_t>(sign), As<int32_t>(sign), kMinusOneBits, floats);
 
         AscendC::Adds(temporary, norm, kLeastHead, floats);
         AscendC::Mul(temporary, temporary, sign, floats);

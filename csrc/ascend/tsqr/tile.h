@@ -5,16 +5,12 @@
 // so that a stride of zero spreads it over a repeat and nothing has to pass through the scalar unit.
 #pragma once
 
-#include "common/arithmetic.h"
+#include "common/vector.h"
 #include "tsqr/tiling.h"
 
 namespace ascend_ops::tsqr {
 
-using Floats = AscendC::LocalTensor<float>;
-
-constexpr uint32_t kBlockFloats = kBlockBytes / sizeof(float);
-constexpr uint32_t kRepeatFloats = kRepeatBytes / sizeof(float);
-constexpr uint32_t kRepeatBlocks = kRepeatBytes / kBlockBytes;
+constexpr uint32_t kBlocksPerRepeat = kRepeatBytes / kBlockBytes;
 
 // The values that follow a column's rows, and travel with it.
 enum TrailerValue : uint32_t { kUnscale, kHead, kWeight, kSign, kTrailerValues };
@@ -24,65 +20,59 @@ struct Span {
     uint32_t offset;
     uint32_t repeats;
 
-    __aicore__ inline uint32_t floats() const { return repeats * kRepeatFloats; }
+    __aicore__ inline uint32_t floats() const { return repeats * kFloatsPerRepeat; }
 };
 
 enum class Reduction { kSum, kMax };
-
-__aicore__ inline Floats AllocateFloats(AscendC::TPipe& pipe, uint32_t count) {
-    AscendC::TBuf<AscendC::TPosition::VECCALC> buffer;
-    pipe.InitBuffer(buffer, count * sizeof(float));
-    return buffer.Get<float>();
-}
 
 class Tile {
 public:
     __aicore__ inline Tile(AscendC::TPipe& pipe, const TsqrFactorTiling& tiling)
         : lanes(tiling.lanes),
           height(tiling.height),
-          value_floats(Larger(tiling.lanes, kBlockFloats)),
+          value_floats(Larger(tiling.lanes, kFloatsPerBlock)),
           pitch(tiling.height + kTrailerValues * value_floats),
-          value_stride_(tiling.lanes == kRepeatFloats ? 1 : 0) {
+          value_stride_(tiling.lanes == kFloatsPerRepeat ? 1 : 0) {
         // Transposes and Brcb write eight columns at a time.
-        const uint32_t columns = RoundUp(tiling.tile_columns, kBlockFloats);
-        data_ = AllocateFloats(pipe, columns * pitch);
-        totals_ = AllocateFloats(pipe, columns * kRepeatFloats);
-        terms_ = AllocateFloats(pipe, height);
-        partials_ = AllocateFloats(pipe, kRepeatFloats * kRepeatBlocks);
+        const uint32_t columns = RoundUp(tiling.tile_columns, kFloatsPerBlock);
+        data_ = Reserve<float>(pipe, columns * pitch);
+        totals_ = Reserve<float>(pipe, columns * kFloatsPerRepeat);
+        terms_ = Reserve<float>(pipe, height);
+        partials_ = Reserve<float>(pipe, kFloatsPerRepeat * kBlocksPerRepeat);
     }
 
     __aicore__ inline Floats Column(uint32_t column) const { return data_[column * pitch]; }
 
     // One repeat for each column, which starts with the value that a reduction leaves.
-    __aicore__ inline Floats Total(uint32_t column) const { return totals_[column * kRepeatFloats]; }
+    __aicore__ inline Floats Total(uint32_t column) const { return totals_[column * kFloatsPerRepeat]; }
 
     __aicore__ inline Floats Trailer(const Floats& column, TrailerValue value) const {
         return column[height + value * value_floats];
     }
 
     __aicore__ inline Span SpanOfRows(uint32_t begin, uint32_t end) const {
-        const uint32_t first = begin * lanes / kRepeatFloats;
-        return {first * kRepeatFloats, DivideUp(end * lanes, kRepeatFloats) - first};
+        const uint32_t first = begin * lanes / kFloatsPerRepeat;
+        return {first * kFloatsPerRepeat, DivideUp(end * lanes, kFloatsPerRepeat) - first};
     }
 
     // `scratch` takes a repeat.
     __aicore__ inline Floats GetRow(const Floats& column, uint32_t row, const Floats& scratch) const {
         if (lanes > 1) return column[row * lanes];
-        AscendC::Brcb(scratch, column[row - row % kBlockFloats], 1,
-                      AscendC::BrcbRepeatParams(1, kRepeatBlocks));
-        return scratch[row % kBlockFloats * kBlockFloats];
+        AscendC::Brcb(scratch, column[row - row % kFloatsPerBlock], 1,
+                      AscendC::BrcbRepeatParams(1, kBlocksPerRepeat));
+        return scratch[row % kFloatsPerBlock * kFloatsPerBlock];
     }
 
     __aicore__ inline void SetRow(const Floats& column, uint32_t row, const Floats& value) const {
         uint64_t mask[2] = {MaskOfRow(row), 0};
         AscendC::Adds(column[SpanOfRows(row, row).offset], value, 0.0f, mask, 1,
-                      AscendC::UnaryRepeatParams(1, value_stride_, kRepeatBlocks, 0));
+                      AscendC::UnaryRepeatParams(1, value_stride_, kBlocksPerRepeat, 0));
     }
 
     // Multiplies `row` of the `count` columns from `first` on by `value`.
     __aicore__ inline void ScaleRow(uint32_t first, uint32_t count, uint32_t row, const Floats& value) const {
         const uint32_t at_once = FitsRepeatStride() ? count : 1;
-        const uint32_t stride = FitsRepeatStride() ? pitch / kBlockFloats : kRepeatBlocks;
+        const uint32_t stride = FitsRepeatStride() ? pitch / kFloatsPerBlock : kBlocksPerRepeat;
         uint64_t mask[2] = {MaskOfRow(row), 0};
         for (uint32_t k = 0; k < count; k += at_once) {
             const Floats repeat = Column(first + k)[SpanOfRows(row, row).offset];
@@ -93,16 +83,17 @@ public:
 
     // Multiplies the first `floats` of `column` by `value`.
     __aicore__ inline void Scale(const Floats& column, uint32_t floats, const Floats& value) const {
-        const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, kRepeatBlocks, kRepeatBlocks, 0);
-        const uint32_t rest = floats % kRepeatFloats;
+        const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, kBlocksPerRepeat, kBlocksPerRepeat, 0);
+        const uint32_t rest = floats % kFloatsPerRepeat;
         const uint32_t whole = floats - rest;
-        if (whole > 0) AscendC::Mul(column, column, value, kRepeatFloats, whole / kRepeatFloats, strides);
+        if (whole > 0)
+            AscendC::Mul(column, column, value, kFloatsPerRepeat, whole / kFloatsPerRepeat, strides);
         if (rest > 0) AscendC::Mul(column[whole], column[whole], value, rest, 1, strides);
     }
 
     // Leaves the largest magnitude of each of the first `count` columns in its Total.
     __aicore__ inline void FindLargest(uint32_t count) const {
-        const uint32_t repeats = height / kRepeatFloats;
+        const uint32_t repeats = height / kFloatsPerRepeat;
         for (uint32_t k = 0; k < count; ++k) {
             AscendC::Abs(Terms(k, repeats), Column(k), height);
             Narrow<Reduction::kMax>(k, repeats);
@@ -123,13 +114,13 @@ public:
             Finish<Reduction::kSum>(count, NarrowedFloats(span.repeats));
             return;
         }
-        const AscendC::BinaryRepeatParams strides(1, 1, 1, kRepeatBlocks, pitch / kBlockFloats, 0);
-        AscendC::Mul(totals_, columns[span.offset], v[span.offset], kRepeatFloats, count, strides);
+        const AscendC::BinaryRepeatParams strides(1, 1, 1, kBlocksPerRepeat, pitch / kFloatsPerBlock, 0);
+        AscendC::Mul(totals_, columns[span.offset], v[span.offset], kFloatsPerRepeat, count, strides);
         for (uint32_t i = 1; i < span.repeats; ++i) {
-            const uint32_t at = span.offset + i * kRepeatFloats;
-            AscendC::MulAddDst(totals_, columns[at], v[at], kRepeatFloats, count, strides);
+            const uint32_t at = span.offset + i * kFloatsPerRepeat;
+            AscendC::MulAddDst(totals_, columns[at], v[at], kFloatsPerRepeat, count, strides);
         }
-        Finish<Reduction::kSum>(count, kRepeatFloats);
+        Finish<Reduction::kSum>(count, kFloatsPerRepeat);
     }
 
     // Adds weight (vᵀx) v to each x of the `count` columns from `first` on.
@@ -137,20 +128,21 @@ public:
                                    Span span) const {
         Dot(Column(first), count, v, span);
         AscendC::Mul(totals_, totals_, weight, value_floats, count,
-                     AscendC::BinaryRepeatParams(1, 1, 1, kRepeatBlocks, kRepeatBlocks, 0));
+                     AscendC::BinaryRepeatParams(1, 1, 1, kBlocksPerRepeat, kBlocksPerRepeat, 0));
         if (!FitsRepeatStride() || count < span.repeats) {
-            const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, kRepeatBlocks, kRepeatBlocks, 0);
+            const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, kBlocksPerRepeat, kBlocksPerRepeat,
+                                                      0);
             for (uint32_t k = 0; k < count; ++k) {
-                AscendC::MulAddDst(Column(first + k)[span.offset], v[span.offset], Total(k), kRepeatFloats,
+                AscendC::MulAddDst(Column(first + k)[span.offset], v[span.offset], Total(k), kFloatsPerRepeat,
                                    span.repeats, strides);
             }
             return;
         }
-        const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, pitch / kBlockFloats, 0,
-                                                  kRepeatBlocks);
+        const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, pitch / kFloatsPerBlock, 0,
+                                                  kBlocksPerRepeat);
         for (uint32_t i = 0; i < span.repeats; ++i) {
-            const uint32_t at = span.offset + i * kRepeatFloats;
-            AscendC::MulAddDst(Column(first)[at], v[at], totals_, kRepeatFloats, count, strides);
+            const uint32_t at = span.offset + i * kFloatsPerRepeat;
+            AscendC::MulAddDst(Column(first)[at], v[at], totals_, kFloatsPerRepeat, count, strides);
         }
     }
 
@@ -162,11 +154,11 @@ public:
 private:
     // The floats of `row` within their repeat.
     __aicore__ inline uint64_t MaskOfRow(uint32_t row) const {
-        return ~uint64_t{0} >> (kRepeatFloats - lanes) << (row * lanes % kRepeatFloats);
+        return ~uint64_t{0} >> (kFloatsPerRepeat - lanes) << (row * lanes % kFloatsPerRepeat);
     }
 
     // Whether one instruction can step from column to column: its repeat stride has eight bits.
-    __aicore__ inline bool FitsRepeatStride() const { return pitch / kBlockFloats <= 255; }
+    __aicore__ inline bool FitsRepeatStride() const { return pitch / kFloatsPerBlock <= 255; }
 
     // A reduction of a column goes: write its Terms, Narrow them into its Total, Finish all columns together.
     __aicore__ inline Floats Terms(uint32_t column, uint32_t repeats) const {
@@ -178,13 +170,13 @@ private:
         if (lanes > 1) {
             while (repeats > 1) {
                 const uint32_t kept = DivideUp(repeats, 2u);
-                Combine<reduction>(Terms(column, kept), terms_, terms_[kept * kRepeatFloats], kRepeatFloats,
-                                   repeats - kept);
+                Combine<reduction>(Terms(column, kept), terms_, terms_[kept * kFloatsPerRepeat],
+                                   kFloatsPerRepeat, repeats - kept);
                 repeats = kept;
             }
-        } else if (repeats > kRepeatBlocks) {
+        } else if (repeats > kBlocksPerRepeat) {
             ReduceBlocks<reduction>(partials_, terms_, repeats);
-            ReduceBlocks<reduction>(Total(column), partials_, DivideUp(repeats, kRepeatBlocks));
+            ReduceBlocks<reduction>(Total(column), partials_, DivideUp(repeats, kBlocksPerRepeat));
         } else if (repeats > 1) {
             ReduceBlocks<reduction>(Total(column), terms_, repeats);
         }
@@ -192,32 +184,33 @@ private:
 
     // How much of a Total holds terms after Narrow, with a single lane.
     __aicore__ inline static uint32_t NarrowedFloats(uint32_t repeats) {
-        if (repeats == 1) return kRepeatFloats;
-        return repeats > kRepeatBlocks ? repeats : repeats * kRepeatBlocks;
+        if (repeats == 1) return kFloatsPerRepeat;
+        return repeats > kBlocksPerRepeat ? repeats : repeats * kBlocksPerRepeat;
     }
 
     template <Reduction reduction>
     __aicore__ inline void Finish(uint32_t count, uint32_t floats) const {
         if (lanes > 1) {
-            for (uint32_t half = kRepeatFloats / 2; half >= lanes; half /= 2) {
+            for (uint32_t half = kFloatsPerRepeat / 2; half >= lanes; half /= 2) {
                 Combine<reduction>(totals_, totals_, totals_[half], half, count);
             }
             return;
         }
         if constexpr (reduction == Reduction::kSum) {
-            AscendC::WholeReduceSum(partials_, totals_, floats, count, 1, 1, kRepeatBlocks);
+            AscendC::WholeReduceSum(partials_, totals_, floats, count, 1, 1, kBlocksPerRepeat);
         } else {
-            AscendC::WholeReduceMax(partials_, totals_, floats, count, 1, 1, kRepeatBlocks,
+            AscendC::WholeReduceMax(partials_, totals_, floats, count, 1, 1, kBlocksPerRepeat,
                                     AscendC::ReduceOrder::ORDER_ONLY_VALUE);
         }
-        AscendC::Brcb(totals_, partials_, DivideUp(count, kBlockFloats),
-                      AscendC::BrcbRepeatParams(kRepeatBlocks, kBlockFloats * kRepeatBlocks));
+        AscendC::Brcb(totals_, partials_, DivideUp(count, kFloatsPerBlock),
+                      AscendC::BrcbRepeatParams(kBlocksPerRepeat, kFloatsPerBlock * kBlocksPerRepeat));
     }
 
     template <Reduction reduction>
     __aicore__ inline static void Combine(const Floats& to, const Floats& a, const Floats& b, uint32_t floats,
                                           uint32_t repeats) {
-        const AscendC::BinaryRepeatParams dense(1, 1, 1, kRepeatBlocks, kRepeatBlocks, kRepeatBlocks);
+        const AscendC::BinaryRepeatParams dense(1, 1, 1, kBlocksPerRepeat, kBlocksPerRepeat,
+                                                kBlocksPerRepeat);
         if constexpr (reduction == Reduction::kSum) {
             AscendC::Add(to, a, b, floats, repeats, dense);
         } else {
@@ -228,9 +221,9 @@ private:
     template <Reduction reduction>
     __aicore__ inline static void ReduceBlocks(const Floats& to, const Floats& from, uint32_t repeats) {
         if constexpr (reduction == Reduction::kSum) {
-            AscendC::BlockReduceSum(to, from, repeats, kRepeatFloats, 1, 1, kRepeatBlocks);
+            AscendC::BlockReduceSum(to, from, repeats, kFloatsPerRepeat, 1, 1, kBlocksPerRepeat);
         } else {
-            AscendC::BlockReduceMax(to, from, repeats, kRepeatFloats, 1, 1, kRepeatBlocks);
+            AscendC::BlockReduceMax(to, from, repeats, kFloatsPerRepeat, 1, 1, kBlocksPerRepeat);
         }
     }
 

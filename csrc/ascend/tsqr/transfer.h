@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/copy.h"
+#include "common/shuffle.h"
 #include "tsqr/householder.h"
 
 namespace ascend_ops::tsqr {
@@ -20,8 +21,8 @@ enum class Fill { kFull, kUpperTriangle };
 class Transfer {
 public:
     __aicore__ inline Transfer(AscendC::TPipe& pipe, const Tile& tile) : pipe_(pipe), tile_(tile) {
-        pipe.InitBuffer(in_, 2, Larger(kStageFloats, tile.pitch) * sizeof(float));
-        pipe.InitBuffer(out_, 2, kStageFloats * sizeof(float));
+        pipe.InitBuffer(in_, kQueueBuffers, Larger(kStageFloats, tile.pitch) * sizeof(float));
+        pipe.InitBuffer(out_, kQueueBuffers, kStageFloats * sizeof(float));
     }
 
     // Fills the whole height of the panel's columns, with zeros where `from` has no row or lane.
@@ -39,7 +40,7 @@ public:
     }
 
     __aicore__ inline void Store(const RowMajor& to, Panel panel, Fill fill) {
-        const uint32_t lines = RoundUp(to.rows * tile_.lanes, kTransposeLines);
+        const uint32_t lines = RoundUp(to.rows * tile_.lanes, kTransposedBlocks);
         for (Slab slab = FirstSlab(panel.count, lines); slab.width > 0;
              slab = NextSlab(slab, panel.count, lines)) {
             Floats stage = out_.AllocTensor<float>();
@@ -80,8 +81,7 @@ public:
 
 private:
     static constexpr uint32_t kStageFloats = 2048;
-    static constexpr uint32_t kSlabColumns = kStageFloats / kRepeatFloats;
-    static constexpr uint32_t kTransposeLines = 16;
+    static constexpr uint32_t kSlabColumns = kStageFloats / kFloatsPerRepeat;
 
     // The part of the tile that is staged at once. A line is one row of one lane; staged lines are `pitch`
     // floats apart.
@@ -96,8 +96,8 @@ private:
     __aicore__ inline static Slab SlabAt(uint32_t column, uint32_t line, uint32_t columns, uint32_t lines) {
         if (column >= columns) return {};
         const uint32_t width = Smaller(columns - column, kSlabColumns);
-        const uint32_t pitch = RoundUp(width, kBlockFloats);
-        return {column, width, pitch, line, Smaller(lines - line, kSlabColumns / pitch * kRepeatFloats)};
+        const uint32_t pitch = RoundUp(width, kFloatsPerBlock);
+        return {column, width, pitch, line, Smaller(lines - line, kSlabColumns / pitch * kFloatsPerRepeat)};
     }
 
     __aicore__ inline static Slab FirstSlab(uint32_t columns, uint32_t lines) {
@@ -162,7 +162,7 @@ private:
             const uint32_t zeros = first_row + row - first_column;
             if (zeros >= slab.width) return ZeroLines(stage, slab, row * tile_.lanes, slab.lines);
             AscendC::Duplicate(stage[row * tile_.lanes * slab.pitch], 0.0f, zeros, tile_.lanes, 1,
-                               slab.pitch / kBlockFloats);
+                               slab.pitch / kFloatsPerBlock);
         }
     }
 
@@ -170,34 +170,31 @@ private:
         if (begin < end) AscendC::Duplicate(stage[begin * slab.pitch], 0.0f, (end - begin) * slab.pitch);
     }
 
-    // A repeat of TransDataTo5HD sends element e of source block 8 h + b to element b of block 2 e + h.
+    // Sixteen lines of eight columns at a time. A transpose reads its sixteen blocks as two halves of eight,
+    // and writes them in pairs, one from each half.
     template <bool inbound>
     __aicore__ inline void Transpose(const Floats& stage, Slab slab) const {
-        const uint32_t repeats = slab.lines / kTransposeLines;
-        // With one repeat the strides would be added to the first addresses.
-        const uint32_t tile_stride = repeats > 1 ? kTransposeLines / kBlockFloats : 0;
-        const uint32_t stage_stride = tile_stride * slab.pitch;
-        for (uint32_t column = 0; column < slab.width; column += kBlockFloats) {
-            Floats in_tile[kTransposeLines];
-            Floats staged[kTransposeLines];
-            for (uint32_t i = 0; i < kTransposeLines; ++i) {
-                const uint32_t half = i / kBlockFloats;
-                const uint32_t index = i % kBlockFloats;
-                const uint32_t paired = 2 * index + half;
-                in_tile[inbound ? paired : i] =
-                    tile_.Column(slab.column + column + index)[slab.line + half * kBlockFloats];
-                staged[inbound ? i : paired] = stage[i * slab.pitch + column];
-            }
+        const uint32_t repeats = slab.lines / kTransposedBlocks;
+        for (uint32_t column = 0; column < slab.width; column += kFloatsPerBlock) {
+            const Floats tiled = tile_.Column(slab.column + column)[slab.line];
             if constexpr (inbound) {
-                AscendC::TransDataTo5HD<float>(
-                    in_tile, staged,
-                    AscendC::TransDataTo5HDParams(false, false, repeats, tile_stride, stage_stride));
+                TransposeBlocks(InPairs(tiled, tile_.pitch, kFloatsPerBlock, 2),
+                                EvenlySpaced(stage[column], slab.pitch, 2 * slab.pitch), repeats);
             } else {
-                AscendC::TransDataTo5HD<float>(
-                    staged, in_tile,
-                    AscendC::TransDataTo5HDParams(false, false, repeats, stage_stride, tile_stride));
+                TransposeBlocks(
+                    InPairs(stage[column], slab.pitch, kFloatsPerBlock * slab.pitch, 2 * slab.pitch),
+                    InHalves(tiled), repeats);
             }
         }
+    }
+
+    __aicore__ inline BlockList<float> InHalves(const Floats& tiled) const {
+        BlockList<float> list;
+        for (uint32_t i = 0; i < kTransposedBlocks; ++i) {
+            list.blocks[i] = tiled[i % kFloatsPerBlock * tile_.pitch + i / kFloatsPerBlock * kFloatsPerBlock];
+        }
+        list.repeat_blocks = 2;
+        return list;
     }
 
     template <AscendC::HardEvent event>
@@ -209,8 +206,8 @@ private:
 
     AscendC::TPipe& pipe_;
     const Tile& tile_;
-    AscendC::TQue<AscendC::TPosition::VECIN, 1> in_;
-    AscendC::TQue<AscendC::TPosition::VECOUT, 1> out_;
+    InQueue in_;
+    OutQueue out_;
 };
 
 }  // namespace ascend_ops::tsqr
