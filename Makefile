@@ -11,7 +11,10 @@ export PYTHONPATH := $(CURDIR)$(if $(PYTHONPATH),:$(PYTHONPATH))
 
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 DEVELOP = -DTORCH_ASCEND_OPS_DEVELOP=ON
-PYTEST = python -m pytest -q -n $(JOBS) --dist worksteal
+# Every core has a test process, so idle threads must sleep, not spin.
+QUIET_THREADS = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
+IN_PARALLEL = -m pytest -q -n $(JOBS) --dist worksteal
+PYTEST = $(QUIET_THREADS) python $(IN_PARALLEL)
 ON_NPU = tests/npu tests/ops -m 'npu and not long'
 CXX_FILES = $(shell find csrc tests -name '*.h' -o -name '*.cpp' -o -name '*.asc')
 
@@ -67,7 +70,8 @@ endif
 	touch $@
 
 STAND_IN = env -u ASCEND_HOME_PATH LD_LIBRARY_PATH=$(CURDIR)/build/stand-in TASK_QUEUE_ENABLE=0 \
-	.venv-torch-npu/bin/$(PYTEST) -p tests.npu.stand_in.host_operators --libraries=build/stand-in
+	$(QUIET_THREADS) .venv-torch-npu/bin/python $(IN_PARALLEL) \
+	-p tests.npu.stand_in.host_operators --libraries=build/stand-in
 
 # The chips' core counts are ones that the hardware table does not have, so they must come from the device.
 test-torch-npu: build-dev .venv-torch-npu/.ready

@@ -10,6 +10,7 @@ import pytest
 import torch
 
 import torch_ascend_ops as ops
+from tests.native.threads import with_threads
 from tests.samples import OPERATORS, sample
 
 SCOPES = [
@@ -50,17 +51,15 @@ class Spectra(torch.utils.data.Dataset):
         return 4
 
     def __getitem__(self, index):
-        torch.set_num_threads(2)
         with SCOPES[index]():
             for name in OPERATORS:
                 sample(name).run()
-        return ops.rfft(torch.ones(1).expand(2048, 1024))[-1, 0].real.item()
+        # Two threads for our kernel alone: PyTorch's own would hang in a forked child.
+        return with_threads(2, ops.rfft, torch.ones(1).expand(2048, 1024))[-1, 0].real.item()
 
 
 def test_forked_data_loader_workers():
-    before = torch.get_num_threads()
     assert Spectra()[0] == 1024  # the parent's thread pool must exist for a child to trip over it
-    torch.set_num_threads(before)
     loader = torch.utils.data.DataLoader(
         Spectra(), num_workers=2, multiprocessing_context="fork", timeout=120
     )

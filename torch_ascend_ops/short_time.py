@@ -219,8 +219,11 @@ def _product(terms: list[list[torch.Tensor]]) -> list[torch.Tensor]:
 def _quotient(dividend: list[torch.Tensor], divisor: list[torch.Tensor]) -> list[torch.Tensor]:
     if len(divisor) == 1:
         return [part / divisor[0] for part in dividend]
-    size = torch.hypot(divisor[0], divisor[1])
-    return _product([[part / size * (d / size) for d in (divisor[0], -divisor[1])] for part in dividend])
+    # Scaled by hand so that the squares stay in range: torch_npu has no hypot.
+    scale = (divisor[0].abs() + divisor[1].abs()).detach()
+    real, imag = (part / scale for part in divisor)
+    size = (real * real + imag * imag) * scale
+    return _product([[part / size * factor for factor in (real, -imag)] for part in dividend])
 
 
 def _two_sided(

@@ -95,6 +95,11 @@ CASES = {
     "istft two-sided": _istft(
         lambda f, z, w: _on_pairs(f, z, 4, 3, window=_window(w), return_complex=True), (4, 3, 2), (4,)
     ),
+    "istft complex window": _istft(
+        lambda f, z, w: _on_pairs(f, z, 4, 3, window=torch.view_as_complex(_window(w)), return_complex=True),
+        (4, 3, 2),
+        (4, 2),
+    ),
 }
 
 

@@ -14,7 +14,10 @@ from tests.samples import OPERATORS, sample
 from torch_ascend_ops.backends.ascend import npu
 from torch_ascend_ops.backends.ascend.tables import TableCache
 
-pytestmark = [pytest.mark.npu, pytest.mark.skipif("STAND_IN_SOC" not in os.environ, reason="needs the stand-in")]
+pytestmark = [
+    pytest.mark.npu,
+    pytest.mark.skipif("STAND_IN_SOC" not in os.environ, reason="needs the stand-in"),
+]
 runtime = ctypes.CDLL("libascendcl.so")
 FIRST = torch.device("npu:0")
 

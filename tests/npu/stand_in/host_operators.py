@@ -9,8 +9,17 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 library = torch.library.Library("aten", "IMPL")
+NPU_KEY = torch._C.DispatchKey.PrivateUse1
 
-NAMES = ["clone", "fill_.Scalar", "zero_", "flip", "constant_pad_nd"]
+# Around the kernels.
+MOVES = ["clone", "fill_.Scalar", "zero_", "flip", "constant_pad_nd"]
+# In derivatives, stft and istft. These refuse complex tensors, as many of torch_npu's do.
+ARITHMETIC = """
+    abs add.Tensor addcmul_ arange bitwise_and.Tensor bmm cat div.Tensor eq.Scalar eq.Tensor floor_divide
+    ge.Scalar gt.Tensor lt.Scalar lt.Tensor masked_fill_.Scalar mm mul.Tensor mul_.Tensor neg reciprocal
+    remainder.Scalar roll round rsub.Scalar sigmoid sigmoid_backward stack sub.Tensor sum.dim_IntList
+    tril triu where.self
+""".split()  # noqa: SIM905
 
 
 def on_host(tensor):
@@ -30,9 +39,11 @@ def on_host(tensor):
     return view
 
 
-def host_kernel(operator):
+def host_kernel(operator, takes_complex=True):
     def kernel(*args, **kwargs):
-        device = next(leaf.device for leaf in tree_leaves(args) if torch.is_tensor(leaf) and not leaf.is_cpu)
+        tensors = [leaf for leaf in tree_leaves((args, kwargs)) if torch.is_tensor(leaf)]
+        assert takes_complex or not any(map(torch.is_complex, tensors)), f"{operator} got a complex tensor"
+        device = kwargs.pop("device", None) or next(tensor.device for tensor in tensors if not tensor.is_cpu)
         host_args, host_kwargs = tree_map_only(torch.Tensor, on_host, (args, kwargs))
         result = operator(*host_args, **host_kwargs)
         if operator._schema.is_mutable:
@@ -45,11 +56,11 @@ def host_kernel(operator):
 
 
 def pytest_configure():
-    for name in NAMES:
+    for name in MOVES + ARITHMETIC:
         packet, _, overload = name.partition(".")
-        library.impl(
-            name, host_kernel(getattr(getattr(torch.ops.aten, packet), overload or "default")), "PrivateUse1"
-        )
+        operator = getattr(getattr(torch.ops.aten, packet), overload or "default")
+        assert operator.has_kernel_for_dispatch_key(NPU_KEY), f"torch_npu would run {name} on the CPU"
+        library.impl(name, host_kernel(operator, takes_complex=name in MOVES), "PrivateUse1")
 
     real_copy = torch.library.get_kernel("aten::copy_", "PrivateUse1")
     host_copy = host_kernel(torch.ops.aten.copy_.default)
