@@ -95,7 +95,7 @@ void check(Dtype dtype, long double bound, Shape shape, Kind kind) {
 }  // namespace
 
 int main() {
-    const Shape shapes[] = {{1, 1, 1},    {37, 3, 3},    {19, 40, 7},   {9, 6, 21},    {1, 23, 23},
+    const Shape shapes[] = {{1, 1, 1},    {137, 3, 3},   {19, 40, 7},   {9, 6, 21},    {1, 23, 23},
                             {1, 30, 61},  {2, 1, 3500},  {2, 37, 411},  {1, 9001, 1},  {1, 17001, 2},
                             {3, 3001, 3}, {1, 12288, 6}, {2, 2500, 29}, {1, 1024, 16}, {1, 530, 77}};
     for (const Shape shape : shapes) {

@@ -30,7 +30,7 @@ SHARED_BY = {
     "matrices": (30, 400, 12),
     "subtrees": (40000, 9),
     "matrices, then subtrees": (4, 9000, 12),
-    "columns": (450, 430),
+    "columns": (530, 430),
     "subtrees, then columns": (4500, 150),
     "strips": (2, 40, 5000),
 }
@@ -49,17 +49,19 @@ def test_thread_count_changes_no_bit(shape, dtype):
         assert same_bits(tsqr(a, mode="r").R, r)
 
 
-# Blocks hold 128, 192, 256, 384 or 512 rows, by dtype and instruction set, and more of up to 6 columns.
+# Blocks hold 128, 256 or 512 rows, by dtype and instruction set, and more of up to 6 columns.
 BOUNDARIES = {
     "panels and groups": [(203, columns) for columns in range(1, 39)],
     "vectors": [(rows, 14) for rows in range(10, 50)],
-    "blocks": [(rows + step, 13) for rows in (128, 192, 256, 384, 512, 768) for step in (-1, 0, 1)],
+    "blocks": [(rows + step, 13) for rows in (128, 256, 512, 1024) for step in (-1, 0, 1)],
     "tall blocks": [
-        (rows, columns) for columns in range(1, 8) for rows in (4608 // columns, 4611 // columns + 1)
+        (rows, columns) for columns in range(1, 8) for rows in (6144 // columns, 6147 // columns + 1)
     ],
-    "pivots in several blocks": [(385, 385), (530, 520), (390, 450), (519, 1100)],
+    "pivots in several blocks": [(257, 257), (530, 520), (515, 570), (519, 1100)],
     "leaves": [(rows, 16) for rows in (2048, 2049, 4096, 4097, 8199)],
-    "lanes or blocks": [(count, rows, 6) for count in (1, 2, 7, 17) for rows in (9, 18, 19, 72, 144, 145)],
+    "lanes or blocks": [(count, rows, 6) for count in (1, 2, 7, 17) for rows in (8, 9, 17, 56, 57, 128, 129)],
+    "deep lanes": [(count, 3, 3) for count in (127, 128, 129, 200)]
+    + [(150, 8, 8), (150, 13, 5), (150, 2, 7)],
     "wide": [(rows, 2 * rows + 64 + step) for rows in (1, 3, 8, 33) for step in (-1, 0, 1)],
     "strips": [(2, 17, columns) for columns in (208, 209, 210, 402)] + [(1, 3072), (1, 3074)],
 }
@@ -75,7 +77,9 @@ def test_boundaries(shapes, dtype):
         assert all(map(same_bits, tsqr(a.mT.contiguous().mT), (q, r)))
 
 
-@pytest.mark.parametrize("shape", [(768, 9), (1133, 24), (1920, 16), (4608, 1), (144, 6), (60, 300)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(1024, 9), (1133, 24), (2048, 16), (6144, 1), (128, 6), (60, 300)], ids=str
+)
 def test_constant_matrices_of_many_values(shape):
     """Whether the rounding errors of a constant add up depends on its digits."""
     a = (1 + torch.rand(64, 1, 1)).expand(64, *shape)
@@ -87,6 +91,21 @@ def test_constant_matrices_of_many_values(shape):
 def test_hard_wide_matrices(family, dtype):
     for a in family(9, 150, dtype).values():
         check_qr(a, *tsqr(a), by_column=family is scaled_matrices)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize("shape", [(3, 3), (9, 4), (4, 7), (20, 12)], ids=str)
+def test_hard_matrices_among_ordinary_ones_in_lanes(shape, dtype):
+    hard = [*scaled_matrices(*shape, dtype).values(), *degenerate_matrices(*shape, dtype).values()]
+    a = noise(37 * len(hard), *shape, dtype=dtype)
+    a[::37] = torch.stack(hard)
+    check_qr(a, *tsqr(a), by_column=True)
+
+
+@pytest.mark.parametrize("inner", [3, 21, 100])
+def test_batches_with_gaps_in_lanes(inner):
+    a = noise(50, inner + 2, 4, 3)[:, :inner]
+    assert all(map(same_bits, tsqr(a), tsqr(a.contiguous())))
 
 
 @pytest.mark.parametrize("exponents", [(-36, 33), (33, -36)])

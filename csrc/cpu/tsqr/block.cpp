@@ -24,6 +24,12 @@ SIMD_INLINE void zero_padding(const Block<T>& block, Columns<T> c, int64_t colum
     for (int64_t j = 0; j < columns; ++j) store(c[j] + last, Vec<T, kRowStep<T>>{});
 }
 
+template <class T>
+void pack_block(const Block<T>& block, const View& source, int64_t columns, Columns<T> c) {
+    if (block.rows % kRowStep<T>) zero_padding(block, c, columns);
+    pack(source, block.rows, columns, c[0], c.stride);
+}
+
 // `count` is a multiple of kPanel.
 template <class T>
 SIMD_INLINE void copy_quads(const T* from, int64_t count, T* to) {
@@ -71,18 +77,18 @@ void reduce_panel(const Block<T>& block, int64_t panel, Columns<T> c, const Tria
         const auto values = load<T, kRowStep<T>>(c[k] + rows.begin);
         store(c[k] + rows.begin, row < T(pivot_row + kPanel) ? decltype(values){} : values);
     }
-    block.t[panel / kPanel] = factor_panel<Width>(top, c, rows, ahead);
+    const Quad<T> diagonal = factor_panel<Width>(top, c, rows, block.t[panel / kPanel], ahead);
     const Quad<T> row = lane_numbers<T, kPanel>(), zero{};
     UNROLLED for (int k = 0; k < Width; ++k) {
         store(r.column(panel + k) + panel, row <= T(k) ? top.columns[k] : zero);
         if (!pivots_in_block) continue;
-        store(c[k] + pivot_row, row > T(k) ? top.columns[k] : row == T(k) ? zero + 1 : zero);
+        store(c[k] + pivot_row, row > T(k) ? top.columns[k] : row == T(k) ? diagonal : zero);
     }
 }
 
 // Multiplies columns [first, end), held in c, by a panel or its transpose.
 template <class T>
-SIMD_INLINE void reflect(const Block<T>& block, int64_t panel, const Square<T>& t, Columns<T> c,
+SIMD_INLINE void reflect(const Block<T>& block, int64_t panel, const Coefficients<T>& t, Columns<T> c,
                          int64_t first, int64_t end, const Triangle<T>& above, Prefetcher& ahead) {
     if (first >= end) return;
     T* top = panel < block.rank ? above.column(first) + panel : nullptr;
@@ -97,6 +103,7 @@ void start_columns(const Block<T>& block, int64_t panel, const Triangle<T>& x, C
     const Rows rows = panel_rows(block, panel);
     const int64_t pivot_row = panel - block.rank;
     const bool pivots_in_block = pivot_row >= 0;
+    const auto [t, scales] = block.t[panel / kPanel];
     Square<T> v_top{}, w{};
     if (pivots_in_block) {
         UNROLLED for (int k = 0; k < Width; ++k) v_top.columns[k] = load<T, kPanel>(v[k] + pivot_row);
@@ -105,8 +112,9 @@ void start_columns(const Block<T>& block, int64_t panel, const Triangle<T>& x, C
     UNROLLED for (int k = 0; k < Width; ++k) {
         T* top = x.column(panel + k) + panel;
         const Quad<T> above = load<T, kPanel>(top);
-        w.columns[k] = block.t[panel / kPanel].times(pivots_in_block ? v_top.times(above) : above);
-        if (!pivots_in_block) store(top, above - w.columns[k]);
+        const Quad<T> change = t.times(pivots_in_block ? scales * v_top.times(above) : above);
+        if (!pivots_in_block) store(top, above - change);
+        w.columns[k] = scales * change;
     }
     expand_panel<Width>(v, w, rows, c, ahead);
     for (int k = 0; k < Width; ++k) {
@@ -125,7 +133,7 @@ void start_columns(const Block<T>& block, int64_t panel, const Triangle<T>& x, C
 template <class T>
 int64_t count_iterations(const Block<T>& block, int64_t columns, bool upward) {
     const int64_t applying = columns * std::max<int64_t>(columns - kPanel, 0) / (kPanel * kTile);
-    const int64_t sweeping = upward ? (columns + ceil_div(columns, kPanel)) / 2 : ceil_div(columns, kPanel);
+    const int64_t sweeping = upward ? ceil_div(columns, 2) : ceil_div(columns, kPanel);
     return padded_rows(block) / kLanes<T> * (applying + sweeping);
 }
 
@@ -148,14 +156,16 @@ void absorb_block(const Block<T>& block, const View& source, const T* source_pea
         block.stash ? uintptr_t(block.stash) + block.rows * columns * sizeof(T) : next_source;
     const Prefetcher prefetcher =
         plan_prefetch(next_source, next_stash, bytes, count_iterations(block, columns, true));
+    // Whole rows are read faster than the pieces that a group has of them.
+    const bool packs_at_once = threads == 1 && block.pivots == columns;
+    if (packs_at_once) pack_block(block, source, columns, block.v);
     parallel_for(ceil_div(columns, kGroup), threads, [&](int64_t group, int) {
         [[maybe_unused]] const FlushToZero flush;
         const int64_t first = group * kGroup, end = std::min(first + kGroup, columns);
         Prefetcher ahead = prefetcher.after(count_iterations(block, first, true));
         GroupBuffer<T> buffer;
         const Columns<T> c = first < block.pivots ? block.v + first : Columns<T>{buffer.data, block.v.stride};
-        zero_padding(block, c, end - first);
-        pack(source.from(0, first), block.rows, end - first, c[0], c.stride);
+        if (!packs_at_once) pack_block(block, source.from(0, first), end - first, c);
         in_runs_of<kPanel>(first, end, [&](int64_t j, auto width) {
             match_scales<width>(block, c + (j - first), source_peaks, r, j);
         });

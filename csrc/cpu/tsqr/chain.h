@@ -42,7 +42,7 @@ struct Workspace {
 
     int64_t v_stride;
     Buffer<T> v;
-    Buffer<Square<T>> t;
+    Buffer<Coefficients<T>> t;
     Buffer<T> signs;
     Triangles<T> triangles;
 };
@@ -62,8 +62,8 @@ struct Chain {
     int64_t block_rows = round_up(ceil_div(rows, count_blocks<T>(rows, columns)), kRowStep<T>);
 
     // The rest is null or false when no Q is wanted.
-    Square<T>* t = nullptr;  // a set for each block
-    View stash = {};         // rows * rank elements, which hold reflectors on the way up; may be the target
+    Coefficients<T>* t = nullptr;  // a set for each block
+    View stash = {};  // rows * rank elements, which hold reflectors on the way up; may be the target
     bool expands_next = false;  // nothing uses the workspace in between, so the last block can stay there
 
     void absorb(const Triangle<T>& r, const Workspace<T>& workspace, int threads) const {

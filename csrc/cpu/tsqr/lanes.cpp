@@ -3,6 +3,7 @@
 
 #include "buffer.h"
 #include "parallel.h"
+#include "prefetch.h"
 #include "problem.h"
 #include "reflector.h"
 #include "unroll.h"
@@ -12,154 +13,211 @@ namespace {
 
 constexpr int64_t kRun = 32;  // the longest sum taken term by term
 constexpr int64_t kElementsPerThread = 8192;
-constexpr int64_t kLargestSize = 1152;  // with full lanes; past it a group spills out of the L1 cache
-constexpr int kColumnsAtOnce = 4;
+constexpr int64_t kLargestSize = 3072;  // keeps a group in the L2 cache
 
+// Independent sums and square roots hide each other's latency. They come from this many columns or, in
+// matrices of up to kTinySize elements, from this many vectors of matrices.
+constexpr int kChains = 4;
+constexpr int64_t kTinySize = 64;
+
+// Each element is Depth vectors.
 template <class V>
 struct LaneMatrix {
     V* data;
     int64_t row_stride, column_stride;
 
-    V& operator()(int64_t row, int64_t column) const {
-        return data[row * row_stride + column * column_stride];
+    V* operator()(int64_t row, int64_t column) const {
+        return data + row * row_stride + column * column_stride;
     }
 };
 
 // Adds to `totals` the products, below row j, of column j of a with Count columns of c from `first` on.
-template <int Count, class V>
+template <int Count, int Depth, class V>
 SIMD_INLINE void add_products(LaneMatrix<V> a, int64_t j, int64_t rows, LaneMatrix<V> c, int64_t first,
                               V* totals) {
-    for (int64_t begin = j + 1; begin < rows; begin += kRun) {
-        V sums[Count] = {};
-        for (int64_t i = begin; i < std::min(begin + kRun, rows); ++i) {
-            UNROLLED for (int k = 0; k < Count; ++k) sums[k] =
-                multiply_add(a(i, j), c(i, first + k), sums[k]);
+    for (int64_t i = j + 1; i < rows;) {
+        V sums[Count * Depth] = {};
+        const int64_t run_end = std::min(i + kRun, rows);
+        do {
+            UNROLLED for (int k = 0; k < Count * Depth; ++k) {
+                sums[k] = multiply_add(a(i, j)[k % Depth], c(i, first + k / Depth)[k % Depth], sums[k]);
+            }
+        } while (++i < run_end);
+        UNROLLED for (int k = 0; k < Count * Depth; ++k) totals[k] += sums[k];
+    }
+}
+
+// Multiplies columns [j + 1, end) of c by the reflector below the diagonal in column j of a.
+template <int Depth, class V>
+SIMD_INLINE void reflect(LaneMatrix<V> a, int64_t j, const V* tau, int64_t rows, LaneMatrix<V> c,
+                         int64_t end) {
+    in_runs_of<kChains / Depth>(j + 1, end, [&](int64_t first, auto count) INLINED {
+        const auto element = [&](int64_t i, int k) -> V& { return c(i, first + k / Depth)[k % Depth]; };
+        constexpr int kSums = count * Depth;
+        V w[kSums];
+        UNROLLED for (int k = 0; k < kSums; ++k) w[k] = element(j, k);
+        add_products<count, Depth>(a, j, rows, c, first, w);
+        UNROLLED for (int k = 0; k < kSums; ++k) element(j, k) += w[k] *= -tau[k % Depth];
+        for (int64_t i = j + 1; i < rows; ++i) {
+            V v[Depth];
+            UNROLLED for (int d = 0; d < Depth; ++d) v[d] = a(i, j)[d];
+            UNROLLED for (int k = 0; k < kSums; ++k) {
+                element(i, k) = multiply_add(v[k % Depth], w[k], element(i, k));
+            }
         }
-        UNROLLED for (int k = 0; k < Count; ++k) totals[k] += sums[k];
-    }
+    });
 }
 
-// Multiplies Count columns of c, from `first` on, by the reflector below the diagonal in column j of a.
-template <int Count, class V>
-SIMD_INLINE void reflect(LaneMatrix<V> a, int64_t j, V tau, int64_t rows, LaneMatrix<V> c, int64_t first) {
-    V w[Count];
-    UNROLLED for (int k = 0; k < Count; ++k) w[k] = c(j, first + k);
-    add_products<Count>(a, j, rows, c, first, w);
-    UNROLLED for (int k = 0; k < Count; ++k) c(j, first + k) += w[k] *= -tau;
-    for (int64_t i = j + 1; i < rows; ++i) {
-        const V v = a(i, j);
-        UNROLLED for (int k = 0; k < Count; ++k) c(i, first + k) = multiply_add(v, w[k], c(i, first + k));
-    }
-}
-
-template <class T>
+template <class T, int Depth>
 class LaneGroup {
     using V = Vec<T>;
 
 public:
+    static constexpr int64_t kMatrices = Depth * kLanes<T>;
+
     explicit LaneGroup(const Problem& problem)
         : problem_(problem),
           rows_(problem.rows),
           columns_(problem.columns),
           rank_(problem.rank),
           by_columns_(problem.a.row_stride == 1 && problem.a.column_stride != 1),
-          storage_(rows_ * columns_ + (rows_ + columns_ + 2) * rank_ + columns_),
-          a_{storage_.data(), by_columns_ ? 1 : columns_, by_columns_ ? rows_ : 1},
-          q_{a_.data + rows_ * columns_, rank_, 1},
-          r_{q_.data + rows_ * rank_, columns_, 1},
-          taus_(r_.data + rank_ * columns_),
-          signs_(taus_ + rank_),
-          scales_(signs_ + rank_) {
-        std::fill_n(r_.data, rank_ * columns_, V{});
+          storage_(Depth * (rows_ * columns_ + (rows_ + columns_ + 1) * rank_ + columns_)),
+          a_{storage_.data(), Depth * (by_columns_ ? 1 : columns_), Depth * (by_columns_ ? rows_ : 1)},
+          q_{a_.data + Depth * rows_ * columns_, Depth * rank_, Depth},
+          r_{q_(rows_, 0), Depth * columns_, Depth},
+          taus_(r_(rank_, 0)),
+          scales_(taus_ + Depth * rank_) {
+        std::fill(r_.data, taus_, V{});
     }
 
-    // Matrices [entry, entry + count), at which the cursor starts and past which it ends.
-    void solve(BatchCursor<1>& cursor, int64_t entry, int64_t count) const {
-        read(cursor, count);
+    // Matrices [entry, entry + count).
+    void solve(int64_t entry, int64_t count) const {
+        const View a = problem_.a_of(entry), r = problem_.r_of(entry);
+        const View q = problem_.wants_q() ? problem_.q_of(entry) : View{};
+        read(entry, count);
+        bool scaled;
         {
             [[maybe_unused]] const FlushToZero flush;
-            scale_columns();
-            triangulate();
-            if (problem_.wants_q()) form_q();
+            scaled = scale_columns(following(a, rows_ * columns_, columns_));
+            triangulate(following(r, rank_ * columns_, rank_));
+            if (q.data) form_q(following(q, rows_ * rank_, rank_));
         }
-        form_r();
-        write(r_, rank_ * columns_, problem_.r_of(entry), count);
-        if (problem_.wants_q()) write(q_, rows_ * rank_, problem_.q_of(entry), count);
+        if (scaled) unscale_r();
+        write(r_, rank_ * columns_, r, count);
+        if (q.data) write(q_, rows_ * rank_, q, count);
     }
 
 private:
     static T* elements(V* vectors) { return reinterpret_cast<T*>(vectors); }
 
+    // The next group's matrices of `size` elements, if they follow this group's without gaps.
+    static BurstPrefetcher following(const View& matrices, int64_t size, int64_t steps) {
+        const int64_t bytes = kMatrices * size * item_bytes(matrices.dtype);
+        return {uintptr_t(matrices.data) + bytes, bytes / steps};
+    }
+
     // A line is a row or a column, whichever the input has in consecutive memory; lines that follow each
-    // other there count as one. Evenly spaced matrices are read together.
-    void read(BatchCursor<1>& cursor, int64_t count) const {
+    // other there count as one. Matrices along the innermost batch dimension are read together.
+    void read(int64_t entry, int64_t count) const {
         const View& a = problem_.a;
+        const Batch<1>& batch = problem_.batch;
         int64_t length = by_columns_ ? rows_ : columns_, lines = by_columns_ ? columns_ : rows_;
         const int64_t step = by_columns_ ? a.row_stride : a.column_stride;
         const int64_t line_stride = by_columns_ ? a.column_stride : a.row_stride;
         if (line_stride == length * step) length *= std::exchange(lines, 1);
-        if (count < kLanes<T>) std::fill_n(a_.data, rows_ * columns_, V{});
-        const int64_t spacing = problem_.batch.rank ? problem_.batch.strides[0][0] : 0;
+        if (count < kMatrices) std::fill(a_.data, q_.data, V{});
+        const int64_t inner = batch.rank ? batch.sizes[0] : 1, spacing = batch.rank ? batch.strides[0][0] : 0;
         for (int64_t lane = 0, run; lane < count; lane += run) {
-            const int64_t offset = cursor.offset();
-            for (run = 0; lane + run < count && cursor.offset() == offset + run * spacing; ++run)
-                cursor.next();
+            run = std::min(count - lane, inner - (entry + lane) % inner);
+            const View matrices{problem_.a_of(entry + lane).data, a.dtype, spacing, step};
             for (int64_t line = 0; line < lines; ++line) {
-                const View matrices =
-                    View{a.data, a.dtype, spacing, step}.advanced(offset + line * line_stride);
-                pack(matrices, run, length, elements(a_.data + line * length) + lane, kLanes<T>);
+                pack(matrices.advanced(line * line_stride), run, length,
+                     elements(a_.data + Depth * line * length) + lane, kMatrices);
             }
         }
     }
 
     static void write(LaneMatrix<V> matrix, int64_t size, const View& to, int64_t count) {
-        unpack(View{to.data, to.dtype, size, 1}, count, size, elements(matrix.data), kLanes<T>);
+        unpack(View{to.data, to.dtype, size, 1}, count, size, elements(matrix.data), kMatrices);
     }
 
-    void scale_columns() const {
+    // Whether any column needed it.
+    bool scale_columns(BurstPrefetcher ahead) const {
         const LaneMatrix<V> a = a_;
+        MaskOf<V> scaled{};
         for (int64_t j = 0; j < columns_; ++j) {
-            V peak{};
-            for (int64_t i = 0; i < rows_; ++i) peak = larger(peak, abs(a(i, j)));
-            const V scale = scales_[j] = column_scale(peak);
-            if (!any(scale != 1)) continue;
-            for (int64_t i = 0; i < rows_; ++i) a(i, j) *= scale;
+            ahead.step();
+            V peaks[Depth] = {};
+            for (int64_t i = 0; i < rows_; ++i) {
+                UNROLLED for (int d = 0; d < Depth; ++d) peaks[d] = larger(peaks[d], abs(a(i, j)[d]));
+            }
+            UNROLLED for (int d = 0; d < Depth; ++d) {
+                scales_[Depth * j + d] = peaks[d];
+                scaled |= ~is_ordinary(peaks[d]);
+            }
+        }
+        if (!any(scaled)) return false;
+        for (int64_t k = 0; k < Depth * columns_; ++k) {
+            const V scale = scales_[k] = column_scale(scales_[k]);
+            for (int64_t i = 0; i < rows_; ++i) a(i, k / Depth)[k % Depth] *= scale;
+        }
+        return true;
+    }
+
+    void unscale_r() const {
+        for (int64_t k = 0; k < Depth * columns_; ++k) {
+            const V factor = 1 / scales_[k];
+            for (int64_t i = 0; i < std::min(k / Depth + 1, rank_); ++i) r_(i, 0)[k] *= factor;
         }
     }
 
-    void triangulate() const {
-        const LaneMatrix<V> a = a_;
-        for (int64_t j = 0; j < rank_; ++j) {
-            V tail_squared{};
-            add_products<1>(a, j, rows_, a, j, &tail_squared);
-            const Reflector<V> reflector = make_reflector(a(j, j), tail_squared);
-            a(j, j) = reflector.beta;
-            taus_[j] = reflector.tau;
-            signs_[j] = copysign(V{} + 1, reflector.beta);
-            for (int64_t i = j + 1; i < rows_; ++i) a(i, j) *= reflector.tail_scale;
-            in_runs_of<kColumnsAtOnce>(j + 1, columns_, [&](int64_t first, auto count) {
-                reflect<count>(a, j, reflector.tau, rows_, a, first);
-            });
-        }
-    }
-
-    void form_q() const {
-        const LaneMatrix<V> a = a_, q = q_;
-        for (int64_t j = rank_ - 1; j >= 0; --j) {
-            const V tau = taus_[j], w = -tau * signs_[j];
-            in_runs_of<kColumnsAtOnce>(
-                j + 1, rank_, [&](int64_t first, auto count) { reflect<count>(a, j, tau, rows_, q, first); });
-            for (int64_t i = 0; i < j; ++i) q(i, j) = V{};
-            q(j, j) = signs_[j] + w;
-            for (int64_t i = j + 1; i < rows_; ++i) q(i, j) = a(i, j) * w;
-        }
-    }
-
-    void form_r() const {
+    // Leaves the reflectors below a's diagonal, and on it the signs that R's rows were given.
+    void triangulate(BurstPrefetcher ahead) const {
         const LaneMatrix<V> a = a_, r = r_;
-        for (int64_t j = 0; j < columns_; ++j) {
-            const V factor = 1 / scales_[j];
-            for (int64_t i = 0; i < std::min(j + 1, rank_); ++i) r(i, j) = a(i, j) * signs_[i] * factor;
+        const int64_t rows = rows_, columns = columns_;
+        for (int64_t j = 0; j < rank_; ++j) {
+            ahead.step();
+            V* const tau = taus_ + Depth * j;
+            V tails[Depth] = {}, tail_scales[Depth], signs[Depth];
+            add_products<1, Depth>(a, j, rows, a, j, tails);
+            UNROLLED for (int d = 0; d < Depth; ++d) {
+                const V head = a(j, j)[d];
+                const auto reflector =
+                    j + 1 < rows ? make_reflector(head, tails[d]) : Reflector<V>{head, {}, {}};
+                r(j, j)[d] = abs(reflector.beta);
+                a(j, j)[d] = signs[d] = copysign(V{} + 1, reflector.beta);
+                tau[d] = reflector.tau;
+                tail_scales[d] = reflector.tail_scale;
+            }
+            for (int64_t i = j + 1; i < rows; ++i) {
+                UNROLLED for (int d = 0; d < Depth; ++d) a(i, j)[d] *= tail_scales[d];
+            }
+            reflect<Depth>(a, j, tau, rows, a, columns);
+            for (int64_t k = j + 1; k < columns; ++k) {
+                UNROLLED for (int d = 0; d < Depth; ++d) r(j, k)[d] = a(j, k)[d] * signs[d];
+            }
+        }
+    }
+
+    void form_q(BurstPrefetcher ahead) const {
+        const LaneMatrix<V> a = a_, q = q_;
+        const int64_t rows = rows_, rank = rank_;
+        for (int64_t j = rank - 1; j >= 0; --j) {
+            ahead.step();
+            const V* const tau = taus_ + Depth * j;
+            for (int64_t k = j + 1; k < rank; ++k) {
+                UNROLLED for (int d = 0; d < Depth; ++d) q(j, k)[d] = in_register(V{});
+            }
+            reflect<Depth>(a, j, tau, rows, q, rank);
+            V w[Depth];
+            UNROLLED for (int d = 0; d < Depth; ++d) {
+                const V sign = a(j, j)[d];
+                w[d] = -tau[d] * sign;
+                q(j, j)[d] = sign + w[d];
+            }
+            for (int64_t i = j + 1; i < rows; ++i) {
+                UNROLLED for (int d = 0; d < Depth; ++d) q(i, j)[d] = a(i, j)[d] * w[d];
+            }
         }
     }
 
@@ -168,28 +226,38 @@ private:
     const bool by_columns_;
     const Buffer<V> storage_;
     const LaneMatrix<V> a_, q_, r_;
-    V *const taus_, *const signs_, *const scales_;
+    V *const taus_, *const scales_;
 };
+
+template <class Group>
+void factor_in_groups(const Problem& problem, int threads) {
+    const int64_t count = problem.batch.count();
+    const int64_t grain = kElementsPerThread / (Group::kMatrices * problem.rows * problem.columns);
+    parallel_ranges(ceil_div(count, Group::kMatrices), grain, threads, [&](int64_t first, int64_t end) {
+        const Group group(problem);
+        for (int64_t entry = first * Group::kMatrices; entry < end * Group::kMatrices;
+             entry += Group::kMatrices) {
+            group.solve(entry, std::min(Group::kMatrices, count - entry));
+        }
+    });
+}
 
 }  // namespace
 
 template <class T>
 bool suits_lanes(const Problem& problem) {
     const int64_t filled = std::min<int64_t>(problem.batch.count(), kLanes<T>);
-    return problem.rows * (problem.columns + 2) * kLanes<T> <= kLargestSize * filled;
+    // Measured: with full lanes of float32, blocks catch up at 64 rows, or later if there are few columns.
+    const int64_t rows = 4 * filled * 64 / kVectorBytes, size = problem.rows * problem.columns;
+    return size <= std::min(rows * (problem.columns + 6), kLargestSize);
 }
 
 template <class T>
 void factor_in_lanes(const Problem& problem, int threads) {
-    const int64_t count = problem.batch.count();
-    const int64_t grain = kElementsPerThread / (kLanes<T> * problem.rows * problem.columns);
-    parallel_ranges(ceil_div(count, kLanes<T>), grain, threads, [&](int64_t first, int64_t end) {
-        const LaneGroup<T> group(problem);
-        BatchCursor<1> cursor(problem.batch, first * kLanes<T>);
-        for (int64_t entry = first * kLanes<T>; entry < end * kLanes<T>; entry += kLanes<T>) {
-            group.solve(cursor, entry, std::min<int64_t>(kLanes<T>, count - entry));
-        }
-    });
+    using Deep = LaneGroup<T, kChains>;
+    const bool deep =
+        problem.rows * problem.columns <= kTinySize && problem.batch.count() >= 2 * Deep::kMatrices;
+    (deep ? factor_in_groups<Deep> : factor_in_groups<LaneGroup<T, 1>>)(problem, threads);
 }
 
 template bool suits_lanes<float>(const Problem&);

@@ -1,31 +1,84 @@
 #include "packing.h"
 
+#include <algorithm>
+
 #include "half.h"
 #include "unroll.h"
 
 namespace ascend_ops::tsqr {
 namespace {
 
-// A tile is a vector's worth of rows by Count columns, at most this many. It touches Reach elements of each
-// stored row.
-constexpr int kTileColumns = 4;
+// Tiles are transposed in vectors of one or two pieces. Loads join the pieces, so that no shuffle has to
+// cross between them.
+template <class T>
+constexpr int kPiece = 16 / sizeof(T);
+template <class T>
+constexpr int kTileSide = std::min(kLanes<T>, 2 * kPiece<T>);
 
-template <class T, int Count, class Stored>
-SIMD_INLINE Vec<T, kTileColumns> load_row(const Stored* from) {
-    if constexpr (kIsHalf<Stored>) {
-        return Stored::widen(load_partial<uint16_t, kTileColumns>(&from->bits, Count));
-    } else {
-        return load_partial<T, kTileColumns>(from, Count);
+// Up to this many columns without gaps are sorted by shuffles of whole vectors.
+constexpr int kMostInterleaved = kRegisterBytes == 64 ? 5 : 3;
+
+// GCC turns `concatenate` into a shuffle, where an insertion from memory is cheaper.
+template <class V>
+SIMD_INLINE auto join(V low, V high) {
+#if defined(__AVX2__)
+    using Joined = Vec<ElementOf<V>, 2 * kLanesOf<V>>;
+    return Joined(_mm256_insertf128_ps(_mm256_castps128_ps256(__m128(low)), __m128(high), 1));
+#else
+    return concatenate(low, high);
+#endif
+}
+
+// Hides where a pointer came from. GCC would otherwise keep one for every line of a tile, and spill them.
+template <class Element>
+SIMD_INLINE Element* opaque(Element* pointer) {
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
+
+// to[c * to_stride + r] = from[r * from_stride + c]
+template <int Rows, int Columns, class T, class From, class To>
+SIMD_INLINE void transpose_tile(const From* from, int64_t from_stride, To* to, int64_t to_stride) {
+    constexpr int P = kPiece<T>;
+    Vec<T, Rows> lines[Columns];
+    UNROLLED for (int r = 0; r < P; ++r, from += from_stride) {
+        from = opaque(from);
+        UNROLLED for (int c = 0; c < Columns; c += P) {
+            if constexpr (Rows == P) {
+                lines[c + r] = load_as<T, P>(from + c);
+            } else {
+                lines[c + r] = join(load_as<T, P>(from + c), load_as<T, P>(from + P * from_stride + c));
+            }
+        }
+    }
+    UNROLLED for (int c = 0; c < Columns; ++c, to += to_stride) {
+        if (c % P == 0) detail::transpose_blocks(lines + c);
+        to = opaque(to);
+        store_as(to, lines[c]);
     }
 }
 
-template <int Count, class Stored, class V>
-SIMD_INLINE void store_row(Stored* to, V row) {
-    if constexpr (kIsHalf<Stored>) {
-        store_partial(&to->bits, Stored::narrow(row), Count);
+// Vector Index of the transpose of a matrix with rows of Width elements, which fills Count vectors.
+// Only the first Used of them are looked at.
+template <int Width, int Count, int Index, int Used = Count, class V>
+SIMD_INLINE V transposed_vector(const V* matrix) {
+    if constexpr (Used == 1) {
+        return matrix[0];
     } else {
-        store_partial(to, row, Count);
+        constexpr int N = kLanesOf<V>, kHeight = Count * N / Width;
+        return shuffle<N>(
+            transposed_vector<Width, Count, Index, Used - 1>(matrix), matrix[Used - 1], [](int i) {
+                const int element = Index * N + i, source = element % kHeight * Width + element / kHeight;
+                return source / N == Used - 1 ? N + source % N : Used == 2 && source < N ? source : i;
+            });
     }
+}
+
+template <int Width, class T, class From, class To, int... Index>
+SIMD_INLINE void transpose_vectors(const From* from, int64_t from_stride, To* to, int64_t to_stride,
+                                   std::integer_sequence<int, Index...>) {
+    const Vec<T> matrix[] = {in_register(load_as<T>(from + Index * from_stride))...};
+    (store_as(to + Index * to_stride, transposed_vector<Width, sizeof...(Index), Index>(matrix)), ...);
 }
 
 struct Packing {
@@ -38,26 +91,15 @@ struct Packing {
         }
     }
 
-    template <int Count, int Reach, class Stored, class T>
+    template <int Columns, class Stored, class T>
     static SIMD_INLINE void tile(const Stored* stored, int64_t step, T* packed, int64_t stride) {
-        Vec<T> columns[kTileColumns];
-        if constexpr (Reach == kTileColumns && !kIsHalf<Stored>) {
-            load_transposed<Vec<T>, kTileColumns>(stored, step, columns);
-        } else {
-            T rows[kLanes<T> * kTileColumns];
-            UNROLLED for (int row = 0; row < kLanes<T>; ++row) {
-                store(rows + row * kTileColumns, load_row<T, Reach>(stored + row * step));
-            }
-            load_transposed<Vec<T>, kTileColumns>(rows, kTileColumns, columns);
-        }
-        UNROLLED for (int c = 0; c < Count; ++c) store(packed + c * stride, columns[c]);
+        transpose_tile<kTileSide<T>, Columns, T>(stored, step, packed, stride);
     }
 
-    template <class Stored, class T>
-    static SIMD_INLINE void pairs(const Stored* stored, T* packed, int64_t stride) {
-        const auto [first, second] = deinterleave(load_as<T>(stored), load_as<T>(stored + kLanes<T>));
-        store(packed, first);
-        store(packed + stride, second);
+    template <int Columns, class Stored, class T>
+    static SIMD_INLINE void interleaved(const Stored* stored, T* packed, int64_t stride) {
+        transpose_vectors<Columns, T>(stored, kLanes<T>, packed, stride,
+                                      std::make_integer_sequence<int, Columns>());
     }
 };
 
@@ -73,57 +115,52 @@ struct Unpacking {
         }
     }
 
-    template <int Count, int Reach, class Stored, class T>
+    template <int Columns, class Stored, class T>
     static SIMD_INLINE void tile(Stored* stored, int64_t step, const T* packed, int64_t stride) {
-        Vec<T> columns[kTileColumns] = {};
-        UNROLLED for (int c = 0; c < Count; ++c) columns[c] = load(packed + c * stride);
-        if constexpr (Count == kTileColumns && !kIsHalf<Stored>) {
-            store_transposed<Vec<T>, kTileColumns>(stored, step, columns);
-        } else {
-            T rows[kLanes<T> * kTileColumns];
-            store_transposed<Vec<T>, kTileColumns>(rows, kTileColumns, columns);
-            UNROLLED for (int row = 0; row < kLanes<T>; ++row) {
-                store_row<Reach>(stored + row * step, load<T, kTileColumns>(rows + row * kTileColumns));
-            }
-        }
+        transpose_tile<Columns, kTileSide<T>, T>(packed, stride, stored, step);
     }
 
-    template <class Stored, class T>
-    static SIMD_INLINE void pairs(Stored* stored, const T* packed, int64_t stride) {
-        const auto [first, second] = interleave(load(packed), load(packed + stride));
-        store_as(stored, first);
-        store_as(stored + kLanes<T>, second);
+    template <int Columns, class Stored, class T>
+    static SIMD_INLINE void interleaved(Stored* stored, const T* packed, int64_t stride) {
+        transpose_vectors<kLanes<T>, T>(packed, stride, stored, kLanes<T>,
+                                        std::make_integer_sequence<int, Columns>());
     }
 };
 
+// The last tile of each direction overlaps the one before it, so only a matrix smaller than a tile is copied
+// element by element.
 template <class Direction, class Stored, class Packed>
 void copy_as(const View& view, int64_t rows, int64_t columns, Packed* packed, int64_t stride) {
-    constexpr int kTileRows = kLanes<Packed>;
+    using T = std::remove_const_t<Packed>;
+    constexpr int kSide = kTileSide<T>, P = kPiece<T>;
     Stored* const stored = static_cast<Stored*>(view.data);
     const int64_t step = view.row_stride;
-    const int64_t tiled_rows = view.column_stride == 1 && step != 1 ? rows / kTileRows * kTileRows : 0;
-    const int64_t tiled_columns = columns / kTileColumns * kTileColumns;
-    const auto tile = [&](auto count, auto reach, int64_t row, int64_t c) __attribute__((always_inline)) {
-        Direction::template tile<count, reach>(stored + row * step + c, step, packed + c * stride + row,
-                                               stride);
-    };
-    constexpr std::integral_constant<int, kTileColumns> kWhole;
-    with_constant<kTileColumns - 1>(columns - tiled_columns, [&](auto count) {
-        int64_t row = 0;
-        for (; step == 2 && columns == 2 && row < tiled_rows; row += kTileRows) {
-            Direction::pairs(stored + 2 * row, packed + row, stride);
-        }
-        // Rows without gaps may reach into the next one: what that spoils is written afterwards.
-        for (; step == columns && row + kTileRows < tiled_rows; row += kTileRows)
-            tile(count, kWhole, row, tiled_columns);
-        for (; row < tiled_rows; row += kTileRows) tile(count, count, row, tiled_columns);
-    });
-    for (int64_t row = 0; row < tiled_rows; row += kTileRows) {
-        for (int64_t c = 0; c < tiled_columns; c += kTileColumns) tile(kWhole, kWhole, row, c);
+    const bool by_rows = view.column_stride == 1 && step != 1;
+    if (by_rows && step == columns && columns <= kMostInterleaved && rows >= kLanes<T>) {
+        return with_constant<kMostInterleaved, 2>(columns, [&](auto count) {
+            for (int64_t next = 0; next < rows; next += kLanes<T>) {
+                const int64_t row = std::min(next, rows - kLanes<T>);
+                Direction::template interleaved<count>(stored + row * count, packed + row, stride);
+            }
+        });
     }
-    for (int64_t c = 0; c < columns && tiled_rows < rows; ++c) {
-        Direction::run(stored + tiled_rows * step + c * view.column_stride, step, rows - tiled_rows,
-                       packed + c * stride + tiled_rows);
+    if (!by_rows || rows < kSide || columns < P) {
+        for (int64_t c = 0; c < columns; ++c) {
+            Direction::run(stored + c * view.column_stride, step, rows, packed + c * stride);
+        }
+        return;
+    }
+    const int64_t in_squares = columns / kSide * kSide;
+    for (int64_t next = 0; next < rows; next += kSide) {
+        const int64_t row = std::min(next, rows - kSide);
+        Stored* const line = stored + row * step;
+        for (int64_t c = 0; c < in_squares; c += kSide) {
+            Direction::template tile<kSide>(line + c, step, packed + c * stride + row, stride);
+        }
+        for (int64_t next_column = in_squares; next_column < columns; next_column += P) {
+            const int64_t c = std::min(next_column, columns - P);
+            Direction::template tile<P>(line + c, step, packed + c * stride + row, stride);
+        }
     }
 }
 

@@ -22,7 +22,7 @@ constexpr int kTile = kRegisters >= 32 ? 6 : 3;
 constexpr int kRun = 16;
 
 // A group and a panel of this height fit the L1 cache.
-constexpr int kBlockVectors = std::clamp(1536 / kVectorBytes, 32, 64);
+constexpr int kBlockVectors = std::clamp(2048 / kVectorBytes, 32, 64);
 
 template <class T>
 struct Columns {
@@ -52,6 +52,15 @@ struct Square {
         transpose(result.columns);
         return result;
     }
+};
+
+// V is kept without the factors that give it a unit diagonal, which saves a pass and the stores of others.
+template <class T>
+struct Coefficients {
+    Square<T> t;
+    Quad<T> scales;  // of V's columns
+
+    SIMD_INLINE Coefficients transposed() const { return {t.transposed(), scales}; }
 };
 
 // The rows outside which a panel's V is zero. Both ends are multiples of the vector length.
@@ -110,7 +119,7 @@ SIMD_INLINE Quad<T> find_peaks(Columns<T> c, int64_t rows) {
 // products = V' C
 template <int Count, class T>
 SIMD_INLINE void project(Columns<T> v, Columns<T> c, Rows rows, Quad<T>* products, Prefetcher& ahead) {
-    Vec<T> totals[Count][kPanel] = {};
+    UNROLLED for (int j = 0; j < Count; ++j) products[j] = Quad<T>{};
     for (int64_t i = rows.begin; i < rows.end;) {
         Vec<T> sums[Count][kPanel] = {};
         const int64_t run_end = std::min(i + kRun * kLanes<T>, rows.end);
@@ -123,11 +132,8 @@ SIMD_INLINE void project(Columns<T> v, Columns<T> c, Rows rows, Quad<T>* product
                 UNROLLED for (int j = 0; j < Count; ++j) sums[j][k] = multiply_add(x[j], y, sums[j][k]);
             }
         } while ((i += kLanes<T>) < run_end);
-        UNROLLED for (int j = 0; j < Count; ++j) {
-            UNROLLED for (int k = 0; k < kPanel; ++k) totals[j][k] += sums[j][k];
-        }
+        UNROLLED for (int j = 0; j < Count; ++j) products[j] += sum_each(sums[j]);
     }
-    UNROLLED for (int j = 0; j < Count; ++j) products[j] = sum_each(totals[j]);
 }
 
 // C += V W
@@ -152,19 +158,21 @@ SIMD_INLINE void accumulate(Columns<T> v, const Quad<T>* w, Rows rows, Columns<T
 // Multiplies up to kGroup columns by I - V t V'. If `top` is given, V has an identity above it, and the
 // four rows that this meets are at top + column * top_stride.
 template <class T>
-void apply_panel(Columns<T> v, const Square<T>& t, Rows rows, Columns<T> c, int64_t columns, T* top,
+void apply_panel(Columns<T> v, const Coefficients<T>& panel, Rows rows, Columns<T> c, int64_t columns, T* top,
                  int64_t top_stride, Prefetcher& prefetcher) {
     Prefetcher ahead = prefetcher;
     Quad<T> w[kGroup];
     in_runs_of<kTile>(0, columns,
-                      [&](int64_t j, auto count) { project<count>(v, c + j, rows, w + j, ahead); });
+                      [&](int64_t j, auto count) INLINED { project<count>(v, c + j, rows, w + j, ahead); });
+    const auto [t, scales] = panel;
     for (int64_t j = 0; j < columns; ++j) {
         const Quad<T> above = top ? load<T, kPanel>(top + j * top_stride) : Quad<T>{};
-        w[j] = -t.times(w[j] + above);
-        if (top) store(top + j * top_stride, above + w[j]);
+        const Quad<T> change = t.times(multiply_add(scales, w[j], above));
+        if (top) store(top + j * top_stride, above - change);
+        w[j] = -scales * change;
     }
-    in_runs_of<kTile>(0, columns,
-                      [&](int64_t j, auto count) { accumulate<count>(v, w + j, rows, c + j, ahead); });
+    in_runs_of<kTile>(
+        0, columns, [&](int64_t j, auto count) INLINED { accumulate<count>(v, w + j, rows, c + j, ahead); });
     prefetcher = ahead;
 }
 
@@ -190,25 +198,23 @@ SIMD_INLINE void expand_panel(Columns<T> v, const Square<T>& w, Rows rows, Colum
     prefetcher = ahead;
 }
 
-// One pass over a panel that does two jobs. It finishes reflector Next - 1: scales its column into v, and
-// adds w v to the later ones. And it returns the products of column Next with all columns.
+// One pass over a panel that does two jobs. It finishes reflector Next - 1: adds w times its column to the
+// later ones. And it returns the products of column Next with all columns. Inlined, it would spill its sums.
 template <int Next, int Width, class T>
-SIMD_INLINE Quad<T> sweep_panel(Columns<T> c, Rows rows, T tail_scale, Quad<T> w, Prefetcher& ahead) {
-    const auto step = [&](int64_t i, Vec<T>* sums) __attribute__((always_inline)) {
+__attribute__((noinline)) Quad<T> sweep_panel(Columns<T> c, Rows rows, Quad<T> w, Prefetcher& prefetcher) {
+    Prefetcher ahead = prefetcher;
+    const auto step = [&](int64_t i, Vec<T>* sums) INLINED {
         Vec<T> x[Width];
         UNROLLED for (int k = 0; k < Width; ++k) x[k] = load(c[k] + i);
         if constexpr (Next > 0) {
-            x[Next - 1] *= tail_scale;
             UNROLLED for (int k = Next; k < Width; ++k) {
                 x[k] = multiply_add(x[Next - 1], broadcast<T>(w[k]), x[k]);
+                store(c[k] + i, x[k]);
             }
-            UNROLLED for (int k = Next - 1; k < Width; ++k) store(c[k] + i, x[k]);
         }
-        if constexpr (Next < Width) {
-            UNROLLED for (int k = 0; k < Width; ++k) sums[k] = multiply_add(x[Next], x[k], sums[k]);
-        }
+        UNROLLED for (int k = 0; k < Width; ++k) sums[k] = multiply_add(x[Next], x[k], sums[k]);
     };
-    Vec<T> totals[kPanel] = {};
+    Quad<T> products{};
     for (int64_t i = rows.begin; i < rows.end;) {
         // Two sets of sums hide the latency of a multiply-add.
         Vec<T> even[kPanel] = {}, odd[kPanel] = {};
@@ -220,43 +226,45 @@ SIMD_INLINE Quad<T> sweep_panel(Columns<T> c, Rows rows, T tail_scale, Quad<T> w
         }
         if (i < run_end) step(i, even);
         i = run_end;
-        UNROLLED for (int k = 0; k < Width; ++k) totals[k] += even[k] + odd[k];
+        UNROLLED for (int k = 0; k < Width; ++k) even[k] += odd[k];
+        products += sum_each(even);
     }
-    return sum_each(totals);
+    prefetcher = ahead;
+    return products;
 }
 
 // Householder QR of four rows `top` above the Width columns c, from column J on. Leaves R in top's upper
-// triangle, V below it and in c, and t, which starts as zero. `products` are those of column J within c.
+// triangle, and V below it and in c. `previous` is what reflector J - 1 has yet to add to c.
 template <int J, int Width, class T>
-SIMD_INLINE void eliminate(Quad<T> (&top)[kPanel], Columns<T> c, Rows rows, Quad<T> products, Square<T>& t,
-                           Prefetcher& ahead) {
+SIMD_INLINE void eliminate(Quad<T> (&top)[kPanel], Columns<T> c, Rows rows, Quad<T> previous,
+                           Coefficients<T>& panel, Quad<T>& diagonal, Prefetcher& ahead) {
     const auto spread = [](Quad<T> row) { return broadcast<T, kPanel>(row[J]); };
     const auto column = lane_numbers<T, kPanel>();
+    Quad<T> products = sweep_panel<J, Width>(c, rows, previous, ahead);
     UNROLLED for (int i = J + 1; i < kPanel; ++i) products = multiply_add(spread(top[i]), top[i], products);
     const auto [beta, tau, tail_scale] = make_reflector(spread(top[J]), spread(products));
     // tau v' times each column: the update for later columns, and what t needs of earlier ones.
     const Quad<T> w = tau * multiply_add(tail_scale, products, top[J]);
-    const Quad<T> update = column > J ? w : Quad<T>{};
-    t.columns[J] = column == J ? tau : -t.times(w);
+    const Quad<T> update = column > J ? w : Quad<T>{}, tail_update = -tail_scale * update;
+    panel.t.columns[J] = column == J ? tau : -panel.t.times(w * panel.scales);
+    panel.scales = column == J ? tail_scale : panel.scales;
+    diagonal = column == J ? top[J] - beta : diagonal;
     top[J] = column == J ? beta : top[J] - update;
-    UNROLLED for (int i = J + 1; i < kPanel; ++i) {
-        const Quad<T> v = spread(top[i]) * tail_scale;
-        top[i] = column == J ? v : multiply_add(-v, update, top[i]);
-    }
-    products = sweep_panel<J + 1, Width>(c, rows, tail_scale[0], -w, ahead);
-    if constexpr (J + 1 < Width) eliminate<J + 1, Width>(top, c, rows, products, t, ahead);
+    UNROLLED for (int i = J + 1; i < kPanel; ++i) top[i] = multiply_add(spread(top[i]), tail_update, top[i]);
+    if constexpr (J + 1 < Width) eliminate<J + 1, Width>(top, c, rows, tail_update, panel, diagonal, ahead);
 }
 
-// Factors the square `top` above the Width columns c in place, as LAPACK's geqrt does, and returns t.
+// Factors the square `top` above the Width columns c in place, much as LAPACK's geqrt does. Returns the
+// diagonal of V.
 template <int Width, class T>
-Square<T> factor_panel(Square<T>& top, Columns<T> c, Rows rows, Prefetcher& prefetcher) {
-    Prefetcher ahead = prefetcher;
-    Square<T> by_rows = top.transposed(), t{};
-    eliminate<0, Width>(by_rows.columns, c, rows, sweep_panel<0, Width>(c, rows, T(1), Quad<T>{}, ahead), t,
-                        ahead);
-    prefetcher = ahead;
+Quad<T> factor_panel(Square<T>& top, Columns<T> c, Rows rows, Coefficients<T>& result, Prefetcher& ahead) {
+    Square<T> by_rows = top.transposed();
+    Coefficients<T> panel{};
+    Quad<T> diagonal{};
+    eliminate<0, Width>(by_rows.columns, c, rows, Quad<T>{}, panel, diagonal, ahead);
     top = by_rows.transposed();
-    return t;
+    result = panel;
+    return diagonal;
 }
 
 }  // namespace ascend_ops::tsqr

@@ -12,6 +12,11 @@ SIMD_INLINE V larger(V a, V b) {
     return a > b ? a : b;
 }
 
+template <class V>
+SIMD_INLINE MaskOf<V> is_ordinary(V peak) {
+    return (peak >= ElementOf<V>(0x1p-12)) & (peak <= ElementOf<V>(0x1p24));
+}
+
 // The power of two by which a column is multiplied, given its largest magnitude: 1 for ordinary data.
 // It is exact and does not change Q.
 template <class V>
@@ -23,7 +28,7 @@ SIMD_INLINE V column_scale(V peak) {
     const V clamped = larger(peak < highest ? peak : highest, lowest);
     const Bits exponent = Bits(clamped) & Bits(V{} + Limits::infinity());
     const V inverse = V(Bits(one) - exponent + Bits(one));
-    return (peak >= T(0x1p-12)) & (peak <= T(0x1p24)) ? one : inverse;
+    return is_ordinary(peak) ? one : inverse;
 }
 
 // I - tau v v', with v = (1, tail * tail_scale), maps (head, tail) to (beta, 0).

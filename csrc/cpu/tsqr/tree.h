@@ -42,7 +42,7 @@ public:
           leaf_squares_(squares(problem.rows / leaves + 2 * kRowStep<T>)),
           roots_(parts, problem.rank, problem.columns) {
         if (!problem.wants_q()) return;
-        t_ = Buffer<Square<T>>(leaves * leaf_squares_ + (leaves - 1) * squares(problem.rank));
+        t_ = Buffer<Coefficients<T>>(leaves * leaf_squares_ + (leaves - 1) * squares(problem.rank));
         stash_ = Buffer<T>(((leaves - 1) * problem.rank + (own_stash ? problem.rows : 0)) * problem.rank);
     }
 
@@ -185,9 +185,9 @@ private:
     int64_t leaves_, parts_;
     bool own_stash_;
     int64_t leaf_squares_;
-    Triangles<T> roots_;   // one for each part
-    Buffer<Square<T>> t_;  // of the leaves, then of the merges
-    Buffer<T> stash_;      // of the merges, then of the leaves
+    Triangles<T> roots_;         // one for each part
+    Buffer<Coefficients<T>> t_;  // of the leaves, then of the merges
+    Buffer<T> stash_;            // of the merges, then of the leaves
     int64_t entry_ = 0;
     View a_ = {};
 };

@@ -7,15 +7,16 @@
 #include "simd.h"
 
 #define UNROLLED _Pragma("GCC unroll 16")
+#define INLINED __attribute__((always_inline))  // for lambdas
 
 namespace ascend_ops::tsqr {
 
-// Calls body(count) with the count as a constant from 1 to Most, or not at all for 0.
-template <int Most, class Body>
+// Calls body(count) with the count as a constant from Least to Most, or not at all outside them.
+template <int Most, int Least = 1, class Body>
 SIMD_INLINE void with_constant(int64_t count, const Body& body) {
-    if constexpr (Most > 0) {
+    if constexpr (Most >= Least) {
         if (count == Most) return body(std::integral_constant<int, Most>());
-        with_constant<Most - 1>(count, body);
+        with_constant<Most - 1, Least>(count, body);
     }
 }
 
@@ -23,7 +24,7 @@ SIMD_INLINE void with_constant(int64_t count, const Body& body) {
 template <int Most, class Body>
 SIMD_INLINE void in_runs_of(int64_t begin, int64_t end, const Body& body) {
     for (; begin + Most <= end; begin += Most) body(begin, std::integral_constant<int, Most>());
-    with_constant<Most - 1>(end - begin, [&](auto count) { body(begin, count); });
+    with_constant<Most - 1>(end - begin, [&](auto count) INLINED { body(begin, count); });
 }
 
 }  // namespace ascend_ops::tsqr
