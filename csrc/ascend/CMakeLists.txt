@@ -6,10 +6,15 @@ find_package(ASC REQUIRED HINTS $ENV{ASCEND_HOME_PATH}/lib64/cmake)
 project(ascend_kernels LANGUAGES ASC CXX)
 
 file(GLOB SOURCES CONFIGURE_DEPENDS */*.asc)
-string(REPLACE "dav-" "ascend_" NAME ${CMAKE_ASC_ARCHITECTURES})
+string(REPLACE "dav-" "" ARCH ${CMAKE_ASC_ARCHITECTURES})
+set(NAME ascend_${ARCH})
 
 add_library(${NAME} SHARED ${SOURCES})
 set_target_properties(${NAME} PROPERTIES LINKER_LANGUAGE ASC)
 target_include_directories(${NAME} PRIVATE ${PROJECT_SOURCE_DIR})
+# The compiler defines __NPU_ARCH__ only for the device, and launchers are host code.
+target_compile_definitions(${NAME} PRIVATE ASCEND_ARCH=${ARCH})
+# A tensor without room for a shape takes a third of the stack, of which a core has 32 KiB.
+target_compile_definitions(${NAME} PRIVATE K_MAX_SHAPE_DIM=0)
 # The kernels rely on the compiler to order one vector instruction after another.
 target_compile_options(${NAME} PRIVATE --npu-arch=${CMAKE_ASC_ARCHITECTURES} --cce-auto-sync=on -fPIC)

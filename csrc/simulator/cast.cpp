@@ -22,8 +22,6 @@ uint64_t shift_rounding(uint64_t magnitude, int shift, bool negative, RoundMode 
             return kept + (2 * lost >= unit);
         case RoundMode::CAST_TRUNC:
             return kept;
-        case RoundMode::CAST_ODD:
-            return kept | (lost != 0);
         default:
             return kept + (2 * lost + (kept & 1) > unit);
     }
@@ -74,8 +72,7 @@ template <typename To, typename From>
 To convert(From value, RoundMode mode) {
     using Limits = std::numeric_limits<To>;
     if constexpr (std::is_same_v<From, bfloat16_t>) {
-        const float wide = from_bits<float>(uint32_t{value.bits} << 16);
-        return std::is_same_v<To, float> ? static_cast<To>(wide) : convert<To>(wide, mode);
+        return from_bits<float>(uint32_t{value.bits} << 16);
     } else if constexpr (std::is_same_v<To, half>) {
         return from_bits<half>(to_half(static_cast<float>(value), mode));
     } else if constexpr (std::is_same_v<To, bfloat16_t>) {
@@ -86,8 +83,6 @@ To convert(From value, RoundMode mode) {
         return static_cast<float>(value);
     } else if constexpr (std::is_same_v<To, float>) {
         return mode <= RoundMode::CAST_RINT ? static_cast<float>(value) : to_float(value, mode);
-    } else if constexpr (std::is_integral_v<From>) {
-        return static_cast<To>(std::clamp<int64_t>(value, Limits::min(), Limits::max()));
     } else {
         const float whole = to_whole(value, mode);
         const bool high = whole >= static_cast<float>(Limits::max());
@@ -133,32 +128,17 @@ constexpr Conversion conversion(unsigned modes) {
     return {type_of<To>(), type_of<From>(), modes, cast<To, From>};
 }
 
-// Sets of RoundMode. The table holds what both chips allow.
-constexpr unsigned kNone = 1, kFive = 0b111110, kOdd = 1 << 6;
+// Sets of RoundMode. The table holds what the kernels use, in the modes that both chips allow.
+constexpr unsigned kNone = 1, kFive = 0b111110;
 
 constexpr Conversion kConversions[] = {
-    conversion<float, float>(kFive),
-    conversion<int32_t, float>(kFive),
-    conversion<float, int32_t>(kFive),
-    conversion<float, half>(kNone),
-    conversion<half, float>(kNone | kFive | kOdd),
-    conversion<float, bfloat16_t>(kNone),
-    conversion<bfloat16_t, float>(kFive),
-    conversion<half, int8_t>(kNone),
-    conversion<half, uint8_t>(kNone),
-    conversion<int8_t, half>(kFive),
-    conversion<uint8_t, half>(kFive),
-    conversion<half, int16_t>(kFive),
-    conversion<int16_t, half>(kFive),
-    conversion<float, int16_t>(kNone),
+    conversion<float, float>(kFive),      conversion<int32_t, float>(kFive),
+    conversion<float, int32_t>(kFive),    conversion<float, half>(kNone),
+    conversion<half, float>(kFive),       conversion<float, bfloat16_t>(kNone),
+    conversion<bfloat16_t, float>(kFive), conversion<half, int8_t>(kNone),
+    conversion<half, uint8_t>(kNone),     conversion<int8_t, half>(kFive),
+    conversion<uint8_t, half>(kFive),     conversion<float, int16_t>(kNone),
     conversion<int16_t, float>(kFive),
-    conversion<int32_t, half>(kFive),
-    conversion<int32_t, bfloat16_t>(kFive),
-    conversion<int16_t, int32_t>(kNone),
-    conversion<int64_t, int32_t>(kNone),
-    conversion<int32_t, int64_t>(kNone),
-    conversion<int64_t, float>(kFive),
-    conversion<float, int64_t>(kFive),
 };
 
 }  // namespace
@@ -169,7 +149,7 @@ LaneFunction cast_function(Type to, Type from, RoundMode mode) {
     for (const Conversion& known : kConversions) {
         if (known.to != to || known.from != from) continue;
         if (known.modes >> static_cast<int>(mode) & 1) return known.function;
-        constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
+        constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC"};
         fail("%s to %s does not take CAST_%s on both chips", type_name(from), type_name(to),
              kNames[static_cast<int>(mode)]);
     }

@@ -1,4 +1,4 @@
-// DataCopy and DataCopyPad.
+// DataCopyPad.
 #include <cstring>
 
 #include "core.h"
@@ -7,12 +7,6 @@ namespace simulator {
 namespace {
 
 constexpr int64_t kMostPieces = 4095, kMostBlocks = 65535, kMostPaddedBytes = (1 << 21) - 1;
-
-void check_blocks(const Pieces& pieces) {
-    require_range("blockCount", pieces.count, 1, kMostPieces);
-    if (pieces.bytes % kBlock) fail("%ld bytes are no multiple of 32", pieces.bytes);
-    require_range("blockLen", pieces.bytes / kBlock, 1, kMostBlocks);
-}
 
 void check_padded(const Pieces& pieces, int64_t global_gap, int64_t local_gap) {
     require_range("blockCount", pieces.count, 1, kMostPieces);
@@ -23,9 +17,9 @@ void check_padded(const Pieces& pieces, int64_t global_gap, int64_t local_gap) {
     require_range("the stride in UB", local_gap, 0, kMostBlocks);
 }
 
-void check_element_alignment(const void* address, const Pieces& pieces) {
-    if (reinterpret_cast<uintptr_t>(address) % pieces.element_bytes)
-        fail("the address in device memory is misaligned");
+void check_position(const Core& core, const Local& at) {
+    if (core.local.position_of(at) == AscendC::TPosition::VECCALC)
+        fail("a copy cannot reach a buffer at VECCALC");
 }
 
 Footprint spaced(int64_t bytes, int64_t count, int64_t gap_bytes) {
@@ -51,6 +45,7 @@ void load(Core& core, uint8_t* target, int64_t pitch, const void* source, const 
 void store(Core& core, void* target, const Footprint& to, const Local& source, int64_t gap_blocks) {
     const Footprint from = spaced(round_up(to.bytes, kBlock), to.pieces, gap_blocks * kBlock);
     const uint8_t* data = core.local.access("src", source, kUB, from, kRead);
+    check_position(core, source);
     core.global->access(core.pipes, target, to, kWrite);
     for (int64_t piece = 0; piece < to.pieces; ++piece, data += from.piece_pitch) {
         const int64_t poisoned = find_poison(data, to.bytes);
@@ -70,37 +65,6 @@ void pad(uint8_t* target, int64_t bytes, const Padding& padding, uint32_t elemen
 
 }  // namespace
 
-void copy_blocks(const Local& target, const void* source, const Pieces& pieces) {
-    Core& core = Core::issue("DataCopy", PIPE_MTE2);
-    check_blocks(pieces);
-    check_element_alignment(source, pieces);
-    const Footprint to = spaced(pieces.bytes, pieces.count, pieces.target_gap * kBlock);
-    uint8_t* data = core.local.access("dst", target, core.kernel.unit == Unit::kCube ? kL1 : kUB, to, kWrite);
-    load(core, data, to.piece_pitch, source, spaced(pieces.bytes, pieces.count, pieces.source_gap * kBlock));
-}
-
-void copy_blocks(void* target, const Local& source, const Pieces& pieces) {
-    Core& core = Core::issue("DataCopy", PIPE_MTE3);
-    check_blocks(pieces);
-    check_element_alignment(target, pieces);
-    store(core, target, spaced(pieces.bytes, pieces.count, pieces.target_gap * kBlock), source,
-          pieces.source_gap);
-}
-
-void copy_blocks(const Local& target, const Local& source, const Pieces& pieces) {
-    Core& core = Core::issue("DataCopy", PIPE_V);
-    check_blocks(pieces);
-    const Footprint from = spaced(pieces.bytes, pieces.count, pieces.source_gap * kBlock);
-    const Footprint to = spaced(pieces.bytes, pieces.count, pieces.target_gap * kBlock);
-    const uint8_t* in = core.local.access("src", source, kUB, from, kRead);
-    uint8_t* out = core.local.access("dst", target, kUB, to, kWrite);
-    if (in < out + to.extent() && out < in + from.extent()) fail("dst overlaps src");
-    for (int64_t piece = 0; piece < pieces.count; ++piece) {
-        copy_with_poison(out + piece * to.piece_pitch, in + piece * from.piece_pitch, pieces.bytes);
-    }
-    core.work(pieces.count * ceil_div(pieces.bytes, kRepeat));
-}
-
 void copy_padded(const Local& target, const void* source, const Pieces& pieces, const Padding& padding) {
     Core& core = Core::issue("DataCopyPad", PIPE_MTE2);
     check_padded(pieces, pieces.source_gap, pieces.target_gap);
@@ -110,6 +74,7 @@ void copy_padded(const Local& target, const void* source, const Pieces& pieces, 
     const Footprint to =
         spaced(round_up(left + pieces.bytes + right, kBlock), pieces.count, pieces.target_gap * kBlock);
     uint8_t* data = core.local.access("dst", target, kUB, to, kWrite);
+    check_position(core, target);
     if (to.bytes != pieces.bytes) {
         to.each([&](int64_t offset) {
             pad(data + offset, left, padding, pieces.element_bytes);

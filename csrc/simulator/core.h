@@ -24,6 +24,14 @@ struct Core {
         return core;
     }
 
+    // A vector instruction whose addresses the compiler cannot see, and so may not order.
+    static Core& issue_between_barriers(const char* instruction) {
+        running->pipes.demand_vector_barrier();
+        Core& core = issue(instruction, PIPE_V);
+        core.pipes.demand_vector_barrier();
+        return core;
+    }
+
     bool is_950() const { return kernel.architecture == 3510; }
 
     // Charges the current instruction.
@@ -38,9 +46,8 @@ struct Core {
     uint32_t index = 0;
     const char* instruction = nullptr;
     SimulatorNumerics numerics{};
-    void* tpipe = nullptr;
-    uintptr_t stack_top = 0;    // the kernel's variables lie below
-    uintptr_t scalar_line = 0;  // of device memory, in the scalar unit's cache
+    bool has_tpipe = false;
+    uintptr_t stack_top = 0;  // the kernel's variables lie below
 
     Timeline timeline;
     Pipes pipes{timeline};

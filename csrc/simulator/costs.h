@@ -8,11 +8,13 @@ namespace simulator::cost {
 // Assumed.
 constexpr double kLaunchSeconds = 3e-6;
 constexpr double kIssue = 8;             // the scalar unit, to set up any instruction
-constexpr double kAddressList = 32;      // the same, on top, for the addresses of TransDataTo5HD
-constexpr double kStartUp = 16;          // a vector, cube or L1-to-L0 instruction, before its work
+constexpr double kAddressList = 96;      // the same, on top, for the 32 addresses of TransDataTo5HD
+constexpr double kQueueCall = 32;        // the scalar unit, for AllocTensor, EnQue, DeQue or FreeTensor
+constexpr double kCubeStartUp = 16;      // a cube or L1-to-L0 instruction, before its work
+constexpr double kInterleaveRepeat = 2;  // for each repeat of its output
 constexpr double kFlag = 16;             // from the end of one pipe's work to the release of another
 constexpr double kScalarAccess = 3;      // GetValue or SetValue
-constexpr double kCopyLatency = 400;     // queued copies overlap it; a scalar read of device memory does not
+constexpr double kCopyLatency = 400;     // queued copies overlap it
 constexpr int kSmallestPiece = 128;      // bytes that a piece of a copy counts as, and the L2's granule
 constexpr double kVectorCopyBytes = 64;  // a cycle, each way
 constexpr double kCubeCopyBytes = 128;   // a cycle; Fixpipe too
@@ -20,9 +22,21 @@ constexpr double kL2BytesPerSecond = 3.2e12;
 constexpr double kTorchStepShare = 0.5;  // of memory bandwidth, for one of PyTorch's operators
 constexpr double kWarpAccess = 4;        // a load or store of 32 SIMT threads, with the arithmetic around it
 
+// Measured on an A2 by Huawei, in asc-devkit's example bank_conflict_ub: an Add of 64 repeats takes 86
+// cycles.
+constexpr double kVectorStartUp = 22;
+
+// The guide, on bank conflicts: consecutive blocks of UB lie in 16 groups, each of which reads one block a
+// cycle and writes one. Each 64 KiB has its own bank in every group. That transposes wait likewise is
+// assumed.
+constexpr int kBankGroups = 16;
+constexpr int kBankRowsBytes = 64 << 10;
+
 // Manual: a repeat of 256 bytes takes one cycle, except for these.
-constexpr double kSlowRepeat = 2;       // MulAddDst, GatherMask
-constexpr double kReduceRepeat = 7;     // a whole repeat to one value; 16-bit blocks to one value each
+constexpr double kMultiplyAddRepeat =
+    4;  // MulAddDst: 2, and its page says twice that for three distinct operands
+constexpr double kGatherMaskRepeat = 2;
+constexpr double kReduceRepeat = 7;     // a whole repeat to one value
 constexpr double kDivideElements = 32;  // a cycle; Sqrt too
 constexpr double kGatherElements = 5;   // a cycle
 
@@ -34,10 +48,8 @@ constexpr double kCubeDepth3510 = 1;
 constexpr double kL0ABytes = 256;
 constexpr double kL0BBytes = 128;
 
-// The programming guide: the instruction queues of MTE1 and M, the least data cache of SIMT kernels, and the
-// scalar cache's line.
+// The guide: the instruction queues of MTE1 and M, and the least data cache of SIMT kernels.
 constexpr int kCubeQueueDepth = 32;
 constexpr int kSimtCacheBytes = 32 << 10;
-constexpr int kScalarLineBytes = 64;
 
 }  // namespace simulator::cost

@@ -256,31 +256,22 @@ void store_product(float* target, const Local& source, const ProductStore& store
     require_range("nSize", store.columns, 1, 4095);
     require_range("mSize", store.rows, 1, 8192);
     require_range("dstStride", store.row_pitch, store.rows > 1 ? store.columns : 1, UINT32_MAX);
-    require_range("ndNum", store.matrices, 1, 65535);
-    if (store.matrices > 1) {
-        require_range("srcNdStride", store.source_matrix_stride, 1, 512);
-        require_range("dstNdStride", store.matrix_pitch, store.columns, 65535);
-    }
     if (store.source_stride % kTile) fail("srcStride %ld is no multiple of 16", store.source_stride);
 
     const Footprint from{store.rows * kTileRow, ceil_div(store.columns, kTile),
-                         store.source_stride * kTileRow, store.matrices,
-                         store.source_matrix_stride * kTileBytes};
-    const Footprint to{store.columns * kFloat, store.rows, store.row_pitch * kFloat, store.matrices,
-                       store.matrix_pitch * kFloat};
+                         store.source_stride * kTileRow};
+    const Footprint to{store.columns * kFloat, store.rows, store.row_pitch * kFloat};
     const uint8_t* data = core.local.access("src", source, kL0C, from, kRead, kTileRow);
     core.global->access(core.pipes, target, to, kWrite);
-    for (int64_t matrix = 0; matrix < store.matrices; ++matrix) {
-        for (int64_t row = 0; row < store.rows; ++row) {
-            const uint8_t* in = data + matrix * from.row_pitch + row * kTileRow;
-            auto* out = reinterpret_cast<uint8_t*>(target) + matrix * to.row_pitch + row * to.piece_pitch;
-            for (int64_t done = 0; done < to.bytes; done += kTileRow, in += from.piece_pitch) {
-                const int64_t bytes = std::min(kTileRow, to.bytes - done), poisoned = find_poison(in, bytes);
-                if (poisoned >= 0)
-                    fail("never-written data reaches device memory, at row %ld, column %ld", row,
-                         (done + poisoned) / kFloat);
-                std::memcpy(out + done, in, bytes);
-            }
+    for (int64_t row = 0; row < store.rows; ++row) {
+        const uint8_t* in = data + row * kTileRow;
+        auto* out = reinterpret_cast<uint8_t*>(target) + row * to.piece_pitch;
+        for (int64_t done = 0; done < to.bytes; done += kTileRow, in += from.piece_pitch) {
+            const int64_t bytes = std::min(kTileRow, to.bytes - done), poisoned = find_poison(in, bytes);
+            if (poisoned >= 0)
+                fail("never-written data reaches device memory, at row %ld, column %ld", row,
+                     (done + poisoned) / kFloat);
+            std::memcpy(out + done, in, bytes);
         }
     }
     core.transfer(target, to, kWrite);

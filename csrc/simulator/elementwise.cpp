@@ -11,13 +11,13 @@ using AscendC::SELMODE;
 
 enum Register { kTargetRegister, kFirstRegister, kSecondRegister, kScalarRegister };
 
-bool reads_target(Op op) { return op == Op::kAxpy || op == Op::kMulAddDst || op == Op::kFusedMulAdd; }
+bool reads_target(Op op) { return op == Op::kAxpy || op == Op::kMulAddDst; }
 
 // The manual's one exception to the rule on overlap: summing into src1.
 bool accumulates(const Elementwise& instruction) {
     const Op op = instruction.op;
     return (op == Op::kAdd || op == Op::kSub || op == Op::kMul || op == Op::kMax || op == Op::kMin) &&
-           instruction.target.type != Type::kI16 && !instruction.extent.counted &&
+           !instruction.extent.counted &&
            (instruction.target.repeat_stride == 0 || instruction.second.repeat_stride == 0);
 }
 
@@ -92,7 +92,7 @@ void scatter(const Stream& target, int64_t repeat, const uint8_t* computed, cons
 
 double cycles_per_repeat(Op op, const Repeats& repeats) {
     if (op == Op::kDiv || op == Op::kSqrt) return repeats.full_lanes / cost::kDivideElements;
-    return op == Op::kMulAddDst ? cost::kSlowRepeat : 1;
+    return op == Op::kMulAddDst ? cost::kMultiplyAddRepeat : 1;
 }
 
 }  // namespace
@@ -141,7 +141,8 @@ void elementwise(const Elementwise& instruction) {
         compute(lanes);
         if (!in_place) scatter(target, repeat, scratch, repeats);
     }
-    core.work(repeats.count * cycles_per_repeat(op, repeats));
+    core.work(bank_cycles(repeats, cycles_per_repeat(op, repeats), target, first,
+                          op == Op::kAxpy ? target : second));
 }
 
 }  // namespace simulator

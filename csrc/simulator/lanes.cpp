@@ -58,30 +58,19 @@ T shift_right(T a, T by) {
     return static_cast<T>(static_cast<int64_t>(a) >> by);
 }
 
-template <typename T>
-constexpr Bits<T> kSign = Bits<T>{1} << (8 * sizeof(T) - 1);
-template <typename T>
-constexpr Bits<T> kInfinity = sizeof(T) == 2 ? 0x7c00 : 0x7f800000;
+constexpr uint32_t kSign = 0x80000000, kInfinity = 0x7f800000;
 
-template <typename T>
-T absolute(T a, T) {
-    return from_bits<T>(bits_of(a) & ~kSign<T>);
-}
+float absolute(float a, float) { return from_bits<float>(bits_of(a) & ~kSign); }
 
-// Only float32 is flushed.
-template <typename T>
-T flushed(T value, bool flush) {
+float flushed(float value, bool flush) {
     const auto bits = bits_of(value);
-    return from_bits<T>(flush && sizeof(T) == 4 && !(bits & kInfinity<T>) ? bits & kSign<T> : bits);
+    return from_bits<float>(flush && !(bits & kInfinity) ? bits & kSign : bits);
 }
 
 // Moves a finite result that is not zero by `ulps`, unless that would make it zero or infinite.
-template <typename T>
-T perturbed(T value, int ulps) {
-    const auto bits = bits_of(value);
-    const uint32_t magnitude = bits & ~kSign<T>, limit = kInfinity<T> - 1;
-    return from_bits<T>(
-        static_cast<Bits<T>>((magnitude - 1 < limit) & (magnitude + ulps - 1 < limit) ? bits + ulps : bits));
+float perturbed(float value, int ulps) {
+    const uint32_t bits = bits_of(value), magnitude = bits & ~kSign, limit = kInfinity - 1;
+    return from_bits<float>((magnitude - 1 < limit) & (magnitude + ulps - 1 < limit) ? bits + ulps : bits);
 }
 
 // target = function(first, second, target). A lane is poisoned if any bit that it was computed from is.
@@ -105,40 +94,29 @@ void binary(const Lanes& lanes) {
     apply<T, false>(lanes, [](T a, T b, T) { return function(a, b); });
 }
 
-template <typename T, bool kRoot>
+template <bool kRoot>
 void divide(const Lanes& lanes) {
-    apply<T, false>(lanes, [numerics = lanes.numerics](T a, T b, T) {
+    apply<float, false>(lanes, [numerics = lanes.numerics](float a, float b, float) {
         const float first = flushed(a, numerics.flush), second = flushed(b, numerics.flush);
-        return flushed(perturbed<T>(kRoot ? std::sqrt(first) : first / second, numerics.divide_ulps),
+        return flushed(perturbed(kRoot ? std::sqrt(first) : first / second, numerics.divide_ulps),
                        numerics.flush);
     });
 }
 
-template <typename T, bool kFused>
-T multiply_add(T a, T b, T c) {
-    return kFused ? T(std::fma(static_cast<float>(a), static_cast<float>(b), static_cast<float>(c)))
-                  : add(multiply(a, b), c);
-}
-
-template <typename T, bool kFused>
+template <bool kFused>
 void add_product(const Lanes& lanes) {
-    apply<T, true>(lanes, [](T a, T b, T target) { return multiply_add<T, kFused>(a, b, target); });
+    apply<float, true>(lanes,
+                       [](float a, float b, float c) { return kFused ? std::fma(a, b, c) : a * b + c; });
 }
 
-template <typename T, bool kFused>
-void scale_and_add(const Lanes& lanes) {
-    apply<T, true>(lanes, [](T a, T b, T target) { return multiply_add<T, kFused>(target, a, b); });
-}
-
-// Poison stays with its bit, so that the defined bits of a comparison survive a combination with others.
-template <Op op>
-void bitwise(const Lanes& lanes) {
+// Poison stays with its bit.
+void bitwise_and(const Lanes& lanes) {
     uint8_t* target = lanes.target;
     const uint8_t *a = lanes.first, *b = lanes.second;
     const int bytes = 2 * lanes.count;
 #pragma omp simd
     for (int i = 0; i < bytes; ++i) {
-        target[i] = op == Op::kAnd ? a[i] & b[i] : op == Op::kOr ? a[i] | b[i] : ~a[i];
+        target[i] = a[i] & b[i];
         poison_of(target)[i] = poison_of(a)[i] | poison_of(b)[i];
     }
 }
@@ -157,14 +135,13 @@ uint8_t pack_bits(const uint8_t* flags) {
 
 template <typename T, typename Relation>
 void compare(const Lanes& lanes) {
-    using Value = std::conditional_t<std::is_integral_v<T>, T, float>;
     constexpr int kLanes = kRepeat / sizeof(T);
     const auto *a = reinterpret_cast<const T*>(lanes.first), *b = reinterpret_cast<const T*>(lanes.second);
     const auto *a_poison = reinterpret_cast<const Bits<T>*>(poison_of(a)),
                *b_poison = reinterpret_cast<const Bits<T>*>(poison_of(b));
     uint8_t holds[kLanes], poisoned[kLanes];
     for (int i = 0; i < kLanes; ++i) {
-        holds[i] = Relation{}(static_cast<Value>(a[i]), static_cast<Value>(b[i]));
+        holds[i] = Relation{}(a[i], b[i]);
         poisoned[i] = (a_poison[i] | b_poison[i]) != 0;
     }
     for (int i = 0; i < kLanes / 8; ++i) {
@@ -203,33 +180,29 @@ void select(const Lanes& lanes) {
 template <typename T>
 LaneFunction function_for(Op op, uint8_t mode, bool fused) {
     if (op == Op::kCopy) return copy<Bits<T>>;
-    if constexpr (kTypes<T> & kArithmetic) {
+    if constexpr (std::is_same_v<T, float> || std::is_same_v<T, int32_t>) {
         if (op == Op::kAdd) return binary<T, add<T>>;
         if (op == Op::kSub) return binary<T, subtract<T>>;
         if (op == Op::kMul) return binary<T, multiply<T>>;
         if (op == Op::kMax) return binary<T, larger<T>>;
         if (op == Op::kMin) return binary<T, smaller<T>>;
     }
-    if constexpr ((kTypes<T> & kFloats) != 0) {
-        if (op == Op::kAbs) return binary<T, absolute<T>>;
-        if (op == Op::kDiv) return divide<T, false>;
-        if (op == Op::kSqrt) return divide<T, true>;
-        if (op == Op::kAxpy || op == Op::kMulAddDst)
-            return fused ? add_product<T, true> : add_product<T, false>;
-        if (op == Op::kFusedMulAdd) return fused ? scale_and_add<T, true> : scale_and_add<T, false>;
+    if constexpr (std::is_same_v<T, float>) {
+        if (op == Op::kAbs) return binary<T, absolute>;
+        if (op == Op::kDiv) return divide<false>;
+        if (op == Op::kSqrt) return divide<true>;
+        if (op == Op::kAxpy || op == Op::kMulAddDst) return fused ? add_product<true> : add_product<false>;
         if (op == Op::kCompare) return comparison<T>(static_cast<CMPMODE>(mode));
         if (op == Op::kSelect) return select<Bits<T>>;
     }
-    if constexpr (std::is_integral_v<T>) {
+    if constexpr (std::is_same_v<T, uint32_t>) {
+        // The manual's signed shift to the left keeps the sign bit, unlike C++'s, so it is refused.
         if (op == Op::kShiftLeft) return binary<T, shift_left<T>>;
         if (op == Op::kShiftRight) return binary<T, shift_right<T>>;
     }
-    if constexpr (std::is_integral_v<T> && sizeof(T) == 2) {
-        if (op == Op::kAnd) return bitwise<Op::kAnd>;
-        if (op == Op::kOr) return bitwise<Op::kOr>;
-        if (op == Op::kNot) return bitwise<Op::kNot>;
-    }
+    if (std::is_same_v<T, uint16_t> && op == Op::kAnd) return bitwise_and;
     if constexpr (std::is_same_v<T, int32_t>) {
+        if (op == Op::kShiftRight) return binary<T, shift_right<T>>;
         if (op == Op::kCompare && static_cast<CMPMODE>(mode) != CMPMODE::EQ)
             fail("int32 can be compared only by EQ");
         if (op == Op::kCompare) return compare<T, std::equal_to<>>;
@@ -248,8 +221,7 @@ LaneFunction function_among(Type type, Op op, uint8_t mode, bool fused) {
 
 LaneFunction lane_function(Op op, Type type, uint8_t mode, const SimulatorNumerics& numerics) {
     const LaneFunction function =
-        function_among<float, int32_t, uint32_t, half, bfloat16_t, int16_t, uint16_t>(type, op, mode,
-                                                                                      numerics.fused);
+        function_among<float, int32_t, uint32_t, uint16_t>(type, op, mode, numerics.fused);
     if (!function) refuse_type(type);
     return function;
 }

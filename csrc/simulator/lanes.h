@@ -1,4 +1,5 @@
-// The arithmetic of elementwise instructions, on the lanes of one repeat. Both chips are held to A2's types.
+// The arithmetic of elementwise instructions, on the lanes of one repeat. Only the types that the kernels
+// use.
 #pragma once
 
 #include "api.h"

@@ -47,9 +47,8 @@ void run_core(Core& core, Callback body) {
         core.pipes.restart_tickets();
         core.local.forget_tickets();
     }
-    core.tpipe = nullptr;
+    core.has_tpipe = false;
     core.stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-    core.scalar_line = 0;
     core.pipes.start_core(core.kernel.unit);
     core.local.start_core(core.kernel.architecture);
     core.queues.start_core();

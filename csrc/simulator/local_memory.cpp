@@ -28,6 +28,11 @@ void each_run(uint64_t address, const Footprint& footprint, Visit visit) {
 
 }  // namespace
 
+Space space_at(AscendC::TPosition position) {
+    constexpr Space kByPosition[] = {kL1, kL0A, kL1, kL0B, kL0C, kUB, kUB, kUB};
+    return kByPosition[static_cast<int>(position)];
+}
+
 int64_t find_poison(const uint8_t* data, int64_t bytes) {
     const uint8_t* poison = poison_of(data);
     uint8_t any = 0;
@@ -42,17 +47,14 @@ LocalMemory::LocalMemory(Pipes& pipes)
 
 void LocalMemory::start_core(int architecture) {
     architecture_ = architecture;
-    drop_buffers();
-}
-
-void LocalMemory::forget_tickets() { tickets_ = zeroed<Ticket>(2 * kPipes * kBlocks); }
-
-void LocalMemory::drop_buffers() {
     buffers_.clear();
     used_.fill(0);
 }
 
-Local LocalMemory::create(Space space, uint32_t bytes) {
+void LocalMemory::forget_tickets() { tickets_ = zeroed<Ticket>(2 * kPipes * kBlocks); }
+
+Local LocalMemory::create(AscendC::TPosition position, uint32_t bytes) {
+    const Space space = space_at(position);
     if (bytes == 0) fail("a buffer cannot be empty");
     if (buffers_.size() == kMostBuffers) fail("a kernel can have at most %zu buffers", kMostBuffers);
     const int64_t begin = space * kSpaceSpan + used_[space], size = round_up(bytes, kBlock);
@@ -61,10 +63,8 @@ Local LocalMemory::create(Space space, uint32_t bytes) {
         fail("the buffers need %ld bytes of %s, which holds %ld", used_[space], kSpaceNames[space],
              capacity(space, architecture_));
     }
-    Buffer buffer{static_cast<uint32_t>(begin), static_cast<uint32_t>(begin + size), State::kHeld, {}};
-    // After TPipe::Reset the blocks may still be in use through an earlier buffer.
-    for (auto& latest : buffer.latest) std::fill_n(latest, kPipes, pipes_.ticket());
-    buffers_.push_back(buffer);
+    buffers_.push_back(
+        {static_cast<uint32_t>(begin), static_cast<uint32_t>(begin + size), position, State::kHeld, {}});
     return whole(static_cast<int>(buffers_.size()) - 1);
 }
 

@@ -31,6 +31,8 @@ inline void copy_with_poison(uint8_t* target, const uint8_t* source, size_t byte
     __builtin_memcpy(poison_of(target), poison_of(source), bytes);
 }
 
+Space space_at(AscendC::TPosition position);
+
 // The offset of the first poisoned byte, or -1.
 int64_t find_poison(const uint8_t* data, int64_t bytes);
 
@@ -42,10 +44,10 @@ public:
 
     void start_core(int architecture);
     void forget_tickets();
-    void drop_buffers();
 
-    Local create(Space space, uint32_t bytes);
+    Local create(AscendC::TPosition position, uint32_t bytes);
     Local whole(int buffer) const;
+    AscendC::TPosition position_of(const Local& at) const { return buffers_[at.buffer].position; }
     State& state(int buffer) { return buffers_[buffer].state; }
     void poison(int buffer);
     Local locate(uint64_t host_address) const;
@@ -73,6 +75,7 @@ private:
 
     struct Buffer {
         uint32_t begin, end;
+        AscendC::TPosition position;
         State state;
         Ticket latest[2][kPipes];  // by Access: no block of the buffer has a later ticket
     };

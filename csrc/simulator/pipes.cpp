@@ -33,7 +33,9 @@ void Pipes::start_core(Unit unit) {
     stalled_for_ = issued_;
     finished_.fill(issued_);
     raised_.fill(0);
-    release_all_ids();
+    before_vector_barrier_ = 0;
+    allocated_.fill(0);
+    allocated_[index(HardEvent::M_MTE1)] = 0b111;  // TPipe keeps these for itself
 }
 
 void Pipes::finish_core() const {
@@ -46,6 +48,10 @@ void Pipes::finish_core() const {
 
 void Pipes::refuse(int pipe) const {
     fail("a %s core has no %s pipe", present_ == kCubePipes ? "cube" : "vector", pipe_name(pipe));
+}
+
+void Pipes::refuse_missing_barrier() {
+    fail("missing synchronisation: Gather and TransDataTo5HD need PipeBarrier<PIPE_V> before and after");
 }
 
 void Pipes::check(HardEvent event, int id) const {
@@ -111,10 +117,6 @@ int Pipes::allocate_id(HardEvent event) {
     return id;
 }
 
-void Pipes::release_id(HardEvent event, int id) {
-    check(event, id);
-    if (!(allocated_[index(event)] >> id & 1)) fail_flag(event, id, "is released and was not allocated");
-    allocated_[index(event)] &= ~(1 << id);
-}
+void Pipes::release_id(HardEvent event, int id) { allocated_[index(event)] &= ~(1 << id); }
 
 }  // namespace simulator

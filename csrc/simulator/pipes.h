@@ -25,9 +25,13 @@ public:
 
     void issue(pipe_t pipe) {
         if (!(present_ >> pipe & 1)) refuse(pipe);
+        if (pipe == PIPE_V && finished_[PIPE_V][PIPE_V] < before_vector_barrier_) refuse_missing_barrier();
         current_ = pipe;
         issued_[pipe] = ++ticket_;
     }
+
+    // The next vector instruction must not start before the last one has ended.
+    void demand_vector_barrier() { before_vector_barrier_ = issued_[PIPE_V]; }
 
     pipe_t current() const { return current_; }
     Ticket ticket() const { return ticket_; }
@@ -46,7 +50,6 @@ public:
     int free_id(AscendC::HardEvent event) const;
     int allocate_id(AscendC::HardEvent event);
     void release_id(AscendC::HardEvent event, int id);
-    void release_all_ids() { allocated_.fill(0); }
 
 private:
     static constexpr int kEvents = 64, kIds = 8;
@@ -58,13 +61,14 @@ private:
     };
 
     [[noreturn]] void refuse(int pipe) const;
+    [[noreturn]] static void refuse_missing_barrier();
     void check(AscendC::HardEvent event, int id) const;
     void learn(int pipe, const Clock& clock);
 
     Timeline& timeline_;
     unsigned present_ = 0;
     pipe_t current_ = PIPE_S;
-    Ticket ticket_ = 0;
+    Ticket ticket_ = 0, before_vector_barrier_ = 0;
     Clock issued_{}, stalled_for_{};
     std::array<Clock, kPipes> finished_{};
     std::array<uint8_t, kEvents> raised_{}, allocated_{};

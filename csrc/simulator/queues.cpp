@@ -10,52 +10,33 @@ using AscendC::TPosition;
 using State = LocalMemory::State;
 
 struct Route {
-    TPosition from, to;
+    TPosition position;
     HardEvent filled, emptied;
 };
 
 constexpr Route kRoutes[] = {
-    {TPosition::GM, TPosition::VECIN, HardEvent::MTE2_V, HardEvent::V_MTE2},
-    {TPosition::VECOUT, TPosition::GM, HardEvent::V_MTE3, HardEvent::MTE3_V},
-    {TPosition::VECIN, TPosition::VECOUT, HardEvent::MTE2_MTE3, HardEvent::MTE3_MTE2},
-    {TPosition::GM, TPosition::A1, HardEvent::MTE2_MTE1, HardEvent::MTE1_MTE2},
-    {TPosition::GM, TPosition::B1, HardEvent::MTE2_MTE1, HardEvent::MTE1_MTE2},
-    {TPosition::A1, TPosition::A2, HardEvent::MTE1_M, HardEvent::M_MTE1},
-    {TPosition::B1, TPosition::B2, HardEvent::MTE1_M, HardEvent::M_MTE1},
-    {TPosition::CO1, TPosition::GM, HardEvent::M_FIX, HardEvent::FIX_M},
+    {TPosition::VECIN, HardEvent::MTE2_V, HardEvent::V_MTE2},
+    {TPosition::VECOUT, HardEvent::V_MTE3, HardEvent::MTE3_V},
+    {TPosition::A1, HardEvent::MTE2_MTE1, HardEvent::MTE1_MTE2},
+    {TPosition::B1, HardEvent::MTE2_MTE1, HardEvent::MTE1_MTE2},
+    {TPosition::A2, HardEvent::MTE1_M, HardEvent::M_MTE1},
+    {TPosition::B2, HardEvent::MTE1_M, HardEvent::M_MTE1},
+    {TPosition::CO1, HardEvent::M_FIX, HardEvent::FIX_M},
 };
 
 }  // namespace
 
-Space space_at(TPosition position) {
-    switch (position) {
-        case TPosition::GM:
-            fail("device memory has no buffers");
-        case TPosition::A1:
-        case TPosition::B1:
-            return kL1;
-        case TPosition::A2:
-            return kL0A;
-        case TPosition::B2:
-            return kL0B;
-        case TPosition::CO1:
-            return kL0C;
-        default:
-            return kUB;
-    }
-}
-
-int Queues::create(TPosition from, TPosition to, int depth, int buffers, uint32_t bytes) {
+int Queues::create(TPosition position, int depth, int buffers, uint32_t bytes) {
     const Route* route = std::find_if(std::begin(kRoutes), std::end(kRoutes),
-                                      [&](const Route& r) { return r.from == from && r.to == to; });
-    if (route == std::end(kRoutes)) fail("no queue runs between these positions");
+                                      [&](const Route& r) { return r.position == position; });
+    if (route == std::end(kRoutes)) fail("no queue can be at this position");
     require_range("the number of buffers", buffers, 1, kMostBuffers);
-    Queue queue{to == TPosition::GM ? from : to, route->filled, route->emptied, depth, 0, buffers};
+    Queue queue{position, route->filled, route->emptied, depth, 0, buffers};
     int at_position = buffers;
     for (const Queue& other : queues_) at_position += other.position == queue.position ? other.buffers : 0;
     require_range("the number of queue buffers at one position", at_position, 1, kMostBuffers);
     for (int slot = 0; slot < buffers; ++slot) {
-        const int buffer = local_.create(space_at(queue.position), bytes).buffer;
+        const int buffer = local_.create(position, bytes).buffer;
         if (slot == 0) queue.first_buffer = buffer;
         local_.state(buffer) = State::kFree;
         queue.flag[slot] = kNoFlag;

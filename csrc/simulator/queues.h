@@ -7,17 +7,15 @@
 
 namespace simulator {
 
-Space space_at(AscendC::TPosition position);
-
 class Queues {
 public:
     Queues(Pipes& pipes, LocalMemory& local) : pipes_(pipes), local_(local) {}
 
     void start_core() { queues_.clear(); }
-    // Waits for the flags of freed tensors, as TPipe does when it is reset or destroyed.
+    // Waits for the flags of freed tensors, as TPipe does when it is destroyed.
     void close();
 
-    int create(AscendC::TPosition from, AscendC::TPosition to, int depth, int buffers, uint32_t bytes);
+    int create(AscendC::TPosition position, int depth, int buffers, uint32_t bytes);
     Local allocate(int queue);
     void enqueue(int queue, const Local& tensor);
     Local dequeue(int queue);

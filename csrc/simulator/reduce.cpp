@@ -10,9 +10,9 @@ namespace {
 
 using AscendC::ReduceOrder;
 
-constexpr int kMostLanes = 128;
+constexpr int kMostLanes = 64;
 
-// Values as floats, beside their poison.
+// Values beside their poison.
 struct Terms {
     float* values;
     uint32_t* poison;
@@ -20,14 +20,9 @@ struct Terms {
 
 float neutral(Op op) { return op == Op::kAdd ? 0.0f : -INFINITY; }
 
-void load(Terms terms, const uint8_t* data, Type type, Op op, const Repeats& repeats, int lanes) {
-    if (type == Type::kFloat) {
-        std::memcpy(terms.values, data, lanes * sizeof(float));
-        std::memcpy(terms.poison, poison_of(data), lanes * sizeof(float));
-    } else {
-        std::copy_n(reinterpret_cast<const half*>(data), lanes, terms.values);
-        std::copy_n(reinterpret_cast<const uint16_t*>(poison_of(data)), lanes, terms.poison);
-    }
+void load(Terms terms, const uint8_t* data, Op op, const Repeats& repeats, int lanes) {
+    std::memcpy(terms.values, data, lanes * sizeof(float));
+    std::memcpy(terms.poison, poison_of(data), lanes * sizeof(float));
     for (int lane = repeats.bitmap ? 0 : lanes; lane < repeats.full_lanes; ++lane) {
         if (lane < lanes && repeats.takes(lane)) continue;
         terms.values[lane] = neutral(op);
@@ -36,7 +31,7 @@ void load(Terms terms, const uint8_t* data, Type type, Op op, const Repeats& rep
 }
 
 // Joins neighbours, level by level, until `results` of the `count` terms are left.
-void fold(Terms terms, int64_t count, int64_t results, Type type, Op op) {
+void fold(Terms terms, int64_t count, int64_t results, Op op) {
     for (; count > results; count = (count + 1) / 2) {
         const int64_t pairs = count / 2;
 #pragma omp simd
@@ -49,7 +44,6 @@ void fold(Terms terms, int64_t count, int64_t results, Type type, Op op) {
             for (int64_t i = 0; i < pairs; ++i)
                 terms.values[i] = maximum(terms.values[2 * i], terms.values[2 * i + 1]);
         }
-        for (int64_t i = 0; type == Type::kHalf && i < pairs; ++i) terms.values[i] = half(terms.values[i]);
         if (count % 2) {
             terms.values[pairs] = terms.values[count - 1];
             terms.poison[pairs] = terms.poison[count - 1];
@@ -57,15 +51,9 @@ void fold(Terms terms, int64_t count, int64_t results, Type type, Op op) {
     }
 }
 
-void store(uint8_t* target, Type type, float value, bool poisoned) {
-    const uint32_t poison = poisoned ? UINT32_MAX : 0;
-    if (type == Type::kFloat) {
-        std::memcpy(target, &value, sizeof(float));
-        std::memcpy(poison_of(target), &poison, sizeof(float));
-    } else {
-        *reinterpret_cast<half*>(target) = value;
-        std::memcpy(poison_of(target), &poison, sizeof(half));
-    }
+void store(uint8_t* target, float value, bool poisoned) {
+    std::memcpy(target, &value, sizeof(float));
+    std::memset(poison_of(target), poisoned ? kPoisoned : 0, sizeof(float));
 }
 
 }  // namespace
@@ -73,14 +61,13 @@ void store(uint8_t* target, Type type, float value, bool poisoned) {
 void reduce_each(const char* name, Op op, Span span, const Extent& extent, const Operand& target,
                  const Operand& source, ReduceOrder order) {
     Core& core = Core::issue(name, PIPE_V);
-    const Type type = source.type;
-    require_type(type, kFloats);
+    require_type(source.type, kTypes<float>);
     if (order != ReduceOrder::ORDER_ONLY_VALUE) fail("only ORDER_ONLY_VALUE is modelled");
     require_range("dstRepStride", target.repeat_stride, 0, 65535);
-    const Repeats repeats(extent, bit_width(type));
+    const Repeats repeats(extent, 32);
     const Stream in(core, "src", source, repeats, kRead);
 
-    const int64_t size = bit_width(type) / 8, results = span == Span::kBlock ? 8 : 1,
+    const int64_t size = sizeof(float), results = span == Span::kBlock ? 8 : 1,
                   group = repeats.full_lanes / results;
     const int64_t reached = ceil_div(repeats.lanes, group), pitch = target.repeat_stride * results * size;
     // For a block that the mask leaves out, A2 keeps the old value and the 950 writes a neutral one.
@@ -98,28 +85,27 @@ void reduce_each(const char* name, Op op, Span span, const Extent& extent, const
             if (out < read + kBlock && read < out + (repeat - 1) * pitch + to.bytes)
                 fail("dst overlaps src: repeat %ld reads what an earlier one wrote", repeat);
         }
-        load({values, poison}, in.gather(repeat, repeats.lanes, core.local.vector_register(0)), type, op,
-             repeats, repeats.lanes);
-        fold({values, poison}, repeats.full_lanes, results, type, op);
+        load({values, poison}, in.gather(repeat, repeats.lanes, core.local.vector_register(0)), op, repeats,
+             repeats.lanes);
+        fold({values, poison}, repeats.full_lanes, results, op);
         for (int64_t i = 0; i < written; ++i) {
             bool taken = i < reached && !repeats.bitmap;
             for (int lane = i * group; !taken && lane < std::min<int>((i + 1) * group, repeats.lanes); ++lane)
                 taken = repeats.takes(lane);
-            if (taken || core.is_950()) store(out + repeat * pitch + i * size, type, values[i], poison[i]);
+            if (taken || core.is_950()) store(out + repeat * pitch + i * size, values[i], poison[i]);
         }
     }
-    core.work(repeats.count * (span == Span::kBlock && type == Type::kFloat ? 1 : cost::kReduceRepeat));
+    core.work(repeats.count * (span == Span::kBlock ? 1 : cost::kReduceRepeat));
 }
 
 void reduce_all(const char* name, Op op, const Operand& target, const Operand& source, const Local& scratch,
                 int64_t count) {
     Core& core = Core::issue(name, PIPE_V);
-    const Type type = source.type;
-    require_type(type, kFloats);
-    const Repeats repeats(count, bit_width(type));
+    require_type(source.type, kTypes<float>);
+    const Repeats repeats(count, 32);
     const Stream in(core, "src", source, repeats, kRead);
     // A maximum comes with its index, here and in the scratch space.
-    const int64_t size = bit_width(type) / 8, result_bytes = op == Op::kMax ? 2 * size : size;
+    const int64_t size = sizeof(float), result_bytes = op == Op::kMax ? 2 * size : size;
     const int64_t scratch_bytes = round_up(repeats.count * result_bytes, kBlock);
     uint8_t* work = core.local.access("sharedTmpBuffer", scratch, kUB, {scratch_bytes}, kWrite);
     uint8_t* out = core.local.access("dst", *target.at, kUB, {result_bytes}, kWrite, result_bytes);
@@ -130,14 +116,14 @@ void reduce_all(const char* name, Op op, const Operand& target, const Operand& s
     int64_t terms = 0;
     for (int64_t repeat = 0; repeat < repeats.count; ++repeat) {
         const Terms next{&values[terms], &poison[terms]};
-        load(next, in.at(repeat), type, op, repeats, repeats.lanes_in(repeat));
-        fold(next, repeats.full_lanes, 1, type, op);
-        if (++terms == 2 && sequential) fold({values.data(), poison.data()}, terms--, 1, type, op);
+        load(next, in.at(repeat), op, repeats, repeats.lanes_in(repeat));
+        fold(next, repeats.full_lanes, 1, op);
+        if (++terms == 2 && sequential) fold({values.data(), poison.data()}, terms--, 1, op);
     }
-    fold({values.data(), poison.data()}, terms, 1, type, op);
+    fold({values.data(), poison.data()}, terms, 1, op);
     std::memset(poison_of(work), kPoisoned, scratch_bytes);
     std::memset(poison_of(out), kPoisoned, result_bytes);
-    store(out, type, values[0], poison[0]);
+    store(out, values[0], poison[0]);
 
     // A library routine: one pass of reductions for each level, and a result that goes through the scalar
     // unit.

@@ -1,6 +1,29 @@
 #include "repeats.h"
 
 namespace simulator {
+namespace {
+
+// Where one repeat of an operand lies. A scalar touches no groups.
+struct Banks {
+    Banks(const Stream& stream, int64_t repeat)
+        : block(stream.first_block + repeat * stream.repeat_pitch / kBlock), depth(stream.bank_depth) {
+        const uint32_t moved = stream.bank_groups << block % cost::kBankGroups;
+        groups = (moved | moved >> cost::kBankGroups) & ((1u << cost::kBankGroups) - 1);
+    }
+
+    // A write waits for a read of its own bank, unless the two run in step.
+    bool delays(const Banks& write) const {
+        return (groups & write.groups) &&
+               block * kBlock / cost::kBankRowsBytes == write.block * kBlock / cost::kBankRowsBytes &&
+               (block - write.block) % cost::kBankGroups != 0;
+    }
+
+    int64_t block;
+    int depth;
+    uint32_t groups;
+};
+
+}  // namespace
 
 Repeats::Repeats(const Extent& extent, int widest_bits)
     : counted(extent.counted), count(extent.count), full_lanes(8 * kRepeat / widest_bits) {
@@ -34,7 +57,31 @@ Stream::Stream(Core& core, const char* role, const Operand& operand, const Repea
         footprint = {kBlock, blocks, block_pitch, repeats.count, repeat_pitch};
     }
     extent = footprint.extent();
+    first_block = operand.at->address / kBlock;
+    const int blocks = block_pitch == 0 ? 1 : static_cast<int>(ceil_div(bytes(repeats.lanes), kBlock));
+    for (int block = 0; block < blocks; ++block)
+        bank_groups |= 1u << block * block_pitch / kBlock % cost::kBankGroups;
+    bank_depth = static_cast<int>(ceil_div(blocks, __builtin_popcount(bank_groups)));
     data = core.local.access(role, *operand.at, kUB, footprint, access);
+}
+
+double bank_cycles(const Repeats& repeats, double least, const Stream& target, const Stream& first,
+                   const Stream& second) {
+    // The groups repeat with this period, so the first repeats stand for all.
+    const auto in_step = [&](const Stream& source) {
+        return !source.bank_groups ||
+               (source.repeat_pitch - target.repeat_pitch) % (cost::kBankGroups * kBlock) == 0;
+    };
+    const int64_t period =
+        in_step(first) && in_step(second) ? 1 : std::min<int64_t>(repeats.count, cost::kBankGroups);
+    double cycles = 0;
+    for (int64_t repeat = 0; repeat < period; ++repeat) {
+        const Banks to(target, repeat), a(first, repeat), b(second, repeat);
+        const int reads =
+            (a.groups & b.groups) && a.block != b.block ? a.depth + b.depth : std::max(a.depth, b.depth);
+        cycles += std::max<double>(least, std::max(reads, to.depth + (a.delays(to) || b.delays(to))));
+    }
+    return cycles / period * repeats.count;
 }
 
 }  // namespace simulator

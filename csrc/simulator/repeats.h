@@ -46,6 +46,15 @@ struct Stream {
     uint8_t* data = nullptr;
     int bits = 0;
     int64_t block_pitch = kBlock, repeat_pitch = 0, extent = 0;
+    // The first block in UB, the bank groups that a repeat at block 0 would touch, and how often it touches
+    // each.
+    int64_t first_block = 0;
+    uint32_t bank_groups = 0;
+    int bank_depth = 0;
 };
+
+// The cycles of all repeats, when each takes at least `least` and waits for the banks of UB.
+double bank_cycles(const Repeats& repeats, double least, const Stream& target, const Stream& first,
+                   const Stream& second);
 
 }  // namespace simulator

@@ -25,25 +25,23 @@ void move_element(uint8_t* target, const uint8_t* source) {
     copy_with_poison(target, source, sizeof(U));
 }
 
-template <typename T>
-void fill_rising(uint8_t* data, uint64_t first_bits, int64_t count) {
-    using Wide = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
-    const auto first = static_cast<Wide>(from_bits<T>(first_bits));
-    for (int64_t i = 0; i < count; ++i) reinterpret_cast<T*>(data)[i] = static_cast<T>(first + i);
-    std::memset(poison_of(data), 0, count * sizeof(T));
+// The cycles of a repeat that takes one block at each of these addresses.
+int64_t bank_cycles(const Local (&blocks)[kListSize]) {
+    int in_group[cost::kBankGroups] = {};
+    for (const Local& block : blocks) ++in_group[block.address / kBlock % cost::kBankGroups];
+    return std::max<int64_t>(*std::max_element(in_group, in_group + cost::kBankGroups),
+                             kListSize * kBlock / kRepeat);
 }
 
 }  // namespace
 
 void count_up(const Operand& target, uint64_t first, int64_t count) {
     Core& core = Core::issue("CreateVecIndex", PIPE_V);
-    require_type(target.type, kArithmetic);
-    const Repeats repeats(count, bit_width(target.type));
-    const auto fill = target.type == Type::kFloat  ? fill_rising<float>
-                      : target.type == Type::kHalf ? fill_rising<half>
-                      : target.type == Type::kI32  ? fill_rising<int32_t>
-                                                   : fill_rising<int16_t>;
-    fill(Stream(core, "dst", target, repeats, kWrite).data, first, count);
+    require_type(target.type, kTypes<float>);
+    const Repeats repeats(count, 32);
+    uint8_t* data = Stream(core, "dst", target, repeats, kWrite).data;
+    for (int64_t i = 0; i < count; ++i) reinterpret_cast<float*>(data)[i] = from_bits<float>(first) + i;
+    std::memset(poison_of(data), 0, count * sizeof(float));
     // A library routine: the scalar unit writes one block, and Adds spreads it to one repeat and then to all.
     core.pipes.stall_scalar(PIPE_V);
     core.timeline.scalar(core.instruction, repeats.full_lanes / 8 * cost::kScalarAccess);
@@ -67,11 +65,11 @@ void broadcast_blocks(const Operand& target, const Local& source, int64_t repeat
             std::fill_n(poison_of(block), kBlock / sizeof(U), U{poison_of(values)[i]});
         }
     });
-    core.work(repeats);
+    core.work(repeats * out.bank_depth);
 }
 
 void gather(const Operand& target, const Local& source, const Local& offsets, uint32_t base, int64_t count) {
-    Core& core = Core::issue("Gather", PIPE_V);
+    Core& core = Core::issue_between_barriers("Gather");
     require_type(target.type, kMovable);
     const int64_t size = bit_width(target.type) / 8;
     // A2's library keeps the number of whole repeats in eight bits.
@@ -101,36 +99,22 @@ void gather(const Operand& target, const Local& source, const Local& offsets, ui
     core.work(count / cost::kGatherElements);
 }
 
-uint64_t gather_pattern(const Local& target, const Operand& source, int pattern, bool counted, uint32_t count,
+uint64_t gather_pattern(const Local& target, const Operand& source, int pattern, bool counted,
                         int64_t repeats) {
     Core& core = Core::issue("GatherMask", PIPE_V);
-    require_type(source.type, kMovable);
-    require_range("src1Pattern", pattern, 1, 7);
+    require_type(source.type, kTypes<int32_t, float>);
+    if (counted || source.block_stride != 1 || source.repeat_stride != 8)
+        fail("only whole, dense repeats are modelled");
+    require_range("src1Pattern", pattern, 1, 2);
     require_range("repeatTimes", repeats, 1, 65535);
-    const int64_t size = bit_width(source.type) / 8, per_block = kBlock / size,
-                  lanes = counted ? count : kRepeat / size;
-    const int64_t step = pattern <= 2   ? 2
-                         : pattern <= 6 ? 4
-                                        : 1,
-                  first = pattern <= 2 ? pattern - 1 : (pattern - 3) % 4;
-    require_range("mask", lanes, first + 1, UINT32_MAX);
-    const Footprint from{kBlock, ceil_div(lanes, per_block), source.block_stride * kBlock, repeats,
-                         source.repeat_stride * kBlock};
-    const int64_t kept = repeats * ceil_div(lanes - first, step);
-    const uint8_t* in = core.local.access("src0", *source.at, kUB, from, kRead);
-    uint8_t* out = core.local.access("dst", target, kUB, {kept * size}, kWrite);
-    require_disjoint(out, kept * size, in, from.extent(), "src0");
-    by_width(source.type, [&](auto element) {
-        constexpr int64_t kSize = sizeof(element);
-        for (int64_t repeat = 0; repeat < repeats; ++repeat, in += from.row_pitch) {
-            for (uint64_t at = first * kSize; at < static_cast<uint64_t>(lanes * kSize);
-                 at += step * kSize, out += kSize) {
-                move_element<decltype(element)>(out, in + at / kBlock * from.piece_pitch + at % kBlock);
-            }
-        }
-    });
-    core.work(repeats * ceil_div(lanes * size, kRepeat) * cost::kSlowRepeat);
-    return kept;
+    const int64_t bytes = repeats * kRepeat, size = sizeof(int32_t);
+    const uint8_t* in = core.local.access("src0", *source.at, kUB, {bytes}, kRead);
+    uint8_t* out = core.local.access("dst", target, kUB, {bytes / 2}, kWrite);
+    require_disjoint(out, bytes / 2, in, bytes, "src0");
+    for (int64_t at = 0; at < bytes / 2; at += size)
+        move_element<int32_t>(out + at, in + 2 * at + (pattern - 1) * size);
+    core.work(repeats * cost::kGatherMaskRepeat);
+    return bytes / 2 / size;
 }
 
 void interleave(Type type, const Local& low, const Local& high, const Local& even, const Local& odd,
@@ -154,12 +138,12 @@ void interleave(Type type, const Local& low, const Local& high, const Local& eve
             }
         });
     }
-    core.work(ceil_div(2 * bytes, kRepeat) * cost::kSlowRepeat);
+    core.work(ceil_div(2 * bytes, kRepeat) * cost::kInterleaveRepeat);
 }
 
 void transpose_blocks(Type type, const Local (&targets)[kListSize], const Local (&sources)[kListSize],
                       int64_t repeats, int64_t target_stride, int64_t source_stride) {
-    Core& core = Core::issue("TransDataTo5HD", PIPE_V);
+    Core& core = Core::issue_between_barriers("TransDataTo5HD");
     require_type(type, kMovable & ~kTypes<bfloat16_t>);
     require_range("repeatTimes", repeats, 1, 255);
     if (repeats == 1 && (target_stride || source_stride)) fail("with one repeat both strides must be 0");
@@ -200,7 +184,7 @@ void transpose_blocks(Type type, const Local (&targets)[kListSize], const Local 
         }
     });
     core.timeline.scalar(core.instruction, cost::kAddressList);
-    core.work(repeats * kListSize * kBlock / kRepeat);
+    core.work(repeats * std::max(bank_cycles(sources), bank_cycles(targets)));
 }
 
 }  // namespace simulator

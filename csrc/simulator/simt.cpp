@@ -95,7 +95,7 @@ void run_threads(uint32_t count, Callback body) {
     Core& core = Core::issue("asc_vf_call", PIPE_V);
     require_range("the number of threads, in one dimension,", count, 1, kMostThreads);
     require_range("the UB that the launch keeps from the data cache", core.kernel.simt_ub_bytes,
-                  core.kernel.simt_ub_bytes ? core.local.used(kUB) : 0, kMostUbBytes);
+                  core.local.used(kUB), kMostUbBytes);
     Threads state{core, {0, count}, core.stack_top};
     threads = &state;
     run_warps(state, body);

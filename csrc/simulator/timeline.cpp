@@ -31,13 +31,13 @@ void Timeline::start_core(double time, const Bandwidth& bandwidth, bool traced) 
 
 void Timeline::run(pipe_t pipe, const char* name, double work) {
     if (pipe != PIPE_MTE1) arithmetic_ += work;
-    if (pipe == PIPE_V) return occupy(pipe, name, issue(pipe), cost::kStartUp + work);
+    if (pipe == PIPE_V) return occupy(pipe, name, issue(pipe), cost::kVectorStartUp + work);
     // A full queue holds up the scalar unit, and with it everything that comes later.
     InstructionQueue& queue = pipe == PIPE_M ? products_ : loads_;
     double& start = queue.starts[queue.next++ % queue.starts.size()];
     wait(PIPE_S, start);
     start = issue(pipe);
-    occupy(pipe, name, start, cost::kStartUp + work);
+    occupy(pipe, name, start, cost::kCubeStartUp + work);
 }
 
 void Timeline::transfer(pipe_t pipe, const char* name, const Traffic& traffic, double least_cycles) {

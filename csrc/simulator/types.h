@@ -22,9 +22,7 @@ using TypeSet = unsigned;
 template <typename... T>
 constexpr TypeSet kTypes = (... | (1u << static_cast<int>(type_of<T>())));
 
-constexpr TypeSet kFloats = kTypes<half, float>;
-constexpr TypeSet kArithmetic = kFloats | kTypes<int16_t, int32_t>;
-constexpr TypeSet kMovable = kArithmetic | kTypes<uint16_t, uint32_t, bfloat16_t>;
+constexpr TypeSet kMovable = kTypes<float, int32_t, uint32_t, half, bfloat16_t, int16_t, uint16_t>;
 
 [[noreturn]] inline void refuse_type(Type type) { fail("it does not take %s", type_name(type)); }
 

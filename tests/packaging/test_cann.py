@@ -43,6 +43,8 @@ def test_each_architecture_gets_a_library_of_every_kernel(tmp_path):
             }
             assert options == {
                 f"--npu-arch=dav-{arch}",
+                f"-DASCEND_ARCH={arch}",
+                "-DK_MAX_SHAPE_DIM=0",
                 "--cce-auto-sync=on",
                 "-fPIC",
                 f"-I{ROOT}/csrc/ascend",

@@ -12,6 +12,16 @@ struct ProbeTiling {
     uint32_t count;
 };
 
+template <typename T>
+void Copy(const LocalTensor<T>& to, const GlobalTensor<T>& from, uint32_t count) {
+    DataCopyPad(to, from, DataCopyExtParams(1, count * sizeof(T), 0, 0, 0), {});
+}
+
+template <typename T>
+void Copy(const GlobalTensor<T>& to, const LocalTensor<T>& from, uint32_t count) {
+    DataCopyPad(to, from, DataCopyExtParams(1, count * sizeof(T), 0, 0, 0));
+}
+
 struct Probe {
     template <typename T = float>
     static GlobalTensor<T> Global(GM_ADDR address) {
@@ -20,7 +30,7 @@ struct Probe {
         return tensor;
     }
 
-    template <typename T = float, TPosition position = TPosition::VECCALC>
+    template <typename T = float, TPosition position = TPosition::VECIN>
     LocalTensor<T> Buffer(uint32_t elements) {
         TBuf<position> buffer;
         pipe.InitBuffer(buffer, elements * sizeof(T));
@@ -30,6 +40,7 @@ struct Probe {
     LocalTensor<float> Ones(uint32_t elements) {
         const LocalTensor<float> tensor = Buffer(elements);
         Duplicate(tensor, 1.0f, elements);
+        PipeBarrier<PIPE_V>();
         return tensor;
     }
 
@@ -43,7 +54,7 @@ struct Probe {
     template <typename T = float>
     LocalTensor<T> Load(uint32_t elements, uint32_t first = 0) {
         const LocalTensor<T> tensor = Buffer<T>(elements);
-        DataCopy(tensor, Global<T>(in)[first], elements);
+        Copy(tensor, Global<T>(in)[first], elements);
         Sync<HardEvent::MTE2_V>();
         return tensor;
     }
@@ -51,7 +62,7 @@ struct Probe {
     template <typename T>
     void Store(const LocalTensor<T>& tensor, uint32_t elements, uint32_t first = 0) {
         Sync<HardEvent::V_MTE3>();
-        DataCopy(Global<T>(out)[first], tensor, elements);
+        Copy(Global<T>(out)[first], tensor, elements);
     }
 
     GM_ADDR in;

@@ -26,22 +26,23 @@ FAULTS = {
     "misaligned_operand": "Duplicate: dst is misaligned",
     "past_buffer": r"Duplicate: dst is out of range: bytes \[0, 260\) of a UB buffer of 256",
     "strided_past_buffer": "Duplicate: dst is out of range",
-    "slice_past_buffer": "TBuf::Get: .* out of range",
-    "read_past_tensor": "DataCopy: it reads device memory out of range",
-    "write_past_tensor": "DataCopy: it writes device memory out of range",
-    "read_before_tensor": "GetValue: it reads device memory out of range",
-    "write_to_input": "DataCopy: it writes to a read-only tensor",
+    "copy_to_scratch": "DataCopyPad: a copy cannot reach a buffer at VECCALC",
+    "read_past_tensor": "DataCopyPad: it reads device memory out of range",
+    "write_past_tensor": "DataCopyPad: it writes device memory out of range",
+    "read_before_tensor": "DataCopyPad: it reads device memory out of range",
+    "write_to_input": "DataCopyPad: it writes to a read-only tensor",
     "gather_past_buffer": "Gather: src is out of range",
     "gather_misaligned": "Gather: .* misaligned",
     "zero_count": "Duplicate: count is 0",
     "wide_mask": "Duplicate: the mask's last lane is 65",
     "zero_target_stride": "Duplicate: a block stride is 0",
-    "ragged_copy": "DataCopy: 36 bytes are no multiple of 32",
+    "ragged_copy": "DataCopyPad: blockLen 33 is no multiple of the element size",
     "many_pieces": "DataCopyPad: blockCount is 4096",
     "long_padding": "DataCopyPad: the padding in bytes is 36",
     "long_gather": "Gather: count is 16384",
     "ragged_compare": "CompareScalar: count 72 does not fill whole repeats",
     "long_shift": "ShiftLeft: the shift is 33",
+    "signed_shift_left": "ShiftLeft: it does not take int32",
     "integer_divide": "Div: it does not take int32",
     "integer_order": "CompareScalar: int32 can be compared only by EQ",
     "cast_mode": "Cast: float to int32 does not take CAST_NONE",
@@ -54,6 +55,7 @@ FAULTS = {
     "accumulate_products": "Axpy: dst overlaps itself",
     "broadcast_in_place": "Brcb: dst overlaps src",
     "queue_without_buffers": "AllocTensor: the queue has no buffers",
+    "queue_buffers_at_one_position": "InitBuffer: the number of queue buffers at one position is 9",
     "queue_exhausted": "AllocTensor: all 1 buffers of the queue are in use",
     "queue_too_shallow": "EnQue: the queue is full",
     "queue_empty": "DeQue: the queue is empty",
@@ -66,14 +68,15 @@ FAULTS = {
     "unpaired_wait": "WaitFlag: flag MTE2_V 0 is waited for and was not set",
     "flag_taken_by_queue": "SetFlag: flag V_MTE2 0 is set twice",
     "flag_set_too_early": f"Abs: {UNORDERED}V reads src0, which MTE2",
-    "store_before_compute": f"DataCopy: {UNORDERED}MTE3 reads src, which V may still be writing",
-    "reload_while_read": f"DataCopy: {UNORDERED}MTE2 writes dst, which V may still be reading",
-    "broken_chain_of_flags": f"DataCopy: {UNORDERED}MTE2 writes dst, which MTE3 may still be reading",
-    "two_loads_to_one_place": f"DataCopy: {UNORDERED}MTE2 writes dst, which MTE2 may still be writing",
-    "two_stores_to_one_place": f"DataCopy: {UNORDERED}MTE3 writes device memory that MTE3",
-    "read_back": f"DataCopy: {UNORDERED}MTE2 reads device memory that MTE3",
-    "reuse_after_reset": f"Duplicate: {UNORDERED}V writes dst, which MTE3 may still be reading",
-    "poison_stored": f"DataCopy: {STORED}, at byte 28",
+    "store_before_compute": f"DataCopyPad: {UNORDERED}MTE3 reads src, which V may still be writing",
+    "reload_while_read": f"DataCopyPad: {UNORDERED}MTE2 writes dst, which V may still be reading",
+    "broken_chain_of_flags": f"DataCopyPad: {UNORDERED}MTE2 writes dst, which MTE3 may still be reading",
+    "two_loads_to_one_place": f"DataCopyPad: {UNORDERED}MTE2 writes dst, which MTE2 may still be writing",
+    "two_stores_to_one_place": f"DataCopyPad: {UNORDERED}MTE3 writes device memory that MTE3",
+    "read_back": f"DataCopyPad: {UNORDERED}MTE2 reads device memory that MTE3",
+    "no_barrier_before_gather": f"Gather: {UNORDERED}Gather and TransDataTo5HD need PipeBarrier",
+    "no_barrier_after_gather": f"Abs: {UNORDERED}Gather and TransDataTo5HD need PipeBarrier",
+    "poison_stored": f"DataCopyPad: {STORED}, at byte 28",
     "poison_in_scalar": IN_SCALAR,
     "poison_in_padding": IN_SCALAR,
     "poison_summed": IN_SCALAR,
@@ -101,6 +104,7 @@ CUBE_SLIPS = [
     f"Fixpipe: {STORED}, at row 0, column 0",
     f"Fixpipe: {STORED}",
     r"InitBuffer: the buffers need \d+ bytes of L0C",
+    "FreeTensor: flag M_MTE1 8 is needed",
 ]
 SIMT_SLIPS = [
     "it reads device memory out of range",
@@ -129,7 +133,7 @@ def test_fault(kernel, chip):
 
 @pytest.mark.parametrize("kernel", RACES)
 def test_race(kernel):
-    with pytest.raises(SimulatorError, match=f"core 1, DataCopy: race between cores: it {RACES[kernel]}"):
+    with pytest.raises(SimulatorError, match=f"core 1, DataCopyPad: race between cores: it {RACES[kernel]}"):
         run(kernel, torch.ones(64), 1, cores=2)
     run(kernel, torch.ones(64), 0, cores=2)
 

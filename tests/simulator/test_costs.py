@@ -24,15 +24,28 @@ def test_calibration_against_the_published_scalar_interleave(share):
     assert 2900e-6 / 2 < share * profile.modelled_seconds < 2900e-6 * 2
 
 
+@pytest.mark.parametrize("case, ticks", list(enumerate([2390, 4167, 4167, 2389, 3751, 2390, 3584, 2389])))
+def test_calibration_against_the_published_bank_conflicts(case, ticks):
+    """Of a 50 MHz timer, on an A2: asc-devkit's example bank_conflict_ub."""
+    assert modelled("placed_additions", case, tiles=1) == pytest.approx(ticks / 50e6, rel=0.12)
+
+
+@pytest.mark.parametrize("blocks_apart, cycles", [(1, 2), (2, 2), (4, 4), (8, 8), (16, 16), (17, 2)])
+def test_a_transpose_waits_for_its_fullest_bank_group(blocks_apart, cycles):
+    assert modelled("spaced_transposes", blocks_apart, tiles=1) * HERTZ == pytest.approx(
+        96 + 8 + 22 + 100 * cycles
+    )
+
+
 def test_one_tile_by_hand():
-    issue, copy, flag, vector = 8, TILE * 4 / 64 + 400, 16, 16 + TILE / 64
-    cycles = issue + copy + flag + vector + flag + copy
+    allocate, issue, copy, flag, vector = 32, 8, TILE * 4 / 64 + 400, 16, 22 + TILE / 64
+    cycles = allocate + issue + copy + flag + vector + flag + copy
     assert modelled("single_buffered", 1, tiles=1) == pytest.approx(cycles / HERTZ)
 
 
 def test_double_buffering_hides_copies_and_its_absence_shows():
     tiles, passes = 200, 10
-    compute, copy = passes * (16 + TILE / 64), TILE * 4 / 64 + 400
+    compute, copy = passes * (22 + TILE / 64), TILE * 4 / 64 + 400
     assert modelled("double_buffered", passes, tiles) == pytest.approx(tiles * compute / HERTZ, rel=0.02)
     assert modelled("single_buffered", passes, tiles) == pytest.approx(
         tiles * (compute + copy) / HERTZ, rel=0.03

@@ -38,7 +38,7 @@ def test_launch_record():
         "V",
     )
     assert launch.bytes_read == launch.bytes_written == profile.gm_bytes / 2 == 8 * TILE * 4
-    assert launch.busiest_pipe_seconds == pytest.approx(4 * 20 * (16 + 64) / 1.8e9)
+    assert launch.busiest_pipe_seconds == pytest.approx(4 * 20 * (22 + 64) / 1.8e9)
     assert launch.roofline_seconds == pytest.approx(profile.gm_bytes / 1.6e12)
     assert profile.modelled_seconds == launch.modelled_seconds > launch.busiest_pipe_seconds
 
@@ -95,7 +95,9 @@ def test_trace_has_a_row_for_each_core_and_pipe(tmp_path):
     rows = bars(profile, tmp_path)
     (launch,) = rows.pop(("Ascend910B3 launches (modelled)", None))
     assert launch["dur"] == pytest.approx(1e6 * profile.modelled_seconds)
-    assert set(rows) == {(f"vector core 0{core}", pipe) for core in (0, 1) for pipe in ("MTE2", "V", "MTE3")}
+    assert set(rows) == {
+        (f"vector core 0{core}", pipe) for core in (0, 1) for pipe in ("S", "MTE2", "V", "MTE3")
+    }
     loads, vector, stores = (rows["vector core 01", pipe] for pipe in ("MTE2", "V", "MTE3"))
     assert [bar["name"] for bar in vector] == 80 * ["Abs"]
     assert 3 < loads[0]["ts"] < vector[0]["ts"] < stores[0]["ts"] < stores[-1]["ts"] < launch["dur"]
@@ -106,7 +108,7 @@ def test_a_long_trace_is_coarser_and_loses_no_work(tmp_path):
     vector = bars(streamed(passes=1000), tmp_path)["vector core 00", "V"]
     assert len(vector) <= 256
     assert sum(bar["args"]["instructions"] for bar in vector) == 4000
-    assert sum(bar["args"]["busy_us"] for bar in vector) == pytest.approx(4000 * 80 / 1800)
+    assert sum(bar["args"]["busy_us"] for bar in vector) == pytest.approx(4000 * 86 / 1800)
 
 
 def test_a_full_trace_keeps_only_the_launches(tmp_path, monkeypatch):

@@ -117,8 +117,8 @@ def test_both_usual_layouts_are_read_in_place(batch, n, k, soc):
 def test_each_kernel_has_its_kind_of_problem():
     assert plan_ssbmv(ordinary((), 2**21, 8), A2).kernel == "ssbmv_segments"
     assert plan_ssbmv(ordinary((10**5,), 5, 1), A2).kernel == "ssbmv_entries"
-    assert plan_ssbmv(ordinary((), 2**21, 8), SIMT).kernel == "ssbmv_simt_staged"
-    assert plan_ssbmv(ordinary((), 2**21, 0), SIMT).kernel == "ssbmv_simt_direct"
+    assert plan_ssbmv(ordinary((), 2**21, 8), SIMT).tiling.staged_elements > 0
+    assert plan_ssbmv(ordinary((), 2**21, 0), SIMT).tiling.staged_elements == 0
     assert plan_ssbmv(ordinary((), 10**5, 10**4), SIMT).kernel == "ssbmv_segments"
 
 

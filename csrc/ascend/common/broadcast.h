@@ -3,6 +3,7 @@
 
 #include "common/boxes.h"
 #include "common/copy.h"
+#include "common/shuffle.h"
 
 namespace ascend_ops {
 
@@ -83,7 +84,7 @@ private:
         if (operand_.expansion == kFilled) {
             AscendC::Duplicate(expanded_, footprint.GetValue(0), words_);
         } else {
-            AscendC::Gather(expanded_, footprint, As<uint32_t>(offsets_), 0, words_);
+            GatherLanes(expanded_, footprint, As<uint32_t>(offsets_), 0, words_);
         }
         return expanded_;
     }

@@ -10,12 +10,7 @@ constexpr uint32_t kFractalDepth = kBlockBytes / sizeof(float);
 constexpr uint32_t kFractalFloats = kFractalLines * kFractalDepth;
 constexpr uint32_t kSquareFloats = kFractalLines * kFractalLines;
 
-// The host's pass over a kernel file has no architecture.
-#if defined(__NPU_ARCH__) && __NPU_ARCH__ == 3510
-constexpr bool kIs950 = true;
-#else
-constexpr bool kIs950 = false;
-#endif
+constexpr bool kIs950 = ASCEND_ARCH == 3510;
 
 // One of the two strides is 1.
 struct Matrix {
@@ -184,7 +179,7 @@ private:
                                        const AscendC::LocalTensor<float>& from, uint32_t bands) {
         const uint32_t band_floats = line_tiles_ * kSquareFloats;
         for (uint32_t band = 0; band < bands; ++band) {
-#if defined(__NPU_ARCH__) && __NPU_ARCH__ == 3510
+#if __NPU_ARCH__ == 3510
             AscendC::LoadData2DParamsV2 load;
             load.mStep = 1;
             load.kStep = 2 * line_tiles_;

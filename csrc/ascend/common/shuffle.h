@@ -1,4 +1,6 @@
-// Rearranging lanes at the full rate of the vector unit, which Gather is far from.
+// Rearranging lanes: by transposes, at the full rate of the vector unit, or by Gather, which is far from it.
+//
+// Both instructions get their addresses as integers, so the compiler is not trusted to order them.
 #pragma once
 
 #include "common/vector.h"
@@ -38,7 +40,19 @@ __aicore__ inline void TransposeBlocks(const BlockList<T>& to, const BlockList<T
     const AscendC::TransDataTo5HDParams params(false, false, static_cast<uint8_t>(repeats),
                                                static_cast<uint16_t>(moves * to.repeat_blocks),
                                                static_cast<uint16_t>(moves * from.repeat_blocks));
+    AscendC::PipeBarrier<PIPE_V>();
     AscendC::TransDataTo5HD(to.blocks, from.blocks, params);
+    AscendC::PipeBarrier<PIPE_V>();
+}
+
+// to[i] is the element of `from` at byte `base` + offsets[i].
+template <typename T>
+__aicore__ inline void GatherLanes(const AscendC::LocalTensor<T>& to, const AscendC::LocalTensor<T>& from,
+                                   const AscendC::LocalTensor<uint32_t>& offsets, uint32_t base,
+                                   uint32_t count) {
+    AscendC::PipeBarrier<PIPE_V>();
+    AscendC::Gather(to, from, offsets, base, count);
+    AscendC::PipeBarrier<PIPE_V>();
 }
 
 // Interleaving works on whole groups of this many elements, so buffers are rounded up to it.

@@ -20,10 +20,10 @@ __aicore__ inline AscendC::LocalTensor<To> As(const AscendC::LocalTensor<From>& 
     return tensor.template ReinterpretCast<To>();
 }
 
-// A buffer that lasts as long as the kernel.
-template <typename T>
+// A buffer that lasts as long as the kernel. One that copies reach must not be at VECCALC.
+template <typename T, AscendC::TPosition kPosition = AscendC::TPosition::VECCALC>
 __aicore__ inline AscendC::LocalTensor<T> Reserve(AscendC::TPipe& pipe, uint32_t count) {
-    AscendC::TBuf<AscendC::TPosition::VECCALC> buffer;
+    AscendC::TBuf<kPosition> buffer;
     pipe.InitBuffer(buffer, count * sizeof(T));
     return buffer.template Get<T>();
 }

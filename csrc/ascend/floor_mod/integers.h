@@ -122,7 +122,7 @@ public:
     }
 
 private:
-    static constexpr int32_t kDigitBits = 16;
+    static constexpr uint32_t kDigitBits = 16;
     static constexpr float kWordRange = 0x1p32f;
 
     // Two's complement words; once balanced, the number is high * 2^32 + low with a signed low word.
@@ -146,12 +146,12 @@ private:
         AscendC::GatherMask(to.high, As<int32_t>(from), kOddLanes, false, 0, params, kept);
     }
 
+    // Unsigned, because a signed shift to the left keeps the sign bit.
     __aicore__ static inline void ShiftByDigit(const Number& to, const Number& from, uint32_t count) {
-        AscendC::ShiftRight(As<uint32_t>(to.low), As<uint32_t>(from.low),
-                            static_cast<uint32_t>(32 - kDigitBits), count);
-        AscendC::ShiftLeft(to.high, from.high, kDigitBits, count);
+        AscendC::ShiftRight(As<uint32_t>(to.low), As<uint32_t>(from.low), 32 - kDigitBits, count);
+        AscendC::ShiftLeft(As<uint32_t>(to.high), As<uint32_t>(from.high), kDigitBits, count);
         AscendC::Add(to.high, to.high, to.low, count);
-        AscendC::ShiftLeft(to.low, from.low, kDigitBits, count);
+        AscendC::ShiftLeft(As<uint32_t>(to.low), As<uint32_t>(from.low), kDigitBits, count);
     }
 
     // Also leaves the number's value in estimate_. The borrow is added in float, where it cannot wrap.

@@ -1,6 +1,7 @@
 // The elementwise steps: window, zero padding, twiddle factors, chirps and the chirp's spectrum.
 #pragma once
 
+#include "common/shuffle.h"
 #include "rfft/rows.h"
 #include "rfft/tiling.h"
 
@@ -126,14 +127,14 @@ private:
         Floats input = Load(inputs_, source_, tiling_.source, tile);
         Floats output = outputs_.AllocTensor<float>();
         if (tiling_.source.format == kInterleaved) {
-            AscendC::Gather(planes, input, offsets_, 0, count);
-            AscendC::Gather(planes[plane_], input, offsets_[plane_], 0, count);
+            GatherLanes(planes, input, offsets_, 0, count);
+            GatherLanes(planes[plane_], input, offsets_[plane_], 0, count);
             MakeBinsReal(planes, tile, true);
             Multiply(output, planes, factors, count);
         } else if (tiling_.target.format == kInterleaved) {
             Multiply(planes, input, factors, count);
             MakeBinsReal(planes, tile, false);
-            AscendC::Gather(output, planes, offsets_, 0, 2 * count);
+            GatherLanes(output, planes, offsets_, 0, 2 * count);
         } else {
             Multiply(output, input, factors, count);
         }

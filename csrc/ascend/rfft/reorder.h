@@ -5,6 +5,7 @@
 // and a range of q, so its bins are runs of n1. For an even r, bin n / 2 makes the very last run one longer.
 #pragma once
 
+#include "common/shuffle.h"
 #include "rfft/rows.h"
 #include "rfft/tiling.h"
 
@@ -80,7 +81,7 @@ private:
                 ClearMissingBins(from, tile);
                 MakeBinsReal(from, tile);
             }
-            AscendC::Gather(to, from, offsets_, 0, output_floats_);
+            GatherLanes(to, from, offsets_, 0, output_floats_);
             if (!kInverse) MakeBinsReal(to, tile);
         }
         inputs_.FreeTensor(input);

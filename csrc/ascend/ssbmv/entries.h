@@ -42,7 +42,7 @@ public:
             cursor.Advance();
             if (!cursor.Done()) Prefetch(cursor);
             Multiply(a, Widened(wide_x_, x, count_));
-            AscendC::Gather(diagonal_, sums_, As<uint32_t>(to_rows_), 0, rows.span);
+            GatherLanes(diagonal_, sums_, As<uint32_t>(to_rows_), 0, rows.span);
             output_.Store(rows, diagonal_, y, sums_);
         }
         a_.Release();
@@ -65,8 +65,8 @@ private:
                            : d * band.diagonal_stride;
             const uint32_t shift = static_cast<uint32_t>(d) * tiling_.lanes;
             const uint32_t count = count_ - shift;
-            AscendC::Gather(As<BitsOf<T>>(diagonal_), As<BitsOf<T>>(a), As<uint32_t>(to_lanes_),
-                            static_cast<uint32_t>(first * sizeof(T)), count);
+            GatherLanes(As<BitsOf<T>>(diagonal_), As<BitsOf<T>>(a), As<uint32_t>(to_lanes_),
+                        static_cast<uint32_t>(first * sizeof(T)), count);
             const Floats diagonal = Widened(wide_diagonal_, As<T>(diagonal_), count);  // A[i, i + d]
             if (d == 0) {
                 AscendC::Mul(sums_, diagonal, x, count);

@@ -134,9 +134,4 @@ private:
     InQueue x_queue_;
 };
 
-template <typename T>
-using SimtStaged = SimtProduct<T, true>;
-template <typename T>
-using SimtDirect = SimtProduct<T, false>;
-
 }  // namespace ascend_ops

@@ -75,6 +75,7 @@ struct SimtTiling {
     uint32_t rows;
     uint32_t threads;
     uint32_t staged_elements;  // of x in UB; 0 reads x from device memory
+    uint32_t ub_bytes;         // that the buffers of x take
     float alpha;
     float beta;
 };

@@ -35,7 +35,7 @@ public:
           value_stride_(tiling.lanes == kFloatsPerRepeat ? 1 : 0) {
         // Transposes and Brcb write eight columns at a time.
         const uint32_t columns = RoundUp(tiling.tile_columns, kFloatsPerBlock);
-        data_ = Reserve<float>(pipe, columns * pitch);
+        data_ = Reserve<float, AscendC::TPosition::VECIN>(pipe, columns * pitch);
         totals_ = Reserve<float>(pipe, columns * kFloatsPerRepeat);
         terms_ = Reserve<float>(pipe, height);
         partials_ = Reserve<float>(pipe, kFloatsPerRepeat * kBlocksPerRepeat);

@@ -56,7 +56,7 @@ public:
     // `parked` holds a node's columns at the tile's pitch.
     __aicore__ inline void Park(const AscendC::GlobalTensor<float>& parked, uint32_t first, uint32_t count) {
         Order<AscendC::HardEvent::V_MTE3>();
-        AscendC::DataCopy(parked[first * tile_.pitch], tile_.Column(0), count * tile_.pitch);
+        CopyOut(parked[first * tile_.pitch], tile_.Column(0), count * tile_.pitch);
         Order<AscendC::HardEvent::MTE3_V>();
         Order<AscendC::HardEvent::MTE3_MTE2>();
     }
@@ -64,7 +64,7 @@ public:
     __aicore__ inline void Unpark(const AscendC::GlobalTensor<float>& parked, uint32_t first,
                                   uint32_t count) {
         Order<AscendC::HardEvent::V_MTE2>();
-        AscendC::DataCopy(tile_.Column(0), parked[first * tile_.pitch], count * tile_.pitch);
+        CopyIn(tile_.Column(0), parked[first * tile_.pitch], count * tile_.pitch);
         Order<AscendC::HardEvent::MTE2_V>();
     }
 
@@ -72,7 +72,7 @@ public:
     __aicore__ inline Floats Fetch(const AscendC::GlobalTensor<float>& parked, uint32_t column,
                                    uint32_t offset) {
         const Floats buffer = in_.AllocTensor<float>();
-        AscendC::DataCopy(buffer[offset], parked[column * tile_.pitch + offset], tile_.pitch - offset);
+        CopyIn(buffer[offset], parked[column * tile_.pitch + offset], tile_.pitch - offset);
         in_.EnQue(buffer);
         return in_.DeQue<float>();
     }

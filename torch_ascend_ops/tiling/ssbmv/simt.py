@@ -35,6 +35,7 @@ class SimtTiling(Struct):
     rows: U32
     threads: U32
     staged_elements: U32
+    ub_bytes: U32
     alpha: F32 = 1.0
     beta: F32 = 0.0
 
@@ -64,6 +65,7 @@ def plan_simt(problem: Problem, soc: Soc) -> SsbmvPlan:
         for i in (A, X, Y, OUT)
     )
     staged = _staged_elements(problem, x, entries, rows)
+    ub_bytes = BUFFERS * round_up(staged * problem.element.size, BLOCK_BYTES)
     tiling = SimtTiling(
         loops=tile_loops("ssbmv", [loop.size for loop in loops], ragged=0),
         band=problem.band,
@@ -76,10 +78,11 @@ def plan_simt(problem: Problem, soc: Soc) -> SsbmvPlan:
         rows=rows,
         threads=min(MOST_THREADS, round_up(entries * rows, WARP)),
         staged_elements=staged,
+        ub_bytes=ub_bytes,
     )
-    kernel = "ssbmv_simt_staged" if staged else "ssbmv_simt_direct"
-    ub_bytes = BUFFERS * round_up(staged * problem.element.size, BLOCK_BYTES)
-    return SsbmvPlan(kernel, min(soc.vector_cores, tiling.loops.tiles), ub_bytes, problem.packed, tiling)
+    return SsbmvPlan(
+        "ssbmv_simt", min(soc.vector_cores, tiling.loops.tiles), ub_bytes, problem.packed, tiling
+    )
 
 
 def _staged_elements(problem: Problem, x: SimtOperand, entries: int, rows: int) -> int:

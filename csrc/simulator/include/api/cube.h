@@ -43,9 +43,8 @@ inline void Mmad(const LocalTensor<float>& c, const LocalTensor<float>& a, const
 template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR>
 void Fixpipe(const GlobalTensor<T>& dst, const LocalTensor<U>& src, const FixpipeParamsV220& p) {
     static_assert(std::is_same_v<U, float>);
-    simulator::store_product(
-        dst.address_, src.place_,
-        {p.nSize, p.mSize, p.srcStride, p.dstStride, p.ndNum, p.srcNdStride, p.dstNdStride, p.reluEn});
+    simulator::store_product(dst.address_, src.place_,
+                             {p.nSize, p.mSize, p.srcStride, p.dstStride, p.reluEn});
 }
 
 }  // namespace AscendC

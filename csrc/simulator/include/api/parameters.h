@@ -9,17 +9,6 @@ using CopyGap = std::conditional_t<ASCEND_ARCH == 3510, int64_t, uint32_t>;
 using NdPitch = std::conditional_t<ASCEND_ARCH == 3510, uint64_t, uint16_t>;
 using NdLength = std::conditional_t<ASCEND_ARCH == 3510, uint32_t, uint16_t>;
 
-struct DataCopyParams {
-    DataCopyParams() = default;
-    DataCopyParams(uint16_t blockCountIn, uint16_t blockLenIn, uint16_t srcStrideIn, uint16_t dstStrideIn)
-        : blockCount(blockCountIn), blockLen(blockLenIn), srcStride(srcStrideIn), dstStride(dstStrideIn) {}
-
-    uint16_t blockCount = 1;
-    uint16_t blockLen = 0;
-    uint16_t srcStride = 0;
-    uint16_t dstStride = 0;
-};
-
 struct DataCopyExtParams {
     DataCopyExtParams() = default;
     DataCopyExtParams(uint16_t blockCountIn, uint32_t blockLenIn, CopyGap srcStrideIn, CopyGap dstStrideIn,
@@ -84,21 +73,6 @@ struct UnaryRepeatParams {
     uint16_t srcBlkStride = 1;
     uint8_t dstRepStride = 8;
     uint8_t srcRepStride = 8;
-};
-
-struct CopyRepeatParams {
-    CopyRepeatParams() = default;
-    CopyRepeatParams(uint16_t dstStrideIn, uint16_t srcStrideIn, uint16_t dstRepeatSizeIn,
-                     uint16_t srcRepeatSizeIn)
-        : dstStride(dstStrideIn),
-          srcStride(srcStrideIn),
-          dstRepeatSize(dstRepeatSizeIn),
-          srcRepeatSize(srcRepeatSizeIn) {}
-
-    uint16_t dstStride = 0;
-    uint16_t srcStride = 0;
-    uint16_t dstRepeatSize = 8;
-    uint16_t srcRepeatSize = 8;
 };
 
 struct BrcbRepeatParams {
@@ -259,14 +233,9 @@ struct FixpipeParamsV220 {
     uint16_t srcStride = 0;
     uint32_t dstStride = 0;
     bool reluEn = false;
-    uint16_t ndNum = 1;
-    uint16_t srcNdStride = 0;
-    uint16_t dstNdStride = 0;
 };
 
 struct FixpipeConfig {};
 inline constexpr FixpipeConfig CFG_ROW_MAJOR;
-
-constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 
 }  // namespace AscendC

@@ -24,8 +24,9 @@ void PipeBarrier() {
     simulator::pipe_barrier(pipe);
 }
 
-template <TPosition from, TPosition to, int32_t depth>
-class TQueBind {
+// Data passes through a queue on its way into `position`, or out of it to device memory.
+template <TPosition position, int32_t depth>
+class TQue {
 public:
     template <typename T>
     LocalTensor<T> AllocTensor() {
@@ -53,32 +54,12 @@ private:
     int queue_ = -1;
 };
 
-// Data passes through a queue on its way into `position`, or out of it to device memory.
-template <TPosition position, int32_t depth>
-class TQue
-    : public TQueBind<position == TPosition::VECOUT || position == TPosition::CO1 ? position
-                      : position == TPosition::A2                                 ? TPosition::A1
-                      : position == TPosition::B2                                 ? TPosition::B1
-                                                                                  : TPosition::GM,
-                      position == TPosition::VECOUT || position == TPosition::CO1 ? TPosition::GM : position,
-                      depth> {};
-
 template <TPosition position = TPosition::VECCALC>
 class TBuf {
 public:
     template <typename T>
     LocalTensor<T> Get() {
         return LocalTensor<T>(place_);
-    }
-
-    template <typename T>
-    LocalTensor<T> Get(uint32_t elements) {
-        return GetWithOffset<T>(elements, 0);
-    }
-
-    template <typename T>
-    LocalTensor<T> GetWithOffset(uint32_t elements, uint32_t byte_offset) {
-        return LocalTensor<T>(simulator::slice_buffer(place_, byte_offset, uint64_t{elements} * sizeof(T)));
     }
 
 private:
@@ -88,13 +69,13 @@ private:
 
 class TPipe {
 public:
-    TPipe() { simulator::open_pipe(this); }
+    TPipe() { simulator::open_pipe(); }
     TPipe(const TPipe&) = delete;
     ~TPipe() { simulator::close_pipe(); }
 
-    template <TPosition from, TPosition to, int32_t depth>
-    bool InitBuffer(TQueBind<from, to, depth>& queue, uint8_t buffers, uint32_t bytes) {
-        queue.queue_ = simulator::create_queue(from, to, depth, buffers, bytes);
+    template <TPosition position, int32_t depth>
+    bool InitBuffer(TQue<position, depth>& queue, uint8_t buffers, uint32_t bytes) {
+        queue.queue_ = simulator::create_queue(position, depth, buffers, bytes);
         return true;
     }
 
@@ -104,26 +85,7 @@ public:
         return true;
     }
 
-    void Reset() { simulator::reset_pipe(); }
-
     TEventID FetchEventID(HardEvent event) { return static_cast<TEventID>(simulator::fetch_event(event)); }
-
-    template <HardEvent event>
-    TEventID FetchEventID() {
-        return FetchEventID(event);
-    }
-
-    template <HardEvent event>
-    TEventID AllocEventID() {
-        return static_cast<TEventID>(simulator::allocate_event(event));
-    }
-
-    template <HardEvent event>
-    void ReleaseEventID(TEventID id) {
-        simulator::release_event(event, id);
-    }
 };
 
 }  // namespace AscendC
-
-inline AscendC::TPipe* GetTPipePtr() { return static_cast<AscendC::TPipe*>(simulator::current_pipe()); }

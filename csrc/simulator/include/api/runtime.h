@@ -71,21 +71,16 @@ int64_t core_count();
 
 // ---- Buffers, queues and flags
 
-void open_pipe(void* pipe);
+void open_pipe();
 void close_pipe() noexcept;
-void* current_pipe();
-void reset_pipe();
 Local create_buffer(AscendC::TPosition position, uint32_t bytes);
-Local slice_buffer(const Local& buffer, uint64_t offset, uint64_t bytes);
-int create_queue(AscendC::TPosition from, AscendC::TPosition to, int depth, int buffers, uint32_t bytes);
+int create_queue(AscendC::TPosition position, int depth, int buffers, uint32_t bytes);
 Local allocate_tensor(int queue);
 void enqueue_tensor(int queue, const Local& tensor);
 Local dequeue_tensor(int queue);
 void free_tensor(int queue, const Local& tensor);
 
 int fetch_event(AscendC::HardEvent event);
-int allocate_event(AscendC::HardEvent event);
-void release_event(AscendC::HardEvent event, int id);
 void set_flag(AscendC::HardEvent event, int id);
 void wait_flag(AscendC::HardEvent event, int id);
 void pipe_barrier(pipe_t pipe);
@@ -94,13 +89,11 @@ void pipe_barrier(pipe_t pipe);
 
 void read_local(const Local& at, void* value, uint32_t bytes);
 void write_local(const Local& at, const void* value, uint32_t bytes);
-void read_global(const void* at, void* value, uint32_t bytes);
 uint64_t host_address(const Local& at);
-Local local_at(uint64_t host_address);
 
 // ---- Copies
 
-// `count` pieces of `bytes`. Gaps are in bytes on the device-memory side of DataCopyPad, else in blocks.
+// `count` pieces of `bytes`. Gaps are in bytes in device memory, and in blocks in UB.
 struct Pieces {
     int64_t count, bytes, source_gap, target_gap;
     uint32_t element_bytes;
@@ -112,9 +105,6 @@ struct Padding {
     uint64_t value;
 };
 
-void copy_blocks(const Local& target, const void* source, const Pieces& pieces);
-void copy_blocks(void* target, const Local& source, const Pieces& pieces);
-void copy_blocks(const Local& target, const Local& source, const Pieces& pieces);
 void copy_padded(const Local& target, const void* source, const Pieces& pieces, const Padding& padding);
 void copy_padded(void* target, const Local& source, const Pieces& pieces);
 
@@ -128,15 +118,12 @@ enum class Op : uint8_t {
     kMax,
     kMin,
     kAnd,
-    kOr,
-    kNot,
     kAbs,
     kSqrt,
     kShiftLeft,
     kShiftRight,
     kAxpy,
     kMulAddDst,
-    kFusedMulAdd,
     kCopy,
     kCast,
     kCompare,
@@ -190,7 +177,7 @@ void reduce_all(const char* name, Op op, const Operand& target, const Operand& s
 void count_up(const Operand& target, uint64_t first, int64_t count);
 void broadcast_blocks(const Operand& target, const Local& source, int64_t repeats);
 void gather(const Operand& target, const Local& source, const Local& offsets, uint32_t base, int64_t count);
-uint64_t gather_pattern(const Local& target, const Operand& source, int pattern, bool counted, uint32_t count,
+uint64_t gather_pattern(const Local& target, const Operand& source, int pattern, bool counted,
                         int64_t repeats);
 void interleave(Type type, const Local& low, const Local& high, const Local& even, const Local& odd,
                 int64_t count);
@@ -222,7 +209,7 @@ struct Product {
 };
 
 struct ProductStore {
-    int64_t columns, rows, source_stride, row_pitch, matrices, source_matrix_stride, matrix_pitch;
+    int64_t columns, rows, source_stride, row_pitch;
     bool unsupported_options;
 };
 

@@ -1,5 +1,5 @@
-// GlobalTensor and LocalTensor. GlobalTensor has no SetValue: scalar writes to device memory go through a
-// cache that is not coherent between cores.
+// GlobalTensor and LocalTensor. GlobalTensor has no GetValue or SetValue: scalar access to device memory goes
+// through a cache that is not coherent between cores.
 #pragma once
 
 #include "api/runtime.h"
@@ -10,18 +10,11 @@ template <typename T>
 class GlobalTensor {
 public:
     void SetGlobalBuffer(T* buffer, uint64_t /*elements*/ = 0) { address_ = buffer; }
-    const T* GetPhyAddr() const { return address_; }
 
     GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor moved;
         moved.address_ = reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(address_) + offset * sizeof(T));
         return moved;
-    }
-
-    T GetValue(uint64_t offset) const {
-        T value;
-        simulator::read_global((*this)[offset].address_, &value, sizeof(T));
-        return value;
     }
 
     T* address_ = nullptr;

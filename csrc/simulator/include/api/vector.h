@@ -60,21 +60,11 @@ namespace AscendC {
                      bits_of(scalar)});                                                                  \
     }
 
-#define SIMULATOR_UNARY(Name, op)                                                                        \
-    template <typename T>                                                                                \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, int32_t count) {                       \
-        using namespace simulator;                                                                       \
-        elementwise({#Name, Op::op, count, operand(dst), operand(a)});                                   \
-    }                                                                                                    \
-    template <typename T>                                                                                \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, simulator::Mask mask, uint8_t repeats, \
-              const UnaryRepeatParams& p) {                                                              \
-        using namespace simulator;                                                                       \
-        elementwise({#Name,                                                                              \
-                     Op::op,                                                                             \
-                     {mask, repeats},                                                                    \
-                     operand(dst, p.dstBlkStride, p.dstRepStride),                                       \
-                     operand(a, p.srcBlkStride, p.srcRepStride)});                                       \
+#define SIMULATOR_UNARY(Name, op)                                                  \
+    template <typename T>                                                          \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, int32_t count) { \
+        using namespace simulator;                                                 \
+        elementwise({#Name, Op::op, count, operand(dst), operand(a)});             \
     }
 
 SIMULATOR_BINARY(Add, kAdd)
@@ -82,11 +72,8 @@ SIMULATOR_BINARY(Sub, kSub)
 SIMULATOR_BINARY(Mul, kMul)
 SIMULATOR_BINARY(Div, kDiv)
 SIMULATOR_BINARY(Max, kMax)
-SIMULATOR_BINARY(Min, kMin)
 SIMULATOR_BINARY(And, kAnd)
-SIMULATOR_BINARY(Or, kOr)
 SIMULATOR_BINARY(MulAddDst, kMulAddDst)
-SIMULATOR_BINARY(FusedMulAdd, kFusedMulAdd)
 SIMULATOR_WITH_SCALAR(Adds, kAdd)
 SIMULATOR_WITH_SCALAR(Muls, kMul)
 SIMULATOR_WITH_SCALAR(Maxs, kMax)
@@ -96,7 +83,6 @@ SIMULATOR_WITH_SCALAR(ShiftLeft, kShiftLeft)
 SIMULATOR_WITH_SCALAR(ShiftRight, kShiftRight)
 SIMULATOR_UNARY(Abs, kAbs)
 SIMULATOR_UNARY(Sqrt, kSqrt)
-SIMULATOR_UNARY(Not, kNot)
 #undef SIMULATOR_BINARY
 #undef SIMULATOR_WITH_SCALAR
 #undef SIMULATOR_UNARY
@@ -120,35 +106,10 @@ void Duplicate(const LocalTensor<T>& dst, const T& scalar, simulator::Mask mask,
                  bits_of(scalar)});
 }
 
-template <typename T>
-void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, simulator::Mask mask, uint8_t repeats,
-          const CopyRepeatParams& p) {
-    using namespace simulator;
-    elementwise({"Copy",
-                 Op::kCopy,
-                 {mask, repeats},
-                 operand(dst, p.dstStride, p.dstRepeatSize),
-                 operand(src, p.srcStride, p.srcRepeatSize)});
-}
-
 template <typename T, typename U>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, uint32_t count) {
     using namespace simulator;
     elementwise({"Cast", Op::kCast, count, operand(dst), operand(src), {}, 0, static_cast<uint8_t>(mode)});
-}
-
-template <typename T, typename U>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, simulator::Mask mask,
-          uint8_t repeats, const UnaryRepeatParams& p) {
-    using namespace simulator;
-    elementwise({"Cast",
-                 Op::kCast,
-                 {mask, repeats},
-                 operand(dst, p.dstBlkStride, p.dstRepStride),
-                 operand(src, p.srcBlkStride, p.srcRepStride),
-                 {},
-                 0,
-                 static_cast<uint8_t>(mode)});
 }
 
 template <typename T>
@@ -181,22 +142,6 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTe
     using namespace simulator;
     elementwise({"Select", Op::kSelect, count, operand(dst), operand(a), kScalar<T>, bits_of(scalar),
                  static_cast<uint8_t>(mode), bit_operand(bits)});
-}
-
-template <typename T, typename U>
-void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& a,
-            const LocalTensor<T>& b, SELMODE mode, simulator::Mask mask, uint8_t repeats,
-            const BinaryRepeatParams& p) {
-    using namespace simulator;
-    elementwise({"Select",
-                 Op::kSelect,
-                 {mask, repeats},
-                 operand(dst, p.dstBlkStride, p.dstRepStride),
-                 operand(a, p.src0BlkStride, p.src0RepStride),
-                 operand(b, p.src1BlkStride, p.src1RepStride),
-                 0,
-                 static_cast<uint8_t>(mode),
-                 bit_operand(bits)});
 }
 
 // ---- Reductions. The block forms take the repeats before the mask; the whole-repeat forms after it.
@@ -268,10 +213,10 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTen
 
 template <typename T>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool counted,
-                uint32_t mask, const GatherMaskParams& p, uint64_t& kept) {
+                uint32_t /*mask*/, const GatherMaskParams& p, uint64_t& kept) {
     kept =
         simulator::gather_pattern(dst.place_, simulator::operand(src, p.src0BlockStride, p.src0RepeatStride),
-                                  pattern, counted, mask, p.repeatTimes);
+                                  pattern, counted, p.repeatTimes);
 }
 
 template <typename T>
@@ -287,17 +232,6 @@ void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)
     for (int i = 0; i < 16; ++i) {
         targets[i] = dst[i].place_;
         sources[i] = src[i].place_;
-    }
-    simulator::transpose_blocks(simulator::type_of<T>(), targets, sources, p.repeatTimes, p.dstRepStride,
-                                p.srcRepStride);
-}
-
-template <typename T>
-void TransDataTo5HD(uint64_t dst[16], uint64_t src[16], const TransDataTo5HDParams& p) {
-    simulator::Local targets[16], sources[16];
-    for (int i = 0; i < 16; ++i) {
-        targets[i] = simulator::local_at(dst[i]);
-        sources[i] = simulator::local_at(src[i]);
     }
     simulator::transpose_blocks(simulator::type_of<T>(), targets, sources, p.repeatTimes, p.dstRepStride,
                                 p.srcRepStride);

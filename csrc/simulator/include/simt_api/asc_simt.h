@@ -18,8 +18,6 @@ struct dim3 {
 
 #define threadIdx dim3(::simulator::current_thread().index, 0, 0)
 #define blockDim dim3(::simulator::current_thread().count)
-#define blockIdx dim3(static_cast<uint32_t>(::simulator::core_index()), 0, 0)
-#define gridDim dim3(static_cast<uint32_t>(::simulator::core_count()))
 
 template <auto function, typename... Arguments>
 void asc_vf_call(dim3 threads, Arguments... arguments) {
