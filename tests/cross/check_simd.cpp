@@ -21,6 +21,8 @@ void check_lanes() {
     const auto [low, high] = interleave(a, b);
     const auto [even, odd] = deinterleave(low, high);
     CHECK(!any(even != a) && !any(odd != b) && horizontal_sum(a) == N * (N + 1) / 2);
+    CHECK(shift_up(a, b)[0] == a[N - 1] && shift_up(a, b)[N - 1] == b[N - 2]);
+    CHECK(!any(larger(a, -a) != a) && !any(larger(-a, a) != a));
     CHECK(horizontal_sums<2>(rows)[1] == horizontal_sum(b));
     transpose(rows);
     load_transposed(data.data(), stride, columns);

@@ -1,0 +1,126 @@
+// Transposes of vectors. x86 shuffles are cheap only inside a 16-byte block, so blocks move as wholes.
+#pragma once
+
+#include "simd/vectors.h"
+
+namespace ascend_ops {
+
+namespace detail {
+template <class V>
+constexpr int kBlockLanes = 16 / sizeof(ElementOf<V>);
+
+// Transposes every square that kBlockLanes rows form in one block.
+template <class V>
+SIMD_INLINE void transpose_blocks(V* rows) {
+    constexpr int N = kLanesOf<V>, B = kBlockLanes<V>;
+#pragma GCC unroll 4
+    for (int round = 0; round < __builtin_ctz(B); ++round) {
+        V zipped[B];
+#pragma GCC unroll 8
+        for (int r = 0; r < B / 2; ++r) {
+            const V a = rows[r], b = rows[r + B / 2];
+            zipped[2 * r] = shuffle<N>(a, b, [](int i) { return i / B * B + i % B / 2 + i % 2 * N; });
+            zipped[2 * r + 1] =
+                shuffle<N>(a, b, [](int i) { return i / B * B + (B + i % B) / 2 + i % 2 * N; });
+        }
+#pragma GCC unroll 16
+        for (int r = 0; r < B; ++r) rows[r] = zipped[r];
+    }
+}
+
+// Exchanges the off-diagonal squares of side Side, then those of twice that, up to half the matrix.
+template <int Side, class V>
+SIMD_INLINE void exchange_squares(V* rows) {
+    constexpr int N = kLanesOf<V>;
+    if constexpr (Side < N) {
+#pragma GCC unroll 32
+        for (int r = 0; r < N; ++r) {
+            if (r & Side) continue;
+            const V a = rows[r], b = rows[r + Side];
+            rows[r] = shuffle<N>(a, b, [](int i) { return i & Side ? N + i - Side : i; });
+            rows[r + Side] = shuffle<N>(a, b, [](int i) { return i & Side ? N + i : i + Side; });
+        }
+        exchange_squares<2 * Side>(rows);
+    }
+}
+
+// One block from each of the addresses from, from + step, ...
+template <int N, class T>
+SIMD_INLINE Vec<T, N> load_blocks(const T* from, int64_t step) {
+    constexpr int blocks = N * sizeof(T) / 16;
+#if defined(__AVX2__)
+    // Inserts straight from memory, which GCC does not find by itself.
+    [[maybe_unused]] const auto block = [=](int i) { return __m128(load<T, N / blocks>(from + i * step)); };
+    if constexpr (blocks == 2)
+        return Vec<T, N>(_mm256_insertf128_ps(_mm256_castps128_ps256(block(0)), block(1), 1));
+#if defined(__AVX512F__)
+    if constexpr (blocks == 4) {
+        const __m512 two = _mm512_insertf32x4(_mm512_maskz_broadcast_f32x4(0xffff, block(0)), block(1), 1);
+        return Vec<T, N>(_mm512_insertf32x4(_mm512_insertf32x4(two, block(2), 2), block(3), 3));
+    }
+#endif
+#endif
+    if constexpr (blocks == 1) {
+        return load<T, N>(from);
+    } else {
+        return concatenate(load_blocks<N / 2>(from, step),
+                           load_blocks<N / 2>(from + blocks / 2 * step, step));
+    }
+}
+
+template <class V>
+SIMD_INLINE void store_blocks(ElementOf<V>* to, int64_t step, V v) {
+    constexpr int blocks = sizeof(V) / 16;
+    if constexpr (blocks == 1) {
+        store(to, v);
+    } else {
+        store_blocks(to, step, low_half(v));
+        store_blocks(to + blocks / 2 * step, step, high_half(v));
+    }
+}
+}  // namespace detail
+
+// Transposes the square matrix of as many rows as a vector has lanes.
+template <class V>
+SIMD_INLINE void transpose(V* rows) {
+    constexpr int B = detail::kBlockLanes<V>;
+#pragma GCC unroll 4
+    for (int r = 0; r < kLanesOf<V>; r += B) detail::transpose_blocks(rows + r);
+    detail::exchange_squares<B>(rows);
+}
+
+// columns[c][r] = from[r * stride + c] for c < Columns, a multiple of 16 bytes. Cheaper than loading rows and
+// transposing them, because the loads move the blocks.
+template <class V, int Columns = kLanesOf<V>>
+SIMD_INLINE void load_transposed(const ElementOf<V>* from, int64_t stride, V* columns) {
+    constexpr int B = detail::kBlockLanes<V>;
+    static_assert(Columns % B == 0);
+#pragma GCC unroll 4
+    for (int c = 0; c < Columns; c += B) {
+        V rows[B];
+#pragma GCC unroll 16
+        for (int r = 0; r < B; ++r)
+            rows[r] = detail::load_blocks<kLanesOf<V>>(from + r * stride + c, B * stride);
+        detail::transpose_blocks(rows);
+#pragma GCC unroll 16
+        for (int r = 0; r < B; ++r) columns[c + r] = rows[r];
+    }
+}
+
+// to[r * stride + c] = columns[c][r]: the inverse of load_transposed.
+template <class V, int Columns = kLanesOf<V>>
+SIMD_INLINE void store_transposed(ElementOf<V>* to, int64_t stride, const V* columns) {
+    constexpr int B = detail::kBlockLanes<V>;
+    static_assert(Columns % B == 0);
+#pragma GCC unroll 4
+    for (int c = 0; c < Columns; c += B) {
+        V rows[B];
+#pragma GCC unroll 16
+        for (int r = 0; r < B; ++r) rows[r] = columns[c + r];
+        detail::transpose_blocks(rows);
+#pragma GCC unroll 16
+        for (int r = 0; r < B; ++r) detail::store_blocks(to + r * stride + c, B * stride, rows[r]);
+    }
+}
+
+}  // namespace ascend_ops
