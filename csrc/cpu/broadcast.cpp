@@ -13,6 +13,8 @@ namespace ascend_ops {
 namespace {
 
 constexpr int64_t kTileElements = 4096;
+// Both operands of a flat tile may be gathered, and should stay in the first-level cache.
+constexpr int64_t kFlatTileBytes = 8 << 10;
 constexpr int64_t kShortRowBytes = 8 * kVectorBytes;
 constexpr int64_t kMergedColumns = 256;
 constexpr int64_t kTransposedRows = 32;
@@ -76,7 +78,8 @@ Tiling plan_tiles(const Batch<3>& axes, int64_t item_bytes) {
     if (row_axis < axes.rank) rows = {axes.sizes[row_axis], 1, axes.strides[row_axis]};
     const int64_t least_rows = transposed ? std::min(rows.size, kTransposedRows) : 1;
     columns.tile = std::min(columns.size, kTileElements / least_rows / kVectorBytes * kVectorBytes);
-    rows.tile = std::min(rows.size, kTileElements / columns.tile);
+    const int64_t elements = tiling.flat ? kFlatTileBytes / item_bytes : kTileElements;
+    rows.tile = std::min(rows.size, elements / columns.tile);
 
     const auto add_axis = [&](const Axis& axis, int64_t row, int64_t column) {
         const auto [a, b, out] = axis.strides;

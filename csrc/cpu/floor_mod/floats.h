@@ -89,13 +89,15 @@ class OneRound {
 public:
     template <class V>
     SIMD_INLINE V remainder(V a, V b) {
-        if constexpr (std::is_same_v<ElementOf<V>, Real>) {
+        if constexpr (kAvx512) {
+            const V q = floor_of_quotient(a, b);
+            note(q, abs(b));
+            return copysign(subtract_multiple(a, q, b), b);
+        } else if constexpr (std::is_same_v<ElementOf<V>, Real>) {
             const V dividend = flip_by(a, b), modulus = abs(b), ratio = dividend / modulus;
-            // NaN is passed over here, and reaches the result by itself.
-            largest_ratio_ = abs(ratio) > largest_ratio_ ? abs(ratio) : largest_ratio_;
-            largest_modulus_ = modulus > largest_modulus_ ? modulus : largest_modulus_;
-            return with_sign_of(subtract_multiple(dividend, (ratio + kRounder<Real>)-kRounder<Real>, modulus),
-                                b);
+            note(ratio, modulus);
+            const V q = (ratio + kRounder<Real>)-kRounder<Real>;
+            return with_sign_of(subtract_multiple(dividend, q, modulus), b);
         } else {
             using Wide = Vec<Real, kLanesOf<V>>;
             const Wide wide_a = __builtin_convertvector(a, Wide), wide_b = __builtin_convertvector(b, Wide);
@@ -113,6 +115,12 @@ public:
     }
 
 private:
+    // NaN is passed over here, and reaches the result by itself.
+    SIMD_INLINE void note(Vec<Real> ratio, Vec<Real> modulus) {
+        largest_ratio_ = larger(abs(ratio), largest_ratio_);
+        largest_modulus_ = larger(modulus, largest_modulus_);
+    }
+
     Vec<Real> largest_ratio_{}, largest_modulus_{};
 };
 

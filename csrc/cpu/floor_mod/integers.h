@@ -36,7 +36,7 @@ struct WideRemainder {
     }
 
     static SIMD_INLINE Reals to_real(Signed value) {
-        if constexpr (sizeof(T) == 4) {
+        if constexpr (sizeof(T) == 4 || kAvx512) {
             return __builtin_convertvector(value, Reals);
         } else {
             return upper_half(value, 0x1p52) + lower_half(value);
@@ -62,9 +62,28 @@ struct WideRemainder {
         const Reals rounder = broadcast(kRounder<Real>);
         const Wrapping nearest = Wrapping(multiply_add(to_real(a), inverse, rounder)) - Wrapping(rounder);
         const Wrapping r = Wrapping(a) - nearest * Wrapping(b);
+        if constexpr (kAvx512) return Signed(((Signed(r) ^ b) < 0) & (r != 0) ? r + Wrapping(b) : r);
         // r has the wrong sign exactly when r + (b < 0 ? -1 : 0) and b differ in sign.
         const Wrapping wrong = Wrapping((Signed(r + Wrapping(b < 0)) ^ b) < 0);
         return Signed(r + (wrong & Wrapping(b)));
+    }
+
+    // Step by step over several vectors: the whole is a longer chain than a core can overlap with the next.
+    template <int Count, class A, class B>
+    static SIMD_INLINE void of_any_divisor(A a, B b, T* out, int64_t at) {
+        Signed rests[Count], divisors[Count];
+        Reals inverses[Count];
+#pragma GCC unroll 4
+        for (int v = 0; v < Count; ++v) {
+            divisors[v] = b.vector(at + v * kWidth);
+            inverses[v] = inverse_of(divisors[v]);
+        }
+#pragma GCC unroll 4
+        for (int v = 0; v < Count; ++v)
+            rests[v] = remove_upper_quotient(a.vector(at + v * kWidth), divisors[v], inverses[v]);
+#pragma GCC unroll 4
+        for (int v = 0; v < Count; ++v)
+            store(out + at + v * kWidth, finish(rests[v], divisors[v], inverses[v]));
     }
 
     // Whether every divisor is neither 0 nor past 2^37, as the moduli of hashing are.
@@ -76,7 +95,8 @@ struct WideRemainder {
         return !any(biased >> 38 != 0);
     }
 
-    // With a short divisor, fused multiply-adds keep every step exact in doubles, at half the instructions.
+    // With a short divisor, fused multiply-adds keep every step exact in doubles. That halves the
+    // instructions where 64-bit integers cannot be multiplied.
     static SIMD_INLINE Signed of_short_divisor(Signed a, Signed b) {
         const Reals rounder = broadcast(kRounder<double>), coarse_rounder = rounder * 0x1p13;
         const Reals divisor = Reals(b + Signed(rounder)) - rounder, inverse = 1 / divisor;
@@ -91,25 +111,22 @@ struct WideRemainder {
 
     template <class A, class B>
     static SIMD_INLINE void apply(A a, B b, T* out, int64_t count) {
-        constexpr int64_t kChunk = 64 * kWidth;
+        constexpr int kTogether = 4;
+        constexpr int64_t kChunk = 64 * kWidth, kGroup = kTogether * kWidth;
         for (int64_t begin = 0; begin < count; begin += kChunk) {
             const int64_t end = std::min(begin + kChunk, count);
-            if constexpr (sizeof(T) == 8 && kFusedMultiplyAdd) {
-                if (are_short(b, begin, end)) {
-                    for (int64_t i = begin; i < end; i += kWidth)
+            int64_t i = begin;
+            if constexpr (sizeof(T) == 8 && kFusedMultiplyAdd && !kAvx512) {
+                if (are_short(b, begin, B::kStride ? end : begin + kWidth)) {
+                    for (; i < end; i += kWidth) {
+                        // The next chunk's divisors would otherwise be waited for, with nothing to compute.
+                        prefetch(b.at(i), kChunk * sizeof(T));
                         store(out + i, of_short_divisor(a.vector(i), b.vector(i)));
-                    continue;
+                    }
                 }
             }
-            // Two passes, because the whole is a longer chain than a core can overlap with the next.
-            Real inverses[kChunk];
-            for (int64_t i = begin; i < end; i += kWidth) {
-                const Reals inverse = inverse_of(b.vector(i));
-                store(inverses + (i - begin), inverse);
-                store(out + i, remove_upper_quotient(a.vector(i), b.vector(i), inverse));
-            }
-            for (int64_t i = begin; i < end; i += kWidth)
-                store(out + i, finish(load(out + i), b.vector(i), load(inverses + (i - begin))));
+            for (; i + kGroup <= end; i += kGroup) of_any_divisor<kTogether>(a, b, out, i);
+            for (; i < end; i += kWidth) of_any_divisor<1>(a, b, out, i);
         }
     }
 };
