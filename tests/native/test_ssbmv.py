@@ -10,8 +10,13 @@ from tests.oracles import ssbmv as oracle
 from tests.oracles.elementwise import assert_same_bits
 from torch_ascend_ops import ssbmv
 
-LAYOUTS = {"diagonals": lambda a: a, "columns": oracle.column_major}
-WIDTHS = [*range(10), 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 200]
+
+def spaced(a):
+    return a.repeat_interleave(2, dim=-1)[..., ::2]
+
+
+LAYOUTS = {"diagonals": lambda a: a, "columns": oracle.column_major, "spaced": spaced}
+WIDTHS = [*range(11), 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 200]
 
 pytestmark = [
     pytest.mark.parametrize("upper", [True, False], ids=["upper", "lower"]),
@@ -62,11 +67,11 @@ def test_threads_do_not_change_a_bit(layout, upper, batch, n, k, dtype):
 
 @pytest.mark.long
 def test_more_than_2_to_the_31_elements(layout, upper):
-    n, k = 2**24 + 3, 130
+    n, k = 2 ** (23 if layout is spaced else 24) + 3, 130
     rows = torch.arange(k + 1, dtype=torch.float16)[:, None] % 3
-    order = (n, 1) if layout is LAYOUTS["diagonals"] else (1, k + 1)
+    order = {LAYOUTS["diagonals"]: (n, 1), LAYOUTS["columns"]: (1, k + 1), spaced: (2 * n, 2)}[layout]
     a = torch.empty_strided((k + 1, n), order, dtype=torch.float16).copy_(rows)
-    assert a.numel() > 2**31
+    assert a.untyped_storage().nbytes() > 2**31 * a.itemsize
     x = whole_numbers(torch.randn(n))
     result = ssbmv(a, x, upper=upper)
     for start in (0, n // 2, n - 3000):

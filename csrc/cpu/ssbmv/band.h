@@ -1,4 +1,4 @@
-// What the two band kernels share: where a band's elements are, and how to load vectors at its edges.
+// What the band kernels share: where a band's elements are, and how to load vectors at its edges.
 #pragma once
 
 #include <cstdint>

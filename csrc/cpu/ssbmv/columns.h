@@ -7,6 +7,7 @@
 #include "buffer.h"
 #include "parallel.h"
 #include "ssbmv/band.h"
+#include "ssbmv/run_masks.h"
 
 namespace ascend_ops {
 
@@ -22,9 +23,7 @@ public:
           size_(round_up(rows, N) + 2 * margin_),
           sums_(size_),
           dots_(round_up(rows, N)),
-          stored_(band.k + 4 * N) {
-        for (int64_t i = -2 * N; i < band.k + 2 * N; ++i) stored_[2 * N + i] = i >= 0 && i < band.k ? -1 : 0;
-    }
+          masks_(band.k) {}
 
     // Rows [begin, end) of the product, padded to whole vectors. Groups of columns and vectors of rows start
     // at fixed indices, so that a row's sum has the same order in whichever block it falls.
@@ -48,14 +47,14 @@ public:
 private:
     static constexpr int N = kLanes<T>, kGroup = std::min(N, 4);
     static constexpr int kStepBytes = kGroup * N * sizeof(Stored);
-    using Mask = MaskOf<Vec<T>>;
+    using Masks = RunMasks<T>;
 
     template <bool AtEdge>
     __attribute__((noinline)) void add_columns(const Band<Stored> band, const Window<T> x, int64_t first,
                                                int64_t stop, int64_t begin, int64_t end) {
         const int64_t n = band.n, k = band.k, a_step = band.column_stride - 1;
         T *const sums = sums_.data() + margin_, *const dots = dots_.data();
-        const auto* const stored = stored_.data() + 2 * N;
+        const auto stored = masks_.table();
         const int64_t lead = kGroup * band.column_stride * sizeof(Stored) + 2048;
         // A[i, column + c] is at a_at + c * a_step + i, for k rows from top + c on.
         int64_t a_at = band.offset(0, first) - first, top = band.upper ? first - k : first + 1;
@@ -77,18 +76,17 @@ private:
             for (int c = 0; c < kGroup; ++c)
                 factors[c] = broadcast(c < columns ? x.memory.data[x.origin + column + c] : T(0));
             const auto add_masked = [&]() __attribute__((always_inline)) {
-                const Mask in_matrix =
-                    AtEdge ? Mask(lane_indices<T>() < int32_t(std::min<int64_t>(n - row, N))) : ~Mask{};
                 const Vec<T> xs = x.memory.template load<T, AtEdge>(x.origin + row);
                 Vec<T> sum{};
 #pragma GCC unroll 4
                 for (int c = 0; c < kGroup; ++c) {
                     if (c >= columns) break;
-                    const Mask mask = in_register(load(stored + (row - top - c)) & in_matrix);
+                    auto mask = stored[row - top - c];
+                    if constexpr (AtEdge) mask &= Masks::first_lanes(n - row);
                     const Vec<T> a =
-                        masked(band.memory.template load<T, AtEdge>(a_at + c * a_step + row), mask);
-                    column_dots[c] = multiply_add(a, masked(xs, mask), column_dots[c]);
-                    sum = multiply_add(a, masked(factors[c], mask), sum);
+                        in_register(band.memory.template load<T, AtEdge>(a_at + c * a_step + row));
+                    column_dots[c] = Masks::multiply_add_in(mask, a, xs, column_dots[c]);
+                    sum = Masks::multiply_add_in(mask, a, factors[c], sum);
                 }
                 store(sums + (row - begin), load(sums + (row - begin)) + sum);
             };
@@ -125,7 +123,7 @@ private:
 
     int64_t margin_, size_;
     Buffer<T> sums_, dots_;
-    Buffer<ElementOf<Mask>> stored_;  // all ones for each of a column's k rows, between zeros
+    Masks masks_;  // of a column's k rows
 };
 
 }  // namespace ascend_ops

@@ -154,9 +154,10 @@ void multiply_bands(const BandProduct& product) {
                             std::min(stored_k, n - 1),
                             product.upper};
     if (product.alpha == 0) return multiply_blocks<ZeroKernel<Stored, T>, T>(product, band);
-    // Short columns are mostly edge: transposing them into diagonals is quicker.
-    const bool by_columns =
-        band.row_stride == 1 && band.column_stride != 1 && band.k >= kLanes<T> && band.column_stride > band.k;
+    // Short columns are mostly edge, the more so in a small matrix: transposing them into diagonals is
+    // quicker.
+    const bool long_columns = band.k >= std::min(kLanes<T>, n < 256 ? 16 : 10);
+    const bool by_columns = long_columns && band.row_stride == 1 && band.column_stride > band.k;
     if (by_columns) return multiply_blocks<ColumnKernel<Stored, T>, T>(product, band);
     using Wide = WideDiagonalKernel<Stored, T>;
     if (band.column_stride == 1 && band.k >= Wide::kGroup) return multiply_blocks<Wide, T>(product, band);

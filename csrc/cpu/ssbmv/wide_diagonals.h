@@ -1,6 +1,5 @@
-// A @ x by diagonals for wide bands, reading each element once: A[j + d, j] adds to rows j and j + d.
-// Diagonals that are a whole vector apart go together, since they need the same vectors of x and add to the
-// same vectors of rows.
+// A @ x by diagonals for wide bands. Diagonals that are a whole vector apart go together: they need the same
+// vectors of x and add to the same vectors of rows, so that no lane has to move.
 #pragma once
 
 #include <algorithm>
