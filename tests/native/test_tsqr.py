@@ -49,13 +49,13 @@ def test_thread_count_changes_no_bit(shape, dtype):
         assert same_bits(tsqr(a, mode="r").R, r)
 
 
-# Blocks hold 128, 256 or 512 rows, by dtype and instruction set, and more of up to 6 columns.
+# Blocks hold 128, 256 or 512 rows, by dtype and instruction set, and more of up to 11 columns.
 BOUNDARIES = {
     "panels and groups": [(203, columns) for columns in range(1, 39)],
     "vectors": [(rows, 14) for rows in range(10, 50)],
-    "blocks": [(rows + step, 13) for rows in (128, 256, 512, 1024) for step in (-1, 0, 1)],
+    "blocks": [(rows + step, 13) for rows in (128, 256, 512, 1024) for step in (-1, 0, 1, 33)],
     "tall blocks": [
-        (rows, columns) for columns in range(1, 8) for rows in (6144 // columns, 6147 // columns + 1)
+        (rows, columns) for columns in range(1, 12) for rows in (512 * -(-12 // columns), 3 + 6144 // columns)
     ],
     "pivots in several blocks": [(257, 257), (530, 520), (515, 570), (519, 1100)],
     "leaves": [(rows, 16) for rows in (2048, 2049, 4096, 4097, 8199)],

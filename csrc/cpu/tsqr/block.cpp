@@ -133,12 +133,14 @@ void start_columns(const Block<T>& block, int64_t panel, const Triangle<T>& x, C
 template <class T>
 int64_t count_iterations(const Block<T>& block, int64_t columns, bool upward) {
     const int64_t applying = columns * std::max<int64_t>(columns - kPanel, 0) / (kPanel * kTile);
-    const int64_t sweeping = upward ? ceil_div(columns, 2) : ceil_div(columns, kPanel);
+    const int64_t sweeping = upward ? columns : ceil_div(columns, kPanel);
     return padded_rows(block) / kLanes<T> * (applying + sweeping);
 }
 
 // Spreads `bytes` from each of the two addresses over a block's iterations, at a cache line each at most.
+// A single range is walked in two halves.
 inline Prefetcher plan_prefetch(uintptr_t first, uintptr_t second, int64_t bytes, int64_t iterations) {
+    if (first == second) second += bytes /= 2;
     return {first, second - first, std::min<int64_t>(ceil_div(bytes, iterations), kCacheLineBytes)};
 }
 

@@ -28,7 +28,7 @@ constexpr int kRowStep = std::max(kLanes<T>, kPanel);
 // With few columns a block can be taller, which spreads its fixed costs.
 template <class T>
 constexpr int64_t tallest_block(int64_t columns) {
-    return kBlockVectors * kLanes<T> * std::max<int64_t>(1, kGroup / columns);
+    return kBlockVectors * kLanes<T> * ceil_div(kGroup, columns);
 }
 
 // An odd number of cache lines spreads the columns of a group over the cache's sets.
@@ -38,16 +38,17 @@ constexpr int64_t column_stride(int64_t rows) {
     return (ceil_div(rows, kLine) | 1) * kLine;
 }
 
+// Fewer columns are taller, but never hold twice as much as a whole group.
 template <class T>
 struct GroupBuffer {
-    alignas(kCacheLineBytes) T data[kGroup * column_stride<T>(tallest_block<T>(kGroup))];
+    alignas(kCacheLineBytes) T data[2 * kGroup * column_stride<T>(tallest_block<T>(kGroup))];
 };
 
 // Columns before `rank` have their pivot in R. The next ones take theirs from the block, which adds rows to
 // R. So a square or wide matrix is a sequence of blocks too.
 template <class T>
 struct Block {
-    int64_t rows;        // at most tallest_block
+    int64_t rows;        // at most the column_stride of tallest_block
     int64_t rank;        // rows of R before the block: a multiple of kPanel, or all
     int64_t pivots;      // rows of R after it, and the number of its reflectors
     int64_t diagonal;    // row i of the block is known to be zero before column diagonal + i

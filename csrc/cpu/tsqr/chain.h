@@ -59,7 +59,8 @@ struct Chain {
     int64_t rows, columns;
     int64_t rank;  // of the whole matrix
 
-    int64_t block_rows = round_up(ceil_div(rows, count_blocks<T>(rows, columns)), kRowStep<T>);
+    // In the stash, this is the stride of the columns too.
+    int64_t block_rows = column_stride<T>(ceil_div(rows, count_blocks<T>(rows, columns)));
 
     // The rest is null or false when no Q is wanted.
     Coefficients<T>* t = nullptr;  // a set for each block

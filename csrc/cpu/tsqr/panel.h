@@ -19,7 +19,8 @@ constexpr int kGroup = 12;
 constexpr int kTile = kRegisters >= 32 ? 6 : 3;
 
 // The longest sum taken term by term. The rounding errors of a constant column all point the same way.
-constexpr int kRun = 16;
+// One past a power of two, since blocks are rounded up to an odd number of cache lines.
+constexpr int kRun = 17;
 
 // A group and a panel of this height fit the L1 cache.
 constexpr int kBlockVectors = std::clamp(2048 / kVectorBytes, 32, 64);
@@ -204,6 +205,7 @@ template <int Next, int Width, class T>
 __attribute__((noinline)) Quad<T> sweep_panel(Columns<T> c, Rows rows, Quad<T> w, Prefetcher& prefetcher) {
     Prefetcher ahead = prefetcher;
     const auto step = [&](int64_t i, Vec<T>* sums) INLINED {
+        ahead.step();
         Vec<T> x[Width];
         UNROLLED for (int k = 0; k < Width; ++k) x[k] = load(c[k] + i);
         if constexpr (Next > 0) {
@@ -220,7 +222,6 @@ __attribute__((noinline)) Quad<T> sweep_panel(Columns<T> c, Rows rows, Quad<T> w
         Vec<T> even[kPanel] = {}, odd[kPanel] = {};
         const int64_t run_end = std::min(i + 2 * kRun * kLanes<T>, rows.end);
         for (; i + kLanes<T> < run_end; i += 2 * kLanes<T>) {
-            ahead.step();
             step(i, even);
             step(i + kLanes<T>, odd);
         }

@@ -7,9 +7,19 @@
 
 namespace ascend_ops::tsqr {
 
+// GCC makes a comparison and a blend of the portable form, with several times the latency.
 template <class V>
 SIMD_INLINE V larger(V a, V b) {
+#if defined(__AVX2__)
+    if constexpr (sizeof(ElementOf<V>) == 4) {
+        __asm__("vmaxps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+    } else {
+        __asm__("vmaxpd %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+    }
+    return a;
+#else
     return a > b ? a : b;
+#endif
 }
 
 template <class V>
