@@ -22,19 +22,17 @@ constexpr double kL2BytesPerSecond = 3.2e12;
 constexpr double kTorchStepShare = 0.5;  // of memory bandwidth, for one of PyTorch's operators
 constexpr double kWarpAccess = 4;        // a load or store of 32 SIMT threads, with the arithmetic around it
 
-// Measured on an A2 by Huawei, in asc-devkit's example bank_conflict_ub: an Add of 64 repeats takes 86
-// cycles.
+// Published for an A2, in asc-devkit's example bank_conflict_ub: an Add of 64 repeats takes 86 cycles.
 constexpr double kVectorStartUp = 22;
 
-// The guide, on bank conflicts: consecutive blocks of UB lie in 16 groups, each of which reads one block a
-// cycle and writes one. Each 64 KiB has its own bank in every group. That transposes wait likewise is
-// assumed.
+// The guide: consecutive blocks of UB lie in 16 bank groups, each of which reads one block a cycle and writes
+// one. Each 64 KiB has its own bank in every group. Transposes and the 950 are assumed to follow this too.
 constexpr int kBankGroups = 16;
 constexpr int kBankRowsBytes = 64 << 10;
 
-// Manual: a repeat of 256 bytes takes one cycle, except for these.
-constexpr double kMultiplyAddRepeat =
-    4;  // MulAddDst: 2, and its page says twice that for three distinct operands
+// Manual: a repeat of 256 bytes takes one cycle, except for these. MulAddDst is listed at two, and its own
+// page doubles that when the three operands differ.
+constexpr double kMultiplyAddRepeat = 4;
 constexpr double kGatherMaskRepeat = 2;
 constexpr double kReduceRepeat = 7;     // a whole repeat to one value
 constexpr double kDivideElements = 32;  // a cycle; Sqrt too
@@ -48,8 +46,9 @@ constexpr double kCubeDepth3510 = 1;
 constexpr double kL0ABytes = 256;
 constexpr double kL0BBytes = 128;
 
-// The guide: the instruction queues of MTE1 and M, and the least data cache of SIMT kernels.
+// The guide: the instruction queues of MTE1 and M, and the data cache of SIMT kernels: the rest of UB.
 constexpr int kCubeQueueDepth = 32;
-constexpr int kSimtCacheBytes = 32 << 10;
+constexpr int kLeastSimtCacheBytes = 32 << 10;
+constexpr int kMostSimtCacheBytes = 128 << 10;
 
 }  // namespace simulator::cost

@@ -21,10 +21,10 @@ struct Threads {
     Core& core;
     Thread thread;
     uintptr_t stack_top;
+    std::vector<uintptr_t> cache;
     size_t step = 0;                      // accesses by the current thread so far
     std::vector<uintptr_t> warp_lines{};  // for each step, the line that the warp's last thread touched
     int64_t warp_steps = 0;
-    uintptr_t cache[cost::kSimtCacheBytes / kLine] = {};
     Traffic traffic{};
     // The compiler assumes that hooks do not throw, so a violation leaves the thread by longjmp.
     std::jmp_buf escape{};
@@ -46,7 +46,7 @@ void Threads::touch_global(void* address, int64_t bytes, Access access) {
     if (!core.global->access(core.pipes, address, {bytes}, access))
         fail("never-written data reaches a thread");
     const uintptr_t line = core.global->granule_of(address);
-    uintptr_t& cached = cache[line % std::size(cache)];
+    uintptr_t& cached = cache[line % cache.size()];
     const bool moves = warp_lines[step] != line && (access == kWrite || cached != line);
     warp_lines[step] = line;
     if (access == kRead) cached = line;
@@ -96,7 +96,11 @@ void run_threads(uint32_t count, Callback body) {
     require_range("the number of threads, in one dimension,", count, 1, kMostThreads);
     require_range("the UB that the launch keeps from the data cache", core.kernel.simt_ub_bytes,
                   core.local.used(kUB), kMostUbBytes);
-    Threads state{core, {0, count}, core.stack_top};
+    // An odd number of lines, or a thread's rows would evict each other: it runs them all before the next
+    // starts.
+    const int64_t cache_bytes = std::min<int64_t>(
+        kMostUbBytes + cost::kLeastSimtCacheBytes - core.kernel.simt_ub_bytes, cost::kMostSimtCacheBytes);
+    Threads state{core, {0, count}, core.stack_top, std::vector<uintptr_t>((cache_bytes / kLine - 1) | 1)};
     threads = &state;
     run_warps(state, body);
     threads = nullptr;

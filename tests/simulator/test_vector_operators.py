@@ -78,7 +78,7 @@ def test_a_copy_for_promotion_does_not_expand_either(chip):
 
 
 @pytest.mark.parametrize(
-    ("batch", "n", "k"), [(1, 200_000, 8), (1, 8000, 100), (30_000, 5, 1), (300, 64, 63)]
+    ("batch", "n", "k"), [(1, 200_000, 8), (1, 2**17, 31), (1, 8000, 100), (30_000, 5, 1), (300, 64, 63)]
 )
 def test_the_blas_layout_takes_one_launch_and_about_the_same_modelled_time(chip, batch, n, k):
     a, x = torch.rand(batch, k + 1, n), torch.rand(batch, n)

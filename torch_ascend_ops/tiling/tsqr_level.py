@@ -20,7 +20,7 @@ _TRAILER_VALUES = 4
 _STAGE = 2048
 _SCRATCH = (BLOCK + 4) * REPEAT
 _MAX_STRIDED_PITCH = 255 * BLOCK
-_ISSUE_CYCLES = 16
+_ISSUE_CYCLES = 22
 
 
 @dataclass(frozen=True)
@@ -152,20 +152,20 @@ def _mean_repeats(tiling: TsqrFactorTiling) -> float:
 
 
 def _reflect_cycles(tiling: TsqrFactorTiling, columns: float) -> float:
-    """For one reflector on `columns` columns: two passes at half rate, by repeats or by columns."""
+    """For one reflector on `columns` columns: two passes at a quarter of the rate, by repeats or by columns."""
     repeats = _mean_repeats(tiling)
     instructions = 4 * columns
     if column_pitch(tiling.height, tiling.lanes) <= _MAX_STRIDED_PITCH:
         instructions = min(repeats, 3 * columns) + min(repeats, columns)
-    folding = {1: 10, BLOCK: 5, REPEAT: 2}[tiling.lanes]
-    return (4 * repeats + folding) * columns + _ISSUE_CYCLES * (instructions + 5)
+    folding = {1: 13, BLOCK: 8, REPEAT: 2}[tiling.lanes]
+    return (8 * repeats + folding) * columns + _ISSUE_CYCLES * (instructions + 5)
 
 
 def _panel_cycles(tiling: TsqrFactorTiling) -> tuple[float, float]:
     """To load and factor one panel, and to expand and store it, earlier reflectors aside."""
     width = min(tiling.tile_columns, tiling.level.rank)
     own = width * _reflect_cycles(tiling, width / 2)
-    copy = tiling.height * max(tiling.tile_columns, 32) / 16
+    copy = tiling.height * max(tiling.tile_columns, 32) / 12
     return own + copy + width * (40 * _ISSUE_CYCLES + tiling.height / 8), own + copy
 
 

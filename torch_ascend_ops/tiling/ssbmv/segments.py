@@ -19,8 +19,9 @@ MOST_STORED_PITCH = 16  # shorter columns would make copies of short pieces
 GROUPS = (16, 32, 64)
 
 # Rough costs, for comparing tilings.
-INSTRUCTION_CYCLES = 16
-STEP_CYCLES = 200
+INSTRUCTION_CYCLES = 22
+STEP_CYCLES = 400
+BANK_GROUPS = 16
 CORE_BYTES_PER_CYCLE = 64
 LEAST_PIECE_BYTES = 128
 
@@ -115,11 +116,18 @@ class _Tile:
             loaded = (self.rows + self.halo) * max(self.group * size, LEAST_PIECE_BYTES)
         rate = min(CORE_BYTES_PER_CYCLE, soc.memory_bytes_per_second / (soc.megahertz * 1e6 * cores))
         copies = self.steps * (loaded + self.rows * size) / rate
-        products = 2 * diagonals * (INSTRUCTION_CYCLES + self.rows / 32)
-        transposes = self.steps * (STEP_CYCLES + self.group * (self.length + self.halo) / 4)
+        products = 2 * diagonals * (INSTRUCTION_CYCLES + self.rows / 16)
+        band_gap = self.length * (1 if self.layout == BandLayout.BY_DIAGONALS else self.pitch)
+        square = self.group * _square_cycles(band_gap) + 2 * _square_cycles(self.length)
+        transposes = self.steps * (STEP_CYCLES + square * (self.length + self.halo) / SQUARE)
         rounds = divide_up(self.problem.entries * divide_up(self.problem.n, self.rows), cores)
         shorter, longer = sorted((copies, products + transposes))
         return rounds * longer + shorter / self.steps
+
+
+def _square_cycles(gap: int) -> int:
+    """To transpose one block of each segment, `gap` floats apart: blocks in one bank group take turns."""
+    return max(2, math.gcd(gap // SQUARE, BANK_GROUPS))
 
 
 def plan_segments(problem: Problem, soc: Soc) -> SsbmvPlan:
