@@ -1,4 +1,5 @@
-// What the band kernels share: where a band's elements are, and how to load vectors at its edges.
+// What the band kernels share: where a band's elements are, how to load vectors at its edges, and
+// where the sums go.
 #pragma once
 
 #include <cstdint>
@@ -54,6 +55,35 @@ template <class T>
 struct Window {
     Span<T> memory;
     int64_t origin;
+};
+
+// Where the rows of a block go: to[i] = alpha * sum + beta * y[i], without the second term if y is null.
+template <class T>
+struct Output {
+    T* to;
+    const T* y;
+    T alpha, beta;
+    int64_t count;
+
+    // A vector of sums for the rows from i on, of which those past the block are dropped.
+    SIMD_INLINE void put(int64_t i, Vec<T> sums) const {
+        if (__builtin_expect(i + kLanes<T> <= count, true)) {
+            store(to + i, y ? multiply_add(broadcast(beta), load(y + i), alpha * sums) : alpha * sums);
+        } else if (i < count) {
+            put_partial(to + i, y ? y + i : nullptr, beta, alpha * sums, count - i);
+        }
+    }
+
+    void put_all(const T* sums) const {
+        const Output copy = *this;  // which the stores cannot change
+        for (int64_t i = 0; i < copy.count; i += kLanes<T>) copy.put(i, load(sums + i));
+    }
+
+private:
+    __attribute__((noinline)) static void put_partial(T* to, const T* y, T beta, Vec<T> scaled,
+                                                      int64_t count) {
+        store_partial(to, y ? multiply_add(broadcast(beta), load_partial(y, count), scaled) : scaled, count);
+    }
 };
 
 // Lane numbers for masks, in 32 bits even for doubles: SSE2 cannot compare wider integers.

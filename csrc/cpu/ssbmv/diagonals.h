@@ -26,19 +26,28 @@ public:
         if (band.column_stride != 1) gathered_ = Buffer<Stored>(gathered_size(band));
     }
 
-    // Rows [begin, end) of the product, padded to whole vectors. Strips start at fixed columns, so that a
-    // row's sum has the same order in whichever block it falls.
-    T* multiply(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end) {
+    // Rows [begin, end) of the product. A band of one panel goes straight to the output, so that reading and
+    // writing memory overlap.
+    void multiply(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end,
+                  const Output<T>& output) {
+        if (band.k > kPanel) return output.put_all(sum(band, x, begin, end));
+        sum(band, x, begin, end, output);
+    }
+
+    // The same rows unscaled and padded to whole vectors, unless `direct` takes them. Strips start at fixed
+    // columns, so that a row's sum has the same order in whichever block it falls.
+    T* sum(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end,
+           const Output<T>& direct = {}) {
         for (int64_t base = 0; base < std::max<int64_t>(band.k, 1); base += kPanel) {
             const int64_t last = std::min(base + kPanel, band.k);
             const Panel panel{base, last, std::max<int64_t>(0, begin - last) & -kStripColumns};
             if (band.column_stride == 1) {
-                add_panel(band, x, panel, begin, end, {});
+                add_panel(band, x, panel, begin, end, direct, {});
             } else {
                 const bool dense = base == 0 && band.row_stride == 1 && band.column_stride <= 2 * kPanel;
                 const NextBlock next{band.memory.data, band.origin + (end - begin) * band.column_stride,
                                      dense ? band.column_stride : 0};
-                add_panel(gather_panel(band, panel, end), x, panel, begin, end, next);
+                add_panel(gather_panel(band, panel, end), x, panel, begin, end, direct, next);
             }
         }
         return sums_.data() + kMargin;
@@ -90,7 +99,8 @@ private:
     }
 
     __attribute__((noinline)) void add_panel(const Band<Stored> band, const Window<T> x, Panel panel,
-                                             int64_t begin, int64_t end, NextBlock next) {
+                                             int64_t begin, int64_t end, const Output<T> direct,
+                                             NextBlock next) {
         T* const sums = sums_.data() + kMargin;
         const auto add_to = [](T* to, Vec<T> value) { store(to, load(to) + value); };
         Vec<T> spilled[kSpill] = {};
@@ -112,7 +122,9 @@ private:
             const int64_t at = j - begin;
 #pragma GCC unroll 4
             for (int v = 0; v < kStrip; ++v) {
-                if (panel.base == 0) {
+                if (direct.to) {
+                    if (j >= begin) direct.put(at + v * N, strip.own[v] + strip.mirrored[v]);
+                } else if (panel.base == 0) {
                     store(sums + at + v * N, strip.own[v] + strip.mirrored[v]);
                 } else {
                     if (j >= begin) add_to(sums + at + v * N, strip.own[v]);

@@ -1,4 +1,4 @@
-// Cuts a batch of products into blocks of rows, and scales and stores what a kernel sums for each.
+// Cuts a batch of products into blocks of rows, and hands each to the kernel that suits the band.
 #pragma once
 
 #include <algorithm>
@@ -58,15 +58,11 @@ class ZeroKernel {
 public:
     static int64_t preferred_rows(int64_t) { return 1024; }
 
-    ZeroKernel(const Band<Stored>&, int64_t rows) : sums_(round_up(rows, kLanes<T>)) {}
+    ZeroKernel(const Band<Stored>&, int64_t) {}
 
-    T* multiply(const Band<Stored>&, Window<T>, int64_t begin, int64_t end) {
-        std::fill_n(sums_.data(), end - begin, T(0));
-        return sums_.data();
+    void multiply(const Band<Stored>&, Window<T>, int64_t begin, int64_t end, Output<T> output) {
+        for (int64_t i = 0; i < end - begin; i += kLanes<T>) output.put(i, Vec<T>{});
     }
-
-private:
-    Buffer<T> sums_;
 };
 
 // Blocks start at multiples of this, which every kernel's vectors and groups divide.
@@ -79,20 +75,6 @@ inline int64_t block_rows(int64_t preferred, int64_t entries, int64_t n, int64_t
     const int64_t sharers = std::min<int64_t>(threads, n * (k + 1) / kElementsPerThread);
     if (sharers > 1 && entries < 4 * threads) blocks = round_up(blocks, sharers);
     return round_up(ceil_div(n, blocks), kRowAlignment);
-}
-
-// to[i] = alpha * sums[i] + beta * y[i], without the second term if y is null.
-template <class T>
-SIMD_INLINE void scale_and_add(const T* sums, T alpha, const T* y, T beta, int64_t count, T* to) {
-    constexpr int N = kLanes<T>;
-    const auto combined = [&](int64_t i, auto load_y) {
-        const Vec<T> scaled = alpha * load(sums + i);
-        return y ? multiply_add(broadcast(beta), load_y(), scaled) : scaled;
-    };
-    int64_t i = 0;
-    for (; i + N <= count; i += N) store(to + i, combined(i, [&] { return load(y + i); }));
-    if (i < count)
-        store_partial(to + i, combined(i, [&] { return load_partial(y + i, count - i); }), count - i);
 }
 
 template <class Kernel, class T, class Stored>
@@ -116,22 +98,23 @@ void multiply_blocks(const BandProduct& product, const Band<Stored>& first_band)
         Band<Stored> band = first_band;
         Kernel kernel(band, rows);
         VectorReader<T> x_reader(x, rows + 2 * (k + kRowAlignment)), y_reader(y, rows);
+        const Buffer<T> unrounded = narrow ? Buffer<T>(rows) : Buffer<T>();
         int64_t entry = task / blocks, begin = task % blocks * rows;
         for (BatchCursor<3> cursor(batch, entry); task < last_task; ++task) {
             const int64_t end = std::min(n, begin + rows), reach = k + kRowAlignment;
             band.origin = cursor.offset(kA);
             const Window<T> xs = x_reader.read(cursor.offset(kX), std::max<int64_t>(0, begin - reach),
                                                std::min(n, end + reach));
-            T* sums = kernel.multiply(band, xs, begin, end);
             const T* ys = nullptr;
             if (product.has_y) {
                 const Window<T> window = y_reader.read(cursor.offset(kY), begin, end);
                 ys = window.memory.data + (window.origin + begin);
             }
             char* to = out_data + (entry * n + begin) * out_bytes;
-            scale_and_add(sums, T(product.alpha), ys, T(product.beta), end - begin,
-                          narrow ? sums : reinterpret_cast<T*>(to));
-            if (narrow) narrow(sums, 1, end - begin, to);
+            T* const results = narrow ? unrounded.data() : reinterpret_cast<T*>(to);
+            kernel.multiply(band, xs, begin, end,
+                            {results, ys, T(product.alpha), T(product.beta), end - begin});
+            if (narrow) narrow(results, 1, end - begin, to);
             if ((begin = end) == n) {
                 begin = 0;
                 ++entry;

@@ -27,11 +27,12 @@ public:
         std::fill_n(mirrored_.data(), size_, T(0));
     }
 
-    // Rows [begin, end) of the product, padded to whole vectors.
-    T* multiply(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end) {
+    // Rows [begin, end) of the product.
+    void multiply(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end,
+                  const Output<T>& output) {
         Band<Stored> narrow = band;
         narrow.k %= kGroup;
-        T* const sums = narrow_.multiply(narrow, x, begin, end);
+        T* const sums = narrow_.sum(narrow, x, begin, end);
         T* const mirrored = mirrored_.data() + kMargin;
         for (int64_t group = narrow.k + 1; group <= band.k; group += kGroup) {
             for (int64_t d = group; d < group + N; ++d) add_panel(band, x, d, begin, end, sums, mirrored);
@@ -40,7 +41,7 @@ public:
                 store(mirrored + i, Vec<T>{});
             }
         }
-        return sums;
+        output.put_all(sums);
     }
 
 private:
