@@ -29,6 +29,7 @@ SHARED_BY = {
     "lanes": (3001, 5, 4),
     "matrices": (30, 400, 12),
     "subtrees": (40000, 9),
+    "subtrees that outgrow the caches": (130000, 9),
     "matrices, then subtrees": (4, 9000, 12),
     "columns": (530, 430),
     "subtrees, then columns": (4500, 150),

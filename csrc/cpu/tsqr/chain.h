@@ -73,8 +73,8 @@ struct Chain {
 
     // Multiplies x by the chain's Q, last block first. A stash of 16-bit elements holds only the later half
     // of the reflectors; the others are made again, in `spare`, when their turn comes.
-    void expand(const Triangle<T>& x, const View& target, const Triangle<T>& spare,
-                const Workspace<T>& workspace, int threads) const {
+    NOT_INLINED void expand(const Triangle<T>& x, const View& target, const Triangle<T>& spare,
+                            const Workspace<T>& workspace, int threads) const {
         int64_t stashed_end = rows;
         bool keeps_last = expands_next;
         for (int64_t begin = (rows - 1) / block_rows * block_rows; begin >= 0; begin -= block_rows) {
@@ -110,8 +110,8 @@ private:
         return block;
     }
 
-    void absorb_rows(int64_t end, bool keeps_last, const Triangle<T>& r, const Workspace<T>& workspace,
-                     int threads) const {
+    NOT_INLINED void absorb_rows(int64_t end, bool keeps_last, const Triangle<T>& r,
+                                 const Workspace<T>& workspace, int threads) const {
         if (!source_peaks) workspace.triangles.clear(r);
         for (int64_t begin = 0; begin < end; begin += block_rows) {
             absorb_block(block_at(begin, end, keeps_last, workspace), source.from(begin, 0), source_peaks,

@@ -202,7 +202,7 @@ SIMD_INLINE void expand_panel(Columns<T> v, const Square<T>& w, Rows rows, Colum
 // One pass over a panel that does two jobs. It finishes reflector Next - 1: adds w times its column to the
 // later ones. And it returns the products of column Next with all columns. Inlined, it would spill its sums.
 template <int Next, int Width, class T>
-__attribute__((noinline)) Quad<T> sweep_panel(Columns<T> c, Rows rows, Quad<T> w, Prefetcher& prefetcher) {
+NOT_INLINED Quad<T> sweep_panel(Columns<T> c, Rows rows, Quad<T> w, Prefetcher& prefetcher) {
     Prefetcher ahead = prefetcher;
     const auto step = [&](int64_t i, Vec<T>* sums) INLINED {
         ahead.step();

@@ -1,5 +1,6 @@
 // Shares trees among threads: by matrices, else by subtrees, else by the columns of each block.
 // None of these choices changes a single operation on the data.
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -10,6 +11,7 @@ namespace {
 
 constexpr double kWorkPerThread = 4e5;  // multiply-adds
 constexpr int64_t kOwnStashBytes = 4 << 20;
+constexpr int64_t kCachedBytesPerThread = 1 << 20;
 
 // In multiply-adds, with an allowance for copying.
 double work_of(const Problem& problem, int64_t rows) {
@@ -64,8 +66,15 @@ private:
 
     // Fewer matrices than threads.
     void solve_together(int64_t first, int64_t count) const {
+        // With fixed shares a thread goes down the parts that it came up, which may still be in its cache.
+        // Larger parts are handed out as threads come free.
+        const int64_t bytes = count * problem_.rows * problem_.columns * sizeof(T);
+        const bool fixed_shares = bytes <= threads_ * kCachedBytesPerThread;
         int64_t parts = 1;
-        while (parts < leaves_ && count * parts < 4 * threads_) parts *= 2;
+        while (parts < leaves_ && count * parts < 4 * threads_) {
+            if (fixed_shares && count * parts % threads_ == 0) break;
+            parts *= 2;
+        }
         std::vector<Tree<T>> trees;
         trees.reserve(count);
         for (int64_t i = 0; i < count; ++i) trees.emplace_back(make_tree(parts, count)).select(first + i);
@@ -76,13 +85,21 @@ private:
 
         // Runs step(tree, part, workspace, threads), the work of about `rows` rows, for parts start,
         // start + stride, ... of every tree.
-        const auto for_parts = [&](int64_t start, int64_t stride, int64_t rows, const auto& step) {
+        using Step = std::function<void(const Tree<T>&, int64_t, const Workspace<T>&, int)>;
+        const auto for_parts = [&](int64_t start, int64_t stride, int64_t rows, const Step& step) {
             const int64_t tasks = count * parts / stride;
             const bool by_team = team_speedup(rows) > double(tasks) / ceil_div(tasks, threads_);
             const bool by_tasks = !by_team && tasks * work_of(problem_, rows) >= kWorkPerThread;
-            parallel_for(tasks, by_tasks ? threads_ : 1, [&](int64_t task, int worker) {
+            const auto run = [&](int64_t task, int worker) {
                 const int64_t part = start + task / count * stride;
                 step(trees[task % count], part, workspaces[worker], by_team ? threads_ : 1);
+            };
+            const int64_t shares = by_tasks ? std::min<int64_t>(tasks, threads_) : 1;
+            if (shares > 1 && !fixed_shares) return parallel_for(tasks, threads_, run);
+            parallel_ranges(shares, 1, threads_, [&](int64_t first_share, int64_t end_share) {
+                for (int64_t task = tasks * first_share / shares; task < tasks * end_share / shares; ++task) {
+                    run(task, first_share);
+                }
             });
         };
         const int64_t part_rows = problem_.rows / parts, merge_rows = problem_.rank / 2;

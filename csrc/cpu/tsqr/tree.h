@@ -34,7 +34,7 @@ class Tree {
 public:
     // The tree is cut into `parts` equal subtrees that threads can take. With `own_stash` the leaves'
     // reflectors wait in scratch memory, and otherwise where Q will be.
-    Tree(const Problem& problem, int64_t leaves, int64_t parts, bool own_stash)
+    NOT_INLINED Tree(const Problem& problem, int64_t leaves, int64_t parts, bool own_stash)
         : problem_(problem),
           leaves_(leaves),
           parts_(parts),
@@ -47,7 +47,7 @@ public:
     }
 
     // One for each level below a part, and one in which a half type's reflectors are made again.
-    static Workspace<T> workspace(const Problem& problem, int64_t part_leaves) {
+    NOT_INLINED static Workspace<T> workspace(const Problem& problem, int64_t part_leaves) {
         const bool remakes = problem.wants_q() && problem.q.dtype != kDtypeOf<T>;
         return {problem.rows, problem.columns, problem.rank, __builtin_ctzll(part_leaves) + remakes};
     }
@@ -122,7 +122,7 @@ private:
         return View{stash_.data(), kDtypeOf<T>, problem_.rank, 1}.from(row, 0);
     }
 
-    Chain<T> leaf(int64_t index) const {
+    NOT_INLINED Chain<T> leaf(int64_t index) const {
         const int64_t row = first_row(index), rank = problem_.rank;
         Chain<T> chain{a_.from(row, 0), nullptr, first_row(index + 1) - row, problem_.columns, rank};
         if (!problem_.wants_q()) return chain;
@@ -133,7 +133,7 @@ private:
         return chain;
     }
 
-    Chain<T> merge(int64_t number, const Triangle<T>& right) const {
+    NOT_INLINED Chain<T> merge(int64_t number, const Triangle<T>& right) const {
         const int64_t rank = problem_.rank;
         Chain<T> chain{right.view(), right.peaks, rank, rank, rank};
         if (!problem_.wants_q()) return chain;
@@ -149,8 +149,8 @@ private:
     }
 
     // The workspace's triangles from `free` on are not in use.
-    void absorb(Subtree tree, const Triangle<T>& r, int free, const Workspace<T>& workspace,
-                int threads) const {
+    NOT_INLINED void absorb(Subtree tree, const Triangle<T>& r, int free, const Workspace<T>& workspace,
+                            int threads) const {
         if (tree.count == 1) return leaf(tree.first).absorb(r, workspace, threads);
         const Triangle<T> right = workspace.triangles[free];
         absorb(tree.left(), r, free, workspace, threads);
@@ -159,8 +159,8 @@ private:
     }
 
     // Right to left, as the last rows are the likeliest to be in the cache still.
-    void expand(Subtree tree, const Triangle<T>& x, int free, const Workspace<T>& workspace,
-                int threads) const {
+    NOT_INLINED void expand(Subtree tree, const Triangle<T>& x, int free, const Workspace<T>& workspace,
+                            int threads) const {
         if (tree.count == 1) {
             const View q = problem_.q_of(entry_).from(first_row(tree.first), 0);
             const Triangle<T> spare = q.dtype == kDtypeOf<T> ? Triangle<T>{} : workspace.triangles[free];

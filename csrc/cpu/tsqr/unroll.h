@@ -7,6 +7,7 @@
 #include "simd.h"
 
 #define UNROLLED _Pragma("GCC unroll 16")
+#define NOT_INLINED __attribute__((noinline))
 #define INLINED __attribute__((always_inline))  // for lambdas
 
 namespace ascend_ops::tsqr {
