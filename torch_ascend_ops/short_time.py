@@ -154,7 +154,8 @@ def _framing(
             raise ValueError(
                 f"{name}: window must have win_length elements; got {tuple(window.shape)} for {width}"
             )
-        dtype = torch.promote_types(dtype, computing_dtype(window.dtype))
+        # Not torch.promote_types, which torch 2.6 exports as a node that it cannot load.
+        dtype = torch.float64 if computing_dtype(window.dtype) == torch.float64 else dtype
     return _Framing(hop, width, "ortho" if normalized else None, dtype)
 
 

@@ -35,19 +35,30 @@ def as_real(tensor):
     return torch.view_as_real(tensor) if tensor.is_complex() else tensor
 
 
+def gather(results):
+    """As real views of the shards, since torch 2.6 gathers no complex tensors."""
+    wholes = []
+    for result in tree_leaves(results):
+        like = as_real(torch.empty(result.shape, dtype=result.dtype, device="meta"))
+        shard, where = as_real(result.to_local()), (result.device_mesh, result.placements)
+        wholes.append(DTensor.from_local(shard, *where, shape=like.shape, stride=like.stride()).full_tensor())
+    return wholes
+
+
 def compare(function, oracle, wholes, arguments):
     """Checks results and gradients. Gives the results' placements, and what the call sent."""
     wholes = [whole.to(torch.promote_types(whole.dtype, torch.float64)).requires_grad_() for whole in wholes]
     with Collectives() as collectives:
         actual = tree_leaves(function(*arguments))
-    gathered, expected = [result.full_tensor() for result in actual], tree_leaves(oracle(*wholes))
+    expected = tree_leaves(oracle(*wholes))
     assert [result.shape for result in actual] == [result.shape for result in expected]
+    gathered, expected = gather(actual), list(map(as_real, expected))
     assert_near(gathered, expected)
     for results in (gathered, expected):
-        sum(as_real(result).sin().sum() for result in results).backward()
+        sum(result.sin().sum() for result in results).backward()
     assert_near([argument.grad.full_tensor() for argument in arguments], [w.grad for w in wholes], 1e-4)
     with torch.inference_mode():
-        assert_near([result.full_tensor() for result in tree_leaves(function(*arguments))], gathered, 0)
+        assert_near(gather(function(*arguments)), gathered, 0)
     return [result.placements for result in actual], collectives.sent
 
 

@@ -69,6 +69,7 @@ def test_istft_takes_pytorchs_arguments(backend, options, data):
 
 
 @pytest.mark.parametrize("samples, width", [(32, 8), (37, 8), (37, 12)])
+@pytest.mark.skipif(torch.__version__ < "2.7", reason="torch.stft, the oracle, lacks the argument")
 def test_align_to_window(backend, samples, width):
     options = {
         "win_length": width,

@@ -47,7 +47,7 @@ def _follow(route: Route, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         result = route.substitute(*args, **{key: value for key, value in kwargs.items() if key != "out"})
     except (TypeError, ValueError, IndexError, ZeroDivisionError) as refusal:
         # What follows the semicolon varies by call.
-        count(route.name, refusal.args[0].partition(";")[0])
+        count(route.name, str(refusal).partition(";")[0])
     else:
         count(route.name, TAKEN)
         return result

@@ -8,6 +8,8 @@ import torch
 from ..ops.registry import library
 
 TAKEN = "taken"
+# torch 2.6 cannot tell, so a program exported there counts its calls too.
+_is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)
 
 
 class Calls:
@@ -38,7 +40,7 @@ open_blocks = _Open()
 def count(function: str, outcome: str) -> None:
     if not torch.compiler.is_compiling():
         _count(function, outcome)
-    elif not torch.compiler.is_exporting():
+    elif not _is_exporting():
         torch.ops.ascend._count_call.default(function, outcome)
 
 

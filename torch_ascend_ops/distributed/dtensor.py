@@ -152,7 +152,8 @@ class _CountedOnce(torch.autograd.Function):
 
 
 def _run_without_autograd(_: type, operator: Operator, types: object, args: Any, kwargs: Any) -> Any:
-    return _run(operator, args, kwargs)
+    # Detached, because torch 2.6 cannot redistribute a tensor that requires grad in inference mode.
+    return _run(operator, tuple(a.detach() if isinstance(a, DTensor) else a for a in args), kwargs)
 
 
 unwrappers[DTensor] = _run
