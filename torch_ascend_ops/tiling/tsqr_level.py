@@ -152,7 +152,7 @@ def _mean_repeats(tiling: TsqrFactorTiling) -> float:
 
 
 def _reflect_cycles(tiling: TsqrFactorTiling, columns: float) -> float:
-    """For one reflector on `columns` columns: two passes at a quarter of the rate, by repeats or by columns."""
+    """For one reflector on `columns` columns: two passes at quarter rate, by repeats or by columns."""
     repeats = _mean_repeats(tiling)
     instructions = 4 * columns
     if column_pitch(tiling.height, tiling.lanes) <= _MAX_STRIDED_PITCH:
