@@ -78,7 +78,7 @@ class Transform:
 
 
 class _Level(NamedTuple):
-    count: int
+    size: int
     source: int
     target: int
 
@@ -87,7 +87,7 @@ def _levels(source: Signals, target: Signals) -> tuple[_Level, _Level]:
     """The outer and the inner level of a batch, with their strides. The inner one must fill a tile."""
     groups = _Level(source.groups, source.group_stride, target.group_stride)
     rows = _Level(source.rows, source.row_stride, target.row_stride)
-    return (rows, groups) if rows.count < min(groups.count, FRACTAL) else (groups, rows)
+    return (rows, groups) if rows.size < min(groups.size, FRACTAL) else (groups, rows)
 
 
 @dataclass(frozen=True)
@@ -112,8 +112,8 @@ class WholeDft:
             MatrixStrides(inner.target, 1, outer.target),
             inputs,
             outputs,
-            vectors=inner.count,
-            outer=outer.count,
+            vectors=inner.size,
+            outer=outer.size,
             skips_column_one=transform.inverse,
         )
         if not transform.windowed:
@@ -172,8 +172,8 @@ class Staged(abc.ABC):
                 inputs,
                 outputs=2 * self.k1_count,
                 vectors=self.span,
-                outer=outer.count,
-                inner=inner.count,
+                outer=outer.size,
+                inner=inner.size,
             )
         ]
         if self.n2 > 1:

@@ -20,7 +20,8 @@ class Struct:
 
     @functools.cached_property
     def packed(self) -> ctypes.Structure:
-        packed = c_type(type(self))()
+        struct: type = type(self)
+        packed = c_type(struct)()
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             setattr(packed, field.name, value.packed if isinstance(value, Struct) else value)
