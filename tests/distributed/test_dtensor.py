@@ -20,6 +20,7 @@ from .ranks import LOOPBACK, Collectives, Ranks
 
 COMPUTED_ON = pytest.mark.parametrize("name", ["native", "simulator"])
 ALL = Replicate()
+OLD_TORCH = torch.__version__ < "2.7"
 
 
 @functools.cache
@@ -104,6 +105,8 @@ def on_batches(name, size):
 @COMPUTED_ON
 @pytest.mark.parametrize("size", [2, 7])
 def test_batch_sharded_operators_do_not_communicate(ranks, name, size):
+    if OLD_TORCH and size < len(ranks.processes):
+        pytest.skip("backward hangs on an empty shard")
     ranks.run(on_batches, name, size)
 
 
@@ -171,6 +174,7 @@ def on_two_dimensions():
         assert actual == [placements, of_r] and len(sent) == gathers
 
 
+@pytest.mark.skipif(OLD_TORCH, reason="backward fails while redistributing")
 def test_a_mesh_of_two_dimensions(tmp_path):
     with contextlib.closing(Ranks(4, tmp_path / "store")) as ranks:
         ranks.run(on_two_dimensions)
