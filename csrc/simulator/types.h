@@ -30,9 +30,4 @@ inline void require_type(Type type, TypeSet allowed) {
     if (!(allowed >> static_cast<int>(type) & 1)) refuse_type(type);
 }
 
-template <typename T>
-T from_bits(uint64_t bits) {
-    return __builtin_bit_cast(T, static_cast<Unsigned<sizeof(T)>>(bits));
-}
-
 }  // namespace simulator

@@ -33,7 +33,17 @@ using Unsigned = std::conditional_t<
 
 template <typename T>
 Unsigned<sizeof(T)> bits_of(T value) {
-    return __builtin_bit_cast(Unsigned<sizeof(T)>, value);
+    Unsigned<sizeof(T)> bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+template <typename T>
+T from_bits(uint64_t bits) {
+    const auto narrow = static_cast<Unsigned<sizeof(T)>>(bits);
+    T value;
+    __builtin_memcpy(static_cast<void*>(&value), &narrow, sizeof value);
+    return value;
 }
 
 // Where a LocalTensor points: it may reach [address, end) of one buffer.

@@ -4,6 +4,6 @@
 #include "simt_api/asc_simt.h"
 
 inline float __bfloat162float(bfloat16_t value) {
-    return __builtin_bit_cast(float, uint32_t{value.bits} << 16);
+    return simulator::from_bits<float>(uint32_t{value.bits} << 16);
 }
 inline bfloat16_t __float2bfloat16(float value) { return simulator::nearest_bfloat16(value); }
