@@ -81,9 +81,24 @@ SIMD_INLINE To bit_cast(From from) {
 // ---- Moving lanes
 
 namespace detail {
+// The named lanes of a followed by b.
+template <int... Lane, class V>
+SIMD_INLINE Vec<ElementOf<V>, sizeof...(Lane)> pick(V a, V b) {
+#if __has_builtin(__builtin_shufflevector)
+    return __builtin_shufflevector(a, b, Lane...);
+#else  // before GCC 12, a shuffle cannot change the number of lanes
+    constexpr int N = kLanesOf<V>;
+    if constexpr (sizeof...(Lane) == N) {
+        return __builtin_shuffle(a, b, MaskOf<V>{Lane...});
+    } else {
+        return Vec<ElementOf<V>, sizeof...(Lane)>{(Lane < N ? a : b)[Lane % N]...};
+    }
+#endif
+}
+
 template <class V, class Source, int... Lane>
 SIMD_INLINE auto pick_lanes(V a, V b, Source source, std::integer_sequence<int, Lane...>) {
-    return __builtin_shufflevector(a, b, std::integral_constant<int, source(Lane)>::value...);
+    return pick<source(Lane)...>(a, b);
 }
 
 template <class V, int... Lane>
@@ -156,10 +171,9 @@ SIMD_INLINE VecPair<V> deinterleave(V a, V b) {
     if constexpr (sizeof(V) == 32 && sizeof(ElementOf<V>) == 4) {
         // AVX2 has no shuffle of two whole vectors: pick inside the 16-byte blocks, then order 8-byte pieces.
         using Pieces = Vec<double, 4>;
-        const Pieces even = Pieces(__builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14));
-        const Pieces odd = Pieces(__builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15));
-        return {V(__builtin_shufflevector(even, even, 0, 2, 1, 3)),
-                V(__builtin_shufflevector(odd, odd, 0, 2, 1, 3))};
+        const Pieces even = Pieces(detail::pick<0, 2, 8, 10, 4, 6, 12, 14>(a, b));
+        const Pieces odd = Pieces(detail::pick<1, 3, 9, 11, 5, 7, 13, 15>(a, b));
+        return {V(detail::pick<0, 2, 1, 3>(even, even)), V(detail::pick<0, 2, 1, 3>(odd, odd))};
     } else {
         return {shuffle<N>(a, b, [](int i) { return 2 * i; }),
                 shuffle<N>(a, b, [](int i) { return 2 * i + 1; })};

@@ -12,11 +12,11 @@ _PART_CODES = {
     torch.complex64: DTYPE_CODES[torch.float32],
     torch.complex128: DTYPE_CODES[torch.float64],
 }
+_complex = kernel("cpu_complex", c_char_p, c_char_p, c_void_p, c_int32, c_int32)
 
 
 def complex(real: torch.Tensor, imag: torch.Tensor, shape: Sequence[int], dtype: torch.dtype) -> torch.Tensor:
     out = real.new_empty(size=shape, dtype=dtype)
-    run = kernel("cpu_complex", c_char_p, c_char_p, c_void_p, c_int32, c_int32)
-    if status := run(describe(real), describe(imag), out.data_ptr(), _PART_CODES[dtype], thread_count()):
+    if status := _complex(describe(real), describe(imag), out.data_ptr(), _PART_CODES[dtype], thread_count()):
         raise_for_status(status, "complex")
     return out

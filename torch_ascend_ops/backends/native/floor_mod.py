@@ -7,10 +7,11 @@ import torch
 
 from .library import DTYPE_CODES, describe, kernel, raise_for_status, thread_count
 
+_floor_mod = kernel("cpu_floor_mod", c_char_p, c_char_p, c_void_p, c_int32, c_int32)
+
 
 def floor_mod(a: torch.Tensor, b: torch.Tensor, shape: Sequence[int], dtype: torch.dtype) -> torch.Tensor:
     out = a.new_empty(size=shape, dtype=dtype)
-    run = kernel("cpu_floor_mod", c_char_p, c_char_p, c_void_p, c_int32, c_int32)
-    if status := run(describe(a), describe(b), out.data_ptr(), DTYPE_CODES[dtype], thread_count()):
+    if status := _floor_mod(describe(a), describe(b), out.data_ptr(), DTYPE_CODES[dtype], thread_count()):
         raise_for_status(status, "floor_mod")
     return out

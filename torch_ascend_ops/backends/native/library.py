@@ -37,7 +37,6 @@ def instruction_set() -> str:
     return {"AVX2": "avx2", "AVX512": "avx512"}.get(torch.backends.cpu.get_cpu_capability(), "baseline")
 
 
-@functools.cache
 def kernel(name: str, *argument_types: type) -> Callable[..., int]:
     """An exported function. Hand what it returns to `raise_for_status` unless that is 0."""
     function = load_library(f"cpu_{instruction_set()}")[name]

@@ -7,6 +7,8 @@ import torch
 
 from .library import describe, kernel, raise_for_status, thread_count
 
+_ssbmv = kernel("cpu_ssbmv", c_char_p, c_char_p, c_char_p, c_char_p, c_double, c_double, c_int32, c_int32)
+
 
 def ssbmv(
     a: torch.Tensor,
@@ -19,8 +21,7 @@ def ssbmv(
     dtype: torch.dtype,
 ) -> torch.Tensor:
     out = a.new_empty(size=shape, dtype=dtype)
-    run = kernel("cpu_ssbmv", c_char_p, c_char_p, c_char_p, c_char_p, c_double, c_double, c_int32, c_int32)
     addend = None if y is None else describe(y)
-    if status := run(describe(a), describe(x), addend, describe(out), alpha, beta, upper, thread_count()):
+    if status := _ssbmv(describe(a), describe(x), addend, describe(out), alpha, beta, upper, thread_count()):
         raise_for_status(status, "ssbmv")
     return out
