@@ -204,6 +204,16 @@ def test_bounds_hold_whatever_the_chip_rounds_like(shape, block_size):
             check_qr(a, *tsqr(a, block_size=block_size))
 
 
+@pytest.mark.parametrize(
+    ("row", "peak", "rest"), [(113, 1.1282032, 2.4834878e-3), (254, 1.7545978, 2.5493605e-4)]
+)
+def test_many_equal_columns(backend, row, peak, rest):
+    """What rounding leaves of the later columns shrinks towards underflow, where it must not linger."""
+    a = torch.full((255, 255), rest)
+    a[row] = peak
+    factor_and_check(backend, a)
+
+
 @pytest.mark.parametrize("value", [float("nan"), float("inf"), -float("inf")])
 @pytest.mark.parametrize(
     "shape", [(2, 8, 3), (3000, 3, 3), (400, 10, 12), (3, 2100, 5), (3, 200, 70)], ids=str

@@ -101,8 +101,9 @@ private:
     // 4096 squares of the largest, four times over, are finite.
     static constexpr int32_t kScaledExponent = 50;
     static constexpr int32_t kMinusOneBits = -0x40800000;
-    // Added to every head: far below rounding, yet it keeps vᵀv clear of underflow, for a zero column too.
-    static constexpr float kLeastHead = 0x1p-50f;
+    // A column under this norm is far below rounding, and its vᵀv would be near underflow.
+    static constexpr float kNegligibleNorm = 0x1p-50f;
+    static constexpr float kSteepness = 0x1p90f;
 
     __aicore__ inline Floats Scratch(ScratchRepeat repeat) const {
         return scratch_[repeat * kFloatsPerRepeat];
@@ -148,7 +149,11 @@ private:
         AscendC::ShiftLeft(As<uint32_t>(sign), As<uint32_t>(sign), kSignBit, floats);
         AscendC::Adds(As<int32_t>(sign), As<int32_t>(sign), kMinusOneBits, floats);
 
-        AscendC::Adds(temporary, norm, kLeastHead, floats);
+        // A negligible column gets a head of 2^16 to 2^40, so its reflector only flips a row. The step must
+        // be sharp: in between lie rotations so slight that rounding drops half of each, and that adds up.
+        AscendC::Adds(temporary, norm, -kNegligibleNorm, floats);
+        AscendC::Muls(temporary, temporary, -kSteepness, floats);
+        AscendC::Max(temporary, temporary, norm, floats);
         AscendC::Mul(temporary, temporary, sign, floats);
         AscendC::Sub(head, alpha, temporary, floats);
 
