@@ -3,11 +3,13 @@
 import torch
 
 from .device import Device
-from .rfft_launch import run_transform, signals_of
+from .rfft_launch import result_along, run_transform, signals_of
 
 
 def irfft(device: Device, x: torch.Tensor, n: int, dim: int, scale: float) -> torch.Tensor:
     parts = torch.view_as_real(x).movedim(dim, -2)[..., : n // 2 + 1, :]
-    samples = device.output((*parts.shape[:-2], n), torch.float32)
-    run_transform(device, signals_of(device, parts, 2), samples, n, scale, inverse=True)
-    return device.dense(samples.movedim(-1, dim), torch.float32)
+
+    def fill(samples: torch.Tensor) -> None:
+        run_transform(device, signals_of(device, parts, 2), samples, n, scale, inverse=True)
+
+    return result_along(device, x.shape, dim, n, torch.float32, fill)

@@ -1,6 +1,8 @@
 """What rfft and irfft share: finding the signals in a tensor, and running a plan on them."""
 
 import itertools
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import torch
@@ -39,6 +41,37 @@ def signals_of(device: Device, x: torch.Tensor, signal_dims: int) -> torch.Tenso
         x = device.dense(x, torch.float32)
     (groups, group_stride), (rows, row_stride) = [(1, 0), *_batch_levels(x, batch_dims)][-2:]
     return x.as_strided((groups, rows, signal.numel()), (group_stride, row_stride, 1))
+
+
+def _floats(tensor: torch.Tensor) -> torch.Tensor:
+    return torch.view_as_real(tensor) if tensor.is_complex() else tensor
+
+
+def result_along(
+    device: Device,
+    shape: Sequence[int],
+    dim: int,
+    size: int,
+    dtype: torch.dtype,
+    fill: Callable[[torch.Tensor], None],
+) -> torch.Tensor:
+    """A result of `shape` with `size` along `dim`, whose floats `fill` writes one signal after another.
+
+    It is never a view, which autograd would forbid the caller to change in place.
+    """
+    before, after = shape[:dim], shape[dim + 1 :]
+    in_order = size == 1 or math.prod(after) == 1
+    written = device.output((*before, size, *after) if in_order else (*before, *after, size), dtype)
+    fill(_floats(written))
+    if in_order:
+        return written
+
+    def reorder(floats: torch.Tensor) -> torch.Tensor:
+        result = floats.new_empty((*before, size, *after), dtype=dtype)
+        _floats(result).copy_(floats)
+        return result
+
+    return device.torch_step("copy", reorder, _floats(written.movedim(-1, dim)))
 
 
 def run_transform(

@@ -7,4 +7,4 @@ def tsqr(a: torch.Tensor, want_q: bool, block_size: int | None) -> tuple[torch.T
     signs = torch.where(r.diagonal(dim1=-2, dim2=-1) < 0, -1.0, 1.0)
     q = q * signs.unsqueeze(-2) if want_q else q.new_empty(0)
     r = (r * signs.unsqueeze(-1)).triu()
-    return q.to(a.dtype).contiguous(), r.to(a.dtype).contiguous()
+    return a.new_empty(q.shape).copy_(q), a.new_empty(r.shape).copy_(r)
