@@ -3,6 +3,7 @@
 import torch
 
 from .dtypes import FLOATS
+from .ops import ssbmv as operator
 from .ops.checks import check_dtype
 
 __all__ = ["ssbmv"]
@@ -37,7 +38,7 @@ def ssbmv(
     band = _addressed("a", a, n, lda, k + 1)
     source = _addressed("x", x, n, abs(incx), 1)[0]
     target = _addressed("y", y, n, abs(incy), 1)[0]
-    product = torch.ops.ascend.ssbmv.default(
+    product = operator.ssbmv(
         band, _walked(source, incx), _walked(target, incy), alpha=alpha, beta=beta, upper=uplo in "Uu"
     )
     target.copy_(_walked(product, incy))

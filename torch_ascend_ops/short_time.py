@@ -1,7 +1,8 @@
 """stft and istft. All arithmetic is on real tensors, since an NPU offers little for complex ones."""
 
+import operator
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch.nn.functional import pad
@@ -17,6 +18,7 @@ _LEAST_OVERLAP = 1e-11  # torch.istft's threshold
 
 
 class _Framing(NamedTuple):
+    n_fft: int
     hop: int
     width: int
     norm: str | None
@@ -42,7 +44,9 @@ def stft(
     the transform. Half types are computed in float32 and give complex64.
     """
     check_dtype("stft", "input", input, (*FLOATS, *COMPLEXES))
-    hop, width, norm, dtype = _framing("stft", input, n_fft, hop_length, win_length, window, normalized)
+    n_fft, hop, width, norm, dtype = _framing(
+        "stft", input, n_fft, hop_length, win_length, window, normalized
+    )
     if input.dim() not in (1, 2):
         raise ValueError(f"stft: input must have 1 or 2 dimensions; got shape {tuple(input.shape)}")
     is_complex = input.is_complex() or (window is not None and window.is_complex())
@@ -89,7 +93,9 @@ def istft(
     would wait for the device or break the graph, so such a sample is NaN or infinite.
     """
     check_dtype("istft", "input", input, COMPLEXES)
-    hop, width, norm, dtype = _framing("istft", input, n_fft, hop_length, win_length, window, normalized)
+    n_fft, hop, width, norm, dtype = _framing(
+        "istft", input, n_fft, hop_length, win_length, window, normalized
+    )
     if input.dim() not in (2, 3) or input.numel() == 0:
         raise ValueError(f"istft: input must have 2 or 3 dimensions, none empty; got {tuple(input.shape)}")
     bins, count = input.shape[-2:]
@@ -104,7 +110,7 @@ def istft(
         raise ValueError(f"istft: a complex window needs return_complex=True; got {window.dtype}")
     covered = n_fft + hop * (count - 1)
     start = n_fft // 2 if center else 0
-    length = covered - 2 * start if length is None else length
+    length = covered - 2 * start if length is None else _whole("istft", "length", length)
     if length < 1:
         raise ValueError(f"istft: the result's length must be at least 1; got {length}")
     kept = torch.sym_min(length, covered - start)
@@ -136,17 +142,20 @@ def _framing(
     normalized: bool,
 ) -> _Framing:
     """Check the arguments that both directions share, and fill in their defaults."""
+    n_fft = _whole(name, "n_fft", n_fft)
     if n_fft < 1:
         raise ValueError(f"{name}: n_fft must be at least 1; got {n_fft}")
     check_transform(name, input, n_fft, None)
-    hop = n_fft // 4 if hop_length is None else hop_length
-    width = n_fft if win_length is None else win_length
+    hop = n_fft // 4 if hop_length is None else _whole(name, "hop_length", hop_length)
+    width = n_fft if win_length is None else _whole(name, "win_length", win_length)
     if hop < 1:
         raise ValueError(f"{name}: hop_length must be at least 1; got {hop}")
     if not 1 <= width <= n_fft:
         raise ValueError(f"{name}: win_length must be from 1 to n_fft; got {width} for {n_fft}")
     dtype = computing_dtype(input.dtype)
     if window is not None:
+        if not isinstance(window, torch.Tensor):
+            raise TypeError(f"{name}: window must be a tensor; got {type(window).__name__}")
         check_dtype(name, "window", window, (*REALS, *COMPLEXES))
         check_same_device(name, "input and window", input, window)
         check_precision(name, "window", window.dtype, input)
@@ -156,7 +165,17 @@ def _framing(
             )
         # Not torch.promote_types, which torch 2.6 exports as a node that it cannot load.
         dtype = torch.float64 if computing_dtype(window.dtype) == torch.float64 else dtype
-    return _Framing(hop, width, "ortho" if normalized else None, dtype)
+    return _Framing(n_fft, hop, width, "ortho" if normalized else None, dtype)
+
+
+def _whole(name: str, argument: str, size: Any) -> Any:
+    """PyTorch also takes a size as a NumPy integer or an integer tensor of one element."""
+    if isinstance(size, (int, torch.SymInt)):
+        return size
+    try:
+        return operator.index(size)
+    except TypeError:
+        raise TypeError(f"{name}: {argument} must be an integer; got {size!r}") from None
 
 
 def _check_padding(samples: int, margin: int, mode: str) -> None:

@@ -101,7 +101,9 @@ def test_an_uncovered_call_goes_to_pytorch_with_a_reason(call, reason):
         lambda x: x.remainder_(0.5),
         lambda x: x.remainder_(x.expand(2, 4)),
         lambda x: torch.fft.rfft(x, n=0),
+        lambda x: x.bool().remainder_(2),
         lambda x: torch.complex(x, x),
+        lambda x: torch.complex(x.float(), x.double()),
         lambda x: torch.istft(torch.ones(3, 4) + 0j, 4, window=torch.zeros(4)),
     ],
 )
@@ -111,6 +113,18 @@ def test_pytorchs_errors_stay_pytorchs(call):
     with pytest.raises(RuntimeError) as accelerated, ours.accelerate():
         call(torch.arange(1, 5))
     assert str(accelerated.value) == str(plain.value)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
+def test_a_traced_vocoder_serves_other_lengths():
+    window, signal = torch.hann_window(8), torch.randn(30)
+
+    def round_trip(x):
+        return torch.stft(x, 8, window=window, return_complex=True).istft(8, window=window)
+
+    with ours.accelerate():
+        traced = torch.jit.trace(round_trip, torch.randn(20), check_trace=False)
+    assert_near(traced(signal), signal)
 
 
 def test_integer_divisors_without_a_zero_are_taken():

@@ -167,6 +167,31 @@ def test_divisor_gradient_is_the_exact_quotient(backend):
     assert gradient.tolist() == [-9, 0, 1, 4, 2]
 
 
+@pytest.mark.parametrize(
+    "a, b, quotient",
+    [
+        (torch.tensor([1000.0]).half(), torch.tensor(0.1), 1000 * 8192 // 819),  # 0.1 becomes 819 / 8192
+        (torch.tensor(2049.0), torch.tensor([1.5]).half(), 1365),  # 2049 becomes 2048
+        (2049, torch.tensor(1.5).half(), 1365),
+    ],
+)
+def test_the_quotient_is_that_of_the_rounded_operands(a, b, quotient):
+    assert grad(lambda b: ours.floor_mod(a, b).sum())(b).item() == -quotient
+
+
+def test_a_dividend_past_the_dtypes_range_is_infinite_for_the_gradient_too():
+    assert grad(lambda b: ours.floor_mod(1e300, b))(torch.tensor(0.7)).isnan()
+
+
+@pytest.mark.parametrize("factor", ["alpha", "beta"])
+def test_a_learned_factor_is_refused_rather_than_left_without_a_gradient(factor):
+    x, factors = torch.ones(3), {"alpha": 1.0, "beta": 1.0, factor: torch.tensor(2.0, requires_grad=True)}
+    with pytest.raises(TypeError, match="alpha and beta must be numbers"):
+        ours.ssbmv(x[None], x, x, **factors)
+    with pytest.raises(TypeError, match="alpha and beta must be numbers"):
+        ours.blas.ssbmv("U", 3, 0, factors["alpha"], x, 1, x, 1, factors["beta"], x, 1)
+
+
 def test_results_and_unneeded_inputs_may_change_in_place():
     x = torch.randn(6, requires_grad=True)
     band, doubled = torch.ones(1, 6), 2 * x

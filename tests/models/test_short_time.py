@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -114,6 +115,14 @@ def test_vocoder_round_trip(backend, samples):
     assert_near(backend.run(vocoder, signal, torch.hann_window(16)), signal, 2e-6)
 
 
+@pytest.mark.parametrize("kind", [torch.tensor, np.int32])
+def test_sizes_may_be_tensors_or_numpy_integers(kind):
+    signal, framing = torch.randn(50), (kind(16), kind(4), kind(12), torch.hann_window(12))
+    spectrum = ours.stft(signal, *framing, return_complex=True)
+    assert_near(spectrum, torch.stft(signal, *framing, return_complex=True))
+    assert_near(ours.istft(spectrum, *framing, length=kind(45)), signal[:45])
+
+
 def test_nothing_runs_that_an_npu_lacks():
     """Forward and backward, complex tensors meet only views and our operators, and no unfold is undone."""
     lacking = []
@@ -144,6 +153,8 @@ SIGNAL, SPECTRUM = torch.zeros(20), torch.zeros(5, 4, dtype=torch.complex64)
     "error, message, options",
     [
         (TypeError, "input", {"input": SIGNAL.int()}),
+        (TypeError, "hop_length must be an integer; got 2.0", {"hop_length": 2.0}),
+        (TypeError, "window must be a tensor; got list", {"window": [1.0] * 8}),
         (ValueError, "1 or 2 dimensions", {"input": SIGNAL.view(1, 1, 20)}),
         (ValueError, "n_fft must be at least", {"n_fft": 0}),
         (ValueError, "n_fft must not exceed", {"n_fft": 21, "center": False}),

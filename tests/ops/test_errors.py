@@ -50,6 +50,7 @@ BAD = [
     ("floor_mod", [ones(2), ones(2, dtype=torch.uint32)], {}, TypeError, "b must be .* got torch.uint32"),
     ("floor_mod", [ones(2, dtype=torch.bool)] * 2, {}, TypeError, "a and b .* got torch.bool"),
     ("floor_mod", [ones(2), 1j], {}, TypeError, "b must be real; got 1j"),
+    ("floor_mod", [ones(2), None], {}, TypeError, "b must be a tensor or a number; got NoneType"),
     ("floor_mod", [1, 2], {}, TypeError, "a or b must be a tensor"),
     ("floor_mod", [ones(2), ones(3)], {}, ValueError, r"a and b must broadcast; got \(2,\) and \(3,\)"),
     ("floor_mod", [ones(2, dtype=torch.int32), 0], {}, ZeroDivisionError, "b must not be 0"),

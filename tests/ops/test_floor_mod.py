@@ -1,11 +1,13 @@
 import itertools
 import math
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import torch_ascend_ops
 from tests.oracles import elementwise
 from tests.oracles import floor_mod as oracle
 from tests.oracles.elementwise import (
@@ -135,6 +137,23 @@ def test_python_scalars(backend, dtype):
     for number in numbers:
         check(backend, tensor, number)
         check(backend, number, tensor)
+
+
+@pytest.mark.parametrize("kind", [np.bool_, np.uint8, np.int64, np.float16, np.float32, np.float64])
+def test_numpy_scalars_count_as_pythons(kind):
+    tensor, number = torch.tensor([-7, 3, 9], dtype=torch.int16), kind(2.5)
+    assert_same_bits(torch_ascend_ops.floor_mod(tensor, number), oracle.floor_mod(tensor, number.item()))
+    assert_same_bits(torch_ascend_ops.floor_mod(number, tensor), oracle.floor_mod(number.item(), tensor))
+
+
+def test_a_scalar_that_was_once_flushed_to_zero_is_converted_afresh():
+    tensor = torch.tensor([1e-30])
+    torch.set_flush_denormal(True)
+    try:
+        floor_mod(tensor, 3e-41)
+    finally:
+        torch.set_flush_denormal(False)
+    assert_same_bits(floor_mod(tensor, 3e-41), oracle.floor_mod(tensor, 3e-41))
 
 
 @pytest.mark.parametrize("repeats", [1, 64, 1000])

@@ -53,11 +53,15 @@ def _stft(input: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
 
 def _istft(input: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
     _check_promotion(input)
+    if torch.jit.is_tracing():  # type: ignore[attr-defined, no-untyped-call]
+        raise ValueError("torch.jit.trace would fix the number of frames")
     return short_time.istft(input, *args, **kwargs)
 
 
 def _complex(real: torch.Tensor, imag: torch.Tensor) -> torch.Tensor:
     complex.check(real, imag)
+    if real.dtype != imag.dtype:
+        raise TypeError("PyTorch raises for parts of different dtypes")
     return complex.complex(real, imag)
 
 
@@ -94,7 +98,8 @@ def _reflected_remainder(input: torch.Tensor, other: torch.Tensor | float) -> to
 def _remainder_in_place(input: torch.Tensor, other: torch.Tensor | float) -> torch.Tensor:
     # The divisor's gradient needs the dividend that is about to be overwritten.
     result = _remainder(input.clone() if getattr(other, "requires_grad", False) else input, other)
-    if result.shape != input.shape or (result.is_floating_point() and not input.is_floating_point()):
+    needs_floats = result.is_floating_point() and not input.is_floating_point()
+    if result.shape != input.shape or needs_floats or input.dtype == torch.bool:
         raise ValueError("the result does not fit the tensor that it should replace")
     return input.copy_(result)
 

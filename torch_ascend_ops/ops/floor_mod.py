@@ -1,9 +1,9 @@
 """ascend::floor_mod"""
 
 import functools
-import math
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 
 from ..backends.selection import compute
@@ -11,6 +11,8 @@ from ..dtypes import INTEGERS, REALS
 from .checks import broadcast, check_dtype, check_precision, check_same_device
 from .registry import define, prepare_for
 
+_NUMBERS = (int, float, complex, torch.SymInt, torch.SymFloat, torch.SymBool)
+_LEAST_NORMAL = torch.finfo(torch.float32).tiny
 _RANGES = {dtype: (torch.iinfo(dtype).min, torch.iinfo(dtype).max) for dtype in INTEGERS}
 
 
@@ -31,7 +33,11 @@ def floor_mod(a: torch.Tensor | float, b: torch.Tensor | float) -> torch.Tensor:
 
 
 def _for_dispatcher(name: str, number: float, tensor_name: str, tensor: torch.Tensor) -> float:
-    """The dispatcher cannot carry an integer past 64 bits, and would fail without saying which."""
+    """The dispatcher takes only Python's own numbers, of up to 64 bits, and its errors are hard to read."""
+    if not isinstance(number, _NUMBERS):
+        if not isinstance(number, np.number | np.bool_):
+            raise TypeError(f"floor_mod: {name} must be a tensor or a number; got {type(number).__name__}")
+        number = number.item()
     if isinstance(number, int) and not -(2**63) <= number < 2**63:
         check_scalar(name, number, tensor_name, tensor)
         return float(number)
@@ -75,14 +81,16 @@ def check_scalar(name: str, number: float, tensor_name: str, tensor: torch.Tenso
 
 
 def _as_tensor(number: float, dtype: torch.dtype) -> torch.Tensor:
-    return _cached_scalar(number, math.copysign(1, number), dtype)
+    # A cache would confuse 0.0 with -0.0, and keep what torch.set_flush_denormal made of a subnormal.
+    return (_converted if abs(number) < _LEAST_NORMAL else _cached)(number, dtype)
 
 
-@functools.lru_cache(maxsize=256, typed=True)
-def _cached_scalar(number: float, sign: float, dtype: torch.dtype) -> torch.Tensor:
-    """`sign` keeps 0.0 and -0.0, which are equal, in separate entries."""
+def _converted(number: float, dtype: torch.dtype) -> torch.Tensor:
     exact = torch.int64 if isinstance(number, int) and number < 2**63 else torch.float64
     return torch.tensor(number, dtype=exact, device="cpu").to(dtype)
+
+
+_cached = functools.lru_cache(maxsize=256, typed=True)(_converted)
 
 
 def _run(

@@ -24,6 +24,9 @@ def ssbmv(
     of `y` when `beta` is 0 and those of `a` and `x` when `alpha` is 0.
     """
     prepare_for(a, x, y)
+    # The dispatcher would take such a tensor's value, and silently leave it without a gradient.
+    if getattr(alpha, "requires_grad", False) or getattr(beta, "requires_grad", False):
+        raise TypeError("ssbmv: alpha and beta must be numbers; got a tensor that requires a gradient")
     return torch.ops.ascend.ssbmv.default(a, x, y, alpha=alpha, beta=beta, upper=upper)
 
 

@@ -26,11 +26,13 @@ def _setup(ctx: Context, result: torch.Tensor, a: torch.Tensor | float, b: torch
 def _quotient(ctx: Context, saved: Sequence[torch.Tensor]) -> torch.Tensor:
     """The integer that goes with the exact remainder; floor(a / b) is one off when the division rounds up."""
     b, *dividend = (tensor.detach() for tensor in saved)
-    a = dividend[0] if dividend else ctx.number
-    wide = computing_dtype(ctx.dtype)
-    remainder, b = floor_mod(a, b).to(wide), b.to(wide)
-    quotient = ((a.to(wide) if dividend else torch.full_like(b, ctx.number)) / b - remainder / b).round()
-    return quotient.masked_fill(remainder.isinf(), -1)
+    a: Any = dividend[0] if dividend else ctx.number
+    remainder = floor_mod(a, b)
+    if not dividend:
+        a = torch.full((), a, dtype=torch.float64, device="cpu")
+    # The operator saw its operands rounded to the result's dtype.
+    a, b, remainder = (value.to(ctx.dtype).to(computing_dtype(ctx.dtype)) for value in (a, b, remainder))
+    return (a / b - remainder / b).round().masked_fill(remainder.isinf(), -1)
 
 
 def _backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradient]:
