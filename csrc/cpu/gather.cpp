@@ -69,57 +69,6 @@ int64_t split_pairs(const T* from, Tile tile, T* to, int64_t pitch) {
     return columns;
 }
 
-// Row R of packed columns of an odd height. No two of its elements share a lane, so that blends collect them
-// and one shuffle orders them.
-template <int Height, int R, int Next = 1, class V>
-SIMD_INLINE V collect_row(const V* packed, V collected) {
-    constexpr int N = kLanesOf<V>;
-    if constexpr (Next == Height) {
-        return shuffle<N>(collected, collected, [](int i) { return (Height * i + R) % N; });
-    } else {
-        const V blend = shuffle<N>(collected, packed[Next],
-                                   [](int i) { return (Next * N + i) % Height == R ? N + i : i; });
-        return collect_row<Height, R, Next + 1>(packed, blend);
-    }
-}
-
-// Stores rows R and up of the columns that are packed end to end in Height vectors.
-template <int Height, int R = 0, class V>
-SIMD_INLINE void store_rows(const V* packed, ElementOf<V>* to, int64_t pitch) {
-    if constexpr (Height % 2 == 0) {
-        V even[Height / 2], odd[Height / 2];
-#pragma GCC unroll 4
-        for (int v = 0; v < Height / 2; ++v) {
-            const VecPair<V> halves = deinterleave(packed[2 * v], packed[2 * v + 1]);
-            even[v] = halves.first;
-            odd[v] = halves.second;
-        }
-        store_rows<Height / 2>(even, to, 2 * pitch);
-        store_rows<Height / 2>(odd, to + pitch, 2 * pitch);
-    } else if constexpr (R < Height) {
-        store(to + R * pitch, collect_row<Height, R>(packed, packed[0]));
-        store_rows<Height, R + 1>(packed, to, pitch);
-    }
-}
-
-// For short columns that lie end to end. Lanes of under 4 bytes are too slow to shuffle.
-template <int Height = 2, class T>
-int64_t split_columns(const T* from, Tile tile, T* to, int64_t pitch) {
-    if constexpr (Height > 8 || sizeof(T) < 4) {
-        return 0;
-    } else {
-        if (tile.rows != Height) return split_columns<Height + 1>(from, tile, to, pitch);
-        if (tile.columns < kLanes<T>) return 0;
-        cover(tile.columns, kLanes<T>, [&](int64_t c) __attribute__((always_inline)) {
-            Vec<T> packed[Height];
-#pragma GCC unroll 8
-            for (int v = 0; v < Height; ++v) packed[v] = in_register(load(from + c * Height + v * kLanes<T>));
-            store_rows<Height>(packed, to + c, pitch);
-        });
-        return tile.columns;
-    }
-}
-
 template <class T>
 int64_t transpose_columns(const T* from, Tile tile, T* to, int64_t pitch) {
     constexpr int kHeight = 16 / sizeof(T);
@@ -142,9 +91,7 @@ int64_t transpose_columns(const T* from, Tile tile, T* to, int64_t pitch) {
 template <class T>
 void gather(const T* from, Tile tile, T* to, int64_t pitch) {
     if (tile.column_stride == 0) return repeat_rows(from, tile, to, pitch);
-    const bool packed = tile.row_stride == 1 && tile.column_stride == tile.rows;
-    int64_t done = packed ? split_columns(from, tile, to, pitch) : 0;
-    if (done > 0) return;
+    int64_t done = 0;
     if (tile.column_stride == 1) {
         done = copy_rows(from, tile, to, pitch);
     } else if (tile.column_stride == 2) {

@@ -38,7 +38,7 @@ void check_band(Matrix<T> a, bool upper, int64_t x_stride) {
 
 template <class T>
 void check(Dtype dtype) {
-    for (int64_t k : {0, 1, 2, 4, 5, 7, 11, 17, 33, 131}) {
+    for (int64_t k : {0, 1, 2, 3, 4, 5, 7, 11, 17, 33, 131}) {
         for (int64_t n : {1, 3, 38, 161, 1101}) {
             for (bool upper : {true, false}) {
                 check_band<T>({dtype, k + 1, n, n, 1}, upper, 1 + k % 2);

@@ -1,4 +1,4 @@
-"""What only the native ssbmv has: three kernels, their vector and block boundaries, and threads."""
+"""What only the native ssbmv has: four kernels, their vector and block boundaries, and threads."""
 
 import math
 
@@ -18,10 +18,8 @@ def spaced(a):
 LAYOUTS = {"diagonals": lambda a: a, "columns": oracle.column_major, "spaced": spaced}
 WIDTHS = [*range(11), 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 200]
 
-pytestmark = [
-    pytest.mark.parametrize("upper", [True, False], ids=["upper", "lower"]),
-    pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS),
-]
+pytestmark = pytest.mark.parametrize("upper", [True, False], ids=["upper", "lower"])
+each_layout = pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
 
 
 def whole_numbers(tensor):
@@ -30,16 +28,18 @@ def whole_numbers(tensor):
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.float32, torch.float64], ids=str)
-def test_every_term_is_counted_once(layout, upper, dtype):
+def test_every_term_is_counted_once(upper, dtype):
     for k in WIDTHS:
-        for n in {1, k + 1, k + 2, k + 35, 2 * k + 67, 1100 + k % 3 * 1600}:
+        for n in {1, k + 1, k + 2, k + 35, 2 * k + 67, 512, 1100 + k % 3 * 1600, 8256 if k <= 16 else 1}:
             a = whole_numbers(oracle.band(n, k, upper, dtype=dtype))
             x = whole_numbers(torch.randn(n, dtype=dtype))
             expected = oracle.ssbmv(a, x, upper=upper).to(dtype)
-            assert torch.equal(ssbmv(layout(a), x, upper=upper), expected), (n, k)
+            for placed in (*(layout(a) for layout in LAYOUTS.values()), oracle.column_major(a, padding=1)):
+                assert torch.equal(ssbmv(placed, x, upper=upper), expected), (n, k, placed.stride())
 
 
-@pytest.mark.parametrize("k", [3, 21, 130])
+@pytest.mark.parametrize("k", [1, 2, 3, 7, 21, 130])
+@each_layout
 def test_an_infinity_stays_within_the_band(layout, upper, k):
     n = 4200
     a, x = oracle.band(n, k, upper), torch.randn(n)
@@ -52,10 +52,11 @@ def test_an_infinity_stays_within_the_band(layout, upper, k):
 
 @pytest.mark.parametrize(
     ("batch", "n", "k"),
-    [((), 70_001, 2), ((), 9001, 21), ((), 2003, 300), ((3,), 1500, 131), ((1500,), 37, 9)],
+    [((), 70_001, 2), ((), 20_011, 6), ((), 9001, 21), ((), 2003, 300), ((3,), 1500, 131), ((1500,), 37, 9)],
     ids=str,
 )
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32], ids=str)
+@each_layout
 def test_threads_do_not_change_a_bit(layout, upper, batch, n, k, dtype):
     a, x, y = layout(oracle.band(n, k, upper, batch, dtype)), torch.randn(2 * n)[::2], torch.randn(n)
     options = {"alpha": 0.7, "beta": -0.9, "upper": upper}
@@ -66,6 +67,7 @@ def test_threads_do_not_change_a_bit(layout, upper, batch, n, k, dtype):
 
 
 @pytest.mark.long
+@each_layout
 def test_more_than_2_to_the_31_elements(layout, upper):
     n, k = 2 ** (23 if layout is spaced else 24) + 3, 130
     rows = torch.arange(k + 1, dtype=torch.float16)[:, None] % 3

@@ -44,6 +44,27 @@ SIMD_INLINE void exchange_squares(V* rows) {
     }
 }
 
+// Keeps GCC from working out every block's address ahead of a loop, and spilling them all.
+template <class T>
+SIMD_INLINE T* opaque(T* address) {
+    __asm__("" : "+r"(address));
+    return address;
+}
+
+// Row R of columns of an odd height that lie end to end. No two of its elements share a lane, so that blends
+// collect them and one shuffle orders them.
+template <int Height, int R, int Next = 1, class V>
+SIMD_INLINE V collect_row(const V* packed, V collected) {
+    constexpr int N = kLanesOf<V>;
+    if constexpr (Next == Height) {
+        return shuffle<N>(collected, collected, [](int i) { return (Height * i + R) % N; });
+    } else {
+        const V blend = shuffle<N>(collected, packed[Next],
+                                   [](int i) { return (Next * N + i) % Height == R ? N + i : i; });
+        return collect_row<Height, R, Next + 1>(packed, blend);
+    }
+}
+
 // One block from each of the addresses from, from + step, ...
 template <int N, class T>
 SIMD_INLINE Vec<T, N> load_blocks(const T* from, int64_t step) {
@@ -100,10 +121,31 @@ SIMD_INLINE void load_transposed(const ElementOf<V>* from, int64_t stride, V* co
         V rows[B];
 #pragma GCC unroll 16
         for (int r = 0; r < B; ++r)
-            rows[r] = detail::load_blocks<kLanesOf<V>>(from + r * stride + c, B * stride);
+            rows[r] = detail::load_blocks<kLanesOf<V>>(detail::opaque(from + r * stride) + c, B * stride);
         detail::transpose_blocks(rows);
 #pragma GCC unroll 16
         for (int r = 0; r < B; ++r) columns[c + r] = rows[r];
+    }
+}
+
+// load_transposed for a stride that equals the number of columns, from 2 to 4: whole vectors are loaded.
+template <class V, int Columns>
+SIMD_INLINE void load_packed(const ElementOf<V>* from, V* columns) {
+    V packed[Columns];
+#pragma GCC unroll 4
+    for (int v = 0; v < Columns; ++v) packed[v] = in_register(load(from + v * kLanesOf<V>));
+    if constexpr (Columns == 3) {
+        columns[0] = detail::collect_row<3, 0>(packed, packed[0]);
+        columns[1] = detail::collect_row<3, 1>(packed, packed[0]);
+        columns[2] = detail::collect_row<3, 2>(packed, packed[0]);
+    } else if constexpr (Columns == 2) {
+        const VecPair<V> both = deinterleave(packed[0], packed[1]);
+        columns[0] = both.first, columns[1] = both.second;
+    } else {
+        const VecPair<V> low = deinterleave(packed[0], packed[1]), high = deinterleave(packed[2], packed[3]);
+        const VecPair<V> even = deinterleave(low.first, high.first),
+                         odd = deinterleave(low.second, high.second);
+        columns[0] = even.first, columns[1] = odd.first, columns[2] = even.second, columns[3] = odd.second;
     }
 }
 

@@ -156,6 +156,12 @@ SIMD_INLINE V shift_up(V below, V v) {
     return V(shuffle<kLanesOf<V>>(MaskOf<V>(below), MaskOf<V>(v), [](int i) { return kLanesOf<V> - 1 + i; }));
 }
 
+// All but the first lane of v, then the first of `above`.
+template <class V>
+SIMD_INLINE V shift_down(V v, V above) {
+    return V(shuffle<kLanesOf<V>>(MaskOf<V>(v), MaskOf<V>(above), [](int i) { return i + 1; }));
+}
+
 // a0 b0 a1 b1 ..., over two vectors.
 template <class V>
 SIMD_INLINE VecPair<V> interleave(V a, V b) {

@@ -9,6 +9,7 @@
 #include "parallel.h"
 #include "ssbmv/columns.h"
 #include "ssbmv/diagonals.h"
+#include "ssbmv/short_columns.h"
 #include "ssbmv/wide_diagonals.h"
 #include "tensor.h"
 
@@ -124,6 +125,16 @@ void multiply_blocks(const BandProduct& product, const Band<Stored>& first_band)
     });
 }
 
+template <int Packed = 4, class T>
+void multiply_short_columns(const BandProduct& product, const Band<T>& band) {
+    if constexpr (Packed > 0) {
+        if (band.k + 1 != Packed || band.column_stride != Packed)
+            return multiply_short_columns<Packed == 2 ? 0 : Packed - 1>(product, band);
+    }
+    if (band.upper) return multiply_blocks<ShortColumnKernel<T, true, Packed>, T>(product, band);
+    multiply_blocks<ShortColumnKernel<T, false, Packed>, T>(product, band);
+}
+
 template <class Stored, class T>
 void multiply_bands(const BandProduct& product) {
     const TensorView a = product.a;
@@ -137,11 +148,16 @@ void multiply_bands(const BandProduct& product) {
                             std::min(stored_k, n - 1),
                             product.upper};
     if (product.alpha == 0) return multiply_blocks<ZeroKernel<Stored, T>, T>(product, band);
+    const bool in_columns = band.row_stride == 1 && band.column_stride > band.k;
+    if constexpr (std::is_same_v<Stored, T>) {
+        // Its padded strips would be most of a small matrix.
+        if (in_columns && band.k > 0 && band.k <= kLanes<T> && n >= 512)
+            return multiply_short_columns(product, band);
+    }
     // Short columns are mostly edge, the more so in a small matrix: transposing them into diagonals is
     // quicker.
     const bool long_columns = band.k >= std::min(kLanes<T>, n < 256 ? 16 : 10);
-    const bool by_columns = long_columns && band.row_stride == 1 && band.column_stride > band.k;
-    if (by_columns) return multiply_blocks<ColumnKernel<Stored, T>, T>(product, band);
+    if (in_columns && long_columns) return multiply_blocks<ColumnKernel<Stored, T>, T>(product, band);
     using Wide = WideDiagonalKernel<Stored, T>;
     if (band.column_stride == 1 && band.k >= Wide::kGroup) return multiply_blocks<Wide, T>(product, band);
     multiply_blocks<DiagonalKernel<Stored, T>, T>(product, band);
