@@ -96,14 +96,16 @@ test-aarch64: $(VENV)/.base
 	cmake --build build/aarch64 -j $(JOBS) --target cross_checks simulator_2201
 	ctest --test-dir build/aarch64 -j $(JOBS) --output-on-failure --no-tests=error
 
+INSTRUCTION_SET = $$(python -c 'from torch_ascend_ops.backends.native import library; print(library.instruction_set())')
+
 # Python itself is not instrumented, so the runtimes are preloaded and its own leaks are not counted.
 test-sanitizers: $(VENV)/.test
 	$(CONFIGURE) -B build/sanitized -DLIBRARY_DIRECTORY=build/sanitized/lib -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1' \
 		-DCMAKE_CXX_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all'
-	cmake --build build/sanitized -j $(JOBS)
+	cmake --build build/sanitized -j $(JOBS) --target cpu_$(INSTRUCTION_SET) simulator_2201 simulator_3510
 	LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-		$(PYTEST) --capture=sys --libraries=build/sanitized/lib tests/ops -k 'not reference'
+		$(PYTEST) --capture=sys --libraries=build/sanitized/lib tests/ops tests/native -k 'not reference'
 
 # OpenBLAS gets its own choice of kernel. Example: make bench ARGS='rfft --threads 1'
 bench: build $(VENV)/.bench
