@@ -54,9 +54,19 @@ def call(**changes):
     return arguments | {"beta": 0.0, "y": torch.full((3,), NAN), "incy": 1} | changes
 
 
+def repeated_call(repeats, **changes):
+    """`call`'s matrix `repeats` times along the diagonal."""
+    one = call()
+    a = torch.cat([one["a"], one["a"].nan_to_num().repeat(repeats - 1)])
+    return call(n=3 * repeats, a=a, x=one["x"].repeat(repeats), y=one["y"].repeat(repeats), **changes)
+
+
+@pytest.mark.parametrize("repeats", [1, 64, 1000])
 @pytest.mark.parametrize("incx, expected", [(1, [6, 17, 22]), (-1, [14, 15, 10])])
-def test_nan_in_ignored_places_and_negative_increments(backend, incx, expected):
-    assert backend.run(blas.ssbmv, **call(incx=incx)).tolist() == expected
+def test_nan_in_ignored_places_and_negative_increments(backend, incx, expected, repeats):
+    assert backend.run(blas.ssbmv, **repeated_call(repeats, incx=incx)).tolist() == expected * repeats
+    with pytest.raises(ValueError, match=f"a must have at least {9 * repeats} elements"):
+        backend.run(blas.ssbmv, **repeated_call(repeats, incx=incx, k=2, lda=3))
 
 
 def test_x_and_y_may_be_one_buffer(backend):
