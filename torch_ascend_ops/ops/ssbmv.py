@@ -24,10 +24,15 @@ def ssbmv(
     of `y` when `beta` is 0 and those of `a` and `x` when `alpha` is 0.
     """
     prepare_for(a, x, y)
-    # The dispatcher would take such a tensor's value, and silently leave it without a gradient.
+    if type(alpha) is not float or type(beta) is not float:
+        _check_constant(alpha, beta)
+    return torch.ops.ascend.ssbmv.default(a, x, y, alpha=alpha, beta=beta, upper=upper)
+
+
+def _check_constant(alpha: object, beta: object) -> None:
+    """The dispatcher would take a tensor's value, and silently leave it without a gradient."""
     if getattr(alpha, "requires_grad", False) or getattr(beta, "requires_grad", False):
         raise TypeError("ssbmv: alpha and beta must be numbers; got a tensor that requires a gradient")
-    return torch.ops.ascend.ssbmv.default(a, x, y, alpha=alpha, beta=beta, upper=upper)
 
 
 def check(a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None) -> tuple[tuple[int, ...], torch.dtype]:
