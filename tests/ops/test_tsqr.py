@@ -204,6 +204,15 @@ def test_bounds_hold_whatever_the_chip_rounds_like(shape, block_size):
             check_qr(a, *tsqr(a, block_size=block_size))
 
 
+@pytest.mark.parametrize("size", [48, 256])
+def test_changes_too_slight_to_round_do_not_add_up(backend, size):
+    """Each reflector changes the last diagonal element by under half an ulp, in Q or in R."""
+    a = torch.eye(size).repeat(4, 1, 1)
+    a[:, -1, :-1] = torch.tensor([1.2e-4, 1.72e-4, 2.48e-4, 3.3e-4])[:, None]
+    a[:, -1, -1] = 1.01 * 2**20
+    factor_and_check(backend, a)
+
+
 @pytest.mark.parametrize(
     ("row", "peak", "rest"), [(113, 1.1282032, 2.4834878e-3), (254, 1.7545978, 2.5493605e-4)]
 )

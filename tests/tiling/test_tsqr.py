@@ -110,6 +110,6 @@ def test_large_inputs_use_every_vector_core(shape):
     assert plan_tsqr(*shape, True, None, CHIP).levels[0].cores == CHIP.vector_cores
 
 
-@pytest.mark.parametrize(("block_size", "expected"), [(1, 64), (256, 256), (1024, 1024), (10**9, 3277)])
+@pytest.mark.parametrize(("block_size", "expected"), [(1, 64), (256, 256), (1024, 1024), (10**9, 2341)])
 def test_block_size_sets_the_rows_of_a_leaf_within_what_fits(block_size, expected):
     assert plan_tsqr(1, 65536, 16, True, block_size, CHIP).levels[0].tiling.level.node_rows == expected

@@ -17,6 +17,7 @@ MAX_TILE_COLUMNS = 248  # an instruction has at most 255 repeats
 LAUNCH_CYCLES = 10_000  # the device's share of a launch, and about as much for the host's
 
 _TRAILER_VALUES = 4
+_GROUP = 4
 _STAGE = 2048
 _SCRATCH = (BLOCK + 4) * REPEAT
 _MAX_STRIDED_PITCH = 255 * BLOCK
@@ -99,12 +100,12 @@ def column_pitch(height: int, lanes: int) -> int:
 
 
 def widest_tile(height: int, lanes: int, soc: Soc) -> int:
-    """The columns that fit UB beside the buffers of tile.h, householder.h and transfer.h; 0 if none do."""
+    """The columns that fit UB beside the other buffers of csrc/ascend/tsqr; 0 if none do."""
     if height > MAX_HEIGHT:
         return 0
-    pitch = column_pitch(height, lanes)
-    beside = 2 * height + _SCRATCH + BUFFERS * (max(_STAGE, pitch) + _STAGE)
-    fitting = (soc.ub_bytes // FLOAT_BYTES - beside) // (pitch + REPEAT)
+    pitch, value = column_pitch(height, lanes), max(lanes, BLOCK)
+    beside = height + _GROUP * (pitch + value) + _SCRATCH + BUFFERS * (max(_STAGE, pitch) + _STAGE)
+    fitting = (soc.ub_bytes // FLOAT_BYTES - beside) // (pitch + REPEAT + _GROUP * value)
     return min(round_down(max(fitting, 0), BLOCK), MAX_TILE_COLUMNS)
 
 
@@ -158,7 +159,7 @@ def _reflect_cycles(tiling: TsqrFactorTiling, columns: float) -> float:
     if column_pitch(tiling.height, tiling.lanes) <= _MAX_STRIDED_PITCH:
         instructions = min(repeats, 3 * columns) + min(repeats, columns)
     folding = {1: 13, BLOCK: 8, REPEAT: 2}[tiling.lanes]
-    return (8 * repeats + folding) * columns + _ISSUE_CYCLES * (instructions + 5)
+    return (8 * repeats + folding) * columns + _ISSUE_CYCLES * (instructions + 14)
 
 
 def _panel_cycles(tiling: TsqrFactorTiling) -> tuple[float, float]:

@@ -34,9 +34,7 @@ public:
             for (uint32_t index = 0; index < PanelsOf(level_.columns); ++index) {
                 const Panel panel = PanelAt(index);
                 Load(node, panel);
-                for (uint32_t pivot = 0; pivot < Smaller(panel.first, rank_); ++pivot) {
-                    ApplyParked<Operand::kA>(slot, pivot, panel.count);
-                }
+                ApplyParked<Operand::kA>(slot, 0, Smaller(panel.first, rank_), panel.count);
                 Factor(node, panel);
                 if (panel.pivots == 0) continue;
                 if (panel.first + panel.count < level_.columns) {
@@ -60,9 +58,7 @@ public:
                 Load(node, panel);
             } else {
                 transfer_.Unpark(Parked(node), panel.first, panel.count);
-                for (uint32_t pivot = PanelAt(step - 1).first; pivot < applied; ++pivot) {
-                    ApplyParked<Operand::kA>(node, pivot, panel.count);
-                }
+                ApplyParked<Operand::kA>(node, PanelAt(step - 1).first, applied, panel.count);
             }
             if (applied == Smaller(panel.first, rank_)) Factor(node, panel);
             transfer_.Park(Parked(node), panel.first, panel.count);
@@ -112,11 +108,21 @@ private:
         householder_.Equilibrate(panel);
     }
 
+    // Applies the reflectors in [begin, end) to the first `count` columns of the tile.
     template <Operand operand>
-    __aicore__ inline void ApplyParked(int64_t slot, uint32_t pivot, uint32_t count) {
-        Floats column = transfer_.Fetch(Parked(slot), pivot, householder_.SpanOf(pivot).offset);
-        householder_.ApplyEarlier<operand>(column, pivot, count);
-        transfer_.Release(column);
+    __aicore__ inline void ApplyParked(int64_t slot, uint32_t begin, uint32_t end, uint32_t count) {
+        constexpr bool kRising = operand == Operand::kA;
+        for (uint32_t done = 0; begin + done < end; done += kGroupSize) {
+            const uint32_t size = Smaller(kGroupSize, end - begin - done);
+            const uint32_t lowest = kRising ? begin + done : end - done - size;
+            for (uint32_t member = 0; member < size; ++member) {
+                const uint32_t pivot = lowest + (kRising ? member : size - 1 - member);
+                Floats column = transfer_.Fetch(Parked(slot), pivot, householder_.SpanOf(pivot).offset);
+                householder_.Admit(member, column, pivot);
+                transfer_.Release(column);
+            }
+            householder_.Apply<operand>(0, size, lowest, 0, count);
+        }
     }
 
     __aicore__ inline void Factor(int64_t node, Panel panel) {
@@ -130,7 +136,7 @@ private:
     // Later reflectors leave these columns of the identity alone.
     __aicore__ inline void FormQ(int64_t node, int64_t slot, Panel panel) {
         householder_.Expand(panel);
-        for (uint32_t pivot = panel.first; pivot-- > 0;) ApplyParked<Operand::kQ>(slot, pivot, panel.pivots);
+        ApplyParked<Operand::kQ>(slot, 0, panel.first, panel.pivots);
         transfer_.Store(RowsOf(q_, rank_, node), {panel.first, panel.pivots, panel.pivots}, Fill::kFull);
     }
 

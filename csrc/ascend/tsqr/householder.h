@@ -5,7 +5,7 @@
 // diagonal and v under it; v's row j (the head), the weight and the sign are in its trailer.
 #pragma once
 
-#include "tsqr/tile.h"
+#include "tsqr/group.h"
 
 namespace ascend_ops::tsqr {
 
@@ -21,15 +21,15 @@ enum class Operand { kA, kQ };
 class Householder {
 public:
     __aicore__ inline Householder(AscendC::TPipe& pipe, const Tile& tile, uint32_t rows, uint32_t children)
-        : tile_(tile), rows_(rows), stair_(children == 0 ? rows : children) {
-        v_ = Reserve<float>(pipe, tile.height);
+        : tile_(tile), group_(pipe, tile), rows_(rows), stair_(children == 0 ? rows : children) {
         scratch_ = Reserve<float>(pipe, kScratchRepeats * kFloatsPerRepeat);
         AscendC::Duplicate(Scratch(kOne), 1.0f, kFloatsPerRepeat);
     }
 
-    // The rows that reflector `pivot` touches. Interleaved triangles are zero under a staircase.
-    __aicore__ inline Span SpanOf(uint32_t pivot) const {
-        return tile_.SpanOfRows(pivot, Smaller(rows_, (pivot + 1) * stair_));
+    // The rows that `size` reflectors from `pivot` on touch. Interleaved triangles are zero under a
+    // staircase.
+    __aicore__ inline Span SpanOf(uint32_t pivot, uint32_t size = 1) const {
+        return tile_.SpanOfRows(pivot, Smaller(rows_, (pivot + size) * stair_));
     }
 
     // Scales each column by a power of two, to a largest element of about 2^kScaledExponent.
@@ -53,41 +53,59 @@ public:
         for (uint32_t k = 0; k < panel.count; ++k) tile_.Scale(tile_.Column(k), tile_.height, tile_.Total(k));
     }
 
-    // Applies the reflector in `column`, a copy of a factored column of an earlier panel, to `count` columns.
+    // Makes the reflector of a factored column a member of the group.
+    __aicore__ inline void Admit(uint32_t member, const Floats& column, uint32_t pivot) const {
+        TakeRowsUnderPivot(group_.Member(member), column, pivot);
+        TakeTrailer(group_.Member(member), column, pivot);
+    }
+
+    // Applies `size` members from `member` on to the columns in [begin, end). They are the reflectors from
+    // `pivot` on: rising for A, falling for Q.
     template <Operand operand>
-    __aicore__ inline void ApplyEarlier(const Floats& column, uint32_t pivot, uint32_t count) const {
-        ClearDownToPivot(column, pivot);
-        tile_.SetRow(column, pivot, tile_.Trailer(column, kHead));
-        tile_.Reflect(0, count, column, tile_.Trailer(column, kWeight), SpanOf(pivot));
-        // For Q the sign would come first, while that row is still zero.
-        if constexpr (operand == Operand::kA) tile_.ScaleRow(0, count, pivot, tile_.Trailer(column, kSign));
+    __aicore__ inline void Apply(uint32_t member, uint32_t size, uint32_t pivot, uint32_t begin,
+                                 uint32_t end) const {
+        if (begin == end) return;
+        group_.Reflect(member, size, begin, end - begin, SpanOf(pivot, size));
+        // No later reflector reaches that row. For Q the sign would come first, while the row is still zero.
+        if constexpr (operand == Operand::kA) {
+            for (uint32_t i = 0; i < size; ++i) {
+                tile_.ScaleRow(begin, end - begin, pivot + i,
+                               tile_.Trailer(group_.Member(member + i), kSign));
+            }
+        }
     }
 
     // Factors a panel to which all earlier reflectors have been applied, and gives R its true scale.
     __aicore__ inline void Factor(Panel panel) const {
+        for (uint32_t begin = 0; begin < panel.pivots; begin += kGroupSize) {
+            const uint32_t end = Smaller(begin + kGroupSize, panel.pivots);
+            for (uint32_t k = begin; k < end; ++k) {
+                MakeReflector(k - begin, tile_.Column(k), panel.first + k);
+                Apply<Operand::kA>(k - begin, 1, panel.first + k, k + 1, end);
+            }
+            Apply<Operand::kA>(0, end - begin, panel.first + begin, end, panel.count);
+        }
         for (uint32_t k = 0; k < panel.count; ++k) {
             const Floats column = tile_.Column(k);
-            const uint32_t pivot = panel.first + k;
-            if (k < panel.pivots) {
-                MakeReflector(column, pivot);
-                if (k + 1 < panel.count) {
-                    ApplyOwn(column, pivot, k + 1, panel.count);
-                    tile_.ScaleRow(k + 1, panel.count - k - 1, pivot, tile_.Trailer(column, kSign));
-                }
-            }
-            tile_.Scale(column, Smaller(pivot + 1, rows_) * tile_.lanes, tile_.Trailer(column, kUnscale));
+            const uint32_t rows = Smaller(panel.first + k + 1, rows_);
+            tile_.Scale(column, rows * tile_.lanes, tile_.Trailer(column, kUnscale));
         }
     }
 
     // Replaces a factored panel by its own reflectors times its columns of the identity.
     __aicore__ inline void Expand(Panel panel) const {
-        for (uint32_t k = panel.pivots; k-- > 0;) {
-            const Floats column = tile_.Column(k);
-            const uint32_t pivot = panel.first + k;
-            TakeRowsUnderPivot(column, pivot);
-            AscendC::Duplicate(column, 0.0f, tile_.height);
-            tile_.SetRow(column, pivot, tile_.Trailer(column, kSign));
-            ApplyOwn(column, pivot, k, panel.pivots);
+        for (uint32_t end = panel.pivots; end > 0;) {
+            const uint32_t size = Smaller(kGroupSize, end);
+            for (uint32_t member = 0; member < size; ++member) {
+                const uint32_t k = end - 1 - member, pivot = panel.first + k;
+                const Floats column = tile_.Column(k);
+                Admit(member, column, pivot);
+                AscendC::Duplicate(column, 0.0f, tile_.height);
+                tile_.SetRow(column, pivot, tile_.Trailer(column, kSign));
+                Apply<Operand::kQ>(member, 1, pivot, k, end);
+            }
+            Apply<Operand::kQ>(0, size, panel.first + end - size, end, panel.pivots);
+            end -= size;
         }
     }
 
@@ -109,29 +127,26 @@ private:
         return scratch_[repeat * kFloatsPerRepeat];
     }
 
-    __aicore__ inline void ClearDownToPivot(const Floats& v, uint32_t pivot) const {
-        const uint32_t offset = SpanOf(pivot).offset;
-        AscendC::Duplicate(v[offset], 0.0f, (pivot + 1) * tile_.lanes - offset);
-    }
-
-    __aicore__ inline void TakeRowsUnderPivot(const Floats& column, uint32_t pivot) const {
+    __aicore__ inline void TakeRowsUnderPivot(const Floats& v, const Floats& column, uint32_t pivot) const {
         const Span span = SpanOf(pivot);
-        AscendC::Adds(v_[span.offset], column[span.offset], 0.0f, span.floats());
-        ClearDownToPivot(v_, pivot);
+        const uint32_t end = span.offset + span.floats();
+        AscendC::Adds(v[span.offset], column[span.offset], 0.0f, span.floats());
+        AscendC::Duplicate(v, 0.0f, (pivot + 1) * tile_.lanes);
+        if (end < tile_.height) AscendC::Duplicate(v[end], 0.0f, tile_.height - end);
     }
 
-    // Completes v from TakeRowsUnderPivot, and reflects the columns in [begin, end).
-    __aicore__ inline void ApplyOwn(const Floats& column, uint32_t pivot, uint32_t begin,
-                                    uint32_t end) const {
-        tile_.SetRow(v_, pivot, tile_.Trailer(column, kHead));
-        tile_.Reflect(begin, end - begin, v_, tile_.Trailer(column, kWeight), SpanOf(pivot));
+    // Completes v after TakeRowsUnderPivot.
+    __aicore__ inline void TakeTrailer(const Floats& v, const Floats& column, uint32_t pivot) const {
+        AscendC::Adds(v[tile_.height], column[tile_.height], 0.0f, tile_.pitch - tile_.height);
+        tile_.SetRow(v, pivot, tile_.Trailer(column, kHead));
     }
 
     // The reflector takes the column to the side away from its pivot element. Reflecting straight to +norm
     // would make the v of an almost triangular matrix parallel, and their rounding errors would add up.
-    __aicore__ inline void MakeReflector(const Floats& column, uint32_t pivot) const {
-        TakeRowsUnderPivot(column, pivot);
-        tile_.Dot(v_, 1, v_, SpanOf(pivot));
+    __aicore__ inline void MakeReflector(uint32_t member, const Floats& column, uint32_t pivot) const {
+        const Floats v = group_.Member(member);
+        TakeRowsUnderPivot(v, column, pivot);
+        tile_.Dot(v, 1, v, SpanOf(pivot));
         const Floats under = tile_.Total(0);
         const Floats alpha = tile_.GetRow(column, pivot, Scratch(kPivotRow));
         const Floats head = tile_.Trailer(column, kHead);
@@ -163,6 +178,7 @@ private:
         AscendC::Muls(temporary, temporary, -0.5f, floats);
         Invert(tile_.Trailer(column, kWeight), temporary);
         tile_.SetRow(column, pivot, norm);
+        TakeTrailer(v, column, pivot);
     }
 
     // Overwrites `x`. A Newton step removes any bias of the divide, which would add up over the reflectors.
@@ -176,9 +192,9 @@ private:
     }
 
     const Tile& tile_;
+    const ReflectorGroup group_;
     const uint32_t rows_;
     const uint32_t stair_;
-    Floats v_;
     Floats scratch_;
 };
 

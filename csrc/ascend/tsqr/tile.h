@@ -32,6 +32,7 @@ public:
           height(tiling.height),
           value_floats(Larger(tiling.lanes, kFloatsPerBlock)),
           pitch(tiling.height + kTrailerValues * value_floats),
+          amounts_pitch(tiling.tile_columns * value_floats),
           value_stride_(tiling.lanes == kFloatsPerRepeat ? 1 : 0) {
         // Transposes and Brcb write eight columns at a time.
         const uint32_t columns = RoundUp(tiling.tile_columns, kFloatsPerBlock);
@@ -123,26 +124,28 @@ public:
         Finish<Reduction::kSum>(count, kFloatsPerRepeat);
     }
 
-    // Adds weight (vᵀx) v to each x of the `count` columns from `first` on.
-    __aicore__ inline void Reflect(uint32_t first, uint32_t count, const Floats& v, const Floats& weight,
-                                   Span span) const {
-        Dot(Column(first), count, v, span);
-        AscendC::Mul(totals_, totals_, weight, value_floats, count,
-                     AscendC::BinaryRepeatParams(1, 1, 1, kBlocksPerRepeat, kBlocksPerRepeat, 0));
+    // Adds a sum of multiples of `terms` columns, from `v` on, to each of the `count` columns from `first`
+    // on. `amounts` has a value for each of those, and `amounts_pitch` floats for each term.
+    __aicore__ inline void AddMultiples(uint32_t first, uint32_t count, const Floats& v,
+                                        const Floats& amounts, uint32_t terms, Span span) const {
         if (!FitsRepeatStride() || count < span.repeats) {
             const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, kBlocksPerRepeat, kBlocksPerRepeat,
                                                       0);
             for (uint32_t k = 0; k < count; ++k) {
-                AscendC::MulAddDst(Column(first + k)[span.offset], v[span.offset], Total(k), kFloatsPerRepeat,
-                                   span.repeats, strides);
+                SumMultiples(terms_, v[span.offset], amounts[k * value_floats], terms, span.repeats, strides);
+                const Floats column = Column(first + k)[span.offset];
+                AscendC::Add(column, column, terms_, span.floats());
             }
             return;
         }
-        const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, pitch / kFloatsPerBlock, 0,
-                                                  kBlocksPerRepeat);
+        const uint32_t stride = pitch / kFloatsPerBlock;
+        const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, kBlocksPerRepeat, 0,
+                                                  value_floats / kFloatsPerBlock);
         for (uint32_t i = 0; i < span.repeats; ++i) {
             const uint32_t at = span.offset + i * kFloatsPerRepeat;
-            AscendC::MulAddDst(Column(first)[at], v[at], totals_, kFloatsPerRepeat, count, strides);
+            SumMultiples(totals_, v[at], amounts, terms, count, strides);
+            AscendC::Add(Column(first)[at], Column(first)[at], totals_, kFloatsPerRepeat, count,
+                         AscendC::BinaryRepeatParams(1, 1, 1, stride, stride, kBlocksPerRepeat));
         }
     }
 
@@ -150,8 +153,19 @@ public:
     const uint32_t height;
     const uint32_t value_floats;
     const uint32_t pitch;
+    const uint32_t amounts_pitch;
 
 private:
+    __aicore__ inline void SumMultiples(const Floats& sum, const Floats& v, const Floats& amounts,
+                                        uint32_t terms, uint32_t repeats,
+                                        const AscendC::BinaryRepeatParams& strides) const {
+        AscendC::Mul(sum, v, amounts, kFloatsPerRepeat, repeats, strides);
+        for (uint32_t t = 1; t < terms; ++t) {
+            AscendC::MulAddDst(sum, v[t * pitch], amounts[t * amounts_pitch], kFloatsPerRepeat, repeats,
+                               strides);
+        }
+    }
+
     // The floats of `row` within their repeat.
     __aicore__ inline uint64_t MaskOfRow(uint32_t row) const {
         return ~uint64_t{0} >> (kFloatsPerRepeat - lanes) << (row * lanes % kFloatsPerRepeat);

@@ -137,7 +137,7 @@ SIMD_INLINE void project(Columns<T> v, Columns<T> c, Rows rows, Quad<T>* product
     }
 }
 
-// C += V W
+// C += V W. The product is summed first: slight changes to a large element would all round the same way.
 template <int Count, class T>
 SIMD_INLINE void accumulate(Columns<T> v, const Quad<T>* w, Rows rows, Columns<T> c, Prefetcher& ahead) {
     Vec<T> weights[Count][kPanel];
@@ -147,12 +147,12 @@ SIMD_INLINE void accumulate(Columns<T> v, const Quad<T>* w, Rows rows, Columns<T
     for (int64_t i = rows.begin; i < rows.end; i += kLanes<T>) {
         ahead.step();
         Vec<T> x[Count];
-        UNROLLED for (int j = 0; j < Count; ++j) x[j] = load(c[j] + i);
         UNROLLED for (int k = 0; k < kPanel; ++k) {
             const Vec<T> y = load(v[k] + i);
-            UNROLLED for (int j = 0; j < Count; ++j) x[j] = multiply_add(y, weights[j][k], x[j]);
+            UNROLLED for (int j = 0; j < Count; ++j) x[j] =
+                k == 0 ? y * weights[j][k] : multiply_add(y, weights[j][k], x[j]);
         }
-        UNROLLED for (int j = 0; j < Count; ++j) store(c[j] + i, x[j]);
+        UNROLLED for (int j = 0; j < Count; ++j) store(c[j] + i, load(c[j] + i) + x[j]);
     }
 }
 
