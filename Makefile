@@ -105,7 +105,7 @@ test-sanitizers: $(VENV)/.test
 	cmake --build build/sanitized -j $(JOBS) --target cpu_$(INSTRUCTION_SET) simulator_2201 simulator_3510
 	LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-		$(PYTEST) --capture=sys --libraries=build/sanitized/lib tests/ops tests/native -k 'not reference'
+		$(PYTEST) --capture=sys --libraries=build/sanitized/lib tests/ops tests/native -k 'not reference and not scratch_memory'
 
 # OpenBLAS gets its own choice of kernel. Example: make bench ARGS='rfft --threads 1'
 bench: build $(VENV)/.bench

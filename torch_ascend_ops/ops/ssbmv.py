@@ -26,6 +26,8 @@ def ssbmv(
     prepare_for(a, x, y)
     if type(alpha) is not float or type(beta) is not float:
         _check_constant(alpha, beta)
+    elif alpha == beta == 1 and upper is True:  # passing keywords costs over a microsecond
+        return torch.ops.ascend.ssbmv.default(a, x, y)
     return torch.ops.ascend.ssbmv.default(a, x, y, alpha=alpha, beta=beta, upper=upper)
 
 

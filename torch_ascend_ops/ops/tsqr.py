@@ -25,6 +25,8 @@ def tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = Non
     the rows of one leaf: it changes speed, and the result only by rounding.
     """
     prepare_for(a)
+    if mode == "reduced" and block_size is None:  # passing keywords costs over a microsecond
+        return QR(*torch.ops.ascend.tsqr.default(a))
     return QR(*torch.ops.ascend.tsqr.default(a, mode=mode, block_size=block_size))
 
 
