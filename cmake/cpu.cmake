@@ -19,5 +19,6 @@ endif()
 
 # AVX-512's vector width on any host, so that its blocking is tested where its instructions cannot run.
 if(TORCH_ASCEND_OPS_DEVELOP)
-    add_cpu_library(wide 64 -O1)
+    # -O1 builds quicker, but cannot see that some arrays are filled before they are read.
+    add_cpu_library(wide 64 -O1 -Wno-maybe-uninitialized)
 endif()
