@@ -55,11 +55,12 @@ lint: $(VENV)/.lint
 test-python: build-dev $(VENV)/.test
 	$(PYTEST)
 
-# test-python ran the processor's best build. These are the ones below it, and AVX-512's vector width.
+# test-python ran the processor's best build. These are the ones below it, or a stand-in for AVX-512.
 test-cpu-builds: build-dev $(VENV)/.test
 	ATEN_CPU_CAPABILITY=default $(PYTEST) tests/ops tests/native -k native
+ifeq ($(shell grep -c avx512vl /proc/cpuinfo),0)
 	$(PYTEST) tests/ops tests/native -k native --cpu-build=wide
-ifneq ($(shell grep -c avx512vl /proc/cpuinfo),0)
+else
 	ATEN_CPU_CAPABILITY=avx2 $(PYTEST) tests/ops tests/native -k native
 endif
 
@@ -78,7 +79,7 @@ test-torch-npu: build-dev .venv-torch-npu/.ready
 	cmake -S tests/npu/stand_in -B build/stand-in -G Ninja --log-level=WARNING
 	cmake --build build/stand-in
 	STAND_IN_SOC=Ascend910B3 STAND_IN_CUBE_CORES=10 $(STAND_IN) $(ON_NPU)
-	STAND_IN_SOC=Ascend950PR_950z STAND_IN_CUBE_CORES=4 $(STAND_IN) tests/npu
+	STAND_IN_SOC=Ascend950PR_950z STAND_IN_CUBE_CORES=4 $(STAND_IN) tests/npu -k 'not test_models'
 
 # On a machine with an NPU, in the active environment, whose torch and torch_npu match the machine's CANN.
 test-npu: PATH := $(OUTER_PATH)

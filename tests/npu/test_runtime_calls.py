@@ -37,7 +37,7 @@ def capturing():
 
 
 def test_built_in_operators_fail_loudly():
-    with pytest.raises(RuntimeError, match="stand-in does not support"):
+    with pytest.raises(RuntimeError, match=r"stand-in does not support|aclnnSin.* not found"):
         torch.ones(3).npu().sin()
 
 

@@ -4,6 +4,7 @@ A pytest plugin.
 """
 
 import ctypes
+import os
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -69,8 +70,12 @@ def pytest_configure():
         # Plain transfers stay with torch_npu, so that the runtime sees whether they wait.
         alike = (to.dtype, to.shape) == (source.dtype, source.shape)
         plain = all(t.is_contiguous() and not t.is_conj() and not t.is_neg() for t in (to, source))
-        if alike and plain and to.is_cpu != source.is_cpu:
+        transfer = to.is_cpu != source.is_cpu
+        # On a 950, torch_npu copies only through built-in operators.
+        if alike and plain and transfer and "950" not in os.environ["STAND_IN_SOC"]:
             return real_copy.call_boxed(keys, to, source, non_blocking)
+        if transfer and not non_blocking:
+            torch.npu.current_stream().synchronize()
         return host_copy(to, source)
 
     library.impl("copy_", copy, "PrivateUse1", with_keyset=True)
