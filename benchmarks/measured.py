@@ -103,7 +103,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, cores}))
     parser.add_argument("--device", choices=["cpu", "npu"], default="cpu")
     parser.add_argument("--neighbours", action="store_true", help="measure awkward sizes near the usual ones")
-    parser.add_argument("--rounds", type=int, default=5, help="turns that each contender gets")
+    parser.add_argument("--rounds", type=int, default=10, help="turns that each contender gets")
     parser.add_argument("--json", type=Path, help="write the figures here")
     parser.add_argument("--chart", type=Path, help="draw the ratios into this image")
     options = parser.parse_args()

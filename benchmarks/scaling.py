@@ -40,8 +40,7 @@ def overhead() -> None:
         "floor_mod by a number": lambda: ops.floor_mod(x, 3),
         "complex": lambda: ops.complex(x, x),
     }
-    for name, call in calls.items():
-        seconds = best_seconds({name: call}, 10)[name]
+    for name, seconds in best_seconds(calls, 60).items():
         _line(f"{name}, 16 elements", f"{1e6 * seconds:.1f} µs", "≤ 12 µs", seconds <= 12e-6)
 
 
@@ -53,19 +52,24 @@ def thread_scaling(threads: int) -> None:
         ("tsqr", (12, 768, 192)),
     ]
     compute_bound += [("rfft", (1040, 1024)), ("rfft", (64, 1009)), ("rfft", (1, 100003))]
-    for name, shape in compute_bound:
-        call = functools.partial(getattr(ops, name), noise(shape))
-        seconds = {1: [], threads: []}
-        for count in [1, threads] * 5:
-            torch.set_num_threads(count)
-            seconds[count].append(best_seconds({name: call}, 2)[name])
-        gain = min(seconds[1]) / min(seconds[threads])
-        _line(f"{name} {shape}, {threads} threads over 1", f"{gain:.2f}×", "≥ 1.6×", gain >= 1.6)
+    calls = {
+        f"{name} {shape}": functools.partial(getattr(ops, name), noise(shape))
+        for name, shape in compute_bound
+    }
+    # Shapes take turns too, so that a slow spell of the machine cannot cover all samples of one.
+    rounds = {1: [], threads: []}
+    for count in [1, threads] * 30:
+        torch.set_num_threads(count)
+        rounds[count].append(best_seconds(calls, 1))
+    for label in calls:
+        alone, together = (min(seconds[label] for seconds in rounds[count]) for count in (1, threads))
+        gain = alone / together
+        _line(f"{label}, {threads} threads over 1", f"{gain:.2f}×", "≥ 1.6×", gain >= 1.6)
 
 
 def growth() -> None:
     for name, job in JOBS.items():
-        small, large = (best_seconds({name: job(count)}, 4)[name] for count in (1 << 24, 10 << 24))
+        small, large = best_seconds({"small": job(1 << 24), "large": job(10 << 24)}, 6).values()
         _line(f"{name}, 10 × 2^24 elements over 2^24", f"{large / small:.1f}×", "≤ 13×", large / small <= 13)
 
 
