@@ -32,13 +32,6 @@ DRIVERS = {
 on_every_driver = pytest.mark.parametrize(("signals", "n"), DRIVERS.values(), ids=DRIVERS)
 
 
-@pytest.fixture(autouse=True)
-def restored_thread_count():
-    threads = torch.get_num_threads()
-    yield
-    torch.set_num_threads(threads)
-
-
 def bits(tensor):
     return tensor.view(torch.uint8)
 

@@ -14,13 +14,6 @@ from torch_ascend_ops import tsqr
 DTYPES = [torch.float32, torch.float64, torch.bfloat16]
 
 
-@pytest.fixture(autouse=True)
-def restore_threads():
-    threads = torch.get_num_threads()
-    yield
-    torch.set_num_threads(threads)
-
-
 def same_bits(first, second):
     return torch.equal(first.view(torch.uint8), second.view(torch.uint8))
 
