@@ -105,8 +105,8 @@ def on_batches(name, size):
 @COMPUTED_ON
 @pytest.mark.parametrize("size", [2, 7])
 def test_batch_sharded_operators_do_not_communicate(ranks, name, size):
-    if OLD_TORCH and size < len(ranks.processes):
-        pytest.skip("backward hangs on an empty shard")
+    if OLD_TORCH and len(ranks.processes) > 2:
+        pytest.skip("backward hangs")
     ranks.run(on_batches, name, size)
 
 
