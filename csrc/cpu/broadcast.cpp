@@ -6,8 +6,8 @@
 
 #include "batch.h"
 #include "buffer.h"
+#include "claims.h"
 #include "gather.h"
-#include "parallel.h"
 
 namespace ascend_ops {
 namespace {
@@ -180,27 +180,26 @@ void broadcast_binary(const BinaryKernel& kernel, TensorView a, TensorView b, vo
     const int64_t tiles = tiling.tiles.count(), out_bytes = axes.count() * kernel.out_bytes;
     const int64_t out_pitch = tiling.rows.strides[kOut] * kernel.out_bytes;
     advise_huge_pages(out, out_bytes);
-    parallel_ranges(
-        tiles, ceil_div(kBytesPerThread, out_bytes / tiles), threads, [&](int64_t begin, int64_t end) {
-            TileReader a_reader(a, kA, tiling, kernel.operand_dtype),
-                b_reader(b, kB, tiling, kernel.operand_dtype);
-            const BinaryKernel::Run run = b_reader.scalar()   ? kernel.scalar_b
-                                          : a_reader.scalar() ? kernel.scalar_a
-                                                              : kernel.dense;
-            for (BatchCursor<kTracks> tile(tiling.tiles, begin); begin < end; ++begin, tile.next()) {
-                const int64_t rows = std::min(tiling.rows.tile, tiling.rows.size - tile.offset(kRow));
-                const int64_t columns =
-                    std::min(tiling.columns.tile, tiling.columns.size - tile.offset(kColumn));
-                const auto a_rows = a_reader.read(tile.offset(kA), rows, columns);
-                const auto b_rows = b_reader.read(tile.offset(kB), rows, columns);
-                char* out_rows = static_cast<char*>(out) + tile.offset(kOut) * kernel.out_bytes;
-                const int64_t calls = tiling.flat ? 1 : rows, count = tiling.flat ? rows * columns : columns;
-                for (int64_t r = 0; r < calls; ++r) {
-                    run(a_rows.first + r * a_rows.pitch, b_rows.first + r * b_rows.pitch,
-                        out_rows + r * out_pitch, count);
-                }
+    const int64_t grain = ceil_div(kBytesPerThread, out_bytes / tiles);
+    parallel_claims(tiles, grain, threads, [&](Claims claims) {
+        TileReader a_reader(a, kA, tiling, kernel.operand_dtype),
+            b_reader(b, kB, tiling, kernel.operand_dtype);
+        const BinaryKernel::Run run = b_reader.scalar()   ? kernel.scalar_b
+                                      : a_reader.scalar() ? kernel.scalar_a
+                                                          : kernel.dense;
+        claims.for_each(tiling.tiles, [&](const BatchCursor<kTracks>& tile) {
+            const int64_t rows = std::min(tiling.rows.tile, tiling.rows.size - tile.offset(kRow));
+            const int64_t columns = std::min(tiling.columns.tile, tiling.columns.size - tile.offset(kColumn));
+            const auto a_rows = a_reader.read(tile.offset(kA), rows, columns);
+            const auto b_rows = b_reader.read(tile.offset(kB), rows, columns);
+            char* out_rows = static_cast<char*>(out) + tile.offset(kOut) * kernel.out_bytes;
+            const int64_t calls = tiling.flat ? 1 : rows, count = tiling.flat ? rows * columns : columns;
+            for (int64_t r = 0; r < calls; ++r) {
+                run(a_rows.first + r * a_rows.pitch, b_rows.first + r * b_rows.pitch,
+                    out_rows + r * out_pitch, count);
             }
         });
+    });
 }
 
 }  // namespace ascend_ops

@@ -1,6 +1,7 @@
 // Threads. Results must not depend on their number, so callers cut work into tasks by its shape alone.
 #pragma once
 
+#include <fenv.h>
 #include <omp.h>
 
 #include <algorithm>
@@ -22,16 +23,28 @@ void run_team(int64_t tasks, int threads, const Body& body) {
     if (tasks == 1 || threads <= 1) return body(0, 1);
     std::exception_ptr failure;
     std::atomic<bool> failed{false};
+    // Workers borrow the caller's mode, since torch.set_flush_denormal reaches no other thread.
+    femode_t callers_mode;
+    fegetmode(&callers_mode);
 #pragma omp parallel num_threads(threads)
     {
+        femode_t own_mode;
+        fegetmode(&own_mode);
+        fesetmode(&callers_mode);
         const int workers = int(std::min<int64_t>(omp_get_num_threads(), tasks));
         try {
             if (omp_get_thread_num() < workers) body(omp_get_thread_num(), workers);
         } catch (...) {
             if (!failed.exchange(true)) failure = std::current_exception();
         }
+        fesetmode(&own_mode);
     }
     if (failure) std::rethrow_exception(failure);
+}
+
+// Where a worker's equal share of the tasks begins.
+constexpr int64_t share_begin(int64_t tasks, int64_t worker, int64_t workers) {
+    return tasks / workers * worker + std::min(worker, tasks % workers);
 }
 }  // namespace detail
 
@@ -52,9 +65,7 @@ void parallel_ranges(int64_t tasks, int64_t grain, int threads, const Body& body
     if (tasks <= 0) return;
     const int64_t runs = std::max<int64_t>(1, tasks / std::max<int64_t>(1, grain));
     detail::run_team(runs, threads, [&](int64_t worker, int64_t workers) {
-        const int64_t share = tasks / workers, extra = tasks % workers;
-        const int64_t begin = worker * share + std::min(worker, extra);
-        body(begin, begin + share + (worker < extra));
+        body(detail::share_begin(tasks, worker, workers), detail::share_begin(tasks, worker + 1, workers));
     });
 }
 

@@ -4,6 +4,7 @@
 #include "abi.h"
 #include "batch.h"
 #include "buffer.h"
+#include "claims.h"
 #include "half.h"
 #include "operands.h"
 #include "parallel.h"
@@ -92,7 +93,10 @@ void check_batches_and_threads() {
         }
     });
     parallel_for(60, 7, [&](int64_t task, int) { ++visits[task]; });
-    CHECK(std::count(visits.begin(), visits.end(), 2) == 60);
+    parallel_claims(60, 1, 7, [&](Claims claims) {
+        claims.for_each(batch, [&](const BatchCursor<2>& cursor) { ++visits[cursor.offset(0)]; });
+    });
+    CHECK(std::count(visits.begin(), visits.end(), 3) == 60);
     const auto exhaust = [] { parallel_for(4, 2, [](int64_t, int) { Buffer<float>{SIZE_MAX / 2}; }); };
     CHECK(guarded(exhaust) == Status::OutOfMemory);
 }

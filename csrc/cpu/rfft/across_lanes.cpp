@@ -1,6 +1,6 @@
 // The driver for many signals: each group of as many as there are lanes is read, transformed and written.
 #include "../buffer.h"
-#include "../parallel.h"
+#include "../claims.h"
 #include "job.h"
 #include "lane_rfft.h"
 #include "rows.h"
@@ -49,10 +49,9 @@ void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 2
 }
 
 template <int InputParts, int OutputParts, class T>
-void run_groups(const Job<T>& job, const LaneRfft<T>& rfft, int64_t begin, int64_t end) {
+void run_groups(const Job<T>& job, const LaneRfft<T>& rfft, int64_t begin, int64_t end, ComplexVec<T>* work) {
     constexpr int L = kLanes<T>;
     const int64_t count = job.signals.count();
-    const Buffer<ComplexVec<T>> work(rfft.work_length());
     Rows<const T, InputParts> input{{}, job.input_stride};
     Rows<T, OutputParts> output{{}, job.output_stride};
     const int64_t run = job.signals.rank > 0 ? job.signals.sizes[0] : 1;
@@ -75,7 +74,7 @@ void run_groups(const Job<T>& job, const LaneRfft<T>& rfft, int64_t begin, int64
                 if (group * L + lane + 1 < count) signal.next();
             }
         }
-        transform(job, rfft, input, output, Stream(input.starts[L - 1], step[kInput]), work.data());
+        transform(job, rfft, input, output, Stream(input.starts[L - 1], step[kInput]), work);
     }
 }
 
@@ -86,8 +85,10 @@ void run_across_lanes(const Job<T>& job) {
     const auto rfft = cached_plan<LaneRfft<T>>(job.n);
     const int64_t groups = ceil_div(job.signals.count(), kLanes<T>);
     const int64_t grain = ceil_div(kSamplesPerThread, job.n * kLanes<T>);
-    parallel_ranges(groups, grain, job.threads, [&](int64_t begin, int64_t end) {
-        job.inverse ? run_groups<2, 1>(job, *rfft, begin, end) : run_groups<1, 2>(job, *rfft, begin, end);
+    const auto run = job.inverse ? run_groups<2, 1, T> : run_groups<1, 2, T>;
+    parallel_claims(groups, grain, job.threads, [&](Claims claims) {
+        const Buffer<ComplexVec<T>> work(rfft->work_length());
+        while (const auto claim = claims.next()) run(job, *rfft, claim.begin, claim.end, work.data());
     });
 }
 

@@ -34,7 +34,7 @@ public:
             if (j <= n / 2) set(taps.data(), j, conj(c) * scale);
             if (j > 0) set(taps.data(), length - j, conj(c) * scale);
         });
-        const TileMatrix<T> matrix = make_matrix();
+        const TileMatrix<T> matrix = make_matrix(1);
         const auto column = columns_.fft().inputs(work.data());
         for (int64_t group = 0; group < groups; ++group) {
             for (int64_t row = 0; row < height; ++row) column[row] = taps[row * groups + group];
@@ -45,15 +45,17 @@ public:
         }
     }
 
-    TileMatrix<T> make_matrix() const override { return {columns_.width(), rows_.width()}; }
+    TileMatrix<T> make_matrix(int threads) const override {
+        return {columns_.width(), rows_.width(), threads};
+    }
 
     int64_t bytes() const override {
         const int64_t vectors = signal_rows_ * columns_.groups() + rows_.groups() * rows_.width();
         return rows_.bytes() + columns_.bytes() + vectors * sizeof(ComplexVec<T>);
     }
 
-    void run(const Job<T>& job, const BatchCursor<2>& position, const TileMatrix<T>& matrix,
-             int threads) const override {
+    void run(const Job<T>& job, const BatchCursor<2>& position, const TileMatrix<T>& matrix) const override {
+        const int threads = matrix.threads();
         const int64_t height = columns_.width();
         for_each_panel<T>(columns_.groups(), height, threads, [&](Panel<T> panel) {
             job.inverse ? read_columns<true>({job, position}, panel)
@@ -63,8 +65,8 @@ public:
             }
         });
         const int64_t grain = ceil_div(kSamplesPerThread, 4 * rows_.width() * L);
-        parallel_ranges(rows_.groups(), grain, threads,
-                        [&](int64_t begin, int64_t end) { convolve_rows(matrix, begin, end); });
+        parallel_claims(rows_.groups(), grain, threads,
+                        [&](Claims claims) { convolve_rows(matrix, claims); });
         for_each_panel<T>(columns_.groups(), height, threads, [&](Panel<T> panel) {
             for (int i = 0; i < panel.groups; ++i) {
                 columns_.run(panel.first + i, matrix.column_group(panel.first + i), panel.work(i));
@@ -101,18 +103,18 @@ private:
         tiles.fill(work, height);
     }
 
-    void convolve_rows(const TileMatrix<T>& matrix, int64_t begin, int64_t end) const {
+    void convolve_rows(const TileMatrix<T>& matrix, Claims claims) const {
         const int64_t width = rows_.width();
         const Buffer<ComplexVec<T>> work(2 * width);
         ComplexVec<T>* const spectrum = work.data() + width;
         const auto product = rows_.fft().inputs(work.data());
-        for (int64_t group = begin; group < end; ++group) {
+        claims.for_each([&](int64_t group) {
             const ComplexVec<T>* const filter = &filter_[group * width];
             rows_.run(group, matrix.row_group(group), spectrum);
             for (int64_t k = 0; k < width; ++k) product[k] = conj_product(spectrum[k], filter[k]);
             rows_.fft().run(work.data());
             matrix.row_group(group).fill(work.data(), width);
-        }
+        });
     }
 
     template <bool Inverse>

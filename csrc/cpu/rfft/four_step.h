@@ -20,6 +20,7 @@ template <class T>
 struct Tiles {
     ComplexVec<T>* first;
     int64_t stride;
+    bool shared;  // among threads
 
     ComplexVec<T>& operator[](uint64_t j) const { return first[j / kLanes<T> * stride + j % kLanes<T>]; }
 
@@ -27,6 +28,15 @@ struct Tiles {
     SIMD_INLINE void prefetch_past(int64_t j) const {
         constexpr int kTilesAhead = std::max(2, 32 / kLanes<T>);
         Stream(first, (j / kLanes<T> + kTilesAhead) * stride).fetch<kLanes<T> * sizeof *first>();
+    }
+
+    // After the last reading of the tile of element j. A line that two cores hold is up to ten times slower
+    // to overwrite than one that a single core does, so a store takes it away from the core that filled it.
+    SIMD_INLINE void consume(int64_t j) const {
+        if (!shared) return;
+        char* const tile = reinterpret_cast<char*>(&(*this)[j]);
+#pragma GCC unroll 32
+        for (size_t i = 0; i < kLanes<T> * sizeof *first; i += kCacheLineBytes) tile[i] = 0;
     }
 
     // Fills the tiles with the transposed squares of data[0, count). Zeros complete the last one, in data
@@ -54,14 +64,23 @@ template <class T>
 class TileMatrix {
 public:
     // The odd stride keeps a column of tiles out of a single cache set.
-    TileMatrix(int64_t rows, int64_t columns)
-        : stride_(round_up(columns, kLanes<T>) + 1), data_(ceil_div(rows, kLanes<T>) * stride_) {}
+    TileMatrix(int64_t rows, int64_t columns, int threads)
+        : stride_(round_up(columns, kLanes<T>) + 1),
+          threads_(threads),
+          data_(ceil_div(rows, kLanes<T>) * stride_) {}
 
-    Tiles<T> row_group(int64_t group) const { return {data_.data() + group * stride_, kLanes<T>}; }
-    Tiles<T> column_group(int64_t group) const { return {data_.data() + group * kLanes<T>, stride_}; }
+    int threads() const { return threads_; }
+
+    Tiles<T> row_group(int64_t group) const {
+        return {data_.data() + group * stride_, kLanes<T>, threads_ > 1};
+    }
+    Tiles<T> column_group(int64_t group) const {
+        return {data_.data() + group * kLanes<T>, stride_, threads_ > 1};
+    }
 
 private:
     int64_t stride_;
+    int threads_;
     Buffer<ComplexVec<T>> data_;
 };
 
@@ -89,6 +108,7 @@ public:
     int64_t groups() const { return groups_; }
     const LaneFft<T>& fft() const { return fft_; }
 
+    // Spoils the rows.
     void run(int64_t group, Tiles<T> rows, ComplexVec<T>* spectrum) const {
         const int64_t count = width();
         const auto turned = fft_.inputs(spectrum);
@@ -103,8 +123,10 @@ public:
             const ComplexVec<T>* const tile = &rows[j];
 #pragma GCC unroll 16
             for (int i = 0; i < L; ++i) turn(j + i, tile[i]);
+            rows.consume(j);
         }
-        for (; j < count; ++j) turn(j, rows[j]);
+        for (int64_t i = j; i < count; ++i) turn(i, rows[i]);
+        if (j < count) rows.consume(j);
         fft_.run(spectrum);
     }
 

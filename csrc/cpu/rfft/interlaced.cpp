@@ -2,7 +2,7 @@
 // signal, and a last step across the lanes joins them in registers. It is the four-step FFT of a matrix one
 // vector wide: memory is read in order, without a transposition, and the work is no larger than the signal.
 #include "../buffer.h"
-#include "../parallel.h"
+#include "../claims.h"
 #include "job.h"
 #include "lane_rfft.h"
 #include "one_signal.h"
@@ -91,13 +91,15 @@ template <class T>
 void run_interlaced(const Job<T>& job) {
     const auto rfft = cached_plan<InterlacedRfft<T>>(job.n);
     const int64_t grain = ceil_div(kSamplesPerThread, job.n);
-    parallel_ranges(job.signals.count(), grain, job.threads, [&](int64_t begin, int64_t end) {
+    parallel_claims(job.signals.count(), grain, job.threads, [&](Claims claims) {
         const Buffer<ComplexVec<T>> work(rfft->work_length());
-        BatchCursor<2> position(job.signals, begin), next = position;
-        for (int64_t i = begin; i < end; ++i, position.next()) {
-            next.next();
-            job.inverse ? rfft->template run<true>(job, position, next, work.data())
-                        : rfft->template run<false>(job, position, next, work.data());
+        while (const auto signals = claims.next()) {
+            BatchCursor<2> position(job.signals, signals.begin), next = position;
+            for (int64_t i = signals.begin; i < signals.end; ++i, position.next()) {
+                next.next();
+                job.inverse ? rfft->template run<true>(job, position, next, work.data())
+                            : rfft->template run<false>(job, position, next, work.data());
+            }
         }
     });
 }

@@ -17,11 +17,13 @@ public:
     DirectSplit(int64_t height, int64_t width)
         : height_(height), columns_(LaneRfft<T>::make(height)), rows_(height, width, height / 2 + 1) {}
 
-    TileMatrix<T> make_matrix() const override { return {height_ / 2 + 1, rows_.width()}; }
+    TileMatrix<T> make_matrix(int threads) const override {
+        return {height_ / 2 + 1, rows_.width(), threads};
+    }
     int64_t bytes() const override { return columns_->bytes() + rows_.bytes(); }
 
-    void run(const Job<T>& job, const BatchCursor<2>& position, const TileMatrix<T>& matrix,
-             int threads) const override {
+    void run(const Job<T>& job, const BatchCursor<2>& position, const TileMatrix<T>& matrix) const override {
+        const int threads = matrix.threads();
         for_each_panel<T>(ceil_div(rows_.width(), L), columns_->work_length(), threads, [&](Panel<T> panel) {
             job.inverse ? read_columns<true>({job, position}, panel)
                         : read_columns<false>({job, position}, panel);
@@ -57,9 +59,10 @@ private:
     __attribute__((noinline)) void write_rows(const Sink<T, Inverse> sink, const Panel<T> panel) const {
         const int64_t height = height_, width = rows_.width();
         for (int64_t column = 0; column < width; ++column) {
-            sink.template prefetch<kPanelGroups * L>(panel.first * L + (column + kRowsAhead) * height);
             for (int i = 0; i < panel.groups; ++i) {
                 const int64_t row = (panel.first + i) * L, k = row + column * height;
+                // Only this panel's own lines: the next ones may be another thread's.
+                if (row + L <= height / 2) sink.template prefetch<L>(k + kRowsAhead * height);
                 const ComplexVec<T>& z = panel.work(i)[column];
                 if (2 * column < width) {
                     sink.template write<false>(k, z, 0, std::min<int64_t>(L, height / 2 + 1 - row));
@@ -88,18 +91,18 @@ std::unique_ptr<const SplitRfft<T>> SplitRfft<T>::make(int64_t n) {
 template <class T>
 void run_split(const Job<T>& job) {
     const auto rfft = cached_plan<SplitRfft<T>>(job.n);
-    const auto run_signals = [&](int64_t begin, int64_t end, int threads) {
-        const TileMatrix<T> matrix = rfft->make_matrix();
-        BatchCursor<2> position(job.signals, begin);
-        for (int64_t i = begin; i < end; ++i, position.next()) rfft->run(job, position, matrix, threads);
-    };
     // Whole signals go to each thread; those left over are shared, if long enough. The arithmetic is the
     // same.
     const int64_t count = job.signals.count();
     const int64_t shared = job.n >= 2 * kSamplesPerThread ? count % job.threads : 0;
-    parallel_ranges(count - shared, ceil_div(kSamplesPerThread, job.n), job.threads,
-                    [&](int64_t begin, int64_t end) { run_signals(begin, end, 1); });
-    if (shared > 0) run_signals(count - shared, count, job.threads);
+    parallel_claims(count - shared, ceil_div(kSamplesPerThread, job.n), job.threads, [&](Claims claims) {
+        const TileMatrix<T> matrix = rfft->make_matrix(1);
+        claims.for_each(job.signals,
+                        [&](const BatchCursor<2>& position) { rfft->run(job, position, matrix); });
+    });
+    if (shared == 0) return;
+    const TileMatrix<T> matrix = rfft->make_matrix(job.threads);
+    for (int64_t i = count - shared; i < count; ++i) rfft->run(job, {job.signals, i}, matrix);
 }
 
 template void run_split(const Job<float>&);

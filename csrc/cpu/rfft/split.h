@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "../claims.h"
 #include "four_step.h"
 #include "job.h"
 #include "plan_cache.h"
@@ -13,11 +14,11 @@ template <class T>
 class SplitRfft : public Plan {
 public:
     static std::unique_ptr<const SplitRfft> make(int64_t n);
-    virtual TileMatrix<T> make_matrix() const = 0;
+    virtual TileMatrix<T> make_matrix(int threads) const = 0;
 
-    // Transforms the signal at `position`.
-    virtual void run(const Job<T>& job, const BatchCursor<2>& position, const TileMatrix<T>& matrix,
-                     int threads) const = 0;
+    // Transforms the signal at `position`, on the matrix's threads.
+    virtual void run(const Job<T>& job, const BatchCursor<2>& position,
+                     const TileMatrix<T>& matrix) const = 0;
 };
 
 template <class T>
@@ -44,11 +45,14 @@ template <class T, class Body>
 void for_each_panel(int64_t groups, int64_t length, int threads, const Body& body) {
     const int64_t stride = round_up(length, kLanes<T>) + 1;
     const int64_t grain = ceil_div(kSamplesPerThread, 2 * length * kLanes<T>);
-    parallel_ranges(groups, grain, threads, [&](int64_t begin, int64_t end) {
-        const Buffer<ComplexVec<T>> buffer(std::min<int64_t>(kPanelGroups, end - begin) * stride);
-        for (int64_t first = begin; first < end; first += kPanelGroups) {
-            body(Panel<T>{first, int(std::min<int64_t>(kPanelGroups, end - first)), buffer.data(), stride});
-        }
+    const int sharers = int(std::clamp<int64_t>(groups / grain, 1, threads));
+    const int64_t panels = std::min(groups, round_up(ceil_div(groups, kPanelGroups), sharers));
+    parallel_claims(panels, 1, sharers > 1 ? threads : 1, [&](Claims claims) {
+        const Buffer<ComplexVec<T>> buffer(ceil_div(groups, panels) * stride);
+        claims.for_each([&](int64_t i) {
+            const int64_t first = groups * i / panels;
+            body(Panel<T>{first, int(groups * (i + 1) / panels - first), buffer.data(), stride});
+        });
     });
 }
 

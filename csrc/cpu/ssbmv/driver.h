@@ -5,8 +5,8 @@
 
 #include "batch.h"
 #include "buffer.h"
+#include "claims.h"
 #include "gather.h"
-#include "parallel.h"
 #include "ssbmv/columns.h"
 #include "ssbmv/diagonals.h"
 #include "ssbmv/short_columns.h"
@@ -80,14 +80,15 @@ inline int64_t block_rows(int64_t preferred, int64_t entries, int64_t n, int64_t
 
 template <class Kernel, class T, class Stored>
 void multiply_blocks(const BandProduct& product, const Band<Stored>& first_band) {
-    enum { kA, kX, kY };
+    enum { kA, kX, kY, kOut, kRow, kTracks };
     const TensorView a = product.a, x = product.x, y = product.y, out = product.out;
-    Batch<3> batch;
+    const int64_t n = first_band.n, k = first_band.k, entries = out.extent() / n;
+    const int64_t rows = block_rows(Kernel::preferred_rows(k), entries, n, k, product.threads);
+    Batch<kTracks> blocks;
+    blocks.add_outer(ceil_div(n, rows), {0, 0, 0, 0, rows});
     for (int64_t axis = 1; axis < out.rank(); ++axis)
-        batch.add_outer(out.size(axis), {a.stride(axis + 1), x.stride(axis), y.stride(axis)});
-    const int64_t n = first_band.n, k = first_band.k, entries = batch.count();
-    const int64_t rows = block_rows(Kernel::preferred_rows(k), entries, n, k, product.threads),
-                  blocks = ceil_div(n, rows);
+        blocks.add_outer(out.size(axis),
+                         {a.stride(axis + 1), x.stride(axis), y.stride(axis), out.stride(axis), 0});
     const int64_t out_bytes = item_bytes(out.dtype());
     const Converter narrow =
         out_bytes < int64_t(sizeof(T)) ? converter(Dtype::Float32, out.dtype()) : nullptr;
@@ -95,13 +96,13 @@ void multiply_blocks(const BandProduct& product, const Band<Stored>& first_band)
     advise_huge_pages(out_data, entries * n * out_bytes);
 
     const int64_t grain = kElementsPerThread / (rows * (k + 1));
-    parallel_ranges(entries * blocks, grain, product.threads, [&](int64_t task, int64_t last_task) {
+    parallel_claims(blocks.count(), grain, product.threads, [&](Claims claims) {
         Band<Stored> band = first_band;
         Kernel kernel(band, rows);
         VectorReader<T> x_reader(x, rows + 2 * (k + kRowAlignment)), y_reader(y, rows);
         const Buffer<T> unrounded = narrow ? Buffer<T>(rows) : Buffer<T>();
-        int64_t entry = task / blocks, begin = task % blocks * rows;
-        for (BatchCursor<3> cursor(batch, entry); task < last_task; ++task) {
+        claims.for_each(blocks, [&](const BatchCursor<kTracks>& cursor) {
+            const int64_t begin = cursor.offset(kRow);
             const int64_t end = std::min(n, begin + rows), reach = k + kRowAlignment;
             band.origin = cursor.offset(kA);
             const Window<T> xs = x_reader.read(cursor.offset(kX), std::max<int64_t>(0, begin - reach),
@@ -111,17 +112,12 @@ void multiply_blocks(const BandProduct& product, const Band<Stored>& first_band)
                 const Window<T> window = y_reader.read(cursor.offset(kY), begin, end);
                 ys = window.memory.data + (window.origin + begin);
             }
-            char* to = out_data + (entry * n + begin) * out_bytes;
+            char* to = out_data + (cursor.offset(kOut) + begin) * out_bytes;
             T* const results = narrow ? unrounded.data() : reinterpret_cast<T*>(to);
             kernel.multiply(band, xs, begin, end,
                             {results, ys, T(product.alpha), T(product.beta), end - begin});
             if (narrow) narrow(results, 1, end - begin, to);
-            if ((begin = end) == n) {
-                begin = 0;
-                ++entry;
-                cursor.next();
-            }
-        }
+        });
     });
 }
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "buffer.h"
-#include "parallel.h"
+#include "claims.h"
 #include "prefetch.h"
 #include "problem.h"
 #include "reflector.h"
@@ -233,12 +233,12 @@ template <class Group>
 void factor_in_groups(const Problem& problem, int threads) {
     const int64_t count = problem.batch.count();
     const int64_t grain = kElementsPerThread / (Group::kMatrices * problem.rows * problem.columns);
-    parallel_ranges(ceil_div(count, Group::kMatrices), grain, threads, [&](int64_t first, int64_t end) {
+    parallel_claims(ceil_div(count, Group::kMatrices), grain, threads, [&](Claims claims) {
         const Group group(problem);
-        for (int64_t entry = first * Group::kMatrices; entry < end * Group::kMatrices;
-             entry += Group::kMatrices) {
+        claims.for_each([&](int64_t task) {
+            const int64_t entry = task * Group::kMatrices;
             group.solve(entry, std::min(Group::kMatrices, count - entry));
-        }
+        });
     });
 }
 

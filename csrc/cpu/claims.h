@@ -1,0 +1,99 @@
+// Equal shares of tasks, with stealing. A thread meets the same data from call to call, and so finds it in
+// its cache, yet one that wakes late or runs on a slower core does not hold up the rest.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+#include "batch.h"
+#include "buffer.h"
+#include "parallel.h"
+
+namespace ascend_ops {
+
+// A thread's supply of tasks: its own share piece by piece, then what its neighbours have left of theirs.
+class Claims {
+public:
+    // On a cache line that only its owner touches until the end is near.
+    struct alignas(kCacheLineBytes) Share {
+        std::atomic<int64_t> next;
+        int64_t end;
+    };
+
+    struct Pool {
+        Share* shares;
+        int count, owners;  // OpenMP may grant fewer threads than there are shares
+        int64_t piece;
+        int64_t
+            reserved;  // a share's last tasks, which its owner does sooner than a thief fetches their data
+    };
+
+    struct Range {
+        int64_t begin, end;
+        explicit operator bool() const { return begin < end; }
+    };
+
+    Claims(const Pool& pool, int worker) : pool_(pool), worker_(worker) {}
+
+    // Empty once nothing is left.
+    Range next() {
+        const bool all_owned = pool_.owners == pool_.count;
+        for (; visit_ < (all_owned ? std::min(pool_.count, 1 + kNeighbours) : pool_.count); ++visit_) {
+            Share& share = pool_.shares[(worker_ + visit_) % pool_.count];
+            const bool stealing = visit_ > 0 && all_owned;
+            if (stealing && share.next.load(std::memory_order_relaxed) + pool_.reserved >= share.end)
+                continue;
+            const int64_t begin = share.next.fetch_add(pool_.piece, std::memory_order_relaxed);
+            if (begin < share.end) return {begin, std::min(begin + pool_.piece, share.end)};
+        }
+        return {0, 0};
+    }
+
+    // Calls body(task).
+    template <class Body>
+    void for_each(const Body& body) {
+        while (const Range range = next()) {
+            for (int64_t task = range.begin; task < range.end; ++task) body(task);
+        }
+    }
+
+    // Calls body(position), for tasks that are the entries of a batch.
+    template <int Operands, class Body>
+    void for_each(const Batch<Operands>& batch, const Body& body) {
+        while (const Range range = next()) {
+            BatchCursor<Operands> position(batch, range.begin);
+            for (int64_t task = range.begin; task < range.end; ++task, position.next()) body(position);
+        }
+    }
+
+private:
+    // Each visit is a cache miss, so a thief does not go round a whole large team.
+    static constexpr int kNeighbours = 3;
+
+    Pool pool_;
+    int worker_, visit_ = 0;
+};
+
+// Calls body(claims) once on each thread. A thread is worth waking for no fewer than `grain` tasks.
+template <class Body>
+void parallel_claims(int64_t tasks, int64_t grain, int threads, const Body& body) {
+    if (tasks <= 0) return;
+    const int count = int(std::min<int64_t>(tasks / std::max<int64_t>(1, grain), threads));
+    if (count <= 1) {
+        Claims::Share all{{0}, tasks};
+        return body(Claims({&all, 1, 1, tasks, 0}, 0));
+    }
+    const Buffer<Claims::Share> buffer(count);
+    Claims::Share* const shares = buffer.data();
+    for (int i = 0; i < count; ++i) {
+        new (shares + i)
+            Claims::Share{{detail::share_begin(tasks, i, count)}, detail::share_begin(tasks, i + 1, count)};
+    }
+    const int64_t piece = std::max(ceil_div(tasks, 32 * count), grain / 4), reserved = tasks / (12 * count);
+    detail::run_team(count, threads, [=, &body](int worker, int workers) {
+        body(Claims({shares, count, workers, piece, reserved}, worker));
+    });
+}
+
+}  // namespace ascend_ops
