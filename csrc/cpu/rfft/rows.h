@@ -17,6 +17,7 @@ struct Rows {
     using Element = std::conditional_t<Parts == 1, Vec<T>, ComplexVec<T>>;
     static constexpr int L = kLanes<T>;
     static constexpr int kTile = L / Parts;  // elements in a square that is transposed at once
+    static constexpr int kStrip = 16 / sizeof(T) / Parts;  // and in the narrower pieces of a row's end
 
     Value* starts[L];
     int64_t stride;
@@ -24,8 +25,9 @@ struct Rows {
     // Calls use(j, element j of every row) for each j < count; near the end, maybe twice.
     template <class Use>
     SIMD_INLINE void read(int64_t count, Stream ahead, const Use& use) const {
-        if (stride == Parts && count >= kTile) {
-            for (int64_t next = 0; next < count; next += kTile) {
+        if (stride == Parts && count >= kStrip) {
+            const int64_t tiled = tiled_part(count);
+            for (int64_t next = 0; next < tiled; next += kTile) {
                 const int64_t j = std::min(next, count - kTile);
                 ahead.fetch<L * kVectorBytes>();
                 Vec<T> tile[L];
@@ -34,6 +36,14 @@ struct Rows {
                 transpose(tile);
 #pragma GCC unroll 16
                 for (int i = 0; i < kTile; ++i) use(j + i, element(tile + i * Parts));
+            }
+            for (int64_t next = tiled; next < count; next += kStrip) {
+                const int64_t j = std::min(next, count - kStrip);
+                ahead.fetch<L * 16>();
+                Vec<T> strip[kStrip * Parts];
+                load_strip(starts, j * Parts, strip);
+#pragma GCC unroll 4
+                for (int i = 0; i < kStrip; ++i) use(j + i, element(strip + i * Parts));
             }
         } else if (adjacent()) {
             for (int64_t j = 0; j < count; ++j) {
@@ -54,8 +64,9 @@ struct Rows {
     // Sets element j of every row to make(j) for each j < count.
     template <class Make>
     SIMD_INLINE void write(int64_t count, Stream ahead, const Make& make) const {
-        if (stride == Parts && count >= kTile) {
-            for (int64_t next = 0; next < count; next += kTile) {
+        if (stride == Parts && count >= kStrip) {
+            const int64_t tiled = tiled_part(count);
+            for (int64_t next = 0; next < tiled; next += kTile) {
                 const int64_t j = std::min(next, count - kTile);
                 ahead.fetch<L * kVectorBytes>();
                 Vec<T> tile[L];
@@ -64,6 +75,14 @@ struct Rows {
                 transpose(tile);
 #pragma GCC unroll 16
                 for (int lane = 0; lane < L; ++lane) store(starts[lane] + j * Parts, tile[lane]);
+            }
+            for (int64_t next = tiled; next < count; next += kStrip) {
+                const int64_t j = std::min(next, count - kStrip);
+                ahead.fetch<L * 16>();
+                Vec<T> strip[kStrip * Parts];
+#pragma GCC unroll 4
+                for (int i = 0; i < kStrip; ++i) take_apart(make(j + i), strip + i * Parts);
+                store_strip(starts, j * Parts, strip);
             }
         } else if (adjacent()) {
             for (int64_t j = 0; j < count; ++j) {
@@ -84,6 +103,12 @@ struct Rows {
     }
 
 private:
+    // A long end is a last tile that overlaps the one before it.
+    static int64_t tiled_part(int64_t count) {
+        const int64_t end = uint64_t(count) % kTile;
+        return count > kTile && end > kTile / 2 ? count : count - end;
+    }
+
     // The rows are neighbouring columns of a matrix, so nothing needs transposing.
     bool adjacent() const {
         bool all = true;

@@ -65,13 +65,13 @@ SIMD_INLINE V collect_row(const V* packed, V collected) {
     }
 }
 
-// One block from each of the addresses from, from + step, ...
-template <int N, class T>
-SIMD_INLINE Vec<T, N> load_blocks(const T* from, int64_t step) {
+// Block i comes from address(First + i).
+template <class T, int N, int First = 0, class Address>
+SIMD_INLINE Vec<T, N> load_blocks(const Address& address) {
     constexpr int blocks = N * sizeof(T) / 16;
 #if defined(__AVX2__)
     // Inserts straight from memory, which GCC does not find by itself.
-    [[maybe_unused]] const auto block = [=](int i) { return __m128(load<T, N / blocks>(from + i * step)); };
+    [[maybe_unused]] const auto block = [&](int i) { return __m128(load<T, N / blocks>(address(First + i))); };
     if constexpr (blocks == 2)
         return Vec<T, N>(_mm256_insertf128_ps(_mm256_castps128_ps256(block(0)), block(1), 1));
 #if defined(__AVX512F__)
@@ -82,21 +82,20 @@ SIMD_INLINE Vec<T, N> load_blocks(const T* from, int64_t step) {
 #endif
 #endif
     if constexpr (blocks == 1) {
-        return load<T, N>(from);
+        return load<T, N>(address(First));
     } else {
-        return concatenate(load_blocks<N / 2>(from, step),
-                           load_blocks<N / 2>(from + blocks / 2 * step, step));
+        return concatenate(load_blocks<T, N / 2, First>(address), load_blocks<T, N / 2, First + blocks / 2>(address));
     }
 }
 
-template <class V>
-SIMD_INLINE void store_blocks(ElementOf<V>* to, int64_t step, V v) {
+template <int First = 0, class V, class Address>
+SIMD_INLINE void store_blocks(const Address& address, V v) {
     constexpr int blocks = sizeof(V) / 16;
     if constexpr (blocks == 1) {
-        store(to, v);
+        store(address(First), v);
     } else {
-        store_blocks(to, step, low_half(v));
-        store_blocks(to + blocks / 2 * step, step, high_half(v));
+        store_blocks<First>(address, low_half(v));
+        store_blocks<First + blocks / 2>(address, high_half(v));
     }
 }
 }  // namespace detail
@@ -120,8 +119,10 @@ SIMD_INLINE void load_transposed(const ElementOf<V>* from, int64_t stride, V* co
     for (int c = 0; c < Columns; c += B) {
         V rows[B];
 #pragma GCC unroll 16
-        for (int r = 0; r < B; ++r)
-            rows[r] = detail::load_blocks<kLanesOf<V>>(detail::opaque(from + r * stride) + c, B * stride);
+        for (int r = 0; r < B; ++r) {
+            const auto* const row = detail::opaque(from + r * stride) + c;
+            rows[r] = detail::load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return row + i * B * stride; });
+        }
         detail::transpose_blocks(rows);
 #pragma GCC unroll 16
         for (int r = 0; r < B; ++r) columns[c + r] = rows[r];
@@ -161,8 +162,27 @@ SIMD_INLINE void store_transposed(ElementOf<V>* to, int64_t stride, const V* col
         for (int r = 0; r < B; ++r) rows[r] = columns[c + r];
         detail::transpose_blocks(rows);
 #pragma GCC unroll 16
-        for (int r = 0; r < B; ++r) detail::store_blocks(to + r * stride + c, B * stride, rows[r]);
+        for (int r = 0; r < B; ++r) detail::store_blocks([=](int i) { return to + (r + i * B) * stride + c; }, rows[r]);
     }
+}
+
+// columns[c][r] = rows[r][offset + c], for the columns of one 16-byte block.
+template <class V>
+SIMD_INLINE void load_strip(const ElementOf<V>* const* rows, int64_t offset, V* columns) {
+    constexpr int B = detail::kBlockLanes<V>;
+#pragma GCC unroll 4
+    for (int r = 0; r < B; ++r)
+        columns[r] = detail::load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return rows[r + i * B] + offset; });
+    detail::transpose_blocks(columns);
+}
+
+// The inverse of load_strip. Spoils the columns.
+template <class V>
+SIMD_INLINE void store_strip(ElementOf<V>* const* rows, int64_t offset, V* columns) {
+    constexpr int B = detail::kBlockLanes<V>;
+    detail::transpose_blocks(columns);
+#pragma GCC unroll 4
+    for (int r = 0; r < B; ++r) detail::store_blocks([=](int i) { return rows[r + i * B] + offset; }, columns[r]);
 }
 
 }  // namespace ascend_ops
