@@ -33,10 +33,17 @@ public:
                 }
             }
         }
+        for (int column = 0; column < L; ++column) {
+            for (int i = 0; i < L / 2; ++i) {
+                const Complex<T> root = roots.at<T>((height_ / 2 + i * height_) * column % n);
+                middle_roots_[column][2 * i] = root.re;
+                middle_roots_[column][2 * i + 1] = root.im;
+            }
+        }
     }
 
     int64_t work_length() const { return columns_->work_length(); }
-    int64_t bytes() const override { return columns_->bytes() + table_bytes(twiddles_); }
+    int64_t bytes() const override { return sizeof *this + columns_->bytes() + table_bytes(twiddles_); }
 
     template <bool Inverse>
     __attribute__((noinline)) void run(const Job<T>& job, const BatchCursor<2>& position,
@@ -72,17 +79,31 @@ public:
                 sink.template write_whole<true>((i + L / 2) * height + row, bins[i + L / 2]);
             }
         }
+        if (height % 2 == 0) {
+            const Vec<T> bins = middle_bins(reinterpret_cast<const T*>(&work[height / 2].re));
+            sink.write_spaced(height / 2, height, bins);
+        }
         sink.finish();
     }
 
 private:
-    // The columns are real, so half the rows suffice. The last group overlaps the one before it.
-    int64_t rows() const { return height_ / 2 + 1; }
+    // The middle row is real and has only L / 2 bins, so a product with their roots spares it a whole group.
+    SIMD_INLINE Vec<T> middle_bins(const T* row) const {
+        Vec<T> sums[2] = {};
+#pragma GCC unroll 16
+        for (int column = 0; column < L; ++column)
+            sums[column % 2] = multiply_add(broadcast(row[column]), middle_roots_[column], sums[column % 2]);
+        return sums[0] + sums[1];
+    }
+
+    // The columns are real, so the rows above the middle suffice. The last group overlaps the one before it.
+    int64_t rows() const { return (height_ + 1) / 2; }
     int64_t first_row(int64_t group) const { return std::min(group * L, rows() - L); }
 
     int64_t height_;
     std::unique_ptr<const LaneRfft<T>> columns_;
     std::vector<ComplexVec<T>> twiddles_;  // [row group][column - 1]
+    Vec<T> middle_roots_[L];  // [column], a bin in each pair of lanes
 };
 
 }  // namespace

@@ -162,7 +162,7 @@ double across_lanes_cost(int64_t n) {
 double interlaced_cost(int64_t n, int lanes) {
     if (n % lanes != 0 || n < 2 * lanes * lanes || n > kMaxInterlacedLength) return INFINITY;
     const int64_t height = n / lanes;
-    return 60 + real_cost(height) + 15 * round_up(height / 2 + 1, lanes);
+    return 60 + real_cost(height) + 15 * round_up((height + 1) / 2, lanes) + 2 * lanes;
 }
 
 }  // namespace ascend_ops::fft

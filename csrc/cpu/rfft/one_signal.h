@@ -152,6 +152,21 @@ public:
         }
     }
 
+    // Bins k, k + step and so on, one in each pair of lanes, all between 0 and n / 2. The output is contiguous.
+    SIMD_INLINE void write_spaced(int64_t k, int64_t step, Vec<T> pairs) const {
+        T parts[L];
+        store(parts, pairs * scale_);
+#pragma GCC unroll 8
+        for (int i = 0; i < L; i += 2, k += step) {
+            if constexpr (Inverse) {
+                output_[k] = parts[i] - parts[i + 1];
+                output_[n_ - k] = parts[i] + parts[i + 1];
+            } else {
+                std::memcpy(output_ + 2 * k, parts + i, 2 * sizeof(T));
+            }
+        }
+    }
+
     // Only lanes begin to end - 1, to any output.
     template <bool Mirrored>
     SIMD_INLINE void write(int64_t k, ComplexVec<T> z, int begin, int end) const {
