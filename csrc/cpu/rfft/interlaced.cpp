@@ -57,8 +57,6 @@ public:
         Stream next_input(job.input + next.offset(kInput)), next_output(job.output + next.offset(kOutput));
         for (int64_t first = 0; first < last_row + L; first += L, twiddles += L - 1) {
             const int64_t row = std::min(first, last_row);
-            next_input.fetch<2 * L * kVectorBytes>();
-            next_output.fetch<2 * L * kVectorBytes>();
             Vec<T> re[L], im[L];
 #pragma GCC unroll 16
             for (int i = 0; i < L; ++i) re[i] = work[row + i].re;
@@ -69,12 +67,14 @@ public:
             ComplexVec<T> bins[L];
             small_dft<L>(
                 [&](int column) __attribute__((always_inline)) {
+                    next_input.fetch<2 * kVectorBytes>();
                     const ComplexVec<T> z{re[column], im[column]};
                     return column == 0 ? z : z * twiddles[column - 1];
                 },
                 bins);
 #pragma GCC unroll 8
             for (int i = 0; i < L / 2; ++i) {
+                next_output.fetch<4 * kVectorBytes>();
                 sink.template write_whole<false>(i * height + row, bins[i]);
                 sink.template write_whole<true>((i + L / 2) * height + row, bins[i + L / 2]);
             }

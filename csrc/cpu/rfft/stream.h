@@ -1,4 +1,5 @@
-// Prefetching, spread over a loop that is busy with something else.
+// Prefetching, spread over a loop that is busy with something else. A burst would fill the queue of misses
+// and stall the core.
 #pragma once
 
 #include <cstdint>
