@@ -25,9 +25,9 @@ struct Tiles {
     ComplexVec<T>& operator[](uint64_t j) const { return first[j / kLanes<T> * stride + j % kLanes<T>]; }
 
     // The tile that is visited a few after the one of element j.
-    SIMD_INLINE void prefetch_past(int64_t j) const {
+    SIMD_INLINE Stream ahead_of(int64_t j) const {
         constexpr int kTilesAhead = std::max(2, 32 / kLanes<T>);
-        Stream(first, (j / kLanes<T> + kTilesAhead) * stride).fetch<kLanes<T> * sizeof *first>();
+        return Stream(first, (j / kLanes<T> + kTilesAhead) * stride);
     }
 
     // After the last reading of the tile of element j. A line that two cores hold is up to ten times slower
@@ -45,15 +45,21 @@ struct Tiles {
         constexpr int L = kLanes<T>;
         for (int64_t k = count; k % L != 0; ++k) data[k] = zeros<T>();
         for (int64_t k = 0; k < count; k += L) {
-            prefetch_past(k);
+            Stream ahead = ahead_of(k);
             ComplexVec<T>* const tile = &(*this)[k];
             Vec<T> square[L];
             load_transposed(reinterpret_cast<const T*>(&data[k].re), 2 * L, square);
 #pragma GCC unroll 16
-            for (int i = 0; i < L; ++i) tile[i].re = square[i];
+            for (int i = 0; i < L; ++i) {
+                ahead.fetch<kVectorBytes>();
+                tile[i].re = square[i];
+            }
             load_transposed(reinterpret_cast<const T*>(&data[k].im), 2 * L, square);
 #pragma GCC unroll 16
-            for (int i = 0; i < L; ++i) tile[i].im = square[i];
+            for (int i = 0; i < L; ++i) {
+                ahead.fetch<kVectorBytes>();
+                tile[i].im = square[i];
+            }
         }
     }
 };
@@ -119,10 +125,13 @@ public:
         };
         int64_t j = 0;
         for (; j + L <= count; j += L) {
-            rows.prefetch_past(j);
+            Stream ahead = rows.ahead_of(j);
             const ComplexVec<T>* const tile = &rows[j];
 #pragma GCC unroll 16
-            for (int i = 0; i < L; ++i) turn(j + i, tile[i]);
+            for (int i = 0; i < L; ++i) {
+                ahead.fetch<sizeof *tile>();
+                turn(j + i, tile[i]);
+            }
             rows.consume(j);
         }
         for (int64_t i = j; i < count; ++i) turn(i, rows[i]);

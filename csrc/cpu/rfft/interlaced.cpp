@@ -103,7 +103,7 @@ private:
     int64_t height_;
     std::unique_ptr<const LaneRfft<T>> columns_;
     std::vector<ComplexVec<T>> twiddles_;  // [row group][column - 1]
-    Vec<T> middle_roots_[L];  // [column], a bin in each pair of lanes
+    Vec<T> middle_roots_[L];               // [column], a bin in each pair of lanes
 };
 
 }  // namespace

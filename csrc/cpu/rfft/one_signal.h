@@ -152,7 +152,8 @@ public:
         }
     }
 
-    // Bins k, k + step and so on, one in each pair of lanes, all between 0 and n / 2. The output is contiguous.
+    // Bins k, k + step and so on, one in each pair of lanes, all between 0 and n / 2. The output is
+    // contiguous.
     SIMD_INLINE void write_spaced(int64_t k, int64_t step, Vec<T> pairs) const {
         T parts[L];
         store(parts, pairs * scale_);

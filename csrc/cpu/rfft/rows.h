@@ -16,7 +16,7 @@ struct Rows {
     using T = std::remove_const_t<Value>;
     using Element = std::conditional_t<Parts == 1, Vec<T>, ComplexVec<T>>;
     static constexpr int L = kLanes<T>;
-    static constexpr int kTile = L / Parts;  // elements in a square that is transposed at once
+    static constexpr int kTile = L / Parts;                // elements in a square that is transposed at once
     static constexpr int kStrip = 16 / sizeof(T) / Parts;  // and in the narrower pieces of a row's end
 
     Value* starts[L];
@@ -29,13 +29,15 @@ struct Rows {
             const int64_t tiled = tiled_part(count);
             for (int64_t next = 0; next < tiled; next += kTile) {
                 const int64_t j = std::min(next, count - kTile);
-                ahead.fetch<L * kVectorBytes>();
                 Vec<T> tile[L];
 #pragma GCC unroll 16
                 for (int lane = 0; lane < L; ++lane) tile[lane] = load(starts[lane] + j * Parts);
                 transpose(tile);
 #pragma GCC unroll 16
-                for (int i = 0; i < kTile; ++i) use(j + i, element(tile + i * Parts));
+                for (int i = 0; i < kTile; ++i) {
+                    ahead.fetch<Parts * kVectorBytes>();
+                    use(j + i, element(tile + i * Parts));
+                }
             }
             for (int64_t next = tiled; next < count; next += kStrip) {
                 const int64_t j = std::min(next, count - kStrip);
@@ -68,10 +70,12 @@ struct Rows {
             const int64_t tiled = tiled_part(count);
             for (int64_t next = 0; next < tiled; next += kTile) {
                 const int64_t j = std::min(next, count - kTile);
-                ahead.fetch<L * kVectorBytes>();
                 Vec<T> tile[L];
 #pragma GCC unroll 16
-                for (int i = 0; i < kTile; ++i) take_apart(make(j + i), tile + i * Parts);
+                for (int i = 0; i < kTile; ++i) {
+                    ahead.fetch<Parts * kVectorBytes>();
+                    take_apart(make(j + i), tile + i * Parts);
+                }
                 transpose(tile);
 #pragma GCC unroll 16
                 for (int lane = 0; lane < L; ++lane) store(starts[lane] + j * Parts, tile[lane]);

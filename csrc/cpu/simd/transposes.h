@@ -71,7 +71,9 @@ SIMD_INLINE Vec<T, N> load_blocks(const Address& address) {
     constexpr int blocks = N * sizeof(T) / 16;
 #if defined(__AVX2__)
     // Inserts straight from memory, which GCC does not find by itself.
-    [[maybe_unused]] const auto block = [&](int i) { return __m128(load<T, N / blocks>(address(First + i))); };
+    [[maybe_unused]] const auto block = [&](int i) {
+        return __m128(load<T, N / blocks>(address(First + i)));
+    };
     if constexpr (blocks == 2)
         return Vec<T, N>(_mm256_insertf128_ps(_mm256_castps128_ps256(block(0)), block(1), 1));
 #if defined(__AVX512F__)
@@ -84,7 +86,8 @@ SIMD_INLINE Vec<T, N> load_blocks(const Address& address) {
     if constexpr (blocks == 1) {
         return load<T, N>(address(First));
     } else {
-        return concatenate(load_blocks<T, N / 2, First>(address), load_blocks<T, N / 2, First + blocks / 2>(address));
+        return concatenate(load_blocks<T, N / 2, First>(address),
+                           load_blocks<T, N / 2, First + blocks / 2>(address));
     }
 }
 
@@ -121,7 +124,8 @@ SIMD_INLINE void load_transposed(const ElementOf<V>* from, int64_t stride, V* co
 #pragma GCC unroll 16
         for (int r = 0; r < B; ++r) {
             const auto* const row = detail::opaque(from + r * stride) + c;
-            rows[r] = detail::load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return row + i * B * stride; });
+            rows[r] =
+                detail::load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return row + i * B * stride; });
         }
         detail::transpose_blocks(rows);
 #pragma GCC unroll 16
@@ -162,7 +166,8 @@ SIMD_INLINE void store_transposed(ElementOf<V>* to, int64_t stride, const V* col
         for (int r = 0; r < B; ++r) rows[r] = columns[c + r];
         detail::transpose_blocks(rows);
 #pragma GCC unroll 16
-        for (int r = 0; r < B; ++r) detail::store_blocks([=](int i) { return to + (r + i * B) * stride + c; }, rows[r]);
+        for (int r = 0; r < B; ++r)
+            detail::store_blocks([=](int i) { return to + (r + i * B) * stride + c; }, rows[r]);
     }
 }
 
@@ -172,7 +177,8 @@ SIMD_INLINE void load_strip(const ElementOf<V>* const* rows, int64_t offset, V* 
     constexpr int B = detail::kBlockLanes<V>;
 #pragma GCC unroll 4
     for (int r = 0; r < B; ++r)
-        columns[r] = detail::load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return rows[r + i * B] + offset; });
+        columns[r] =
+            detail::load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return rows[r + i * B] + offset; });
     detail::transpose_blocks(columns);
 }
 
@@ -182,7 +188,8 @@ SIMD_INLINE void store_strip(ElementOf<V>* const* rows, int64_t offset, V* colum
     constexpr int B = detail::kBlockLanes<V>;
     detail::transpose_blocks(columns);
 #pragma GCC unroll 4
-    for (int r = 0; r < B; ++r) detail::store_blocks([=](int i) { return rows[r + i * B] + offset; }, columns[r]);
+    for (int r = 0; r < B; ++r)
+        detail::store_blocks([=](int i) { return rows[r + i * B] + offset; }, columns[r]);
 }
 
 }  // namespace ascend_ops
