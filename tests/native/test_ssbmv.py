@@ -1,4 +1,4 @@
-"""What only the native ssbmv has: four kernels, their vector and block boundaries, and threads."""
+"""What only the native ssbmv has: five kernels, their vector and block boundaries, and threads."""
 
 import math
 
@@ -16,7 +16,7 @@ def spaced(a):
 
 
 LAYOUTS = {"diagonals": lambda a: a, "columns": oracle.column_major, "spaced": spaced}
-WIDTHS = [*range(11), 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 200]
+WIDTHS = [*range(13), 15, 16, 17, 24, 25, 31, 32, 33, 48, 49, 63, 64, 65, 127, 128, 129, 200]
 
 pytestmark = pytest.mark.parametrize("upper", [True, False], ids=["upper", "lower"])
 each_layout = pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
@@ -30,7 +30,7 @@ def whole_numbers(tensor):
 @pytest.mark.parametrize("dtype", [torch.float16, torch.float32, torch.float64], ids=str)
 def test_every_term_is_counted_once(upper, dtype):
     for k in WIDTHS:
-        for n in {1, k + 1, k + 2, k + 35, 2 * k + 67, 512, 1100 + k % 3 * 1600, 8256 if k <= 16 else 1}:
+        for n in {1, k + 1, k + 2, k + 35, 2 * k + 67, 512, 1100 + k % 3 * 1600, 8257 if k <= 64 else 1}:
             a = whole_numbers(oracle.band(n, k, upper, dtype=dtype))
             x = whole_numbers(torch.randn(n, dtype=dtype))
             expected = oracle.ssbmv(a, x, upper=upper).to(dtype)
@@ -38,7 +38,7 @@ def test_every_term_is_counted_once(upper, dtype):
                 assert torch.equal(ssbmv(placed, x, upper=upper), expected), (n, k, placed.stride())
 
 
-@pytest.mark.parametrize("k", [1, 2, 3, 7, 21, 130])
+@pytest.mark.parametrize("k", [1, 2, 3, 7, 13, 21, 50, 130])
 @each_layout
 def test_an_infinity_stays_within_the_band(layout, upper, k):
     n = 4200
@@ -52,7 +52,16 @@ def test_an_infinity_stays_within_the_band(layout, upper, k):
 
 @pytest.mark.parametrize(
     ("batch", "n", "k"),
-    [((), 70_001, 2), ((), 20_011, 6), ((), 9001, 21), ((), 2003, 300), ((3,), 1500, 131), ((1500,), 37, 9)],
+    [
+        ((), 70_001, 2),
+        ((), 20_011, 6),
+        ((), 9001, 13),
+        ((), 9001, 21),
+        ((), 9002, 61),
+        ((), 2003, 300),
+        ((3,), 1500, 131),
+        ((1500,), 37, 9),
+    ],
     ids=str,
 )
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32], ids=str)

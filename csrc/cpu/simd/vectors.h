@@ -156,10 +156,10 @@ SIMD_INLINE V shift_up(V below, V v) {
     return V(shuffle<kLanesOf<V>>(MaskOf<V>(below), MaskOf<V>(v), [](int i) { return kLanesOf<V> - 1 + i; }));
 }
 
-// All but the first lane of v, then the first of `above`.
-template <class V>
+// All but the first Lanes of v, then as many of `above`.
+template <int Lanes = 1, class V>
 SIMD_INLINE V shift_down(V v, V above) {
-    return V(shuffle<kLanesOf<V>>(MaskOf<V>(v), MaskOf<V>(above), [](int i) { return i + 1; }));
+    return V(shuffle<kLanesOf<V>>(MaskOf<V>(v), MaskOf<V>(above), [](int i) { return i + Lanes; }));
 }
 
 // a0 b0 a1 b1 ..., over two vectors.

@@ -37,13 +37,9 @@ public:
         const int64_t inner_first = std::min(std::max(begin, band.upper ? round_up(k, N) + N : N), stop);
         const int64_t inner_stop =
             std::max(inner_first, std::min(end, (band.upper ? n : n - k) - 2 * N) & -kGroup);
-        add_columns<Part::Edge>(band, x, first, inner_first, begin, end);
-        if (k < 3 * N) {
-            add_columns<Part::Short>(band, x, inner_first, inner_stop, begin, end);
-        } else {
-            add_columns<Part::Long>(band, x, inner_first, inner_stop, begin, end);
-        }
-        add_columns<Part::Edge>(band, x, inner_stop, stop, begin, end);
+        add_columns<true>(band, x, first, inner_first, begin, end);
+        add_columns<false>(band, x, inner_first, inner_stop, begin, end);
+        add_columns<true>(band, x, inner_stop, stop, begin, end);
         const T *const sums = sums_.data() + margin_, *const dots = dots_.data();
         for (int64_t i = 0; i < end - begin; i += N) output.put(i, load(sums + i) + load(dots + i));
     }
@@ -53,13 +49,9 @@ private:
     static constexpr int kStepBytes = kGroup * N * sizeof(Stored);
     using Masks = RunMasks<T>;
 
-    // Short columns have too few whole vectors to be worth a loop without masks.
-    enum class Part { Edge, Short, Long };
-
-    template <Part Columns>
+    template <bool AtEdge>
     __attribute__((noinline)) void add_columns(const Band<Stored> band, const Window<T> x, int64_t first,
                                                int64_t stop, int64_t begin, int64_t end) {
-        constexpr bool kAtEdge = Columns == Part::Edge;
         const int64_t n = band.n, k = band.k, a_step = band.column_stride - 1;
         T *const sums = sums_.data() + margin_, *const dots = dots_.data();
         const auto stored = masks_.table();
@@ -69,10 +61,10 @@ private:
         for (int64_t column = first; column < stop;
              column += kGroup, top += kGroup, a_at += kGroup * a_step) {
             // A borrowed column is wanted only for what it adds to the rows of this block.
-            const bool owned = !kAtEdge || (column >= begin && column < end);
-            const int64_t columns = kAtEdge ? std::min<int64_t>(kGroup, n - column) : kGroup;
+            const bool owned = !AtEdge || (column >= begin && column < end);
+            const int64_t columns = AtEdge ? std::min<int64_t>(kGroup, n - column) : kGroup;
             int64_t row = top, row_stop = top + kGroup - 1 + k;
-            if constexpr (kAtEdge) {
+            if constexpr (AtEdge) {
                 row = std::max(row, owned ? 0 : begin);
                 row_stop = std::min(row_stop, owned ? n : end);
             }
@@ -84,24 +76,23 @@ private:
             for (int c = 0; c < kGroup; ++c)
                 factors[c] = broadcast(c < columns ? x.memory.data[x.origin + column + c] : T(0));
             const auto add_masked = [&]() __attribute__((always_inline)) {
-                const Vec<T> xs = x.memory.template load<T, kAtEdge>(x.origin + row);
+                const Vec<T> xs = x.memory.template load<T, AtEdge>(x.origin + row);
                 Vec<T> sum{};
 #pragma GCC unroll 4
                 for (int c = 0; c < kGroup; ++c) {
                     if (c >= columns) break;
                     auto mask = stored[row - top - c];
-                    if constexpr (kAtEdge) mask &= Masks::first_lanes(n - row);
+                    if constexpr (AtEdge) mask &= Masks::first_lanes(n - row);
                     const Vec<T> a =
-                        in_register(band.memory.template load<T, kAtEdge>(a_at + c * a_step + row));
+                        in_register(band.memory.template load<T, AtEdge>(a_at + c * a_step + row));
                     column_dots[c] = Masks::multiply_add_in(mask, a, xs, column_dots[c]);
                     sum = Masks::multiply_add_in(mask, a, factors[c], sum);
                 }
                 store(sums + (row - begin), load(sums + (row - begin)) + sum);
             };
 
-            constexpr bool kAllMasked = Columns == Part::Short;
-            for (; !kAllMasked && row < std::min(row_stop, top + kGroup - 1); row += N) add_masked();
-            for (; !kAllMasked && row <= last_whole; row += N) {
+            for (; row < std::min(row_stop, top + kGroup - 1); row += N) add_masked();
+            for (; row <= last_whole; row += N) {
                 // Columns are too short for the hardware to follow, so later ones are fetched at the pace of
                 // these.
                 const int64_t ahead = (a_at + top + kGroup * (row - top)) * int64_t(sizeof(Stored)) + lead;

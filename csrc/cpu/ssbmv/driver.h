@@ -10,6 +10,7 @@
 #include "ssbmv/columns.h"
 #include "ssbmv/diagonals.h"
 #include "ssbmv/short_columns.h"
+#include "ssbmv/sliding_columns.h"
 #include "ssbmv/wide_diagonals.h"
 #include "tensor.h"
 
@@ -145,15 +146,16 @@ void multiply_bands(const BandProduct& product) {
                             product.upper};
     if (product.alpha == 0) return multiply_blocks<ZeroKernel<Stored, T>, T>(product, band);
     const bool in_columns = band.row_stride == 1 && band.column_stride > band.k;
+    // Shorter columns leave too many lanes empty: transposing them into diagonals is quicker.
+    if (in_columns && band.k >= std::min(kLanes<T>, 12)) {
+        using Sliding = SlidingColumnKernel<Stored, T>;
+        if (Sliding::suits(n, band.k)) return multiply_blocks<Sliding, T>(product, band);
+        return multiply_blocks<ColumnKernel<Stored, T>, T>(product, band);
+    }
     if constexpr (std::is_same_v<Stored, T>) {
         // Its padded strips would be most of a small matrix.
-        if (in_columns && band.k > 0 && band.k <= kLanes<T> && n >= 512)
-            return multiply_short_columns(product, band);
+        if (in_columns && band.k > 0 && n >= 512) return multiply_short_columns(product, band);
     }
-    // Short columns are mostly edge, the more so in a small matrix: transposing them into diagonals is
-    // quicker.
-    const bool long_columns = band.k >= std::min(kLanes<T>, n < 256 ? 16 : 10);
-    if (in_columns && long_columns) return multiply_blocks<ColumnKernel<Stored, T>, T>(product, band);
     using Wide = WideDiagonalKernel<Stored, T>;
     if (band.column_stride == 1 && band.k >= Wide::kGroup) return multiply_blocks<Wide, T>(product, band);
     multiply_blocks<DiagonalKernel<Stored, T>, T>(product, band);
