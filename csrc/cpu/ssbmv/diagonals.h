@@ -153,6 +153,9 @@ private:
                 const int64_t lanes = AtEdge ? std::min<int64_t>(band.n - (j + v * N + d), N) : N;
                 if (lanes <= 0) break;
                 const Vec<int32_t> in_matrix = AtEdge ? lane_indices<T>() < int32_t(lanes) : ~Vec<int32_t>{};
+                // A panel has more streams than the hardware follows.
+                if (v * N % kLine == 0)
+                    prefetch(band.memory.data, (a_at + d * a_step + v * N + 6 * kLine) * sizeof(Stored));
                 const Vec<T> a = in_register(
                     masked(band.memory.template load<T, AtEdge>(a_at + d * a_step + v * N), in_matrix));
                 const Vec<T> xs = masked(x.memory.template load<T, AtEdge>(x_at + d + v * N), in_matrix);
