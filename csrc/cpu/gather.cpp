@@ -26,17 +26,23 @@ SIMD_INLINE void cover(int64_t count, int64_t width, const Body& body) {
     body(count - width);
 }
 
-template <class T>
+// By the narrowest vector that covers a row: a wider one would mostly straddle two cache lines.
+template <class T, int N = 16 / sizeof(T)>
 void repeat_rows(const T* from, Tile tile, T* to, int64_t pitch) {
     const auto repeat = [&](int64_t columns) __attribute__((always_inline)) {
 #pragma GCC unroll 4
         for (int64_t r = 0; r < tile.rows; ++r) {
-            const Vec<T> value = broadcast(from[r * tile.row_stride]);
-            for (int64_t c = 0; c < columns; c += kLanes<T>) store(to + r * pitch + c, value);
+            const Vec<T, N> value = broadcast<T, N>(from[r * tile.row_stride]);
+            for (int64_t c = 0; c < columns; c += N) store(to + r * pitch + c, value);
         }
     };
     // Rows of one vector would spend most of their time on the inner loop's bookkeeping.
-    tile.columns <= kLanes<T> ? repeat(1) : repeat(tile.columns);
+    if (tile.columns <= N) return repeat(1);
+    if constexpr (N < kLanes<T>) {
+        repeat_rows<T, 2 * N>(from, tile, to, pitch);
+    } else {
+        repeat(tile.columns);
+    }
 }
 
 // How many columns can be read `height` rows deep without passing the tile's last element.
