@@ -4,6 +4,7 @@ import functools
 import multiprocessing
 import os
 import re
+import statistics
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import torch
 
 import torch_ascend_ops as ops
 
-from .timing import best_seconds
+from .timing import best_seconds, warm_sample
 
 noise = torch.randn
 # Each makes a call whose work is proportional to its argument.
@@ -26,7 +27,7 @@ JOBS: dict[str, Callable[[int], Callable[[], object]]] = {
 
 
 def _line(label: str, figure: str, target: str, met: bool) -> None:
-    print(f"| {label:<44} | {figure:>9} | {target}: {'met' if met else 'MISSED'} |", flush=True)
+    print(f"| {label:<48} | {figure:>9} | {target}: {'met' if met else 'MISSED'} |", flush=True)
 
 
 def overhead() -> None:
@@ -44,6 +45,11 @@ def overhead() -> None:
         _line(f"{name}, 16 elements", f"{1e6 * seconds:.1f} µs", "≤ 12 µs", seconds <= 12e-6)
 
 
+def _seconds_on(threads: int, call: Callable[[], object]) -> float:
+    torch.set_num_threads(threads)
+    return warm_sample(call)
+
+
 def thread_scaling(threads: int) -> None:
     compute_bound = [
         ("tsqr", (65536, 64)),
@@ -51,20 +57,25 @@ def thread_scaling(threads: int) -> None:
         ("tsqr", (32, 1024, 32)),
         ("tsqr", (12, 768, 192)),
     ]
-    compute_bound += [("rfft", (1040, 1024)), ("rfft", (64, 1009)), ("rfft", (1, 100003))]
+    compute_bound += [("rfft", (1040, 1024)), ("rfft", (64, 1009)), ("rfft", (1, 100003)), ("rfft", (1, 262144))]
     calls = {
         f"{name} {shape}": functools.partial(getattr(ops, name), noise(shape))
         for name, shape in compute_bound
     }
-    # Shapes take turns too, so that a slow spell of the machine cannot cover all samples of one.
-    rounds = {1: [], threads: []}
-    for count in [1, threads] * 30:
-        torch.set_num_threads(count)
-        rounds[count].append(best_seconds(calls, 1))
-    for label in calls:
-        alone, together = (min(seconds[label] for seconds in rounds[count]) for count in (1, threads))
-        gain = alone / together
-        _line(f"{label}, {threads} threads over 1", f"{gain:.2f}×", "≥ 1.6×", gain >= 1.6)
+    # The cores of a shared machine change speed from moment to moment, so both counts are timed back to back,
+    # and often. Shapes take turns, so that a slow spell cannot cover all samples of one.
+    pairs: dict[str, list[tuple[float, float]]] = {label: [] for label in calls}
+    for _ in range(250):
+        for label, call in calls.items():
+            pairs[label].append((_seconds_on(1, call), _seconds_on(threads, call)))
+    for label, samples in pairs.items():
+        alone, together = zip(*samples, strict=True)
+        gains = {
+            "best over best": min(alone) / min(together),
+            "median pair": statistics.median(one / many for one, many in samples),
+        }
+        for method, gain in gains.items():
+            _line(f"{label}, {threads} threads, {method}", f"{gain:.2f}×", "≥ 1.6×", gain >= 1.6)
 
 
 def growth() -> None:
@@ -95,7 +106,7 @@ def scratch_memory() -> None:
 
 
 def main() -> None:
-    print(f"| {'what':<44} |    figure | target |\n|{'-' * 46}|{'-' * 10}:|---|")
+    print(f"| {'what':<48} |    figure | target |\n|{'-' * 50}|{'-' * 10}:|---|")
     with torch.inference_mode():
         torch.set_num_threads(1)
         overhead()

@@ -21,6 +21,12 @@ def _sample(call: Callable[[], object], repeats: int, wait: Callable[[], None]) 
     return (time.perf_counter() - start) / repeats
 
 
+def warm_sample(call: Callable[[], object]) -> float:
+    """One short sample, after a call that fills the caches."""
+    first = _sample(call, 1, lambda: None)
+    return _sample(call, max(1, int(SAMPLE_SECONDS / first)), lambda: None)
+
+
 def _turn(call: Callable[[], object], wait: Callable[[], None]) -> float:
     if torch.get_num_threads() > 1:
         time.sleep(SETTLE_SECONDS)
