@@ -57,7 +57,12 @@ def thread_scaling(threads: int) -> None:
         ("tsqr", (32, 1024, 32)),
         ("tsqr", (12, 768, 192)),
     ]
-    compute_bound += [("rfft", (1040, 1024)), ("rfft", (64, 1009)), ("rfft", (1, 100003)), ("rfft", (1, 262144))]
+    compute_bound += [
+        ("rfft", (1040, 1024)),
+        ("rfft", (64, 1009)),
+        ("rfft", (1, 100003)),
+        ("rfft", (1, 262144)),
+    ]
     calls = {
         f"{name} {shape}": functools.partial(getattr(ops, name), noise(shape))
         for name, shape in compute_bound
