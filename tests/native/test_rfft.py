@@ -145,6 +145,16 @@ def test_plan_cache_is_bounded_in_bytes():
     assert allocated_bytes() - before < 66 << 20
 
 
+def test_workers_keep_no_scratch():
+    n = 1 << 20  # with 4 MB of scratch a thread
+    signals = torch.ones(8, n)
+    rfft(signals[:1], n, 1, 1.0, None)
+    torch.set_num_threads(8)
+    before = allocated_bytes()
+    rfft(signals, n, 1, 1.0, None)
+    assert allocated_bytes() - before < 2 << 20
+
+
 def test_plans_are_evicted_while_other_threads_use_them():
     def transform(thread):
         torch.set_num_threads(1)

@@ -10,6 +10,7 @@
 
 #include "../buffer.h"
 #include "../parallel.h"
+#include "kept_buffer.h"
 #include "lane_fft.h"
 #include "stream.h"
 
@@ -73,21 +74,21 @@ public:
     TileMatrix(int64_t rows, int64_t columns, int threads)
         : stride_(round_up(columns, kLanes<T>) + 1),
           threads_(threads),
-          data_(ceil_div(rows, kLanes<T>) * stride_) {}
+          buffer_(ceil_div(rows, kLanes<T>) * stride_ * sizeof(ComplexVec<T>)) {}
 
     int threads() const { return threads_; }
 
     Tiles<T> row_group(int64_t group) const {
-        return {data_.data() + group * stride_, kLanes<T>, threads_ > 1};
+        return {buffer_.as<ComplexVec<T>>() + group * stride_, kLanes<T>, threads_ > 1};
     }
     Tiles<T> column_group(int64_t group) const {
-        return {data_.data() + group * kLanes<T>, stride_, threads_ > 1};
+        return {buffer_.as<ComplexVec<T>>() + group * kLanes<T>, stride_, threads_ > 1};
     }
 
 private:
     int64_t stride_;
     int threads_;
-    Buffer<ComplexVec<T>> data_;
+    KeptBuffer buffer_;
 };
 
 // Turns and transforms a group of rows. A twiddle is the product of one for the group and one for the lane,
