@@ -25,8 +25,8 @@ public:
         Share* shares;
         int count, owners;  // OpenMP may grant fewer threads than there are shares
         int64_t piece;
-        int64_t
-            reserved;  // a share's last tasks, which its owner does sooner than a thief fetches their data
+        // A share's last tasks, which its owner does sooner than a thief fetches their data.
+        int64_t reserved;
     };
 
     struct Range {

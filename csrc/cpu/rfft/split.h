@@ -45,9 +45,10 @@ template <class T, class Body>
 void for_each_panel(int64_t groups, int64_t length, int threads, const Body& body) {
     const int64_t stride = round_up(length, kLanes<T>) + 1;
     const int64_t grain = ceil_div(kSamplesPerThread, 2 * length * kLanes<T>);
-    const int sharers = int(std::clamp<int64_t>(groups / grain, 1, threads));
+    const int64_t worthwhile = std::max<int64_t>(1, groups / grain),
+                  sharers = std::min<int64_t>(worthwhile, threads);
     const int64_t panels = std::min(groups, round_up(ceil_div(groups, kPanelGroups), sharers));
-    parallel_claims(panels, 1, sharers > 1 ? threads : 1, [&](Claims claims) {
+    parallel_claims(panels, panels / worthwhile, threads, [&](Claims claims) {
         const Buffer<ComplexVec<T>> buffer(ceil_div(groups, panels) * stride);
         claims.for_each([&](int64_t i) {
             const int64_t first = groups * i / panels;
