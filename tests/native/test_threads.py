@@ -12,11 +12,19 @@ from tests.native.threads import with_threads
 
 RUN_ON_SEVEN_THREADS = """
 import torch
-from tests.samples import OPERATORS, sample
+import torch_ascend_ops as ops
+from tests.samples import sample
 
 torch.set_num_threads(7)
-for name in OPERATORS:
-    sample(name, size=2000 if name == "ssbmv" else 200000).run()
+for name in ("tsqr", "rfft", "irfft", "floor_mod", "complex"):
+    sample(name, size=200000).run()
+
+diagonal, x = torch.randn(1, 1 << 20), torch.randn(1 << 20)
+assert torch.equal(ops.ssbmv(diagonal, x), diagonal[0] * x)
+
+small_matrices = torch.randn(50000, 3, 3)
+q, r = ops.tsqr(small_matrices)
+torch.testing.assert_close(q.double() @ r.double(), small_matrices.double(), rtol=0, atol=1e-5)
 """
 
 CALLS_ON_SUBNORMALS = {
