@@ -12,7 +12,7 @@ import torch
 
 import torch_ascend_ops as ops
 
-from .timing import best_seconds, warm_sample
+from .timing import best_seconds, turn
 
 noise = torch.randn
 # Each makes a call whose work is proportional to its argument.
@@ -47,7 +47,7 @@ def overhead() -> None:
 
 def _seconds_on(threads: int, call: Callable[[], object]) -> float:
     torch.set_num_threads(threads)
-    return warm_sample(call)
+    return turn(call)
 
 
 def thread_scaling(threads: int) -> None:
@@ -70,7 +70,7 @@ def thread_scaling(threads: int) -> None:
     # The cores of a shared machine change speed from moment to moment, so both counts are timed back to back,
     # and often. Shapes take turns, so that a slow spell cannot cover all samples of one.
     pairs: dict[str, list[tuple[float, float]]] = {label: [] for label in calls}
-    for _ in range(250):
+    for _ in range(60):
         for label, call in calls.items():
             pairs[label].append((_seconds_on(1, call), _seconds_on(threads, call)))
     for label, samples in pairs.items():

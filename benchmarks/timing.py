@@ -11,6 +11,8 @@ TURN_SECONDS = 0.03
 SETTLE_SECONDS = 0.1
 # A contender this far behind the third best cannot be the fastest peer, and gets no more turns.
 HOPELESS = 5
+# But one turn can be lost whole to a pause of the machine.
+LEAST_TURNS = 3
 
 
 def _sample(call: Callable[[], object], repeats: int, wait: Callable[[], None]) -> float:
@@ -21,13 +23,8 @@ def _sample(call: Callable[[], object], repeats: int, wait: Callable[[], None]) 
     return (time.perf_counter() - start) / repeats
 
 
-def warm_sample(call: Callable[[], object]) -> float:
-    """One short sample, after a call that fills the caches."""
-    first = _sample(call, 1, lambda: None)
-    return _sample(call, max(1, int(SAMPLE_SECONDS / first)), lambda: None)
-
-
-def _turn(call: Callable[[], object], wait: Callable[[], None]) -> float:
+def turn(call: Callable[[], object], wait: Callable[[], None] = lambda: None) -> float:
+    """The best of many samples. The first few pay for the caches and the heap that another call left."""
     if torch.get_num_threads() > 1:
         time.sleep(SETTLE_SECONDS)
     best = _sample(call, 1, wait)
@@ -41,10 +38,10 @@ def best_seconds(
     contenders: Mapping[str, Callable[[], object]], rounds: int, wait: Callable[[], None] = lambda: None
 ) -> dict[str, float]:
     """Each contender's fastest sample. `wait` blocks until an asynchronous device is done."""
-    best = {name: _turn(call, wait) for name, call in contenders.items()}
-    for _ in range(rounds - 1):
+    best = {name: turn(call, wait) for name, call in contenders.items()}
+    for turns in range(1, rounds):
         third = sorted(best.values())[:3][-1]
         for name, call in contenders.items():
-            if best[name] < HOPELESS * third:
-                best[name] = min(best[name], _turn(call, wait))
+            if turns < LEAST_TURNS or best[name] < HOPELESS * third:
+                best[name] = min(best[name], turn(call, wait))
     return best
