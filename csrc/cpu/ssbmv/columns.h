@@ -55,7 +55,7 @@ private:
         const int64_t n = band.n, k = band.k, a_step = band.column_stride - 1;
         T *const sums = sums_.data() + margin_, *const dots = dots_.data();
         const auto stored = masks_.table();
-        const int64_t lead = kGroup * band.column_stride * sizeof(Stored) + 2048;
+        const int64_t lead = kGroup * band.column_stride * sizeof(Stored) + 4096;
         // A[i, column + c] is at a_at + c * a_step + i, for k rows from top + c on.
         int64_t a_at = band.offset(0, first) - first, top = band.upper ? first - k : first + 1;
         for (int64_t column = first; column < stop;
@@ -75,7 +75,15 @@ private:
 #pragma GCC unroll 4
             for (int c = 0; c < kGroup; ++c)
                 factors[c] = broadcast(c < columns ? x.memory.data[x.origin + column + c] : T(0));
+            // Columns are too short for the hardware to follow, so later ones are fetched at the pace of
+            // these.
+            int64_t ahead = (a_at + top) * int64_t(sizeof(Stored)) + lead;
+            const auto fetch_ahead = [&]() __attribute__((always_inline)) {
+                for (int i = 0; i < kStepBytes; i += kCacheLineBytes) prefetch(band.memory.data, ahead + i);
+                ahead += kStepBytes;
+            };
             const auto add_masked = [&]() __attribute__((always_inline)) {
+                fetch_ahead();
                 const Vec<T> xs = x.memory.template load<T, AtEdge>(x.origin + row);
                 Vec<T> sum{};
 #pragma GCC unroll 4
@@ -93,10 +101,7 @@ private:
 
             for (; row < std::min(row_stop, top + kGroup - 1); row += N) add_masked();
             for (; row <= last_whole; row += N) {
-                // Columns are too short for the hardware to follow, so later ones are fetched at the pace of
-                // these.
-                const int64_t ahead = (a_at + top + kGroup * (row - top)) * int64_t(sizeof(Stored)) + lead;
-                for (int i = 0; i < kStepBytes; i += kCacheLineBytes) prefetch(band.memory.data, ahead + i);
+                fetch_ahead();
                 const Vec<T> xs = load(x.memory.data + (x.origin + row));
                 Vec<T> sum{};
 #pragma GCC unroll 4
