@@ -56,8 +56,6 @@ def thread_scaling(threads: int) -> None:
         ("tsqr", (4096, 128)),
         ("tsqr", (32, 1024, 32)),
         ("tsqr", (12, 768, 192)),
-    ]
-    compute_bound += [
         ("rfft", (1040, 1024)),
         ("rfft", (64, 1009)),
         ("rfft", (1, 100003)),

@@ -13,12 +13,13 @@ from tests.native.threads import with_threads
 RUN_ON_SEVEN_THREADS = """
 import torch
 import torch_ascend_ops as ops
-from tests.samples import sample
+from tests.samples import OPERATORS, sample
 
 torch.set_num_threads(7)
-for name in ("tsqr", "rfft", "irfft", "floor_mod", "complex"):
-    sample(name, size=200000).run()
+for name in OPERATORS:
+    sample(name, size=2000 if name == "ssbmv" else 200000).run()
 
+# The samples give these two drivers too little to share.
 diagonal, x = torch.randn(1, 1 << 20), torch.randn(1 << 20)
 assert torch.equal(ops.ssbmv(diagonal, x), diagonal[0] * x)
 
