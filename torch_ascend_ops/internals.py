@@ -1,7 +1,7 @@
 """Every private name of PyTorch that the package relies on."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -22,6 +22,16 @@ without_autocast = torch._C._DisableAutocast
 # What a plain tensor looks like, run or traced. Other subclasses bring operators of their own.
 _EAGER_TENSORS = (torch.Tensor, torch.nn.Parameter)
 PLAIN_TENSORS = (*_EAGER_TENSORS, FakeTensor, FunctionalTensor)
+
+
+def never_compile_alone(function: Callable[..., Any]) -> None:
+    """Dynamo may still inline `function` into a caller, but does not compile it as a frame of its own."""
+    frames: Any = torch._C._dynamo.eval_frame
+    if hasattr(frames, "set_code_exec_strategy"):
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    else:  # torch 2.6
+        frames.skip_code(function.__code__)
 
 
 def apply_at_this_level(function: Any, operator: Operator, args: tuple[Any, ...], kwargs: Any) -> Any:

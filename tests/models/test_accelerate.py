@@ -263,3 +263,15 @@ def test_whisper_feature_extractor(backend):
         actual = extract(speech, **options).input_features
     assert_near(actual, extract(speech, sampling_rate=16000, return_tensors="pt").input_features, 1e-4)
     assert table(calls) == {("torch.stft", OURS): 1}
+
+
+def test_a_graph_break_in_a_loop_leaves_arithmetic_alone():
+    @torch.compile(backend="eager")
+    def arithmetic(x, y):
+        for _ in range(2):
+            if x.sum() > 0:
+                results = x + y, x - y, x * y
+        return results
+
+    with ours.accelerate():
+        assert [t.item() for t in arithmetic(torch.tensor([5.0]), torch.tensor([2.0]))] == [7, 3, 10]

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ..internals import PLAIN_TENSORS
+from ..internals import PLAIN_TENSORS, never_compile_alone
 from . import lowrank
 from .report import TAKEN, Calls, count, open_blocks
 from .substitutes import QR, ROUTES, Route
@@ -39,6 +39,10 @@ class _Mode(torch.overrides.TorchFunctionMode):
             if func is route.function:
                 return _follow(route, args, kwargs or {})
         return func(*args, **kwargs) if kwargs else func(*args)
+
+
+# Dynamo does not guard on `func`, so the first operator's graph would serve every later one.
+never_compile_alone(_Mode.__torch_function__)
 
 
 def _follow(route: Route, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
