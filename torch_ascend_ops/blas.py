@@ -36,8 +36,8 @@ def ssbmv(
         if increment == 0:
             raise ValueError(f"blas.ssbmv: {name} must not be 0")
     band = _addressed("a", a, n, lda, k + 1)
-    source = _addressed("x", x, n, abs(incx), 1)[0]
-    target = _addressed("y", y, n, abs(incy), 1)[0]
+    band = band.unfold(0, k + 1, lda).mT if n else band.view(k + 1, 0)
+    source, target = _vector("x", x, n, abs(incx)), _vector("y", y, n, abs(incy))
     product = operator.ssbmv(
         band, _walked(source, incx), _walked(target, incy), alpha=alpha, beta=beta, upper=uplo in "Uu"
     )
@@ -46,16 +46,19 @@ def ssbmv(
 
 
 def _addressed(name: str, buffer: torch.Tensor, columns: int, pitch: int, rows: int) -> torch.Tensor:
-    """The [rows, columns] view of a column-major buffer."""
+    """The part of a column-major buffer that holds `columns` columns of `rows` elements."""
     check_dtype("blas.ssbmv", name, buffer, FLOATS)
     if buffer.dim() != 1:
         raise ValueError(f"blas.ssbmv: {name} must be flat; got shape {tuple(buffer.shape)}")
-    if columns == 0:
-        return buffer[:0].view(rows, 0)
-    needed = (columns - 1) * pitch + rows
+    needed = (columns - 1) * pitch + rows if columns else 0
     if len(buffer) < needed:
         raise ValueError(f"blas.ssbmv: {name} must have at least {needed} elements; got {len(buffer)}")
-    return buffer[:needed].unfold(0, rows, pitch).mT
+    return buffer[:needed]
+
+
+def _vector(name: str, buffer: torch.Tensor, n: int, step: int) -> torch.Tensor:
+    # A slice: torch.compile turns a write through `unfold` into one that zeroes the elements between.
+    return _addressed(name, buffer, n, step, 1)[::step]
 
 
 def _walked(vector: torch.Tensor, increment: int) -> torch.Tensor:
