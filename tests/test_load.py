@@ -1,6 +1,7 @@
 """Threads, forks, many sizes and too little memory."""
 
 import contextlib
+import multiprocessing
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -64,6 +65,19 @@ def test_forked_data_loader_workers():
         Spectra(), num_workers=2, multiprocessing_context="fork", timeout=120
     )
     assert [batch.item() for batch in loader] == [1024] * 4
+
+
+def first_call_in_a_forked_child():
+    torch.set_num_threads(2)
+    signals = torch.ones(2048, 1024) * 2  # starts PyTorch's pool
+    child = multiprocessing.get_context("fork").Process(target=ops.rfft, args=(signals,), daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+def test_the_first_call_may_come_after_a_fork():
+    in_own_process(first_call_in_a_forked_child)
 
 
 def call_under_a_memory_cap():

@@ -3,3 +3,5 @@
 Each back end has one function an operator. Its arguments are already checked and its outputs are never
 empty, but tensors come with any strides and any admitted dtype. It returns new, contiguous tensors.
 """
+
+from . import threads as threads  # now, so that it hears of every fork

@@ -5,7 +5,8 @@ from ctypes import c_char_p, c_int32, c_void_p
 
 import torch
 
-from .library import DTYPE_CODES, describe, kernel, raise_for_status, thread_count
+from ..threads import thread_count
+from .library import DTYPE_CODES, describe, kernel, raise_for_status
 
 _floor_mod = kernel("cpu_floor_mod", c_char_p, c_char_p, c_void_p, c_int32, c_int32)
 

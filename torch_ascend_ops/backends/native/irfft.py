@@ -4,7 +4,8 @@ from ctypes import c_char_p, c_double, c_int, c_void_p
 
 import torch
 
-from .library import DTYPE_CODES, kernel, raise_for_status, thread_count
+from ..threads import thread_count
+from .library import DTYPE_CODES, kernel, raise_for_status
 from .transforms import cast_used_part, describe
 
 _PARTS = {torch.complex64: torch.float32, torch.complex128: torch.float64}

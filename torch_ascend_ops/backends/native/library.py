@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import os
 import struct
 from collections.abc import Callable
 
@@ -15,21 +14,6 @@ from ..libraries import load_library
 DTYPE_CODES = {dtype: code for code, dtype in enumerate((*FLOATS, *INTEGERS))}
 # A boolean is a byte that holds 0 or 1.
 _STORAGE_CODES = {**DTYPE_CODES, torch.bool: DTYPE_CODES[torch.uint8]}
-
-_forked = False
-
-
-def _note_fork() -> None:
-    global _forked
-    _forked = True
-
-
-os.register_at_fork(after_in_child=_note_fork)
-
-
-def thread_count() -> int:
-    # OpenMP's pool does not survive a fork: more than one thread would hang in the child.
-    return 1 if _forked else torch.get_num_threads()
 
 
 def instruction_set() -> str:

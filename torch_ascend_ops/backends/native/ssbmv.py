@@ -5,7 +5,8 @@ from ctypes import c_char_p, c_double, c_int32
 
 import torch
 
-from .library import describe, kernel, raise_for_status, thread_count
+from ..threads import thread_count
+from .library import describe, kernel, raise_for_status
 
 _ssbmv = kernel("cpu_ssbmv", c_char_p, c_char_p, c_char_p, c_char_p, c_double, c_double, c_int32, c_int32)
 

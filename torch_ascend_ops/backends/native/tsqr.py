@@ -4,7 +4,8 @@ from ctypes import c_char_p, c_int32, c_int64, c_void_p
 
 import torch
 
-from .library import describe, kernel, raise_for_status, thread_count
+from ..threads import thread_count
+from .library import describe, kernel, raise_for_status
 
 _tsqr = kernel("cpu_tsqr", c_char_p, c_void_p, c_void_p, c_int64, c_int32)
 
