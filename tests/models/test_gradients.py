@@ -228,3 +228,15 @@ def test_autocast_does_not_round_derivatives(case):
     expected = both_modes()
     with torch.autocast("cpu", torch.bfloat16):
         assert_near(both_modes(), expected, 0)
+
+
+@pytest.mark.parametrize("scales", [(1e-21, 1e21), (1e21, 1e-21), (1e-30, 1, 1e30, 1e-30, 1e10)])
+def test_tsqr_gradient_with_columns_of_mixed_scales(backend, scales):
+    a, weights = torch.randn(2, 50, len(scales))
+    scales = torch.tensor(scales)
+
+    def gradient(factor, a, weights):
+        return torch.autograd.grad(factor(a.requires_grad_())[0], a, weights)[0]
+
+    expected = gradient(qr, a.double(), weights.double())
+    assert_near(backend.run(gradient, ours.tsqr, a * scales, weights) * scales, expected)

@@ -1,10 +1,12 @@
 import math
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import torch_ascend_ops as ops
 from tests.oracles import rfft as oracle
 from tests.oracles.rfft import METHOD_LENGTHS, NOISE_BOUND, SIGNAL_BOUND, assert_close, noise
 
@@ -128,3 +130,12 @@ def test_every_length(backend, first):
 def test_longest_signals(backend, n):
     check(backend, spectra(2, n=n), n)
     check(backend, oracle.hard_spectra(n), n, norm="ortho", bound=SIGNAL_BOUND)
+
+
+@pytest.mark.parametrize("n", [400, 1009, 4096, 65536, 65537])
+@pytest.mark.parametrize("value", [1e-37, 1e33])
+def test_dividing_by_n_neither_underflows_nor_overflows(backend, n, value):
+    bins, samples = torch.full((n // 2 + 1,), value, dtype=torch.cfloat), torch.full((n,), value)
+    for got in (backend.run(ops.irfft, bins, n), backend.run(ops.rfft, samples, norm="forward")):
+        impulse = np.eye(1, len(got))[0]
+        assert np.linalg.norm(got.cdouble().numpy() / value - impulse) <= 1e-5

@@ -28,12 +28,15 @@ def _invert_by_products(upper: torch.Tensor) -> torch.Tensor:
     """Not every Ascend chip has a triangular solve. Each round doubles the inverted diagonal blocks."""
     size = upper.shape[-1]
     index = torch.arange(size, dtype=torch.int32, device=upper.device)
-    inverse = torch.diag_embed(upper.diagonal(dim1=-2, dim2=-1).reciprocal())
+    # With a unit diagonal, columns of very different scales cannot overflow in the products.
+    diagonal = upper.diagonal(dim1=-2, dim2=-1)
+    unit = upper / diagonal.unsqueeze(-2)
+    inverse = torch.diag_embed(torch.ones_like(diagonal))
     for level in range(max(size - 1, 0).bit_length()):
         block = index // (1 << level)
-        between_pairs = (block[:, None] + 1 == block) & (block % 2 == 1)
-        inverse = inverse - inverse @ (upper * between_pairs) @ inverse
-    return inverse
+        between_pairs = (block[:, None] + 1 == block) & (block & 1 == 1)
+        inverse = inverse - inverse @ (unit * between_pairs) @ inverse
+    return inverse / diagonal.unsqueeze(-1)
 
 
 define("_right_inverse(Tensor r) -> Tensor", kernel=_kernel, fake=_fake)

@@ -27,6 +27,8 @@ from .rfft_steps import (
     adjoint,
 )
 
+_LEAST_EARLY_SCALE = 1 / 32  # leaves the smallest normal number the 18 bits that the error bound needs
+
 
 @dataclass(frozen=True)
 class Signals:
@@ -75,6 +77,12 @@ class Transform:
     def step_scale(self) -> float:
         """In the inverse a bin stands for its mirror image too; the kernels halve the bins that have none."""
         return 2 * self.scale if self.inverse else self.scale
+
+    @property
+    def early_and_late_scale(self) -> tuple[float, float]:
+        """`step_scale` in two factors. Scaling early guards sums from overflow, but costs tiny input bits."""
+        early = max(self.step_scale, _LEAST_EARLY_SCALE)
+        return early, self.step_scale / early
 
 
 class _Level(NamedTuple):
@@ -239,11 +247,11 @@ class CooleyTukey(Staged):
                     factors, replace(source, group=0, row=0), source, target, samples.groups, samples.rows
                 )
             )
-        steps += self.leading_stages(
-            Table(tables.real_dft, (self.n1, transform.step_scale)), self.n1, samples
-        )
+        # The inverse runs these steps backwards, so there the first one is late already.
+        first, last = (transform.step_scale, 1.0) if transform.inverse else transform.early_and_late_scale
+        steps += self.leading_stages(Table(tables.real_dft, (self.n1, first)), self.n1, samples)
         width = 4 * divide_up(self.r, 2)
-        table = Table(tables.last_stage, self.shape if self.folded else (1, 1, 1, self.r))
+        table = Table(tables.last_stage, (*(self.shape if self.folded else (1, 1, 1, self.r)), last))
         steps.append(self.last_stage(table, width, samples.count))
         grid, bins = self.grid(samples.count, width), transform.bins.layout(NumberFormat.INTERLEAVED)
         radices = self.n1, self.n2, self.r
@@ -256,10 +264,10 @@ class Bluestein(Staged):
 
     def forward_steps(self, transform: Transform) -> list[Step]:
         n, signals = transform.n, transform.given.count
-        there = self._chirped_stages(transform, transform.samples, NumberFormat.REAL, n, 1.0)
-        back = self._chirped_stages(
-            transform, transform.bins, NumberFormat.INTERLEAVED, n // 2 + 1, transform.step_scale
-        )
+        early, late = transform.early_and_late_scale
+        on_samples, on_bins = (late, early) if transform.inverse else (early, late)
+        there = self._chirped_stages(transform, transform.samples, NumberFormat.REAL, n, on_samples)
+        back = self._chirped_stages(transform, transform.bins, NumberFormat.INTERLEAVED, n // 2 + 1, on_bins)
         arguments = n, self.n1, self.n2, self.r
         if self.folded:
             return [

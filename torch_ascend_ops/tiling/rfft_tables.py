@@ -69,14 +69,14 @@ def middle_stage(rows: int, n1: int, n2: int) -> torch.Tensor:
     return _floats(_on_planes(_dft(_prefixes(rows, n1, n2), n2, n1 * n2)))
 
 
-def last_stage(rows: int, n1: int, n2: int, r: int) -> torch.Tensor:
+def last_stage(rows: int, n1: int, n2: int, r: int, scale: float) -> torch.Tensor:
     """[k1, k2, (direct or mirrored, q, part), (part, j3)], twiddle factors included.
 
     Mirrored entry q is the conjugate of bin r - 1 - q, which is a bin in the lower half of the spectrum.
     """
     q = np.arange((r + 1) // 2)
     bins = _prefixes(rows, n1, n2)[..., None, None] + n1 * n2 * np.stack([q, r - 1 - q])
-    matrix = _on_planes(_dft(bins, r, n1 * n2 * r))
+    matrix = _on_planes(scale * _dft(bins, r, n1 * n2 * r))
     matrix[:, :, 1, :, 1] *= -1
     return _floats(matrix)
 
