@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import torch_ascend_ops as ops
+from tests.interrupts import interrupts_at_every_line
 from torch_ascend_ops.__main__ import main
 from torch_ascend_ops.backends import selection
 from torch_ascend_ops.backends.ascend.tables import TableCache
@@ -38,6 +39,53 @@ def test_a_block_ends_with_an_exception_too():
         raise KeyError
     call()
     assert len(profile.launches) == 0
+
+
+def test_blocks_end_in_any_order():
+    first, second = ops.simulate(), ops.use_backend("reference")
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    assert selection.current().backend == "reference"
+    second.__exit__(None, None, None)
+    assert selection.current().backend == "native"
+
+
+def test_a_block_decorates_a_function():
+    backend_inside = ops.simulate()(lambda: selection.current().backend)
+    assert [backend_inside(), backend_inside()] == ["simulator"] * 2
+    assert selection.current().backend == "native"
+
+
+@pytest.mark.parametrize("block", [ops.simulate, lambda: ops.use_backend("reference")])
+def test_ctrl_c_at_any_line_of_a_block_leaves_the_earlier_back_end(block):
+    for interrupt in interrupts_at_every_line(block):
+        assert selection.current().backend == "native", interrupt
+
+
+def test_a_block_inside_a_compiled_function_applies_or_says_why_not():
+    def launches(x):
+        with ops.simulate() as profile:
+            ops.complex(x + 1, x)
+        return len(profile.launches)
+
+    compiled = torch.compile(launches, backend="eager")
+    assert [compiled(torch.ones(4)) for _ in range(2)] == [1, 1]
+    torch.compiler.reset()
+    with pytest.raises(RuntimeError, match="enter it around the call"):
+        torch.compile(launches, backend="eager", fullgraph=True)(torch.ones(4))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("record", [torch.export.export, torch.jit.trace])
+def test_a_recorded_program_cannot_hold_a_block(record):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            with ops.use_backend("reference"):
+                return ops.rfft(x)
+
+    with pytest.raises(RuntimeError, match="enter it around the"):
+        record(Model(), (torch.ones(4),))
 
 
 def test_a_block_affects_only_its_thread():

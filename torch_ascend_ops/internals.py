@@ -92,6 +92,18 @@ def is_readable(tensor: torch.Tensor) -> bool:
     )
 
 
+def break_graph(reason: str) -> None:
+    """Under torch.compile, end the graph here. With fullgraph=True, `reason` is the error."""
+    if torch.compiler.is_dynamo_compiling():
+        torch._dynamo.graph_break(msg=reason)
+
+
+def is_recording_a_program() -> bool:
+    """Whether torch.export or torch.jit.trace is running this thread's Python code."""
+    exporting = torch._C._dispatch_tls_is_dispatch_key_included(torch._C.DispatchKey.PreDispatch)
+    return exporting or torch._C._is_tracing()
+
+
 # The functional collectives can be traced. Their Python wrappers change names between releases.
 _collectives = torch.ops._c10d_functional
 

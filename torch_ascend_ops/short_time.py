@@ -9,7 +9,7 @@ from torch.nn.functional import pad
 
 from .dtypes import COMPLEXES, FLOATS, REALS, computing_dtype
 from .internals import is_readable
-from .ops.checks import check_dtype, check_precision, check_same_device
+from .ops.checks import check_dtype, check_not_traced, check_precision, check_same_device
 from .ops.transforms import check_transform
 from .rules.spectra import parts
 
@@ -62,7 +62,9 @@ def stft(
     if samples + (n_fft // 2 * 2 if center else 0) < n_fft:
         raise ValueError(f"stft: n_fft must not exceed the padded input; got {n_fft} for {samples} samples")
 
-    signals = _split(input.to(dtype) if input.is_floating_point() and dtype == torch.float64 else input)
+    # Autocast refuses to concatenate one half type under the other.
+    widens = dtype == torch.float64 or torch.is_autocast_enabled(input.device.type)
+    signals = [signal.to(dtype) if widens else signal for signal in _split(input)]
     if center:
         signals = [_padded(signal, n_fft // 2, pad_mode) for signal in signals]
     elif align_to_window:
@@ -99,6 +101,7 @@ def istft(
     if input.dim() not in (2, 3) or input.numel() == 0:
         raise ValueError(f"istft: input must have 2 or 3 dimensions, none empty; got {tuple(input.shape)}")
     bins, count = input.shape[-2:]
+    check_not_traced("istft", "the number of frames", count)
     onesided = bins != n_fft if onesided is None else onesided
     if bins != (n_fft // 2 + 1 if onesided else n_fft):
         raise ValueError(f"istft: the bins of input must match n_fft and onesided; got {bins} for {n_fft}")
@@ -154,8 +157,6 @@ def _framing(
         raise ValueError(f"{name}: win_length must be from 1 to n_fft; got {width} for {n_fft}")
     dtype = computing_dtype(input.dtype)
     if window is not None:
-        if not isinstance(window, torch.Tensor):
-            raise TypeError(f"{name}: window must be a tensor; got {type(window).__name__}")
         check_dtype(name, "window", window, (*REALS, *COMPLEXES))
         check_same_device(name, "input and window", input, window)
         check_precision(name, "window", window.dtype, input)
@@ -172,6 +173,7 @@ def _whole(name: str, argument: str, size: Any) -> Any:
     """PyTorch also takes a size as a NumPy integer or an integer tensor of one element."""
     if isinstance(size, (int, torch.SymInt)):
         return size
+    check_not_traced(name, argument, size)
     try:
         return operator.index(size)
     except TypeError:

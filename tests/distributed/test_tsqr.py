@@ -169,6 +169,8 @@ def on_disagreement():
         (good.clone().requires_grad_(), "reduced", ValueError, "requires grad"),
         (good.flatten(), "reduced", ValueError, "2 dimensions" if odd_one else "rank 1 was given bad"),
         (good.int(), "reduced", TypeError if odd_one else ValueError, "int32" if odd_one else "rank 1"),
+        (None, "reduced", TypeError if odd_one else ValueError, "a tensor" if odd_one else "rank 1"),
+        (good.numpy(), "reduced", TypeError if odd_one else ValueError, "a tensor" if odd_one else "rank 1"),
     ]:
         with pytest.raises(error, match=message):
             ours.distributed.tsqr(a if odd_one else good, mode=mode if odd_one else "reduced")

@@ -169,6 +169,39 @@ def test_reported_faults_give_the_same_bits_when_compiled():
         assert actual[9].signbit().tolist() == [False, True]
 
 
+@pytest.mark.parametrize("incy, expected", [(2, [1, 9, 2, 9]), (-2, [2, 9, 1, 9]), (3, [1, 9, 9, 2])])
+def test_compiled_blas_writes_only_the_elements_that_it_addresses(incy, expected):
+    y, x = torch.full((4,), 9.0), torch.tensor([1.0, 2])
+    compiled = torch.compile(ours.blas.ssbmv, backend="aot_eager", fullgraph=True)
+    compiled("U", 2, 0, 1.0, torch.ones(2), 1, x, 1, 0.0, y, incy)
+    assert y.tolist() == expected
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: ours.rfft(x, n=x.shape[-1]),
+        lambda x: ours.irfft(x, n=x.shape[-1]),
+        lambda x: ours.stft(x, x.shape[-1], return_complex=True),
+        lambda x: ours.istft(x + 0j, 4),
+        lambda x: ours.ssbmv(x, x[0], alpha=1 / x.shape[-1]),
+    ],
+)
+def test_tracing_refuses_to_freeze_a_size(call):
+    with pytest.raises(RuntimeError, match="trace would freeze"):
+        torch.jit.trace(call, torch.randn(3, 8))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
+def test_a_trace_follows_the_sizes_that_it_accepts():
+    def model(x):
+        return ours.rfft(x), ours.stft(x, 4, return_complex=True), ours.floor_mod(9 * x, x.shape[-1])
+
+    longer = torch.randn(2, 13)
+    assert_near(torch.jit.trace(model, torch.randn(3, 8))(longer), model(longer), 0)
+
+
 def test_forward_mode_and_torch_func_inside_a_compiled_function():
     functions = [real(CASES[name].function) for name in ["tsqr wide", "rfft even", "floor_mod by a number"]]
 

@@ -197,3 +197,10 @@ def test_istft_errors(error, message, options):
 def test_float64_is_refused_on_ascend(ascend_backend):
     with pytest.raises(TypeError, match=r"stft: .*float64"):
         ascend_backend.run(ours.stft, SIGNAL.double(), 8, return_complex=True)
+
+
+def test_stft_of_one_half_type_under_autocast_to_the_other():
+    signal = torch.randn(40).half()
+    with torch.autocast("cpu", torch.bfloat16):
+        spectrum = ours.stft(signal, 8, window=torch.ones(8), return_complex=True)
+    assert_near(spectrum, torch.stft(signal.double(), 8, window=torch.ones(8), return_complex=True))

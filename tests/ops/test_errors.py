@@ -6,7 +6,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 import torch_ascend_ops as ops
-from tests.samples import sample
+from tests.samples import OPERATORS, sample
 
 
 def ones(*shape, dtype=torch.float32):
@@ -105,3 +105,33 @@ def test_bad_input_is_refused(backend, name, args, kwargs, error, message):
 @table(BAD_ON_ASCEND)
 def test_what_ascend_cannot_do_is_refused(ascend_backend, name, args, kwargs, error, message):
     check_refused(ascend_backend, name, args, kwargs, error, message)
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+@pytest.mark.parametrize("kept_bytes", [0, 8])
+def test_a_tensor_that_outgrew_its_storage_is_refused(backend, name, kept_bytes):
+    call = sample(name, size=8)
+    for position in range(len(call.arguments)):
+        arguments = [backend.place(tensor.clone()) for tensor in call.arguments]
+        arguments[position].untyped_storage().resize_(kept_bytes)
+        with pytest.raises(ValueError, match=f"^{name}: a tensor's storage must hold"):
+            call.operator(*arguments)
+
+
+def test_r_of_an_absurd_expansion_is_refused(backend):
+    with pytest.raises(ValueError, match=f"at most {2**40} elements; got {2**62}"):
+        ops.tsqr(backend.place(ones(1)).expand(2**62, 1), mode="r")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda array: ops.stft(array, 4, return_complex=True),
+        lambda array: ops.stft(ones(8), 8, window=array, return_complex=True),
+        lambda array: ops.istft(array, 4),
+        lambda array: ops.blas.ssbmv("U", 2, 0, 1.0, array, 1, ones(2), 1, 0.0, ones(2), 1),
+    ],
+)
+def test_an_array_is_told_to_be_a_tensor(call):
+    with pytest.raises(TypeError, match="must be a tensor; got ndarray"):
+        call(ones(8).numpy())

@@ -1,16 +1,17 @@
 """Which back end computes a call."""
 
-import contextlib
 import functools
 import importlib
 import os
 import threading
-from collections.abc import Callable, Collection, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 
-from ..tiling.soc import DEFAULT_SOC, SOCS
+from ..internals import is_recording_a_program
+from ..scopes import Scope, Undo, scope
+from ..tiling.soc import DEFAULT_SOC, SOCS, Soc
 from .ascend.device import Device
 
 if TYPE_CHECKING:
@@ -29,48 +30,73 @@ def _from_environment(variable: str, choices: Collection[str], default: str) -> 
     return _one_of(choices, os.environ.get(variable) or default, variable)
 
 
-class _Selection(threading.local):
-    backend = _from_environment("TORCH_ASCEND_OPS_BACKEND", BACKENDS, "native")
-    soc = SOCS[_from_environment("TORCH_ASCEND_OPS_SOC", SOCS, DEFAULT_SOC)]
-    profiles: tuple["Profile", ...] = ()
+class Choice(NamedTuple):
+    backend: str
+    soc: Soc
+    profiles: tuple["Profile", ...]
 
 
-selection = _Selection()
+_DEFAULT = Choice(
+    _from_environment("TORCH_ASCEND_OPS_BACKEND", BACKENDS, "native"),
+    SOCS[_from_environment("TORCH_ASCEND_OPS_SOC", SOCS, DEFAULT_SOC)],
+    (),
+)
 
 
-@contextlib.contextmanager
-def _selected(**settings: object) -> Iterator[None]:
-    previous = {name: getattr(selection, name) for name in settings}
-    vars(selection).update(settings)
-    try:
-        yield
-    finally:
-        vars(selection).update(previous)
+class _Open(threading.local):
+    def __init__(self) -> None:
+        # Not a stack, since the blocks of asyncio tasks end in any order.
+        self.choices: dict[object, Choice] = {None: _DEFAULT}
 
 
-def use_backend(name: str) -> contextlib.AbstractContextManager[None]:
+_open = _Open()
+
+
+def current() -> Choice:
+    """That of the latest block which this thread has open."""
+    return next(reversed(_open.choices.values()))
+
+
+def _choose(function: str, choice: Choice, undo: Undo) -> None:
+    if is_recording_a_program():
+        raise RuntimeError(
+            f"{function}: an exported or traced program cannot hold it; enter it around the run"
+        )
+    block = object()
+    undo.append(functools.partial(_open.choices.pop, block, None))
+    _open.choices[block] = choice
+
+
+def use_backend(name: str) -> Scope[None]:
     """Compute this thread's CPU tensors with "native", "reference" or "simulator" inside the block."""
-    return _selected(backend=_one_of(BACKENDS, name, "use_backend: name"))
+    _one_of(BACKENDS, name, "use_backend: name")
+    return scope("use_backend", lambda undo: _choose("use_backend", current()._replace(backend=name), undo))
 
 
-@contextlib.contextmanager
-def simulate(soc: str | None = None) -> Iterator["Profile"]:
+def simulate(soc: str | None = None) -> Scope["Profile"]:
     """Run this thread's CPU tensors through the AscendC kernels on a model of the chip `soc`.
 
     The default chip is that of an enclosing block, else TORCH_ASCEND_OPS_SOC, else Ascend910B3.
     Yields a profile of the launches made inside the block; its times are modelled, not measured.
     """
-    from .ascend.profile import Profile
 
-    chip = selection.soc if soc is None else SOCS[_one_of(SOCS, soc, "simulate: soc")]
-    profile = Profile(chip)
-    with _selected(backend="simulator", soc=chip, profiles=(*selection.profiles, profile)):
-        yield profile
+    def begin(undo: Undo) -> "Profile":
+        from .ascend.profile import Profile
+
+        chip = current().soc if soc is None else SOCS[_one_of(SOCS, soc, "simulate: soc")]
+        profile = Profile(chip)
+        _choose("simulate", Choice("simulator", chip, (*current().profiles, profile)), undo)
+        return profile
+
+    return scope("simulate", begin)
 
 
 def runs_on_ascend(tensor: torch.Tensor) -> bool:
     """Whether the AscendC kernels, and so their limits, apply. Fake tensors count as their device."""
-    return selection.backend == "simulator" if tensor.is_cpu else tensor.device.type == "npu"
+    if not tensor.is_cpu:
+        return tensor.device.type == "npu"
+    # Dynamo would guard on the open blocks. The operators repeat every check that it skips.
+    return not torch.compiler.is_dynamo_compiling() and current().backend == "simulator"
 
 
 def compute(operator: str, placed: torch.Tensor) -> Callable[..., Any]:
@@ -79,11 +105,12 @@ def compute(operator: str, placed: torch.Tensor) -> Callable[..., Any]:
         from .ascend.npu import npu_device
 
         return functools.partial(_on_device, npu_device(placed.device), operator)
-    if selection.backend == "simulator":
+    backend, soc, profiles = current()
+    if backend == "simulator":
         from .ascend.simulator import SimulatedDevice
 
-        return functools.partial(_on_device, SimulatedDevice(selection.soc, selection.profiles), operator)
-    return _function(selection.backend, operator)
+        return functools.partial(_on_device, SimulatedDevice(soc, profiles), operator)
+    return _function(backend, operator)
 
 
 def _on_device(device: Device, operator: str, *arguments: object) -> Any:

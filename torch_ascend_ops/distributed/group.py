@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 import torch.distributed as dist
 
-from ..backends.selection import selection
+from ..backends.selection import current
 from ..dtypes import FLOATS, computing_dtype
 from ..internals import all_gather
 from ..ops.tsqr import QR, check
@@ -48,7 +48,7 @@ def _digest(value: object) -> int:
 
 def _describe(a: torch.Tensor, mode: str) -> _Header:
     check(a, mode, None)
-    on_cpu = selection.backend, selection.soc, torch.backends.cpu.get_cpu_capability()
+    on_cpu = current().backend, current().soc, torch.backends.cpu.get_cpu_capability()
     return _Header(
         valid=1,
         rows=a.shape[-2],
@@ -61,12 +61,19 @@ def _describe(a: torch.Tensor, mode: str) -> _Header:
     )
 
 
+def _header_device(a: object, group: dist.ProcessGroup) -> torch.device:
+    """The group decides its kind, so that every rank uses the same transport whatever it was given."""
+    kinds = [pair.partition(":")[0] for pair in dist.get_backend_config(group).split(",")]
+    kind = "cpu" if "cpu" in kinds else kinds[0]
+    return a.device if isinstance(a, torch.Tensor) and a.device.type == kind else torch.device(kind)
+
+
 def _agree(a: torch.Tensor, mode: str, group: dist.ProcessGroup) -> Spread:
     mine = _Header()
     try:
         mine = _describe(a, mode)
     finally:  # a rank with bad arguments still takes part, or the others would wait for it
-        gathered = all_gather(torch.tensor(mine, dtype=torch.int64, device=a.device), group)
+        gathered = all_gather(torch.tensor(mine, dtype=torch.int64, device=_header_device(a, group)), group)
         headers = [_Header(*fields) for fields in gathered.tolist()]
 
     first = headers[0]

@@ -9,6 +9,8 @@ from ..dtypes import DOUBLES
 
 
 def check_dtype(operator: str, name: str, tensor: torch.Tensor, admitted: Sequence[torch.dtype]) -> None:
+    if not isinstance(tensor, torch.Tensor):
+        raise TypeError(f"{operator}: {name} must be a tensor; got {type(tensor).__name__}")
     if tensor.dtype not in admitted:
         choices = ", ".join(str(dtype).removeprefix("torch.") for dtype in admitted)
         raise TypeError(f"{operator}: {name} must be one of {choices}; got {tensor.dtype}")
@@ -22,6 +24,24 @@ def check_precision(operator: str, name: str, dtype: torch.dtype, placed: torch.
 def check_same_device(operator: str, names: str, first: torch.Tensor, second: torch.Tensor) -> None:
     if not (first.is_cpu and second.is_cpu) and first.device != second.device:
         raise ValueError(f"{operator}: {names} must be on one device; got {first.device} and {second.device}")
+
+
+def check_storage(operator: str, tensor: torch.Tensor) -> None:
+    """Sharded training frees a parameter's storage and keeps its shape. Only for real tensors."""
+    if tensor.numel():
+        last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
+        needed = (int(tensor.storage_offset()) + last + 1) * tensor.element_size()
+        if (held := tensor.untyped_storage().nbytes()) < needed:
+            raise ValueError(f"{operator}: a tensor's storage must hold its {needed} bytes; got {held}")
+
+
+def check_not_traced(operator: str, name: str, number: object) -> None:
+    """Under torch.jit.trace a size is a tensor, whose value the dispatcher would record as a constant."""
+    if isinstance(number, torch.Tensor) and torch.jit.is_tracing():  # type: ignore[attr-defined]
+        raise RuntimeError(
+            f"{operator}: torch.jit.trace would freeze {name}; use torch.export, or trace PyTorch's own "
+            "function and run the result inside accelerate()"
+        )
 
 
 def broadcast(operator: str, names: str, first: Sequence[int], second: Sequence[int]) -> Sequence[int]:

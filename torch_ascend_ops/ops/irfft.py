@@ -4,7 +4,7 @@ import torch
 
 from ..backends.selection import compute
 from ..dtypes import COMPLEXES, REALS, computing_dtype
-from .checks import check_dtype
+from .checks import check_dtype, check_not_traced
 from .registry import define, prepare_for
 from .transforms import check_axis, check_transform, scale_of, shape_with
 
@@ -18,6 +18,7 @@ def irfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None
     n / 2 for even n, are ignored. Anything narrower than complex64 is computed and returned in float32.
     """
     prepare_for(x)
+    check_not_traced("irfft", "n", n)
     return torch.ops.ascend.irfft.default(x, n, dim, norm)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import torch
 
+from .checks import check_storage
+
 # Exported programs name these schemas: they may only gain arguments, with defaults.
 library = torch.library.Library("ascend", "DEF")
 
@@ -11,8 +13,15 @@ library = torch.library.Library("ascend", "DEF")
 def define(schema: str, *, kernel: Callable[..., object], fake: Callable[..., object]) -> None:
     name = schema.partition("(")[0]
     library.define(schema, tags=(torch.Tag.pt2_compliant_tag,))
-    library.impl(name, kernel, "CPU")
-    library.impl(name, kernel, "PrivateUse1")
+
+    def checked(*args: object, **kwargs: object) -> object:
+        for argument in args:
+            if isinstance(argument, torch.Tensor):
+                check_storage(name.partition(".")[0], argument)
+        return kernel(*args, **kwargs)
+
+    library.impl(name, checked, "CPU")
+    library.impl(name, checked, "PrivateUse1")
     torch.library.register_fake(f"ascend::{name}", fake, lib=library)
 
 

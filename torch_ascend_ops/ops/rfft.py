@@ -4,7 +4,7 @@ import torch
 
 from ..backends.selection import compute
 from ..dtypes import REALS, spectrum_dtype
-from .checks import check_dtype
+from .checks import check_dtype, check_not_traced
 from .registry import define, prepare_for
 from .transforms import check_axis, check_transform, scale_of, shape_with
 
@@ -15,6 +15,7 @@ def rfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None 
     `n` trims or pads with zeros. Half types and integers are computed in float32 and give complex64.
     """
     prepare_for(x)
+    check_not_traced("rfft", "n", n)
     return torch.ops.ascend.rfft.default(x, n, dim, norm)
 
 

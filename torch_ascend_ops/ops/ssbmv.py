@@ -4,7 +4,7 @@ import torch
 
 from ..backends.selection import compute
 from ..dtypes import FLOATS
-from .checks import broadcast, check_dtype, check_precision, check_same_device
+from .checks import broadcast, check_dtype, check_not_traced, check_precision, check_same_device
 from .registry import define, prepare_for
 
 
@@ -35,6 +35,8 @@ def _check_constant(alpha: object, beta: object) -> None:
     """The dispatcher would take a tensor's value, and silently leave it without a gradient."""
     if getattr(alpha, "requires_grad", False) or getattr(beta, "requires_grad", False):
         raise TypeError("ssbmv: alpha and beta must be numbers; got a tensor that requires a gradient")
+    check_not_traced("ssbmv", "alpha", alpha)
+    check_not_traced("ssbmv", "beta", beta)
 
 
 def check(a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None) -> tuple[tuple[int, ...], torch.dtype]:

@@ -10,6 +10,7 @@ from .checks import check_dtype, check_precision
 from .registry import define, prepare_for
 
 ASCEND_MAX_COLUMNS = 1024
+MAX_ELEMENTS = 1 << 40  # an expanded input can be this large with no output to refuse it
 
 
 class QR(NamedTuple):
@@ -60,6 +61,8 @@ def _kernel(
     if a.numel() == 0:
         return _fake(a, mode=mode, block_size=block_size)
     check(a, mode, block_size)
+    if a.numel() > MAX_ELEMENTS:
+        raise ValueError(f"tsqr: a may have at most {MAX_ELEMENTS} elements; got {a.numel()}")
     return compute("tsqr", a)(a, mode != "r", block_size)
 
 
