@@ -20,7 +20,7 @@ CXX_FILES = $(shell find csrc tests -name '*.h' -o -name '*.cpp' -o -name '*.asc
 
 .NOTPARALLEL:
 .PHONY: demo test build build-dev lint test-python test-cpu-builds test-torch-npu test-npu test-long \
-	test-aarch64 test-sanitizers bench bench-scaling bench-model clean
+	test-aarch64 test-sanitizers bench bench-jobs bench-scaling bench-model clean
 
 demo: build $(VENV)/.examples
 	python -m examples.demo
@@ -112,6 +112,15 @@ test-sanitizers: $(VENV)/.test
 bench: build $(VENV)/.bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
 		python -m benchmarks.measured --json build/bench.json --chart build/bench.png $(ARGS)
+
+# Other people's packages, without the dependencies that would bring another torch.
+$(VENV)/.jobs: $(VENV)/.base
+	$(VENV)/bin/pip install -q --group jobs
+	$(VENV)/bin/pip install -q --no-deps demucs
+	touch $@
+
+bench-jobs: build $(VENV)/.jobs
+	python -m benchmarks.jobs $(ARGS)
 
 bench-scaling: build
 	python -m benchmarks.scaling

@@ -4,7 +4,7 @@ import itertools
 import sys
 
 
-def interrupts_at_every_line(block):
+def interrupts_at_every_line(block, every=1):
     """Enter and leave `block()`, interrupted one step later each time. Yields while the error is alive."""
 
     def enter_and_leave():
@@ -12,7 +12,7 @@ def interrupts_at_every_line(block):
             pass
 
     enter_and_leave()  # so that nothing is imported below
-    for steps in itertools.count():
+    for steps in itertools.count(0, every):
         remaining = itertools.count(steps, -1)
 
         def trace(frame, event, _, remaining=remaining):

@@ -24,12 +24,14 @@ def untimed(monkeypatch, tmp_path):
 )
 def test_each_job_meets_its_bound(example, result, capsys):
     example.run()
-    assert result in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert result in printed and "PyTorch:" not in printed
+    assert ("1  torch_ascend_ops" in printed) == (example is not smoothing)
 
 
 def test_a_wrong_result_stops_the_demo():
     with pytest.raises(SystemExit, match="past its bound"):
-        report.report("", lambda: torch.ones(1), ("", list), report.relative_error(np.zeros(1)), "", 0.5)
+        report.report("", lambda: torch.ones(1), report.relative_error(np.zeros(1)), "", 0.5)
 
 
 @pytest.mark.parametrize(

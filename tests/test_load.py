@@ -2,8 +2,6 @@
 
 import contextlib
 import multiprocessing
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,6 +10,7 @@ import torch
 
 import torch_ascend_ops as ops
 from tests.native.threads import with_threads
+from tests.processes import in_own_process
 from tests.samples import OPERATORS, sample
 
 SCOPES = [
@@ -20,14 +19,6 @@ SCOPES = [
     lambda: ops.simulate("Ascend910B3"),
     lambda: ops.simulate("Ascend950PR_9579"),
 ]
-
-
-def in_own_process(function, *arguments):
-    code = f"from tests.test_load import *; {function.__name__}(*{arguments})"
-    ran = subprocess.run(
-        [sys.executable, "-c", code], cwd=Path(__file__).parents[1], capture_output=True, text=True
-    )
-    assert ran.returncode == 0, ran.stderr
 
 
 def status_bytes(field):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from . import blas
 from . import rules as rules
-from .acceleration.mode import accelerate
+from .acceleration.blocks import accelerate, disable, enable
 from .backends.selection import simulate, use_backend
 from .ops.complex import complex
 from .ops.floor_mod import floor_mod
@@ -33,6 +33,8 @@ __all__ = [
     "accelerate",
     "blas",
     "complex",
+    "disable",
+    "enable",
     "floor_mod",
     "irfft",
     "istft",

@@ -1,7 +1,7 @@
 """Every private name of PyTorch that the package relies on."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -9,8 +9,6 @@ from torch._C._functorch import (
     get_single_level_autograd_function_allowed,
     set_single_level_autograd_function_allowed,
 )
-from torch._subclasses.fake_tensor import FakeTensor
-from torch._subclasses.functional_tensor import FunctionalTensor
 
 if TYPE_CHECKING:
     from torch.distributed import ProcessGroup
@@ -18,20 +16,55 @@ if TYPE_CHECKING:
 Operator = torch._ops.OpOverload
 SingleLevelFunction = torch.autograd.function._SingleLevelFunction
 without_autocast = torch._C._DisableAutocast
+without_torch_function = torch._C.DisableTorchFunction
+without_view_tracking = torch._C._AutoDispatchBelowADInplaceOrView
+InductorBackend: Any = torch._TorchCompileInductorWrapper
 
-# What a plain tensor looks like, run or traced. Other subclasses bring operators of their own.
 _EAGER_TENSORS = (torch.Tensor, torch.nn.Parameter)
-PLAIN_TENSORS = (*_EAGER_TENSORS, FakeTensor, FunctionalTensor)
 
 
-def never_compile_alone(function: Callable[..., Any]) -> None:
-    """Dynamo may still inline `function` into a caller, but does not compile it as a frame of its own."""
-    frames: Any = torch._C._dynamo.eval_frame
-    if hasattr(frames, "set_code_exec_strategy"):
-        skip = frames._FrameAction.SKIP
-        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
-    else:  # torch 2.6
-        frames.skip_code(function.__code__)
+class thread_state:
+    """Thread-local objects that follow a backward pass onto autograd's threads."""
+
+    put = staticmethod(torch._C._stash_obj_in_tls)
+
+    @staticmethod
+    def get(key: str) -> Any:
+        return torch._C._get_obj_in_tls(key) if torch._C._is_key_in_tls(key) else None
+
+    @staticmethod
+    def drop(key: str) -> None:
+        """A thread that ends with an object here needs the GIL to free it, which may deadlock."""
+        if hasattr(torch._C, "_remove_obj_from_tls"):
+            torch._C._remove_obj_from_tls(key)
+
+
+def is_inferring_shapes() -> bool:
+    """Whether meta tensors are a fake tensor's or a compiler's, and not the program's own."""
+    return torch._C._meta_in_tls_dispatch_include() or torch._guards.TracingContext.try_get() is not None
+
+
+def has_kernel(operator: Operator, key: str) -> bool:
+    return torch._C._dispatch_has_kernel_for_dispatch_key(operator.name(), key)
+
+
+def unregister(library: torch.library.Library) -> None:
+    library._destroy()
+
+
+def forget_dispatches(operators: Iterable[Operator]) -> None:
+    """The Python dispatcher, which compilers use, remembers which keys had a kernel."""
+    for operator in operators:
+        operator._dispatch_cache.clear()
+
+
+def saves_through_hooks() -> bool:
+    """Whether saved_tensors_hooks are in force, as under a checkpoint."""
+    try:
+        with torch.autograd.graph.disable_saved_tensors_hooks("only asking"):
+            return False
+    except RuntimeError:
+        return True
 
 
 def apply_at_this_level(function: Any, operator: Operator, args: tuple[Any, ...], kwargs: Any) -> Any:
@@ -39,11 +72,10 @@ def apply_at_this_level(function: Any, operator: Operator, args: tuple[Any, ...]
 
     `function.forward` receives the arguments, then a callable that computes the result from them.
     """
-    grad = torch.is_grad_enabled()
-    if not _may_be_differentiated(args, grad):
+    if not may_be_differentiated(args):
         with torch._C._AutoDispatchBelowAutograd():
             return operator(*args, **kwargs)
-    forward_grad = torch._C._is_fwd_grad_enabled()
+    grad, forward_grad = torch.is_grad_enabled(), torch._C._is_fwd_grad_enabled()
 
     def below() -> Any:
         # `apply` turns both modes off and restores them, but an outer torch.func level needs them now.
@@ -63,7 +95,8 @@ def apply_at_this_level(function: Any, operator: Operator, args: tuple[Any, ...]
         set_single_level_autograd_function_allowed(allowed)
 
 
-def _may_be_differentiated(args: tuple[Any, ...], grad: bool) -> bool:
+def may_be_differentiated(args: tuple[Any, ...]) -> bool:
+    grad = torch.is_grad_enabled()
     # The tensors are asked for tangents, since a compiled graph opens a dual level without telling Python.
     for arg in args:
         if isinstance(arg, torch.Tensor) and (

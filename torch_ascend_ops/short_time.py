@@ -94,6 +94,30 @@ def istft(
     Windows that leave a sample uncovered are a ValueError in eager mode on the CPU. Elsewhere the check
     would wait for the device or break the graph, so such a sample is NaN or infinite.
     """
+    signal, missing = overlap_added(
+        input, n_fft, hop_length, win_length, window, center, normalized, onesided, length, return_complex
+    )
+    if not torch.compiler.is_compiling() and missing:
+        kept = signal.shape[-1] - missing
+        warnings.warn(f"istft: the frames give {kept} samples, so zeros pad them to {length}", stacklevel=2)
+    return signal
+
+
+def overlap_added(
+    input: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None,
+    win_length: int | None,
+    window: torch.Tensor | None,
+    center: bool = True,
+    normalized: bool = False,
+    onesided: bool | None = None,
+    length: int | None = None,
+    return_complex: bool = False,
+    *,
+    waits_for_device: bool = False,
+) -> tuple[torch.Tensor, int]:
+    """istft's result, and how many zeros pad it to `length`."""
     check_dtype("istft", "input", input, COMPLEXES)
     n_fft, hop, width, norm, dtype = _framing(
         "istft", input, n_fft, hop_length, win_length, window, normalized
@@ -124,15 +148,14 @@ def istft(
 
     windows = _windows(input, window, n_fft, width, dtype)
     envelope = overlap_add([part.expand(count, n_fft) for part in windows])
-    _check_overlap(envelope)
+    if waits_for_device or is_readable(envelope[0]):
+        _check_overlap(envelope)
     spectra = _hermitian_parts(input.mT) if return_complex else [input.mT]
     frames = [torch.ops.ascend.irfft.default(spectrum, n_fft, -1, norm).to(dtype) for spectrum in spectra]
     signals = _quotient(overlap_add(frames), envelope)
-    if not torch.compiler.is_compiling() and kept < length:
-        warnings.warn(f"istft: the frames give {kept} samples, so zeros pad them to {length}", stacklevel=2)
     if torch.compiler.is_compiling() or kept < length:
         signals = [pad(signal, (0, length - kept)) for signal in signals]
-    return torch.ops.ascend.complex.default(*signals) if return_complex else signals[0]
+    return torch.ops.ascend.complex.default(*signals) if return_complex else signals[0], length - kept
 
 
 def _framing(
@@ -191,10 +214,10 @@ def _check_padding(samples: int, margin: int, mode: str) -> None:
 
 
 def _check_overlap(envelope: list[torch.Tensor]) -> None:
-    if is_readable(envelope[0]):
-        sizes = envelope[0].abs() if len(envelope) == 1 else torch.hypot(envelope[0], envelope[1])
-        if (least := sizes.detach().min().item()) < _LEAST_OVERLAP:
-            raise ValueError(f"istft: the windows must cover every sample; got a squared sum of {least:g}")
+    pieces = [part.detach().cpu() for part in envelope]
+    sizes = pieces[0].abs() if len(pieces) == 1 else torch.hypot(pieces[0], pieces[1])
+    if (least := sizes.min().item()) < _LEAST_OVERLAP:
+        raise ValueError(f"istft: the windows must cover every sample; got a squared sum of {least:g}")
 
 
 def _padded(signal: torch.Tensor, margin: int, mode: str) -> torch.Tensor:
@@ -221,7 +244,7 @@ def _windows(
     input: torch.Tensor, window: torch.Tensor | None, n_fft: int, width: int, dtype: torch.dtype
 ) -> list[torch.Tensor]:
     """The window's parts, centred in `n_fft` samples."""
-    window = torch.ones(width, dtype=dtype, device=input.device) if window is None else window
+    window = torch.full((width,), 1, dtype=dtype, device=input.device) if window is None else window
     windows = [part.to(dtype) for part in _split(window)]
     return windows if width == n_fft else [pad(part, _margins(n_fft, width)) for part in windows]
 

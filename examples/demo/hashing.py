@@ -6,8 +6,6 @@ import numpy as np
 import torch
 from statsmodels.datasets import randhie
 
-import torch_ascend_ops  # noqa: F401
-
 from .report import report
 
 TABLE_SIZES = [99991, 100003, 100019, 100043, 100049, 100057, 100069, 100103]
@@ -21,8 +19,7 @@ def run() -> None:
     column, sizes = torch.tensor(ids)[:, None], torch.tensor(TABLE_SIZES)
     rows = report(
         f"floor_mod: the 63-bit ids of {len(ids)} health records, into {len(TABLE_SIZES)} tables",
-        lambda: torch.ops.ascend.floor_mod(column, sizes),
-        ("torch.remainder", lambda: torch.remainder(column, sizes)),
+        lambda: column % sizes,
         lambda got: float(np.mean(got.numpy() != answer)),
         "Python's integers (share of wrong elements)",
         0,

@@ -1,4 +1,4 @@
-"""Runs a job on the CPU and on the simulator, checks it, and times it beside the usual way."""
+"""Runs a job inside accelerate(), on the CPU and on the simulator, checks it, and times it."""
 
 import collections
 import timeit
@@ -20,22 +20,30 @@ def _milliseconds(job: Callable[[], Any]) -> float:
 
 def report(
     title: str,
-    ours: Callable[[], Any],
-    usual: tuple[str, Callable[[], Any]],
+    job: Callable[[], Any],
     error: Callable[[Any], float],
     against: str,
     bound: float,
+    usual: tuple[str, Callable[[], Any]] | None = None,
 ) -> Any:
-    """Returns our result. Exits if its `error` passes `bound`, on the CPU or on the simulator."""
-    result = ours()
-    with torch_ascend_ops.simulate() as profile:
-        simulated = ours()
+    """Returns the job's result inside accelerate(). Exits if its `error` passes `bound`, here or simulated.
+
+    The `usual` way is the same job outside the block, unless one is given.
+    """
+    with torch_ascend_ops.accelerate() as calls:
+        result = job()
+    with torch_ascend_ops.accelerate():
+        milliseconds = _milliseconds(job)
+        with torch_ascend_ops.simulate() as profile:
+            simulated = job()
     errors = error(result), error(simulated)
-    name, theirs = usual
+    name, theirs = usual or ("plain PyTorch", job)
     kernels = collections.Counter(launch.kernel for launch in profile.launches)
     print(f"\n{title}")
+    for line in str(calls).splitlines()[1:]:
+        print(f"  calls      {line}")
     print(f"  error      {errors[0]:.1e} native, {errors[1]:.1e} simulated, against {against}")
-    print(f"  time       {_milliseconds(ours):.3f} ms; with {name} {_milliseconds(theirs):.3f} ms")
+    print(f"  time       {milliseconds:.3f} ms; with {name} {_milliseconds(theirs):.3f} ms")
     print(f"  simulator  {profile.soc.name} ran {', '.join(f'{n} × {k}' for k, n in kernels.items())}")
     modelled = f"{1e6 * profile.modelled_seconds:.0f} µs modelled"
     print(f"             {profile.gm_bytes / 1e6:.1f} MB moved, {modelled}")

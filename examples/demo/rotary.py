@@ -3,8 +3,6 @@
 import numpy as np
 import torch
 
-import torch_ascend_ops  # noqa: F401
-
 from .report import relative_error, report
 
 POSITIONS = 8192
@@ -18,8 +16,7 @@ def run() -> None:
     cos, sin = angles.cos().float(), angles.sin().float()
     table = report(
         f"complex: a rotary embedding for {POSITIONS} positions and heads of {HEAD_SIZE}",
-        lambda: torch.ops.ascend.complex(cos, sin),
-        ("torch.complex", lambda: torch.complex(cos, sin)),
+        lambda: torch.complex(cos, sin),
         relative_error(np.exp(1j * angles.numpy())),
         "NumPy's exp(iθ) in float64",
         2.0**-24,

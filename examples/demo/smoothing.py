@@ -43,10 +43,11 @@ def run() -> None:
     smooth = report(
         f"ssbmv: smoothing {n} weeks of CO₂ and filling {n - known.sum()} gaps, in {ITERATIONS} iterations",
         lambda: conjugate_gradients(lambda x: torch.ops.ascend.ssbmv(band, x), b),
-        ("SciPy's ssbmv", lambda: conjugate_gradients(blas_product, b)),
         relative_error(scipy.linalg.solveh_banded(upper_band, measured)),
         "a banded Cholesky solve in float64",
         1e-3,
+        # PyTorch has no band product, so this job alone calls an operator by name.
+        usual=("SciPy's ssbmv", lambda: conjugate_gradients(blas_product, b)),
     )
     print(f"  result     from {mean + smooth[0]:.1f} ppm in 1958 to {mean + smooth[-1]:.1f} ppm in 2001")
 

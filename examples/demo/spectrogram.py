@@ -9,8 +9,6 @@ import torch
 from matplotlib import cbook
 from matplotlib.figure import Figure
 
-import torch_ascend_ops  # noqa: F401
-
 from .report import relative_error, report
 
 FRAME = 400
@@ -47,11 +45,11 @@ def run(wav: Path | None = None, picture: Path = PICTURE) -> None:
         raise SystemExit(f"{wav} has {len(samples)} samples; a spectrogram needs at least {FRAME}")
     hop = max(FRAME // 40, len(samples) // MOST_FRAMES)
     signal = torch.tensor(samples - samples.mean(), dtype=torch.float32)
-    frames = signal.unfold(0, FRAME, hop) * torch.hann_window(FRAME)
+    window = torch.hann_window(FRAME)
+    frames = signal.unfold(0, FRAME, hop) * window
     spectrum = report(
         f"rfft: spectrogram of {wav or 'a membrane-potential recording'}, {len(frames)} frames of {FRAME}",
-        lambda: torch.ops.ascend.rfft(frames),
-        ("torch.fft.rfft", lambda: torch.fft.rfft(frames)),
+        lambda: torch.stft(signal, FRAME, hop, window=window, center=False, return_complex=True).T,
         relative_error(np.fft.rfft(frames.double().numpy())),
         "NumPy in float64",
         1e-5,

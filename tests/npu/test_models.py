@@ -4,7 +4,6 @@ import pytest
 import torch
 import torch_npu  # noqa: F401
 
-import torch_ascend_ops as ops
 from tests.models.cases import CASES, assert_near, real
 
 pytestmark = pytest.mark.npu
@@ -23,12 +22,3 @@ def test_results_and_gradients_stay_on_the_device(name):
     got = with_gradients(case.function, [tensor.npu() for tensor in case.inputs(torch.float32)])
     assert {tensor.device.type for tensor in got} == {"npu"}
     assert_near(got, with_gradients(case.oracle, case.inputs()))
-
-
-def test_a_vocoder_stays_on_the_device():
-    speech, window = torch.randn(2, 400), torch.hann_window(16).npu()
-    with ops.accelerate():
-        pairs = torch.view_as_real(torch.stft(speech.npu(), 16, 4, window=window, return_complex=True))
-        rebuilt = torch.istft(torch.complex(*pairs.unbind(-1)), 16, 4, window=window)
-    assert rebuilt.device.type == "npu"
-    assert_near(rebuilt, speech)

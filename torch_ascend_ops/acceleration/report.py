@@ -1,26 +1,26 @@
-"""The record of where calls went."""
+"""The records of where calls went, and which of them are open."""
 
 import collections
-import threading
 
 import torch
 
+from ..internals import thread_state
 from ..ops.registry import library
 
 TAKEN = "taken"
-# torch 2.6 cannot tell, so a program exported there counts its calls too.
-_is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)
+THREAD_KEY = "torch_ascend_ops.accelerate"
 
 
 class Calls:
     """How often each function was taken, or left to PyTorch for each reason. Print it for a table."""
 
     def __init__(self) -> None:
-        self._counts: collections.Counter[tuple[str, str]] = collections.Counter()
+        # Unlike a Counter it adds without running Python code, so threads lose no counts.
+        self._counts: dict[tuple[str, str], int] = collections.defaultdict(int)
 
     def __str__(self) -> str:
         rows = [("function", "calls", "ran on")]
-        for (function, outcome), count in sorted(self._counts.items()):
+        for (function, outcome), count in sorted(self._counts.copy().items()):
             rows.append(
                 (function, str(count), "torch_ascend_ops" if outcome == TAKEN else f"PyTorch: {outcome}")
             )
@@ -30,27 +30,20 @@ class Calls:
     __repr__ = __str__
 
 
-class _Open(threading.local):
-    reports: tuple[Calls, ...] = ()
+# The record of enable(), if any.
+every_thread: dict[None, Calls] = {}
 
 
-open_blocks = _Open()
+def is_accelerated() -> bool:
+    return bool(every_thread or thread_state.get(THREAD_KEY))
 
 
 def count(function: str, outcome: str) -> None:
-    if not torch.compiler.is_compiling():
-        _count(function, outcome)
-    elif not _is_exporting():
-        torch.ops.ascend._count_call.default(function, outcome)
+    for record in (*every_thread.values(), *(thread_state.get(THREAD_KEY) or ())):
+        record._counts[function, outcome] += 1
 
 
-def _count(function: str, outcome: str) -> None:
-    for report in open_blocks.reports:
-        report._counts[function, outcome] += 1
-
-
-# A compiled graph counts through an operator: a Python counter would be guarded on, and recompile each call.
+# Nothing emits this operator, but stored programs name it.
 library.define("_count_call(str function, str outcome) -> ()")
-library.impl("_count_call", _count, "CompositeExplicitAutograd")
+library.impl("_count_call", count, "CompositeExplicitAutograd")
 torch.library.register_fake("ascend::_count_call", lambda function, outcome: None, lib=library)
-torch.fx.node.has_side_effect(torch.ops.ascend._count_call.default)

@@ -14,9 +14,11 @@ NPU_KEY = torch._C.DispatchKey.PrivateUse1
 
 # Around the kernels.
 MOVES = ["clone", "fill_.Scalar", "zero_", "flip", "constant_pad_nd"]
+MOVES += ["reflection_pad1d", "reflection_pad1d_backward"]
 # In derivatives, stft and istft. These refuse complex tensors, as many of torch_npu's do.
 ARITHMETIC = """
-    abs add.Tensor addcmul_ arange bitwise_and.Tensor bmm cat div.Tensor eq.Scalar eq.Tensor floor_divide
+    abs add.Tensor addcmul_ arange bitwise_and.Scalar bitwise_and.Tensor bmm cat div.Tensor div.Tensor_mode
+    eq.Scalar eq.Tensor floor_divide
     ge.Scalar gt.Tensor lt.Scalar lt.Tensor masked_fill_.Scalar mm mul.Tensor mul_.Tensor neg reciprocal
     remainder.Scalar roll round rsub.Scalar sigmoid sigmoid_backward stack sub.Tensor sum.dim_IntList
     tril triu where.self

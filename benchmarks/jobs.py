@@ -1,0 +1,129 @@
+"""Other people's packages, unmodified, with and without accelerate(), on one thread.
+
+Models have random weights, which take as long as trained ones, so nothing is downloaded.
+"""
+
+import argparse
+import statistics
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+import transformers
+from torch.utils._pytree import tree_leaves
+
+import torch_ascend_ops
+
+from .timing import turn
+
+Run = Callable[[], object]
+
+
+def _generation(model: transformers.PreTrainedModel) -> Run:
+    prompt = torch.arange(1, 17)[None]
+    options = {"max_new_tokens": 16, "min_new_tokens": 16, "do_sample": False, "pad_token_id": 0}
+    return lambda: model.eval().generate(prompt, attention_mask=torch.ones_like(prompt), **options)
+
+
+def gpt2() -> Run:
+    """Narrow, so that the cost of each call shows."""
+    config = transformers.GPT2Config(n_layer=4, n_embd=128, n_head=4, vocab_size=1000)
+    return _generation(transformers.GPT2LMHeadModel(config))
+
+
+def llama4() -> Run:
+    sizes = {"hidden_size": 128, "intermediate_size": 256, "intermediate_size_mlp": 256, "head_dim": 32}
+    counts = {"num_hidden_layers": 4, "num_attention_heads": 4, "num_key_value_heads": 2}
+    config = transformers.Llama4TextConfig(vocab_size=1000, num_local_experts=4, **sizes, **counts)
+    return _generation(transformers.Llama4ForCausalLM(config))
+
+
+def lobpcg() -> Run:
+    factor = torch.randn(200, 200)
+    matrix, start = factor @ factor.T, torch.randn(200, 4)
+    return lambda: torch.lobpcg(matrix, X=start, niter=30, tol=1e-30)[0]
+
+
+def autoformer() -> Run:
+    config = transformers.AutoformerConfig(prediction_length=24, context_length=48, num_time_features=1)
+    model, past = transformers.AutoformerModel(config).eval(), 48 + max(config.lags_sequence)
+    inputs = {
+        "past_values": torch.randn(4, past),
+        "past_time_features": torch.randn(4, past, 1),
+        "past_observed_mask": torch.ones(4, past),
+        "future_values": torch.randn(4, 24),
+        "future_time_features": torch.randn(4, 24, 1),
+    }
+    return lambda: model(**inputs).last_hidden_state
+
+
+def whisper() -> Run:
+    extract, speech = transformers.WhisperFeatureExtractor(), torch.randn(30 * 16000).numpy()
+    return lambda: extract(speech, sampling_rate=16000, return_tensors="pt").input_features
+
+
+def demucs() -> Run:
+    from demucs.spec import ispectro, spectro
+
+    music = torch.randn(1, 2, 343980)  # one segment of Hybrid Transformer Demucs
+    return lambda: ispectro(spectro(music, 4096, 1024), 1024, length=music.shape[-1])
+
+
+class Job(NamedTuple):
+    title: str
+    make: Callable[[], Run]
+    target: float
+
+
+JOBS = [
+    Job("GPT-2 generation", gpt2, 0.98),
+    Job("Llama 4 generation", llama4, 0.98),
+    Job("torch.lobpcg", lobpcg, 0.97),
+    Job("Autoformer", autoformer, 0.97),
+    Job("Whisper's log-mel", whisper, 1.2),
+    Job("demucs's spectrogram and inverse", demucs, 1.8),
+]
+
+
+@torch.no_grad()
+def measure(job: Job, rounds: int) -> None:
+    torch.manual_seed(0)
+    run = job.make()
+    expected = run()
+    with torch_ascend_ops.accelerate() as calls:
+        got = run()
+    for ours, theirs in zip(tree_leaves(got), tree_leaves(expected), strict=True):
+        torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-3)
+    plain, accelerated = [], []
+    for _ in range(rounds):
+        plain.append(turn(run))
+        with torch_ascend_ops.accelerate():
+            accelerated.append(turn(run))
+    # Neighbouring turns share the state of the machine, so their ratios are steadier than the best times.
+    ratio = statistics.median(a / b for a, b in zip(plain, accelerated, strict=True))
+    times = (f"{1e3 * statistics.median(seconds):.2f}" for seconds in (plain, accelerated))
+    verdict = "" if ratio >= job.target else " (missed)"
+    rows = "; ".join(" ".join(line.split()) for line in str(calls).splitlines()[1:])
+    print(
+        f"| {job.title} | {' | '.join(times)} | {ratio:.2f} | {job.target}{verdict} | {rows or 'none'} |",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(job.make.__name__ for job in JOBS)}")
+    parser.add_argument("--rounds", type=int, default=41)
+    options = parser.parse_args()
+    if unknown := set(options.names) - {job.make.__name__ for job in JOBS}:
+        parser.error(f"no such job: {', '.join(sorted(unknown))}")
+    torch.set_num_threads(1)
+    transformers.logging.set_verbosity_error()
+    print("| Job | PyTorch, ms | accelerated, ms | speed | target | calls |\n|---|--:|--:|--:|--:|---|")
+    for job in JOBS:
+        if not options.names or job.make.__name__ in options.names:
+            measure(job, options.rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,168 @@
+// The method is described with its plain version, in lapack_form.py.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "api.h"
+#include "batch.h"
+#include "buffer.h"
+#include "packing.h"
+#include "parallel.h"
+#include "simd.h"
+#include "unroll.h"
+
+namespace ascend_ops::tsqr {
+namespace {
+
+constexpr int kSteps = 8;       // of the elimination, applied to the rest of the square at once
+constexpr int kRounding = 128;  // in units of epsilon
+constexpr int64_t kStripElements = 8192, kStripRows = 64, kElementsPerThread = 1 << 15;
+
+template <class T>
+class Replay {
+public:
+    Replay(int64_t rows, int64_t columns)
+        : rows_(rows),
+          columns_(columns),
+          rank_(std::min(rows, columns)),
+          stride_(rank_ <= kSteps ? rank_ : round_up(rank_, kLanes<T>) + kLanes<T>),
+          top_(rank_ * stride_) {
+        std::fill_n(top_.data(), rank_ * stride_, T(0));
+    }
+
+    void find_signs(const View& a, const T* r, T* signs) {
+        a_ = a;
+        zero_tails_ = 0;
+        for (int64_t i = 0; i < rank_; ++i) {
+            for (int64_t j = 0; j < rank_; ++j) row(i)[j] = input(i, j);
+        }
+        for (int64_t first = 0; first < rank_; first += kSteps) {
+            const int64_t end = std::min(first + kSteps, rank_);
+            for (int64_t j = first; j < end; ++j) {
+                const T sign = row(j)[j] < 0 ? -1 : 1;
+                signs[j] = is_kept(j, r[j * columns_ + j]) ? sign : -sign;
+                eliminate(j, end, sign, r + j * columns_);
+            }
+            for (int64_t i = end; i < rank_; ++i) update_row(row(i), first);
+        }
+    }
+
+private:
+    T* row(int64_t i) const { return &top_[i * stride_]; }
+
+    T input(int64_t i, int64_t j) const {
+        return static_cast<const T*>(a_.data)[i * a_.row_stride + j * a_.column_stride];
+    }
+
+    bool has_zero_tail(int64_t j) const {
+        for (int64_t i = rank_; i < rows_; ++i) {
+            if (input(i, j) != 0) return false;
+        }
+        return true;
+    }
+
+    // Whether column j is zero below the diagonal, so that LAPACK reflects nothing.
+    bool is_kept(int64_t j, T norm) {
+        for (int64_t i = j + 1; i < rank_; ++i) {
+            if (row(i)[j] != 0) return false;
+        }
+        while (zero_tails_ <= j && has_zero_tail(zero_tails_)) ++zero_tails_;
+        if (zero_tails_ > j) return true;
+        return std::abs(row(j)[j]) > norm * (1 - kRounding * std::numeric_limits<T>::epsilon()) &&
+               has_zero_tail(j);
+    }
+
+    // Leaves in row j what each later row subtracts a multiple of, and does that inside the panel.
+    void eliminate(int64_t j, int64_t end, T sign, const T* target) const {
+        T* const change = row(j);
+        const T head = change[j] + sign * target[j], divisor = head == 0 ? 1 : head;
+        for (int64_t k = j + 1; k < rank_; ++k) change[k] = (change[k] + sign * target[k]) / divisor;
+        for (int64_t i = j + 1; i < rank_; ++i) {
+            T* const values = row(i);
+            const T factor = values[j];
+            for (int64_t k = j + 1; k < (i < end ? rank_ : end); ++k) values[k] -= factor * change[k];
+        }
+    }
+
+    // Past a whole panel. The last vector runs into the row's padding.
+    void update_row(T* values, int64_t first) const {
+        Vec<T> factors[kSteps];
+        UNROLLED for (int s = 0; s < kSteps; ++s) factors[s] = broadcast(-values[first + s]);
+        for (int64_t k = first + kSteps; k < rank_; k += kLanes<T>) {
+            Vec<T> sum = load(values + k);
+            UNROLLED for (int s = 0; s < kSteps; ++s) {
+                sum = multiply_add(factors[s], load(row(first + s) + k), sum);
+            }
+            store(values + k, sum);
+        }
+    }
+
+    const int64_t rows_, columns_, rank_, stride_;
+    const Buffer<T> top_;
+    View a_ = {};
+    int64_t zero_tails_ = 0;  // this many leading columns are known to be zero under the square
+};
+
+// Copies `count` row-major matrices to column-major ones, a strip of rows at a time. While a strip is in the
+// cache, scale(column, entry, j, first row, rows) is called for each of its columns.
+template <class T, class Scale>
+void transpose_all(const void* from, void* to, int64_t count, int64_t rows, int64_t columns, int threads,
+                   const Scale& scale) {
+    const int64_t height = std::min(rows, round_up(ceil_div(kStripElements, columns), kStripRows));
+    const int64_t strips = ceil_div(rows, height), size = rows * columns;
+    advise_huge_pages(to, count * size * sizeof(T));
+    parallel_ranges(
+        count * strips, kElementsPerThread / (height * columns), threads, [&](int64_t task, int64_t end) {
+            for (int64_t entry = task / strips, first = task % strips * height; task < end; ++task) {
+                const int64_t length = std::min(height, rows - first);
+                const T* source = static_cast<const T*>(from) + entry * size + first * columns;
+                T* target = static_cast<T*>(to) + entry * size + first;
+                pack(View{const_cast<T*>(source), kDtypeOf<T>, columns, 1}, length, columns, target, rows);
+                for (int64_t j = 0; j < columns; ++j) scale(target + j * rows, entry, j, first, length);
+                if ((first += height) >= rows) first = 0, ++entry;
+            }
+        });
+}
+
+template <class T>
+void write_form(const TensorView& a, const void* q, const void* r, void* new_q, void* new_r, int threads) {
+    Batch<1> batch;
+    for (int64_t axis = 2; axis < a.rank(); ++axis) batch.add_outer(a.size(axis), {a.stride(axis)});
+    const int64_t count = batch.count(), rows = a.size(1), columns = a.size(0),
+                  rank = std::min(rows, columns);
+    const Buffer<T> signs(count * rank);
+    parallel_ranges(count, kElementsPerThread / (rank * rank), threads, [&](int64_t entry, int64_t end) {
+        Replay<T> replay(rows, columns);
+        for (BatchCursor<1> cursor(batch, entry); entry < end; ++entry, cursor.next()) {
+            char* const data = const_cast<char*>(a.data()) + cursor.offset() * sizeof(T);
+            replay.find_signs({data, kDtypeOf<T>, a.stride(1), a.stride(0)},
+                              static_cast<const T*>(r) + entry * rank * columns, &signs[entry * rank]);
+        }
+    });
+    transpose_all<T>(r, new_r, count, rank, columns, threads,
+                     [&](T* column, int64_t entry, int64_t j, int64_t first, int64_t length) {
+                         const T* row_signs = &signs[entry * rank + first];
+                         for (int64_t i = 0; i < std::min(length, j + 1 - first); ++i)
+                             column[i] *= row_signs[i];
+                     });
+    if (!q) return;
+    transpose_all<T>(q, new_q, count, rows, rank, threads,
+                     [&](T* column, int64_t entry, int64_t j, int64_t, int64_t length) {
+                         const T sign = signs[entry * rank + j];
+                         for (int64_t i = 0; i < length; ++i) column[i] *= sign;
+                     });
+}
+
+}  // namespace
+}  // namespace ascend_ops::tsqr
+
+using namespace ascend_ops;
+
+Status cpu_lapack_form(const int64_t* description, const void* q, const void* r, void* new_q, void* new_r,
+                       int32_t threads) {
+    return guarded([&] {
+        const TensorView a(description);
+        const auto write = a.dtype() == Dtype::Float64 ? tsqr::write_form<double> : tsqr::write_form<float>;
+        write(a, q, r, new_q, new_r, threads);
+    });
+}

@@ -1,0 +1,94 @@
+"""PyTorch's own calls on NPU tensors inside accelerate(), against the same calls on the CPU."""
+
+import threading
+
+import pytest
+import torch
+import torch_npu  # noqa: F401
+from torch.utils._pytree import tree_leaves
+
+import torch_ascend_ops as ops
+from tests.acceleration.differential import assert_same, observe, taken
+from tests.models.cases import assert_near
+
+pytestmark = pytest.mark.npu
+
+CALLS = {
+    "linalg.qr": lambda x, w: torch.linalg.qr(x.mT),
+    "fft.rfft": lambda x, w: torch.view_as_real(torch.fft.rfft(x, 50, norm="ortho")),
+    "fft.irfft": lambda x, w: torch.fft.irfft(torch.view_as_complex(x.view(3, 20, 2)), 33),
+    "stft": lambda x, w: torch.view_as_real(torch.stft(x, 8, window=w, return_complex=True)),
+    "istft": lambda x, w: torch.istft(torch.view_as_complex(x.view(3, 5, 4, 2)), 8, window=w),
+    "remainder": lambda x, w: (x % 0.75, x[:, :8] % w, x.clone().remainder_(0.5)),
+    "complex": lambda x, w: torch.view_as_real(torch.complex(x[:, :8].mT, w[:, None])),
+}
+
+
+def inputs():
+    return torch.randn(3, 40), torch.rand(8) + 0.5
+
+
+@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+def test_calls_are_taken_and_give_pytorchs_results(name, mode):
+    given = inputs()
+    with mode():
+        placed = [tensor.npu() for tensor in given]
+        with ops.accelerate() as calls:
+            got = observe(lambda: CALLS[name](*placed))
+        assert_same(got, observe(lambda: CALLS[name](*given)))
+    assert {tensor.device.type for tensor in tree_leaves(got.results)} == {"npu"}
+    assert taken(calls) == {f"torch.{name}": 3 if name == "remainder" else 1}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_gradients_stay_on_the_device_after_the_block(name):
+    def gradients(device):
+        torch.manual_seed(0)
+        leaves = [tensor.to(device).requires_grad_() for tensor in inputs()]
+        with ops.accelerate() if device == "npu" else torch.enable_grad():
+            results = tree_leaves(CALLS[name](*leaves))
+        weights = [torch.randn(result.shape).to(device) for result in results]
+        return [
+            grad
+            for grad in torch.autograd.grad(results, leaves, weights, allow_unused=True)
+            if grad is not None
+        ]
+
+    assert_near(gradients("npu"), gradients("cpu"), 1e-4)
+
+
+def test_the_block_reaches_the_devices_autograd_thread():
+    x, threads = torch.randn(8).npu().requires_grad_(), []
+
+    def hook(grad):
+        threads.append(threading.get_ident())
+        return grad % 0.75
+
+    x.register_hook(hook)
+    with ops.accelerate() as calls:
+        (x * 2).backward(torch.ones(8).npu())
+    assert threads != [threading.get_ident()] and taken(calls) == {"torch.remainder": 1}
+    assert x.grad.cpu().tolist() == [0.5] * 8
+
+
+def test_outputs_that_are_given():
+    a = torch.randn(9, 4)
+    outputs = [torch.empty(shape, device="npu") for shape in [(9, 4), (4, 4), (9, 4)]]
+    with ops.accelerate() as calls:
+        torch.linalg.qr(a.npu(), out=outputs[:2])
+        torch.remainder(a.npu(), 0.5, out=outputs[2])
+    assert_near(outputs, [*torch.linalg.qr(a), a % 0.5])
+    assert len(taken(calls)) == 2
+
+
+def test_a_vocoder_without_a_window_warns_as_pytorch_does():
+    speech = torch.randn(2, 400)
+
+    def vocoder(speech):
+        return torch.istft(torch.stft(speech, 16, 4, return_complex=True), 16, 4)
+
+    with ops.accelerate():
+        got = observe(lambda: vocoder(speech.npu()))
+    assert_same(got, observe(lambda: vocoder(speech)))
+    assert len(got.warnings) == 2

@@ -1,0 +1,88 @@
+"""Putting our kernels into PyTorch's dispatcher, and taking them out."""
+
+import contextlib
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+
+import torch
+
+from .. import internals
+from . import inductor, kernels
+from .route import Route
+
+_ON_NPU = "AutogradPrivateUse1"
+
+_lock = threading.RLock()
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+_library: torch.library.Library | None = None
+_is_complete = False  # an interrupt can leave the work half done, in either direction
+
+
+def update(routes: Sequence[Route], wanted: Callable[[], bool]) -> None:
+    global _library, _is_complete
+    with _lock:
+        if wanted():
+            if not _is_complete:
+                _remove(routes)
+                _library = torch.library.Library("aten", "IMPL")
+                _register(_library, routes)
+                _is_complete = True
+        # The dispatcher frees a kernel at once, even if another thread is about to enter it.
+        elif len(sys._current_frames()) == 1:
+            _remove(routes)
+
+
+def _register(library: torch.library.Library, routes: Sequence[Route]) -> None:
+    for route in routes:
+        for key, kernel in _kernels_of(route):
+            # PyTorch warns that one of torch_npu's kernels is replaced, which is meant.
+            with _silence() if internals.has_kernel(route.operator, key) else contextlib.nullcontext():
+                library.impl(route.operator, kernel, key, with_keyset=True)
+    internals.forget_dispatches(route.operator for route in routes)
+    inductor.attach()
+
+
+@contextlib.contextmanager
+def _silence() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+def _kernels_of(route: Route) -> Iterator[tuple[str, kernels.Kernel]]:
+    yield "BackendSelect", kernels.below_autograd(route)
+    if route.widen is not None:
+        kernel = kernels.at_autograd(route, kernels.composition(route.operator))
+        yield "AutogradCPU", kernel
+        if internals.has_kernel(route.operator, "FuncTorchBatchedDecomposition"):
+            yield "FuncTorchBatched", kernel
+    if route.differentiates_in_float32 and (original := _present_kernel(route, "AutogradCPU")):
+        yield "AutogradCPU", kernels.between_casts(route, original)
+    if (
+        route.own_npu_derivative
+        and "torch_npu" in sys.modules
+        and (original := _present_kernel(route, _ON_NPU))
+    ):
+        yield _ON_NPU, kernels.at_autograd(route, original)
+
+
+def _present_kernel(route: Route, key: str) -> kernels.Kernel | None:
+    """Before torch 2.9 a kernel is out of reach once it is replaced, so it has to stay."""
+    if route.widen is not None and not internals.has_kernel(route.operator, key):
+        return kernels.composition(route.operator)
+    if hasattr(torch.library, "get_kernel"):
+        return torch.library.get_kernel(route.operator, key).call_boxed
+    return None
+
+
+def _remove(routes: Sequence[Route]) -> None:
+    global _library, _is_complete
+    _is_complete = False
+    if _library is not None:
+        internals.unregister(_library)
+        internals.forget_dispatches(route.operator for route in routes)
+        inductor.detach()
+        _library = None

@@ -1,0 +1,96 @@
+"""The strides of PyTorch's results, on which `view` and compiled code rely."""
+
+import functools
+from collections.abc import Iterable, Sequence
+
+import torch
+
+Sizes = tuple[int, ...]
+Order = tuple[int, ...]  # dimensions, outermost in memory first
+
+_HAS_MKL = torch.backends.mkl.is_available()
+
+
+def dense_strides(shape: Sequence[int], order: Iterable[int]) -> Sizes:
+    strides, step = [0] * len(shape), 1
+    for dim in reversed([*order]):
+        strides[dim] = step
+        step *= max(shape[dim], 1)
+    return tuple(strides)
+
+
+def _lies_in(order: Iterable[int], shape: Sequence[int], strides: Sequence[int]) -> bool:
+    expected = dense_strides(shape, order)
+    return all(size < 2 or a == b for size, a, b in zip(shape, strides, expected, strict=True))
+
+
+def _by_stride(strides: Sequence[int]) -> Order:
+    return tuple(sorted(range(len(strides)), key=lambda dim: -strides[dim]))
+
+
+def is_dense(shape: Sequence[int], strides: Sequence[int]) -> bool:
+    """Without gaps or overlaps, in some order of the dimensions."""
+    return _lies_in(_by_stride(strides), shape, strides)
+
+
+def _shared_order(shape: Sizes, operands: Sequence[Sizes]) -> Order:
+    """TensorIterator's: the first operand that moves along both of two dimensions orders them."""
+
+    def comparison(inner: int, outer: int) -> int:
+        for strides in operands:
+            if strides[inner] and strides[outer]:
+                if strides[inner] != strides[outer]:
+                    return strides[inner] - strides[outer]
+                if shape[inner] > shape[outer]:
+                    return 1
+        return 0
+
+    # An insertion sort that passes over what is undecided, so no library sort gives the same.
+    dims = list(reversed(range(len(shape))))
+    for place in range(1, len(dims)):
+        for earlier in reversed(range(place)):
+            verdict = comparison(dims[earlier], dims[place])
+            if verdict < 0:
+                break
+            if verdict > 0:
+                dims[earlier], dims[place], place = dims[place], dims[earlier], earlier
+    return tuple(reversed(dims))
+
+
+def _after_cast(shape: Sizes, strides: Sizes) -> Sizes:
+    return strides if is_dense(shape, strides) else dense_strides(shape, _shared_order(shape, [strides]))
+
+
+@functools.lru_cache(maxsize=1024)
+def elementwise_layout(shape: Sizes, *operands: tuple[Sizes, Sizes, bool]) -> tuple[Order, Sizes]:
+    """For operands given as their shape, their strides, and whether they are cast first."""
+    rank = len(shape)
+    layouts = [(own, _after_cast(own, strides) if cast else strides) for own, strides, cast in operands]
+    if all(own == shape for own, _ in layouts):
+        for order in (tuple(range(rank)), *[(0, 2, 3, 1)] * (rank == 4)):
+            if all(_lies_in(order, *layout) for layout in layouts):
+                return order, dense_strides(shape, order)
+        if is_dense(*layouts[0]) and all(layout == layouts[0] for layout in layouts):
+            return _by_stride(layouts[0][1]), layouts[0][1]
+    broadcast = [
+        (0,) * (rank - len(own))
+        + tuple(s * (a == b) for s, a, b in zip(strides, own, shape[rank - len(own) :], strict=True))
+        for own, strides in layouts
+    ]
+    order = _shared_order(shape, broadcast)
+    return order, dense_strides(shape, order)
+
+
+@functools.lru_cache(maxsize=1024)
+def transform_order(strides: Sizes, dim: int, on_cpu: bool) -> Order:
+    """MKL writes one signal after another, in the order in which the input holds them."""
+    dims = list(range(len(strides)))
+    if not (on_cpu and _HAS_MKL):
+        return tuple(dims)
+    dims[dim] = dims[-1]
+    return (*sorted(dims[:-1], key=lambda other: -strides[other]), dim)
+
+
+def unpermuted(tensor: torch.Tensor, order: Order) -> torch.Tensor:
+    """The inverse of `permute(order)`."""
+    return tensor.movedim(tuple(range(len(order))), order)

@@ -1,0 +1,30 @@
+"""What is known about one of PyTorch's operators in order to take its calls."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..internals import Operator
+
+# What our operators and the substitutes raise for a call that they do not cover. The message is the reason,
+# up to a semicolon, after which it varies by call.
+REFUSALS = (TypeError, ValueError, IndexError, ZeroDivisionError)
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    operator: Operator
+    name: str | None  # in the report; None for a step of another function
+    substitute: Callable[..., Any]  # has the operator's arguments and defaults, and gives PyTorch's result
+
+    # Only for an operator that PyTorch composes from others: changes arguments that it would refuse.
+    widen: Callable[..., tuple[Any, ...]] | None = None
+
+    # Changes arguments that Python cannot hand back to the dispatcher as it got them.
+    restore: Callable[..., tuple[Any, ...]] | None = None
+
+    # PyTorch's derivative needs operators that not every NPU has, so there the substitute's is recorded.
+    own_npu_derivative: bool = False
+
+    # PyTorch's derivative refuses half types, so autograd is shown a float32 call between two casts.
+    differentiates_in_float32: bool = False
