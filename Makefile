@@ -57,11 +57,11 @@ test-python: build-dev $(VENV)/.test
 
 # test-python ran the processor's best build. These are the ones below it, or a stand-in for AVX-512.
 test-cpu-builds: build-dev $(VENV)/.test
-	ATEN_CPU_CAPABILITY=default $(PYTEST) tests/ops tests/native -k native
+	ATEN_CPU_CAPABILITY=default $(PYTEST) tests/ops tests/core/test_native_threads.py -k native
 ifeq ($(shell grep -c avx512vl /proc/cpuinfo),0)
-	$(PYTEST) tests/ops tests/native -k native --cpu-build=wide
+	$(PYTEST) tests/ops tests/core/test_native_threads.py -k native --cpu-build=wide
 else
-	ATEN_CPU_CAPABILITY=avx2 $(PYTEST) tests/ops tests/native -k native
+	ATEN_CPU_CAPABILITY=avx2 $(PYTEST) tests/ops tests/core/test_native_threads.py -k native
 endif
 
 # Without CANN, torch_npu breaks `import torch`: hence an environment of its own.
@@ -97,7 +97,7 @@ test-aarch64: $(VENV)/.base
 	cmake --build build/aarch64 -j $(JOBS) --target cross_checks simulator_2201
 	ctest --test-dir build/aarch64 -j $(JOBS) --output-on-failure --no-tests=error
 
-INSTRUCTION_SET = $$(python -c 'from torch_ascend_ops.backends.native import library; print(library.instruction_set())')
+INSTRUCTION_SET = $$(python -c 'from torch_ascend_ops.core import native; print(native.instruction_set())')
 
 # Python itself is not instrumented, so the runtimes are preloaded and its own leaks are not counted.
 test-sanitizers: $(VENV)/.test
@@ -106,7 +106,7 @@ test-sanitizers: $(VENV)/.test
 	cmake --build build/sanitized -j $(JOBS) --target cpu_$(INSTRUCTION_SET) simulator_2201 simulator_3510
 	LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-		$(PYTEST) --capture=sys --libraries=build/sanitized/lib tests/ops tests/native -k 'not reference and not scratch_memory'
+		$(PYTEST) --capture=sys --libraries=build/sanitized/lib tests/ops tests/core/test_native_threads.py -k 'not reference and not scratch_memory'
 
 # OpenBLAS gets its own choice of kernel. Example: make bench ARGS='rfft --threads 1'
 bench: build $(VENV)/.bench

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import torch
 
-from . import peers
+from benchmarks import peers
+
 from .timing import best_seconds
 from .workloads import WORKLOADS, Job
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 import torch_ascend_ops as ops
-from torch_ascend_ops.tiling.soc import DEFAULT_SOC
+from torch_ascend_ops.ascend.soc import DEFAULT_SOC
 
 COUNT = 1 << 24
 HEADER = """\

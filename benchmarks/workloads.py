@@ -9,8 +9,7 @@ import numpy as np
 import torch
 
 import torch_ascend_ops as ops
-
-from . import peers
+from benchmarks import peers
 
 PRIMES = (10007, 65537, 100003, 1000003, 15485863, 179424673, 2147483647, 4294967291)
 

@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, settings
 from torch.utils._pytree import tree_map_only
 
 import torch_ascend_ops
-from torch_ascend_ops.backends import libraries
-from torch_ascend_ops.backends.native import library as native_library
+from torch_ascend_ops.core import libraries
+from torch_ascend_ops.core import native as native_library
 
 settings.register_profile(
     "seeded",
@@ -88,3 +88,10 @@ def ascend_backend(request):
 @pytest.fixture(autouse=True)
 def seeded():
     torch.default_generator.manual_seed(0)
+
+
+@pytest.fixture(autouse=True)
+def restored_thread_count():
+    threads = torch.get_num_threads()
+    yield
+    torch.set_num_threads(threads)

@@ -7,16 +7,17 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import blas
-from . import rules as rules
 from .acceleration.blocks import accelerate, disable, enable
-from .backends.selection import simulate, use_backend
+from .core.selection import simulate, use_backend
+from .ops.band.schemas import ssbmv
 from .ops.complex import complex
-from .ops.floor_mod import floor_mod
+from .ops.elementwise.schemas import floor_mod
+from .ops.fft.short_time import istft, stft
 from .ops.irfft import irfft
+from .ops.qr.schemas import tsqr
 from .ops.rfft import rfft
-from .ops.ssbmv import ssbmv
-from .ops.tsqr import tsqr
-from .short_time import istft, stft
+
+importlib.import_module(".rules", __name__)
 
 if TYPE_CHECKING:
     from . import distributed as distributed

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 import torch
 
 from . import complex, floor_mod, irfft, rfft, simulate, ssbmv, tsqr, use_backend
-from .backends.libraries import built_libraries
-from .backends.native.library import instruction_set
-from .tiling.soc import DEFAULT_SOC
+from .ascend.soc import DEFAULT_SOC
+from .core.libraries import built_libraries
+from .core.native import instruction_set
 
 Call = Callable[..., torch.Tensor | tuple[torch.Tensor, ...]]
 Scope = Callable[[], contextlib.AbstractContextManager[object]]

@@ -1,5 +1,5 @@
 // Checks cpu_complex bit for bit, for every pair of layouts.
-#include "complex/api.h"
+#include "elementwise/api.h"
 #include "operands.h"
 
 using namespace ascend_ops;

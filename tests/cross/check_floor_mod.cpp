@@ -2,7 +2,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "floor_mod/api.h"
+#include "elementwise/api.h"
 #include "half.h"
 #include "operands.h"
 

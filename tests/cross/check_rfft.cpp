@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "rfft/api.h"
+#include "fft/api.h"
 
 using namespace ascend_ops;
 using Exact = std::complex<long double>;

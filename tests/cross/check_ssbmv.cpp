@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "band/api.h"
 #include "half.h"
 #include "operands.h"
-#include "ssbmv/api.h"
 
 using namespace ascend_ops;
 

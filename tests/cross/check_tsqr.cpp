@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "half.h"
-#include "tsqr/api.h"
+#include "qr/api.h"
 
 using namespace ascend_ops;
 

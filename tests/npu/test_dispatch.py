@@ -7,7 +7,7 @@ import torch_npu  # noqa: F401
 import torch_ascend_ops as ops
 from tests.samples import OPERATORS, sample
 from torch_ascend_ops.__main__ import main
-from torch_ascend_ops.backends.ascend import npu
+from torch_ascend_ops.ascend import npu
 
 pytestmark = pytest.mark.npu
 each_operator = pytest.mark.parametrize("name", OPERATORS)

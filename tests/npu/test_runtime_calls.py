@@ -11,8 +11,8 @@ import torch_npu
 
 import torch_ascend_ops as ops
 from tests.samples import OPERATORS, sample
-from torch_ascend_ops.backends.ascend import npu
-from torch_ascend_ops.backends.ascend.tables import TableCache
+from torch_ascend_ops.ascend import npu
+from torch_ascend_ops.ascend.tables import TableCache
 
 pytestmark = [
     pytest.mark.npu,

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import torch
 
-from torch_ascend_ops.backends.ascend.profile import Profile
-from torch_ascend_ops.backends.ascend.simulator import SimulatedDevice
-from torch_ascend_ops.tiling.soc import SOCS
-from torch_ascend_ops.tiling.structs import I32, U32, Struct
+from torch_ascend_ops.ascend.soc import SOCS
+from torch_ascend_ops.ascend.structs import I32, U32, Struct
+from torch_ascend_ops.simulator.device import SimulatedDevice
+from torch_ascend_ops.simulator.profile import Profile
 
 CHIP_910B, CHIP_950 = "Ascend910B3", "Ascend950PR_9579"
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from tests.simulator.probes import CHIP_910B, CHIP_950, ProbeTiling, probe_device, run
-from torch_ascend_ops.backends.ascend.simulator import SimulatorError
+from torch_ascend_ops.simulator.device import SimulatorError
 
 both_chips = pytest.mark.parametrize("chip", [CHIP_910B, CHIP_950])
 

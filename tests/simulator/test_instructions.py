@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from tests.simulator.probes import CHIP_910B, CHIP_950, output, run
-from torch_ascend_ops.backends.ascend.simulator import Numerics, use_numerics
+from torch_ascend_ops.simulator.device import Numerics, use_numerics
 
 COUNT = 128
 RINT, FLOOR, CEIL, ROUND, TRUNC = range(1, 6)

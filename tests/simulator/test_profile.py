@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from tests.simulator.probes import ProbeTiling, probe_device, run
-from torch_ascend_ops.backends.ascend import profile as profile_module
+from torch_ascend_ops.simulator import profile as profile_module
 
 TILE = 4096
 

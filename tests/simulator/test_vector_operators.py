@@ -7,10 +7,10 @@ import torch
 
 import torch_ascend_ops
 from tests.conftest import CHIPS
-from tests.oracles import floor_mod as floor_mod_oracle
-from tests.oracles import ssbmv as ssbmv_oracle
-from tests.oracles.elementwise import FLOATS, INTEGERS, assert_same_bits, random_bits, special_values
-from torch_ascend_ops.backends.ascend.simulator import Numerics, use_numerics
+from tests.ops.band import oracle as ssbmv_oracle
+from tests.ops.elementwise import floor_mod_oracle as floor_mod_oracle
+from tests.ops.values import FLOATS, INTEGERS, assert_same_bits, random_bits, special_values
+from torch_ascend_ops.simulator.device import Numerics, use_numerics
 
 DTYPES = [dtype for dtype in (*FLOATS, *INTEGERS) if dtype != torch.float64]
 SWITCHES = [Numerics(*choice) for choice in itertools.product([False, True], [False, True], [-1, 0, 1])]

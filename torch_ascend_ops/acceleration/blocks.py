@@ -2,8 +2,8 @@
 
 import functools
 
-from ..internals import thread_state
-from ..scopes import Scope, Undo, scope
+from ..core.internals import thread_state
+from ..core.scopes import Scope, Undo, scope
 from . import elementwise, hooks, qr, transforms
 from .report import THREAD_KEY, Calls, every_thread
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import torch
 
-from ..ops import complex, floor_mod
+from ..ops import complex
+from ..ops.elementwise import schemas as floor_mod
 from .kernels import provoke_warnings
 from .layouts import elementwise_layout
 from .outputs import in_place, into_outputs

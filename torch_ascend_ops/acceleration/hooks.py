@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import torch
 
-from .. import internals
+from ..core import internals
 from . import inductor, kernels
 from .route import Route
 

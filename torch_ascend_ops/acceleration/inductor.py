@@ -8,7 +8,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from ..internals import InductorBackend
+from ..core.internals import InductorBackend
 from .report import is_accelerated
 
 

@@ -13,7 +13,7 @@ import torch
 from torch import DispatchKey as Key
 from torch import DispatchKeySet as Keys
 
-from .. import internals
+from ..core import internals
 from .report import TAKEN, count, is_accelerated
 from .route import REFUSALS, Route
 

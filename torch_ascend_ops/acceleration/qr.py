@@ -2,10 +2,10 @@
 
 import torch
 
-from ..dtypes import FLOATS, computing_dtype
-from ..internals import without_autocast
-from ..ops import tsqr
-from ..ops.lapack_form import lapack_form
+from ..core.dtypes import FLOATS, computing_dtype
+from ..core.internals import without_autocast
+from ..ops.qr import schemas as tsqr
+from ..ops.qr.lapack_form import lapack_form
 from .outputs import into_outputs
 from .route import Route
 

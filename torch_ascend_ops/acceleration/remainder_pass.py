@@ -6,7 +6,7 @@ import torch
 from torch._inductor import config
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 
-from ..backends.selection import current
+from ..core.selection import current
 
 aten = torch.ops.aten
 

@@ -4,8 +4,8 @@ import collections
 
 import torch
 
-from ..internals import thread_state
-from ..ops.registry import library
+from ..core.internals import thread_state
+from ..core.operators import library
 
 TAKEN = "taken"
 THREAD_KEY = "torch_ascend_ops.accelerate"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..internals import Operator
+from ..core.internals import Operator
 
 # What our operators and the substitutes raise for a call that they do not cover. The message is the reason,
 # up to a semicolon, after which it varies by call.

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from .. import short_time
-from ..dtypes import INTEGERS, computing_dtype, spectrum_dtype
+from ..core.dtypes import INTEGERS, computing_dtype, spectrum_dtype
 from ..ops import irfft, rfft
+from ..ops.fft import short_time
 from .kernels import provoke_warnings
 from .layouts import transform_order, unpermuted
 from .outputs import into_outputs

@@ -4,4 +4,4 @@ Each back end has one function an operator. Its arguments are already checked an
 empty, but tensors come with any strides and any admitted dtype. It returns new, contiguous tensors.
 """
 
-from . import threads as threads  # now, so that it hears of every fork
+from ..core import threads as threads

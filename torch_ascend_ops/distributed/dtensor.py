@@ -8,11 +8,11 @@ import torch
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
 
-from ..internals import Operator
-from ..ops.checks import broadcast
-from ..ops.registry import library
-from ..ops.tsqr import check
-from ..rules.registry import Context, unwrappers
+from ..core.checks import broadcast
+from ..core.internals import Operator
+from ..core.operators import library
+from ..core.rules import Context, unwrappers
+from ..ops.qr.schemas import check
 from .factor import Spread, factor
 
 _ascend = torch.ops.ascend

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from torch.distributed import ProcessGroup
 
-from ..dtypes import computing_dtype
-from ..internals import all_gather, all_reduce, broadcast_from_first
-from ..rules.registry import Context
-from ..rules.tsqr import check_differentiable, full_precision, pull_back, push_forward
+from ..core.dtypes import computing_dtype
+from ..core.internals import all_gather, all_reduce, broadcast_from_first
+from ..core.rules import Context
+from ..ops.qr.rules import check_differentiable, full_precision, pull_back, push_forward
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import torch
 import torch.distributed as dist
 
-from ..backends.selection import current
-from ..dtypes import FLOATS, computing_dtype
-from ..internals import all_gather
-from ..ops.tsqr import QR, check
+from ..core.dtypes import FLOATS, computing_dtype
+from ..core.internals import all_gather
+from ..core.selection import current
+from ..ops.qr.schemas import QR, check
 from .factor import Spread, factor
 
 

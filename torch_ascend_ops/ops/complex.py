@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import torch
 
-from ..backends.selection import compute
-from ..dtypes import FLOATS, spectrum_dtype
-from .checks import broadcast, check_dtype, check_precision, check_same_device
-from .registry import define, prepare_for
+from ..core.checks import broadcast, check_dtype, check_precision, check_same_device
+from ..core.dtypes import FLOATS, spectrum_dtype
+from ..core.operators import define, prepare_for
+from ..core.selection import compute
 
 
 def _result_dtype(parts: torch.dtype) -> torch.dtype:

@@ -2,11 +2,11 @@
 
 import torch
 
-from ..backends.selection import compute
-from ..dtypes import COMPLEXES, REALS, computing_dtype
-from .checks import check_dtype, check_not_traced
-from .registry import define, prepare_for
-from .transforms import check_axis, check_transform, scale_of, shape_with
+from ..core.checks import check_dtype, check_not_traced
+from ..core.dtypes import COMPLEXES, REALS, computing_dtype
+from ..core.operators import define, prepare_for
+from ..core.selection import compute
+from .fft.schemas import check_axis, check_transform, scale_of, shape_with
 
 _ADMITTED = (*COMPLEXES, *REALS)
 

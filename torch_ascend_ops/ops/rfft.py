@@ -2,11 +2,11 @@
 
 import torch
 
-from ..backends.selection import compute
-from ..dtypes import REALS, spectrum_dtype
-from .checks import check_dtype, check_not_traced
-from .registry import define, prepare_for
-from .transforms import check_axis, check_transform, scale_of, shape_with
+from ..core.checks import check_dtype, check_not_traced
+from ..core.dtypes import REALS, spectrum_dtype
+from ..core.operators import define, prepare_for
+from ..core.selection import compute
+from .fft.schemas import check_axis, check_transform, scale_of, shape_with
 
 
 def rfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> torch.Tensor:

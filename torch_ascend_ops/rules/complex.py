@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import torch
 
+from ..core.batching import Dims, mapped_first, one_example
+from ..core.rules import Context, Gradient, register
 from ..ops.complex import check
-from .batching import Dims, mapped_first, one_example
-from .registry import Context, Gradient, register
-from .spectra import parts
+from ..ops.fft.spectra import parts
 
 _complex = torch.ops.ascend.complex.default
 

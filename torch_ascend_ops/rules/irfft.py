@@ -2,9 +2,9 @@
 
 import torch
 
+from ..core.rules import Context
+from ..ops.fft.spectra import irfft_adjoint, resized
 from ..ops.irfft import check
-from .registry import Context
-from .spectra import irfft_adjoint, resized
 from .transforms import register_transform
 
 

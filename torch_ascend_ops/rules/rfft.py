@@ -2,9 +2,9 @@
 
 import torch
 
+from ..core.rules import Context
+from ..ops.fft.spectra import resized, rfft_adjoint
 from ..ops.rfft import check
-from .registry import Context
-from .spectra import resized, rfft_adjoint
 from .transforms import register_transform
 
 

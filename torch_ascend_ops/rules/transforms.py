@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import torch
 
-from ..internals import Operator
-from .batching import one_example
-from .registry import Context, register
+from ..core.batching import one_example
+from ..core.internals import Operator
+from ..core.rules import Context, register
 
 
 def register_transform(

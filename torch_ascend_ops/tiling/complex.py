@@ -2,9 +2,9 @@
 
 import functools
 
-from .boxes import ElementType, Strides
-from .broadcast import BroadcastPlan, Kernel, plan_broadcast
-from .soc import Soc
+from ..ascend.boxes import ElementType, Strides
+from ..ascend.broadcast import BroadcastPlan, Kernel, plan_broadcast
+from ..ascend.soc import Soc
 
 
 @functools.lru_cache(maxsize=256)

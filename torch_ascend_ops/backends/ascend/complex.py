@@ -2,9 +2,9 @@ from collections.abc import Sequence
 
 import torch
 
+from ...ascend.device import Device
+from ...ascend.operands import launch_broadcast
 from ...tiling.complex import plan_complex
-from .broadcast import launch_broadcast
-from .device import Device
 
 
 def complex(

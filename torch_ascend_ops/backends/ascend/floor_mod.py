@@ -2,9 +2,9 @@ from collections.abc import Sequence
 
 import torch
 
-from ...tiling.floor_mod import plan_floor_mod
-from .broadcast import launch_broadcast
-from .device import Device
+from ...ascend.device import Device
+from ...ascend.operands import launch_broadcast
+from ...ops.elementwise.tiling.plan import plan_floor_mod
 
 
 def floor_mod(

@@ -2,8 +2,8 @@
 
 import torch
 
-from .device import Device
-from .rfft_launch import result_along, run_transform, signals_of
+from ...ascend.device import Device
+from ...ops.fft.ascend import result_along, run_transform, signals_of
 
 
 def rfft(

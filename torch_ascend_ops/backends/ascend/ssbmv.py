@@ -2,9 +2,9 @@ from collections.abc import Sequence
 
 import torch
 
-from ...tiling.ssbmv import Problem, plan_ssbmv
-from .broadcast import ELEMENT_TYPES, readable, strides_as
-from .device import Device
+from ...ascend.device import Device
+from ...ascend.operands import ELEMENT_TYPES, readable, strides_as
+from ...ops.band.tiling.plan import Problem, plan_ssbmv
 
 
 def ssbmv(

@@ -4,9 +4,9 @@ import math
 
 import torch
 
-from ...tiling.tsqr import TsqrPlan, plan_tsqr
-from ...tiling.tsqr_level import LevelPlan
-from .device import Device
+from ...ascend.device import Device
+from ...ops.qr.tiling.level import LevelPlan
+from ...ops.qr.tiling.plan import TsqrPlan, plan_tsqr
 
 
 def tsqr(

@@ -1,12 +1,12 @@
-"""complex by csrc/cpu/complex."""
+"""complex by csrc/cpu/elementwise."""
 
 from collections.abc import Sequence
 from ctypes import c_char_p, c_int32, c_void_p
 
 import torch
 
-from ..threads import thread_count
-from .library import DTYPE_CODES, describe, kernel, raise_for_status
+from ...core.native import DTYPE_CODES, describe, kernel, raise_for_status
+from ...core.threads import thread_count
 
 _PART_CODES = {
     torch.complex32: DTYPE_CODES[torch.float16],

@@ -1,12 +1,12 @@
-"""floor_mod by csrc/cpu/floor_mod."""
+"""floor_mod by csrc/cpu/elementwise."""
 
 from collections.abc import Sequence
 from ctypes import c_char_p, c_int32, c_void_p
 
 import torch
 
-from ..threads import thread_count
-from .library import DTYPE_CODES, describe, kernel, raise_for_status
+from ...core.native import DTYPE_CODES, describe, kernel, raise_for_status
+from ...core.threads import thread_count
 
 _floor_mod = kernel("cpu_floor_mod", c_char_p, c_char_p, c_void_p, c_int32, c_int32)
 

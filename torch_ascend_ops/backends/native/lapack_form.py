@@ -1,11 +1,11 @@
-"""lapack_form by csrc/cpu/tsqr."""
+"""lapack_form by csrc/cpu/qr."""
 
 from ctypes import c_char_p, c_int32, c_void_p
 
 import torch
 
-from ..threads import thread_count
-from .library import describe, kernel, raise_for_status
+from ...core.native import describe, kernel, raise_for_status
+from ...core.threads import thread_count
 
 _lapack_form = kernel("cpu_lapack_form", c_char_p, c_void_p, c_void_p, c_void_p, c_void_p, c_int32)
 

@@ -1,11 +1,11 @@
-"""rfft on csrc/cpu/rfft."""
+"""rfft on csrc/cpu/fft."""
 
 from ctypes import c_char_p, c_double, c_int, c_void_p
 
 import torch
 
-from ..threads import thread_count
-from .library import DTYPE_CODES, kernel, raise_for_status
+from ...core.native import DTYPE_CODES, kernel, raise_for_status
+from ...core.threads import thread_count
 from .transforms import cast_used_part, describe
 
 _SPECTRA = {torch.float32: torch.complex64, torch.float64: torch.complex128}

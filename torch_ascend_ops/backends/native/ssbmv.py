@@ -1,12 +1,12 @@
-"""ssbmv by csrc/cpu/ssbmv."""
+"""ssbmv by csrc/cpu/band."""
 
 from collections.abc import Sequence
 from ctypes import c_char_p, c_double, c_int32
 
 import torch
 
-from ..threads import thread_count
-from .library import describe, kernel, raise_for_status
+from ...core.native import describe, kernel, raise_for_status
+from ...core.threads import thread_count
 
 _ssbmv = kernel("cpu_ssbmv", c_char_p, c_char_p, c_char_p, c_char_p, c_double, c_double, c_int32, c_int32)
 

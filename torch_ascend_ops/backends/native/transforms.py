@@ -1,4 +1,4 @@
-"""What rfft and irfft hand to csrc/cpu/rfft in the same way."""
+"""What rfft and irfft hand to csrc/cpu/fft in the same way."""
 
 import functools
 import struct
@@ -14,6 +14,6 @@ def cast_used_part(x: torch.Tensor, dim: int, used: int, dtype: torch.dtype) -> 
 def describe(
     shape: torch.Size, strides: tuple[int, ...], n: int, dim: int, outputs: int
 ) -> tuple[bytes, tuple[int, ...]]:
-    """The `layout` of csrc/cpu/rfft/api.h, and the shape that has `outputs` elements along `dim`."""
+    """The `layout` of csrc/cpu/fft/api.h, and the shape that has `outputs` elements along `dim`."""
     fields = (n, dim, len(shape), *shape, *strides)
     return struct.pack(f"{len(fields)}q", *fields), (*shape[:dim], outputs, *shape[dim + 1 :])

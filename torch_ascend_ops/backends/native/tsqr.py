@@ -1,11 +1,11 @@
-"""tsqr by csrc/cpu/tsqr."""
+"""tsqr by csrc/cpu/qr."""
 
 from ctypes import c_char_p, c_int32, c_int64, c_void_p
 
 import torch
 
-from ..threads import thread_count
-from .library import describe, kernel, raise_for_status
+from ...core.native import describe, kernel, raise_for_status
+from ...core.threads import thread_count
 
 _tsqr = kernel("cpu_tsqr", c_char_p, c_void_p, c_void_p, c_int64, c_int32)
 

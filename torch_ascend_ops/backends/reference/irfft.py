@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from ...dtypes import computing_dtype
+from ...core.dtypes import computing_dtype
 
 
 def irfft(x: torch.Tensor, n: int, dim: int, scale: float) -> torch.Tensor:

@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from ...dtypes import spectrum_dtype
+from ...core.dtypes import spectrum_dtype
 
 
 def rfft(x: torch.Tensor, n: int, dim: int, scale: float, window: torch.Tensor | None) -> torch.Tensor:

@@ -1,0 +1,39 @@
+#include "broadcast.h"
+#include "elementwise/api.h"
+
+namespace ascend_ops {
+namespace {
+
+// Works on bits, so that every NaN survives.
+template <class Word>
+struct Interleave {
+    using Operand = Word;
+    static constexpr int kWidth = kLanes<Word>, kOutputs = 2;
+
+    template <class Real, class Imag>
+    static SIMD_INLINE void apply(Real real, Imag imag, Word* out, int64_t count) {
+#pragma GCC unroll 2
+        for (int64_t i = 0; i < count; i += kWidth) {
+            const auto [first, second] = interleave(real.vector(i), imag.vector(i));
+            store(out + 2 * i, first);
+            store(out + 2 * i + kWidth, second);
+        }
+    }
+};
+
+BinaryKernel complex_kernel(Dtype part_dtype) {
+    if (part_dtype == Dtype::Float16) return binary_kernel<Interleave<uint16_t>>(part_dtype);
+    if (part_dtype == Dtype::Float32) return binary_kernel<Interleave<uint32_t>>(part_dtype);
+    return binary_kernel<Interleave<uint64_t>>(part_dtype);
+}
+
+}  // namespace
+}  // namespace ascend_ops
+
+using namespace ascend_ops;
+
+Status cpu_complex(const int64_t* real, const int64_t* imag, void* out, Dtype part_dtype, int32_t threads) {
+    return guarded([&] {
+        broadcast_binary(complex_kernel(part_dtype), TensorView(real), TensorView(imag), out, threads);
+    });
+}

@@ -1,0 +1,109 @@
+"""Each of Ascend's methods, whether or not the planner would pick it at a size that runs quickly."""
+
+import math
+
+import pytest
+import torch
+
+import torch_ascend_ops
+from tests.conftest import CHIPS
+from tests.ops.fft import oracle as oracle
+from tests.ops.fft.oracle import NOISE_BOUND, SIGNAL_BOUND, assert_close, noise
+from torch_ascend_ops.ops.fft import ascend as rfft_launch
+from torch_ascend_ops.ops.fft.tiling.methods import Bluestein, CooleyTukey, WholeDft
+from torch_ascend_ops.ops.fft.tiling.plan import plan_passes
+from torch_ascend_ops.ops.rfft import kernel as windowed_rfft
+from torch_ascend_ops.simulator.device import Numerics, use_numerics
+
+rfft, irfft = torch.ops.ascend.rfft, torch.ops.ascend.irfft
+
+# Every parity of the three radices decides where the mirrored bins and bin n / 2 lie.
+RADICES = [(n1, n2, r) for n1 in (6, 7) for n2 in (1, 4, 3) for r in (8, 5)]
+RADICES += [(2, 1, 2), (3, 2, 2), (130, 1, 75), (512, 1, 18)]
+CONVOLUTIONS = [(21, (2, 1, 16)), (74, (7, 1, 16)), (383, (6, 3, 32)), (3001, (36, 8, 16))]
+METHODS = [
+    *((math.prod(radices), CooleyTukey(*radices, folded)) for radices in RADICES for folded in (True, False)),
+    *((n, Bluestein(*radices, folded)) for n, radices in CONVOLUTIONS for folded in (True, False)),
+]
+ONE_OF_EACH = [
+    (512, WholeDft()),
+    (1024, CooleyTukey(32, 1, 32, True)),
+    (1890, CooleyTukey(14, 9, 15, False)),
+    (1009, Bluestein(48, 1, 32, True)),
+    (1042, Bluestein(13, 8, 16, False)),
+]
+
+
+@pytest.fixture
+def force(monkeypatch):
+    def force(method, budget=2**30):
+        monkeypatch.setattr(
+            rfft_launch, "plan_transform", lambda transform, _: plan_passes(method, transform, budget)
+        )
+
+    return force
+
+
+def check_both_directions(backend, n, *batch):
+    frames, window = noise(*batch, n + 3)[..., 1:, :n], noise(n, seed=1)
+    spectrum = backend.run(windowed_rfft, frames, window=window)
+    assert_close(spectrum, oracle.rfft(frames.double() * window), NOISE_BOUND)
+    assert not spectrum.imag[..., oracle.real_bins(n)].any()
+    bins = noise(*batch, n // 2 + 1, dtype=torch.complex64)[..., 1:, :]
+    bins.imag[..., oracle.real_bins(n)] = math.nan
+    for given in (bins, bins[..., : n // 3 + 1]):
+        assert_close(backend.run(irfft, given, n), oracle.irfft(given, n), NOISE_BOUND)
+
+
+@pytest.mark.parametrize(("n", "method"), METHODS, ids=str)
+def test_method(ascend_backend, force, n, method):
+    force(method)
+    check_both_directions(ascend_backend, n, 3)
+
+
+@pytest.mark.parametrize(("n", "method"), ONE_OF_EACH[1:], ids=str)
+@pytest.mark.parametrize("signals", [3, 12])
+def test_batches_larger_than_the_workspace(ascend_backend, force, n, method, signals):
+    force(method, budget=signals * 5 * method.n1 * method.span // (1 + isinstance(method, CooleyTukey)))
+    check_both_directions(ascend_backend, n, 3, 6)
+
+
+@pytest.mark.parametrize(("n", "method"), ONE_OF_EACH, ids=str)
+@pytest.mark.parametrize("numerics", [Numerics(False, True, -1), Numerics(True, False, 1)], ids=str)
+@pytest.mark.parametrize("soc", CHIPS)
+def test_bounds_hold_under_every_numeric_switch(force, soc, numerics, n, method):
+    force(method)
+    x = torch.cat([noise(2, n), oracle.hard_signals(n)])
+    bins = torch.cat([noise(2, n // 2 + 1, dtype=torch.complex64), oracle.hard_spectra(n)])
+    with torch_ascend_ops.simulate(soc), use_numerics(numerics):
+        results = [(rfft(x), oracle.rfft(x)), (irfft(bins, n), oracle.irfft(bins, n))]
+    for actual, expected in results:
+        assert_close(actual[:2], expected[:2], NOISE_BOUND)
+        assert_close(actual, expected, SIGNAL_BOUND)
+
+
+@pytest.mark.parametrize("n", [400, 1024, 1009])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16], ids=str)
+def test_overlapping_frames_are_not_copied_out(n, dtype):
+    audio, window = noise(2, 6 * n, dtype=dtype), torch.hann_window(n)
+    frames = audio.unfold(-1, n, n // 4)
+    with torch_ascend_ops.simulate() as profile:
+        spectrum = windowed_rfft(frames, window=window)
+    assert_close(spectrum, oracle.rfft(frames.double() * window), NOISE_BOUND)
+    copied = sum(launch.bytes_written for launch in profile.launches if launch.unit == "torch")
+    assert copied <= (0 if dtype == torch.float32 else 4 * audio.numel())
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("n", [400, 512, 1000, 1023, 1024, 4095, 4096, 48000, 65536])
+def test_large_batches_reach_a_fifth_of_the_memory_floor_in_the_model(n):
+    x = noise(2**24 // n, n)
+    with torch_ascend_ops.simulate("Ascend910B3") as forward:
+        bins = rfft(x)
+    with torch_ascend_ops.simulate("Ascend910B3") as inverse:
+        back = irfft(bins, n)
+    assert_close(bins, oracle.rfft(x), NOISE_BOUND)
+    assert_close(back, oracle.irfft(bins, n), NOISE_BOUND)
+    for profile in (forward, inverse):
+        assert (x.nbytes + bins.nbytes) / 1.6e12 >= 0.2 * profile.modelled_seconds
+        assert profile.workspace_bytes <= 4 * x.nbytes

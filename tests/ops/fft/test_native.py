@@ -1,0 +1,172 @@
+"""What only the native transforms have: lanes, radices, three drivers, threads and a plan cache."""
+
+import ctypes
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+
+from tests.ops.fft import oracle as oracle
+from tests.ops.fft.oracle import FLOAT64_BOUND, NOISE_BOUND, assert_close, noise
+from torch_ascend_ops.backends.native.irfft import irfft
+from torch_ascend_ops.backends.native.rfft import rfft
+
+BOUNDS = {torch.float32: NOISE_BOUND, torch.float64: FLOAT64_BOUND}
+in_both_precisions = pytest.mark.parametrize("dtype", BOUNDS, ids=str)
+
+# (signals, n) that reach each driver and algorithm, with enough work for several threads.
+DRIVERS = {
+    "across lanes": (4099, 30),
+    "across lanes, odd": (331, 225),
+    "across lanes, prime": (96, 1009),
+    "across lanes, chirp pass": (160, 2 * 211),
+    "interlaced": (21, 4096),
+    "interlaced, odd height": (3, 16 * 1125),
+    "split": (1, 1 << 17),
+    "split, odd": (5, 3**10),
+    "split, short": (1, 2310),
+    "chirp split": (1, 40009),
+    "chirp split, even": (2, 2 * 20011),
+}
+on_every_driver = pytest.mark.parametrize(("signals", "n"), DRIVERS.values(), ids=DRIVERS)
+
+
+def bits(tensor):
+    return tensor.view(torch.uint8)
+
+
+def check_both_ways(x, n=None, dim=1):
+    n = n or x.shape[dim]
+    assert_close(rfft(x, n, dim, 1.0, None), oracle.rfft(x, n, dim), BOUNDS[x.dtype], dim)
+    spectrum = torch.complex(x, x.flip(dim))
+    assert_close(irfft(spectrum, n, dim, 1 / n), oracle.irfft(spectrum, n, dim), BOUNDS[x.dtype], dim)
+
+
+@in_both_precisions
+@on_every_driver
+def test_same_bits_for_every_thread_count(signals, n, dtype):
+    x = noise(signals, n, dtype=dtype)
+    torch.set_num_threads(1)
+    check_both_ways(x)
+    spectrum = rfft(x, n, 1, 1.0, None)
+    samples = irfft(spectrum, n, 1, 1 / n)
+    for threads in (2, 3, 7):
+        torch.set_num_threads(threads)
+        assert torch.equal(bits(rfft(x, n, 1, 1.0, None)), bits(spectrum))
+        assert torch.equal(bits(irfft(spectrum, n, 1, 1 / n)), bits(samples))
+
+
+@on_every_driver
+def test_window_on_overlapping_frames(signals, n):
+    hop = n // 4 + 1
+    audio, window = noise(2, 2 * (n + (signals - 1) * hop)), noise(n, seed=1)
+    for signal in (audio[:, : audio.shape[1] // 2], audio[:, ::2]):
+        frames = signal.unfold(1, n, hop)
+        assert_close(rfft(frames, n, 2, 0.5, window), oracle.rfft(frames.double() * window / 2), NOISE_BOUND)
+
+
+@on_every_driver
+def test_padding_ends_anywhere_in_a_vector(signals, n):
+    x = noise(min(signals, 32), n)
+    for length in (1, 9, n // 4 + 3, n // 2 - 1, n // 2, n - 1):
+        check_both_ways(x[:, :length], n)
+
+
+@on_every_driver
+def test_strided_signals(signals, n):
+    check_both_ways(noise(signals, 2 * n)[:, ::2])
+    check_both_ways(noise(n, signals + 1), dim=0)
+
+
+@on_every_driver
+def test_real_bins(signals, n):
+    spectrum = rfft(noise(signals, n), n, 1, 1.0, None)
+    real_bins = oracle.real_bins(n)
+    assert not bits(spectrum.imag[:, real_bins].contiguous()).any()  # -0 would turn a phase of pi into -pi
+    samples = irfft(spectrum, n, 1, 1.0)
+    spectrum.imag[:, real_bins] = math.nan
+    assert torch.equal(irfft(spectrum, n, 1, 1.0), samples)
+
+
+@on_every_driver
+def test_neighbours_do_not_change_a_signal(signals, n):
+    x = noise(signals + 2, n)
+    alone = rfft(x, n, 1, 1.0, None)[1]
+    x[0] = math.nan
+    x[2:] *= 1e30
+    assert torch.equal(rfft(x, n, 1, 1.0, None)[1], alone)
+
+
+@in_both_precisions
+@pytest.mark.parametrize("n", [3, 16, 18])
+def test_groups_straddle_batch_dimensions(n, dtype):
+    for count in range(1, 50):
+        check_both_ways(noise(3, count + 1, n, dtype=dtype)[:, 1:], dim=2)
+        check_both_ways(noise(3, n, count, dtype=dtype), dim=1)
+
+
+@in_both_precisions
+@pytest.mark.parametrize("radix", [2, 3, 4, 5, 7, 8, 11, 13, 17, 19, 101, 103])
+def test_each_radix_first_and_after_another(radix, dtype):
+    for n in (radix, 2 * radix, 3 * radix, radix**2, 2 * radix**2, 2 * 107 * radix):
+        check_both_ways(noise(16, n, dtype=dtype))
+
+
+@in_both_precisions
+def test_every_height_of_an_interlaced_signal(dtype):
+    for n in range(112, 1300, 8):
+        check_both_ways(noise(1, n, dtype=dtype))
+
+
+@in_both_precisions
+@pytest.mark.parametrize("signals", [1, 16])
+def test_consecutive_lengths(signals, dtype):
+    for n in (*range(120, 140), *range(4090, 4102)):
+        check_both_ways(noise(signals, n, dtype=dtype))
+
+
+def allocated_bytes():
+    class Mallinfo(ctypes.Structure):
+        _fields_ = [("fields", ctypes.c_uint * 10)]
+
+    mallinfo = ctypes.CDLL(None).mallinfo
+    mallinfo.restype = Mallinfo
+    fields = mallinfo().fields
+    return fields[4] + fields[7]  # mapped, and in the heap
+
+
+def test_plan_cache_is_bounded_in_bytes():
+    primes = [n for n in range(500_001, 500_300, 2) if all(n % d for d in range(3, 710, 2))]
+    assert len(primes) >= 16  # with about 10 MB of tables each
+    before = allocated_bytes()
+    for n in primes:
+        rfft(torch.ones(1), n, 0, 1.0, None)
+    assert allocated_bytes() - before < 66 << 20
+
+
+def test_workers_keep_no_scratch():
+    n = 1 << 20  # with 4 MB of scratch a thread
+    signals = torch.ones(8, n)
+    rfft(signals[:1], n, 1, 1.0, None)
+    torch.set_num_threads(8)
+    before = allocated_bytes()
+    rfft(signals, n, 1, 1.0, None)
+    assert allocated_bytes() - before < 2 << 20
+
+
+def test_plans_are_evicted_while_other_threads_use_them():
+    def transform(thread):
+        torch.set_num_threads(1)
+        for n in range(200 + thread % 4, 700, 4):
+            x = noise(1, n)
+            assert_close(rfft(x, n, 1, 1.0, None), oracle.rfft(x), NOISE_BOUND)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(transform, range(8)))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("n", [(1 << 23) + 9, 1 << 24, 2053 * 2063, 2 * 4194319])
+def test_signals_too_long_for_a_lane(n):
+    check_both_ways(noise(1, n))

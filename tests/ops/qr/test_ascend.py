@@ -1,0 +1,69 @@
+"""Each way in which tsqr divides its work on Ascend. Plans for a shrunken chip reach all at small sizes."""
+
+import dataclasses
+import itertools
+
+import pytest
+import torch
+
+from tests.ops.qr.oracle import check_qr, check_r, noise
+from torch_ascend_ops import simulate, tsqr
+from torch_ascend_ops.ascend.soc import KIB, SOCS
+from torch_ascend_ops.backends.ascend import tsqr as launcher
+from torch_ascend_ops.ops.qr.tiling.plan import plan_tsqr
+
+SHRUNKEN = dataclasses.replace(SOCS["Ascend910B3"], ub_bytes=60 * KIB, vector_cores=6, cube_cores=3)
+SHAPES = [
+    *itertools.product([1, 7], [5, 30, 100, 257], [3, 17, 41, 90]),
+    *[(1, 700, columns) for columns in (3, 30, 50)],
+    *[(matrices, 2, 160) for matrices in (2, 50)],
+    (1, 4500, 90),
+    (3, 1025, 41),
+    (7, 30, 30),
+    (7, 48, 41),
+    (50, 5, 3),
+    (50, 20, 19),
+    (390, 2, 11),
+]
+
+
+def test_the_shapes_reach_every_method():
+    plans = [plan_tsqr(*shape, True, None, SHRUNKEN) for shape in SHAPES]
+    reached = set()
+    for level in (level for plan in plans for level in plan.levels):
+        nodes = level.tiling.level
+        kind = "stacked" if nodes.children else "wide" if nodes.rank < nodes.columns else "tall"
+        method = "swept" if level.swept else "panels" if level.tiling.panels > 1 else "whole"
+        reached.add((kind, method, level.tiling.lanes > 1))
+    methods = ["whole", "panels", "swept"]
+    assert reached >= set(itertools.product(["tall", "wide"], methods, [False, True]))
+    assert reached >= set(itertools.product(["stacked"], methods, [False]))
+    assert {len(plan.levels) for plan in plans} >= {1, 2, 3}
+    assert any(plan.stacks_in_q for plan in plans)
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_every_method_meets_the_bounds(ascend_backend, monkeypatch, shape):
+    monkeypatch.setattr(launcher, "plan_tsqr", lambda *problem: plan_tsqr(*problem[:-1], SHRUNKEN))
+    a = noise(*shape)
+    q, r = ascend_backend.run(tsqr, a)
+    check_qr(a, q, r)
+    check_r(a, ascend_backend.run(tsqr, a, mode="r").R)
+
+
+@pytest.mark.parametrize("shape", [(1, 30000, 8), (3, 3000, 20), (1, 300, 200), (500, 4, 4)], ids=str)
+@pytest.mark.parametrize("mode", ["reduced", "r"])
+def test_a_call_takes_the_planned_workspace(shape, mode):
+    with simulate() as profile:
+        tsqr(torch.ones(shape), mode=mode)
+    plan = plan_tsqr(*shape, mode == "reduced", None, SOCS["Ascend910B3"])
+    assert profile.workspace_bytes == 4 * plan.workspace_floats
+
+
+def test_mode_r_takes_about_half_the_modelled_time():
+    a = noise(32, 4096, 16)
+    with simulate() as reduced:
+        tsqr(a)
+    with simulate() as r_only:
+        tsqr(a, mode="r")
+    assert r_only.modelled_seconds < 0.6 * reduced.modelled_seconds

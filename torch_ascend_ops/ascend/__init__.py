@@ -1,0 +1,1 @@
+"""What the Ascend kernels of all operators share: the chips, tiling, launching, and the NPU itself."""

@@ -1,0 +1,69 @@
+"""Argument checks shared by the operators. They run on symbolic sizes too."""
+
+from collections.abc import Sequence
+
+import torch
+
+from .dtypes import DOUBLES
+from .selection import runs_on_ascend
+
+
+def check_dtype(operator: str, name: str, tensor: torch.Tensor, admitted: Sequence[torch.dtype]) -> None:
+    if not isinstance(tensor, torch.Tensor):
+        raise TypeError(f"{operator}: {name} must be a tensor; got {type(tensor).__name__}")
+    if tensor.dtype not in admitted:
+        choices = ", ".join(str(dtype).removeprefix("torch.") for dtype in admitted)
+        raise TypeError(f"{operator}: {name} must be one of {choices}; got {tensor.dtype}")
+
+
+def check_precision(operator: str, name: str, dtype: torch.dtype, placed: torch.Tensor) -> None:
+    if dtype in DOUBLES and runs_on_ascend(placed):
+        raise TypeError(f"{operator}: Ascend has no float64 unit; got {dtype} for {name}")
+
+
+def check_same_device(operator: str, names: str, first: torch.Tensor, second: torch.Tensor) -> None:
+    if not (first.is_cpu and second.is_cpu) and first.device != second.device:
+        raise ValueError(f"{operator}: {names} must be on one device; got {first.device} and {second.device}")
+
+
+def check_storage(operator: str, tensor: torch.Tensor) -> None:
+    """Sharded training frees a parameter's storage and keeps its shape. Only for real tensors."""
+    if tensor.numel():
+        last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
+        needed = (int(tensor.storage_offset()) + last + 1) * tensor.element_size()
+        if (held := tensor.untyped_storage().nbytes()) < needed:
+            raise ValueError(f"{operator}: a tensor's storage must hold its {needed} bytes; got {held}")
+
+
+def check_not_traced(operator: str, name: str, number: object) -> None:
+    """Under torch.jit.trace a size is a tensor, whose value the dispatcher would record as a constant."""
+    if isinstance(number, torch.Tensor) and torch.jit.is_tracing():  # type: ignore[attr-defined]
+        raise RuntimeError(
+            f"{operator}: torch.jit.trace would freeze {name}; use torch.export, or trace PyTorch's own "
+            "function and run the result inside accelerate()"
+        )
+
+
+def broadcast(operator: str, names: str, first: Sequence[int], second: Sequence[int]) -> Sequence[int]:
+    """As torch.broadcast_shapes, at a fraction of its cost."""
+    if len(first) == len(second) and first == second:
+        return first
+    longer, shorter = (first, second) if len(first) >= len(second) else (second, first)
+    shape = list(longer)
+    for axis, size in enumerate(shorter, len(longer) - len(shorter)):
+        if _is_plain_one(size):
+            continue
+        if _is_plain_one(shape[axis]):
+            shape[axis] = size
+        elif size != shape[axis] and size != 1:
+            if shape[axis] != 1:
+                raise ValueError(
+                    f"{operator}: {names} must broadcast; got {tuple(first)} and {tuple(second)}"
+                )
+            shape[axis] = size
+    return tuple(shape)
+
+
+def _is_plain_one(size: int) -> bool:
+    # Tried first because it asks nothing of a symbolic size, which may depend on data.
+    return isinstance(size, int) and size == 1

@@ -1,0 +1,77 @@
+"""How an operator's rules reach the dispatcher."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from .internals import Operator, SingleLevelFunction, apply_at_this_level, primals
+from .operators import library
+
+Context = Any
+Gradient = torch.Tensor | None
+
+# A wrapper subclass listed here is unwrapped before autograd records the call, so rules see plain tensors.
+unwrappers: dict[type, Callable[[Operator, tuple[Any, ...], dict[str, Any]], Any]] = {}
+
+
+def register(
+    operator: Operator,
+    *,
+    setup: Callable[..., None],
+    backward: Callable[..., Sequence[Gradient]],
+    jvp: Callable[..., Any],
+    vmap: Callable[..., Any],
+) -> None:
+    """Give `operator` its rules. torch.library.register_autograd would make forward mode a silent zero.
+
+    setup(ctx, output, *args, **kwargs) keeps what the other two need.
+    backward(ctx, *grads) gives the leading arguments' gradients; autograd sums and casts them to fit.
+    jvp(ctx, saved, tangents) has a tangent, or None, for each positional argument that the call passed.
+    """
+
+    def forward(ctx: Context, *inputs: Any) -> Any:
+        below, kwargs = inputs[-1]
+        output = below()
+        ctx.set_materialize_grads(False)
+        setup(ctx, output, *inputs[:-1], **kwargs)
+        return output
+
+    def run_backward(ctx: Context, *grads: Gradient) -> tuple[Gradient, ...]:
+        results = backward(ctx, *grads) if any(grad is not None for grad in grads) else ()
+        return (*results, *[None] * (len(ctx.needs_input_grad) - len(results)))
+
+    def run_jvp(ctx: Context, *tangents: Gradient) -> Any:
+        with primals(ctx) as saved:
+            return jvp(ctx, saved, tangents[:-1])
+
+    methods = {"forward": forward, "backward": run_backward, "jvp": run_jvp}
+    name = operator.name().removeprefix("ascend::")
+    function = type(name, (SingleLevelFunction,), {key: staticmethod(f) for key, f in methods.items()})
+
+    def record(*args: Any, **kwargs: Any) -> Any:
+        if unwrappers:
+            for argument in args:
+                if type(argument) in unwrappers:
+                    return unwrappers[type(argument)](operator, args, kwargs)
+        return apply_at_this_level(function, operator, args, kwargs)
+
+    library.impl(name, record, "Autograd")
+    torch.library.register_vmap(operator, vmap, lib=library)
+
+
+def save_factors(ctx: Context, first: torch.Tensor, second: torch.Tensor) -> None:
+    """For a product of the first two arguments: each is kept only if the other's gradient is wanted."""
+    wants_first, wants_second = ctx.needs_input_grad[:2]
+    ctx.save_for_backward(first if wants_second else None, second if wants_first else None)
+    ctx.save_for_forward(first, second)
+
+
+def product_tangent(
+    product: Callable[[torch.Tensor, torch.Tensor], torch.Tensor],
+    factors: Sequence[torch.Tensor],
+    tangents: Sequence[Gradient],
+) -> list[torch.Tensor]:
+    """The terms of the product rule."""
+    terms = [] if tangents[0] is None else [product(tangents[0], factors[1])]
+    return terms if tangents[1] is None else [*terms, product(factors[0], tangents[1])]

@@ -1,0 +1,63 @@
+"""BLAS's calling convention, on flat tensors."""
+
+import torch
+
+from ...core.checks import check_dtype
+from ...core.dtypes import FLOATS
+from . import schemas as operator
+
+
+def ssbmv(
+    uplo: str,
+    n: int,
+    k: int,
+    alpha: float,
+    a: torch.Tensor,
+    lda: int,
+    x: torch.Tensor,
+    incx: int,
+    beta: float,
+    y: torch.Tensor,
+    incy: int,
+) -> torch.Tensor:
+    """`y = alpha * A @ x + beta * y` in place, for a symmetric band matrix in column-major band storage.
+
+    A has order `n` and `k` diagonals on each side; `uplo` ("U" or "L") says which side `a` holds.
+    A negative increment walks its vector from the far end. Returns `y`.
+    """
+    if uplo not in ("U", "u", "L", "l"):
+        raise ValueError(f"blas.ssbmv: uplo must be 'U' or 'L'; got {uplo!r}")
+    for name, value, least in (("n", n, 0), ("k", k, 0), ("lda", lda, k + 1)):
+        if value < least:
+            raise ValueError(f"blas.ssbmv: {name} must be at least {least}; got {value}")
+    for name, increment in (("incx", incx), ("incy", incy)):
+        if increment == 0:
+            raise ValueError(f"blas.ssbmv: {name} must not be 0")
+    band = _addressed("a", a, n, lda, k + 1)
+    band = band.unfold(0, k + 1, lda).mT if n else band.view(k + 1, 0)
+    source, target = _vector("x", x, n, abs(incx)), _vector("y", y, n, abs(incy))
+    product = operator.ssbmv(
+        band, _walked(source, incx), _walked(target, incy), alpha=alpha, beta=beta, upper=uplo in "Uu"
+    )
+    target.copy_(_walked(product, incy))
+    return y
+
+
+def _addressed(name: str, buffer: torch.Tensor, columns: int, pitch: int, rows: int) -> torch.Tensor:
+    """The part of a column-major buffer that holds `columns` columns of `rows` elements."""
+    check_dtype("blas.ssbmv", name, buffer, FLOATS)
+    if buffer.dim() != 1:
+        raise ValueError(f"blas.ssbmv: {name} must be flat; got shape {tuple(buffer.shape)}")
+    needed = (columns - 1) * pitch + rows if columns else 0
+    if len(buffer) < needed:
+        raise ValueError(f"blas.ssbmv: {name} must have at least {needed} elements; got {len(buffer)}")
+    return buffer[:needed]
+
+
+def _vector(name: str, buffer: torch.Tensor, n: int, step: int) -> torch.Tensor:
+    # A slice: torch.compile turns a write through `unfold` into one that zeroes the elements between.
+    return _addressed(name, buffer, n, step, 1)[::step]
+
+
+def _walked(vector: torch.Tensor, increment: int) -> torch.Tensor:
+    return vector if increment > 0 else vector.flip(0)

@@ -1,0 +1,97 @@
+"""Rules of ascend::ssbmv and ascend::_band_outer, each of which is the other's gradient."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from ...core.batching import Dims, mapped_first, one_example
+from ...core.dtypes import computing_dtype
+from ...core.rules import Context, Gradient, product_tangent, register, save_factors
+from .schemas import check
+
+_ssbmv = torch.ops.ascend.ssbmv.default
+_band_outer = torch.ops.ascend._band_outer.default
+
+
+def _setup(
+    ctx: Context,
+    result: torch.Tensor,
+    a: torch.Tensor,
+    x: torch.Tensor,
+    y: torch.Tensor | None = None,
+    *,
+    alpha: float = 1.0,
+    beta: float = 1.0,
+    upper: bool = True,
+) -> None:
+    save_factors(ctx, a, x)
+    ctx.band_shape, ctx.shape, ctx.dtype = a.shape, result.shape, result.dtype
+    ctx.alpha, ctx.beta, ctx.upper, ctx.has_y = alpha, beta, upper, y is not None
+
+
+def _scaled(factor: float, tensor: torch.Tensor) -> torch.Tensor:
+    """A factor of 0 ignores the values, NaN included, as it does in the operator."""
+    if factor == 0:
+        return torch.zeros_like(tensor)
+    return tensor if factor == 1 else factor * tensor
+
+
+def _backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradient, Gradient]:
+    a, x = ctx.saved_tensors
+    wants_a, wants_x, wants_y = ctx.needs_input_grad[:3]
+    grad_a = None
+    if wants_a:
+        wide = computing_dtype(grad.dtype)
+        grad_a = _scaled(ctx.alpha, _band_outer(x.to(wide), grad.to(wide), ctx.band_shape, ctx.upper))
+    grad_x = _ssbmv(a, grad, alpha=ctx.alpha, upper=ctx.upper) if wants_x else None
+    return grad_a, grad_x, _scaled(ctx.beta, grad) if wants_y else None
+
+
+def _jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
+    terms = product_tangent(functools.partial(_ssbmv, alpha=ctx.alpha, upper=ctx.upper), saved, tangents)
+    if ctx.has_y and tangents[2] is not None:
+        terms.append(_scaled(ctx.beta, tangents[2]))
+    return sum(terms, saved[1].new_zeros(ctx.shape, dtype=ctx.dtype))
+
+
+def _vmap(
+    _: object, dims: Dims, a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None = None, **options: Any
+) -> tuple[torch.Tensor, int]:
+    example_y = None if y is None else one_example(y, dims[2])
+    rank = len(check(one_example(a, dims[0]), one_example(x, dims[1]), example_y)[0])
+    y = None if y is None else mapped_first(y, dims[2], rank)
+    return _ssbmv(mapped_first(a, dims[0], rank + 1), mapped_first(x, dims[1], rank), y, **options), 0
+
+
+def _outer_setup(
+    ctx: Context, _: object, x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool
+) -> None:
+    save_factors(ctx, x, z)
+    ctx.shape, ctx.upper, ctx.vectors_shape = shape, upper, torch.broadcast_tensors(x, z)[0].shape
+
+
+def _outer_backward(ctx: Context, grad: torch.Tensor) -> list[Gradient]:
+    return [
+        None if other is None else _ssbmv(grad, other, upper=ctx.upper).expand(ctx.vectors_shape)
+        for other in reversed(ctx.saved_tensors)
+    ]
+
+
+def _outer_jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
+    first, *rest = product_tangent(lambda x, z: _band_outer(x, z, ctx.shape, ctx.upper), saved, tangents)
+    return sum(rest, first)
+
+
+def _outer_vmap(
+    info: Any, dims: Dims, x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool
+) -> tuple[torch.Tensor, int]:
+    rank = max(one_example(x, dims[0]).dim(), one_example(z, dims[1]).dim())
+    padded = (info.batch_size, *[1] * (rank + 1 - len(shape)), *shape)
+    bands = _band_outer(mapped_first(x, dims[0], rank), mapped_first(z, dims[1], rank), padded, upper)
+    return bands.view(info.batch_size, *shape), 0
+
+
+register(_ssbmv, setup=_setup, backward=_backward, jvp=_jvp, vmap=_vmap)
+register(_band_outer, setup=_outer_setup, backward=_outer_backward, jvp=_outer_jvp, vmap=_outer_vmap)

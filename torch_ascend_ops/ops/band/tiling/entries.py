@@ -1,0 +1,120 @@
+"""ssbmv on the vector unit for many short vectors: a batch entry in each lane."""
+
+import math
+from dataclasses import dataclass
+
+from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, divide_up, round_down, round_up
+from ....ascend.boxes import (
+    Axis,
+    Boxes,
+    Footprint,
+    OffsetRule,
+    TileLoops,
+    balanced_tile,
+    offset_rule,
+    tile_loops,
+)
+from ....ascend.broadcast import MOST_TILE, BroadcastOperand, broadcast_operand, stream_bytes
+from ....ascend.soc import Soc
+from ....ascend.structs import F32, U32, Struct
+from .problem import LEAST_TERMS, OUT, A, BandShape, Problem, SsbmvPlan, X, Y
+
+LANE_MULTIPLE = BLOCK_BYTES // 4  # so that a shift by one row is aligned
+ROWS_PER_USED_LANE = 56  # past this, gathering for idle lanes costs more than the other kernel's edges
+
+
+@dataclass(frozen=True)
+class EntriesTiling(Struct):
+    loops: TileLoops
+    band: BandShape
+    a: BroadcastOperand
+    x: BroadcastOperand
+    y: BroadcastOperand
+    out: Footprint
+    diagonal_to_lanes: OffsetRule
+    lanes_to_rows: OffsetRule
+    lanes: U32
+    alpha: F32 = 1.0
+    beta: F32 = 0.0
+
+
+def plan_entries(problem: Problem, soc: Soc) -> SsbmvPlan | None:
+    """None unless a tile of whole entries fits UB. Larger entries fill only some lanes, while that pays."""
+    typical_diagonal = problem.n - problem.diagonals // 2
+    for multiple in (LANE_MULTIPLE, 4, 2):
+        pays = multiple == LANE_MULTIPLE or typical_diagonal <= ROWS_PER_USED_LANE * multiple
+        if pays and problem.entries >= multiple and (plan := _largest_tiles(problem, multiple, soc)):
+            return plan
+    return None
+
+
+def _largest_tiles(problem: Problem, multiple: int, soc: Soc) -> SsbmvPlan | None:
+    least = divide_up(LEAST_TERMS, problem.diagonals * problem.n)
+    most = MOST_TILE // problem.n if multiple == LANE_MULTIPLE else multiple
+    while most >= multiple:
+        target = balanced_tile(problem.entries, soc.vector_cores, least, most)
+        boxes = _cut(problem.batch_axes, min(most, round_up(target, multiple)), multiple)
+        scattered = {operand for operand in (A, X, Y) if _is_scattered(problem, boxes, operand)}
+        if not scattered <= problem.packed:
+            problem = problem.with_packed(scattered)
+            continue
+        tiling = _tiling(problem, boxes)
+        needed = _ub_bytes(problem, tiling)
+        if needed <= soc.ub_bytes:
+            cores = min(soc.vector_cores, tiling.loops.tiles)
+            return SsbmvPlan("ssbmv_entries", cores, needed, problem.packed, tiling)
+        most = min(boxes.count - 1, max(multiple, boxes.count * soc.ub_bytes // needed))
+    return None
+
+
+def _cut(axes: list[Axis], most: int, multiple: int) -> Boxes:
+    """Like `cut_boxes`, but the count is always a multiple: the chunk may reach past its axis."""
+
+    def step(count: int) -> int:
+        return multiple // math.gcd(multiple, count)
+
+    cut, count = 0, 1
+    while cut + 1 < len(axes) and (grown := count * axes[cut].size) * step(grown) <= most:
+        cut, count = cut + 1, grown
+    size = axes[cut].size
+    chunk = divide_up(size, divide_up(size, round_down(most // count, step(count))))
+    return Boxes(tuple(axes[:cut]), axes[cut], round_up(chunk, step(count)), tuple(axes[cut + 1 :]))
+
+
+def _entry_span(problem: Problem, operand: int) -> int:
+    strides = problem.strides[operand][len(problem.batch) :]
+    return 1 + sum(
+        (size - 1) * stride for size, stride in zip(problem.entry_shape(operand), strides, strict=True)
+    )
+
+
+def _is_scattered(problem: Problem, boxes: Boxes, operand: int) -> bool:
+    span = boxes.span(operand) + _entry_span(problem, operand) - 1
+    return span > 2 * boxes.count * math.prod(problem.entry_shape(operand))
+
+
+def _tiling(problem: Problem, boxes: Boxes) -> EntriesTiling:
+    n, lanes, element = problem.n, round_up(boxes.count, LANE_MULTIPLE), problem.element
+    idle = (lanes // boxes.count, 0)  # they repeat the used ones
+    a, x, y = (boxes.footprint(i, boxes.loops, _entry_span(problem, i)) for i in (A, X, Y))
+    a_rows, x_rows, y_rows = ((n, strides[-1]) for strides in problem.strides)
+    return EntriesTiling(
+        loops=tile_loops("ssbmv", [loop.size for loop in boxes.loops], ragged=0),
+        band=problem.band,
+        a=broadcast_operand(a, [(a.span, 1)], element),
+        x=broadcast_operand(x, [*boxes.tile_axes(X), idle, x_rows], element),
+        y=broadcast_operand(y, [y_rows, *boxes.tile_axes(Y)], element),
+        out=boxes.footprint(OUT, boxes.loops, n),
+        diagonal_to_lanes=offset_rule([*boxes.tile_axes(A), idle, a_rows]),
+        lanes_to_rows=offset_rule([(n, lanes), (boxes.count, 1)]),
+        lanes=lanes,
+    )
+
+
+def _ub_bytes(problem: Problem, tiling: EntriesTiling) -> int:
+    rows, in_lanes, element = tiling.out.span, tiling.lanes * problem.n, problem.element
+    streams = stream_bytes(tiling.a, tiling.a.footprint.span, element)
+    streams += stream_bytes(tiling.x, in_lanes, element) + stream_bytes(tiling.y, rows, element)
+    planes = 3 if element.size == 4 else 5
+    output = round_up(rows * 4, BLOCK_BYTES) + BUFFERS * round_up(rows * element.size, BLOCK_BYTES)
+    return streams + planes * in_lanes * 4 + output

@@ -1,0 +1,18 @@
+"""The plan of ssbmv: which of its kernels runs, and on what tiles."""
+
+import functools
+
+from ....ascend.soc import Soc
+from .entries import plan_entries
+from .problem import Problem, SsbmvPlan
+from .segments import plan_segments
+from .simt import plan_simt, suits_simt
+
+__all__ = ["Problem", "SsbmvPlan", "plan_ssbmv"]
+
+
+@functools.lru_cache(maxsize=256)
+def plan_ssbmv(problem: Problem, soc: Soc) -> SsbmvPlan:
+    if soc.simt_ub_bytes and suits_simt(problem):
+        return plan_simt(problem, soc)
+    return plan_entries(problem, soc) or plan_segments(problem, soc)

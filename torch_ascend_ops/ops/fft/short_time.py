@@ -1,0 +1,300 @@
+"""stft and istft. All arithmetic is on real tensors, since an NPU offers little for complex ones."""
+
+import operator
+import warnings
+from typing import Any, NamedTuple
+
+import torch
+from torch.nn.functional import pad
+
+from ...core.checks import check_dtype, check_not_traced, check_precision, check_same_device
+from ...core.dtypes import COMPLEXES, FLOATS, REALS, computing_dtype
+from ...core.internals import is_readable
+from .schemas import check_transform
+from .spectra import parts
+
+_PAD_MODES = ("reflect", "constant", "replicate", "circular")
+_LEAST_OVERLAP = 1e-11  # torch.istft's threshold
+
+
+class _Framing(NamedTuple):
+    n_fft: int
+    hop: int
+    width: int
+    norm: str | None
+    dtype: torch.dtype
+
+
+def stft(
+    input: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    window: torch.Tensor | None = None,
+    center: bool = True,
+    pad_mode: str = "reflect",
+    normalized: bool = False,
+    onesided: bool | None = None,
+    return_complex: bool | None = None,
+    align_to_window: bool | None = None,
+) -> torch.Tensor:
+    """The short-time Fourier transform `[batch, bins, frames]` of `input[batch, samples]`, as `torch.stft`.
+
+    The batch dimension is optional. Overlapping frames are read in place, and the window is applied inside
+    the transform. Half types are computed in float32 and give complex64.
+    """
+    check_dtype("stft", "input", input, (*FLOATS, *COMPLEXES))
+    n_fft, hop, width, norm, dtype = _framing(
+        "stft", input, n_fft, hop_length, win_length, window, normalized
+    )
+    if input.dim() not in (1, 2):
+        raise ValueError(f"stft: input must have 1 or 2 dimensions; got shape {tuple(input.shape)}")
+    is_complex = input.is_complex() or (window is not None and window.is_complex())
+    if is_complex and onesided:
+        raise ValueError("stft: onesided needs a real input and window; got a complex one")
+    if return_complex is None and not is_complex:
+        raise ValueError("stft: return_complex must be given for real input; got None")
+    if center and align_to_window is not None:
+        raise ValueError(f"stft: align_to_window needs center=False; got {align_to_window} with center=True")
+    samples = input.shape[-1]
+    if center:
+        _check_padding(samples, n_fft // 2, pad_mode)
+    if samples + (n_fft // 2 * 2 if center else 0) < n_fft:
+        raise ValueError(f"stft: n_fft must not exceed the padded input; got {n_fft} for {samples} samples")
+
+    # Autocast refuses to concatenate one half type under the other.
+    widens = dtype == torch.float64 or torch.is_autocast_enabled(input.device.type)
+    signals = [signal.to(dtype) if widens else signal for signal in _split(input)]
+    if center:
+        signals = [_padded(signal, n_fft // 2, pad_mode) for signal in signals]
+    elif align_to_window:
+        signals = [pad(signal, _margins(n_fft, width)) for signal in signals]
+    windows = _windows(input, window, n_fft, width, dtype)
+    if is_complex or not (onesided is None or onesided):
+        spectrum = _two_sided([signal.to(dtype) for signal in signals], windows, hop, norm)
+    else:
+        spectrum = torch.ops.ascend._stft.default(signals[0], windows[0], hop, norm)
+    return spectrum.mT if return_complex is None or return_complex else torch.view_as_real(spectrum.mT)
+
+
+def istft(
+    input: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    window: torch.Tensor | None = None,
+    center: bool = True,
+    normalized: bool = False,
+    onesided: bool | None = None,
+    length: int | None = None,
+    return_complex: bool = False,
+) -> torch.Tensor:
+    """The signal whose `stft` is nearest to `input[batch, bins, frames]`, as `torch.istft`.
+
+    Windows that leave a sample uncovered are a ValueError in eager mode on the CPU. Elsewhere the check
+    would wait for the device or break the graph, so such a sample is NaN or infinite.
+    """
+    signal, missing = overlap_added(
+        input, n_fft, hop_length, win_length, window, center, normalized, onesided, length, return_complex
+    )
+    if not torch.compiler.is_compiling() and missing:
+        kept = signal.shape[-1] - missing
+        warnings.warn(f"istft: the frames give {kept} samples, so zeros pad them to {length}", stacklevel=2)
+    return signal
+
+
+def overlap_added(
+    input: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None,
+    win_length: int | None,
+    window: torch.Tensor | None,
+    center: bool = True,
+    normalized: bool = False,
+    onesided: bool | None = None,
+    length: int | None = None,
+    return_complex: bool = False,
+    *,
+    waits_for_device: bool = False,
+) -> tuple[torch.Tensor, int]:
+    """istft's result, and how many zeros pad it to `length`."""
+    check_dtype("istft", "input", input, COMPLEXES)
+    n_fft, hop, width, norm, dtype = _framing(
+        "istft", input, n_fft, hop_length, win_length, window, normalized
+    )
+    if input.dim() not in (2, 3) or input.numel() == 0:
+        raise ValueError(f"istft: input must have 2 or 3 dimensions, none empty; got {tuple(input.shape)}")
+    bins, count = input.shape[-2:]
+    check_not_traced("istft", "the number of frames", count)
+    onesided = bins != n_fft if onesided is None else onesided
+    if bins != (n_fft // 2 + 1 if onesided else n_fft):
+        raise ValueError(f"istft: the bins of input must match n_fft and onesided; got {bins} for {n_fft}")
+    if hop > width:
+        raise ValueError(f"istft: hop_length must not exceed win_length; got {hop} and {width}")
+    if return_complex and onesided:
+        raise ValueError("istft: return_complex needs a two-sided input; got a one-sided one")
+    if window is not None and window.is_complex() and not return_complex:
+        raise ValueError(f"istft: a complex window needs return_complex=True; got {window.dtype}")
+    covered = n_fft + hop * (count - 1)
+    start = n_fft // 2 if center else 0
+    length = covered - 2 * start if length is None else _whole("istft", "length", length)
+    if length < 1:
+        raise ValueError(f"istft: the result's length must be at least 1; got {length}")
+    kept = torch.sym_min(length, covered - start)
+
+    def overlap_add(frames: list[torch.Tensor]) -> list[torch.Tensor]:
+        terms = [[torch.ops.ascend._overlap_add.default(f, w, hop, covered) for w in windows] for f in frames]
+        return [part.narrow(-1, start, kept) for part in _product(terms)]
+
+    windows = _windows(input, window, n_fft, width, dtype)
+    envelope = overlap_add([part.expand(count, n_fft) for part in windows])
+    if waits_for_device or is_readable(envelope[0]):
+        _check_overlap(envelope)
+    spectra = _hermitian_parts(input.mT) if return_complex else [input.mT]
+    frames = [torch.ops.ascend.irfft.default(spectrum, n_fft, -1, norm).to(dtype) for spectrum in spectra]
+    signals = _quotient(overlap_add(frames), envelope)
+    if torch.compiler.is_compiling() or kept < length:
+        signals = [pad(signal, (0, length - kept)) for signal in signals]
+    return torch.ops.ascend.complex.default(*signals) if return_complex else signals[0], length - kept
+
+
+def _framing(
+    name: str,
+    input: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None,
+    win_length: int | None,
+    window: torch.Tensor | None,
+    normalized: bool,
+) -> _Framing:
+    """Check the arguments that both directions share, and fill in their defaults."""
+    n_fft = _whole(name, "n_fft", n_fft)
+    if n_fft < 1:
+        raise ValueError(f"{name}: n_fft must be at least 1; got {n_fft}")
+    check_transform(name, input, n_fft, None)
+    hop = n_fft // 4 if hop_length is None else _whole(name, "hop_length", hop_length)
+    width = n_fft if win_length is None else _whole(name, "win_length", win_length)
+    if hop < 1:
+        raise ValueError(f"{name}: hop_length must be at least 1; got {hop}")
+    if not 1 <= width <= n_fft:
+        raise ValueError(f"{name}: win_length must be from 1 to n_fft; got {width} for {n_fft}")
+    dtype = computing_dtype(input.dtype)
+    if window is not None:
+        check_dtype(name, "window", window, (*REALS, *COMPLEXES))
+        check_same_device(name, "input and window", input, window)
+        check_precision(name, "window", window.dtype, input)
+        if window.dim() != 1 or window.shape[0] != width:
+            raise ValueError(
+                f"{name}: window must have win_length elements; got {tuple(window.shape)} for {width}"
+            )
+        # Not torch.promote_types, which torch 2.6 exports as a node that it cannot load.
+        dtype = torch.float64 if computing_dtype(window.dtype) == torch.float64 else dtype
+    return _Framing(n_fft, hop, width, "ortho" if normalized else None, dtype)
+
+
+def _whole(name: str, argument: str, size: Any) -> Any:
+    """PyTorch also takes a size as a NumPy integer or an integer tensor of one element."""
+    if isinstance(size, (int, torch.SymInt)):
+        return size
+    check_not_traced(name, argument, size)
+    try:
+        return operator.index(size)
+    except TypeError:
+        raise TypeError(f"{name}: {argument} must be an integer; got {size!r}") from None
+
+
+def _check_padding(samples: int, margin: int, mode: str) -> None:
+    if mode not in _PAD_MODES:
+        raise ValueError(f"stft: pad_mode must be one of {', '.join(_PAD_MODES)}; got {mode!r}")
+    least = margin + 1 if mode == "reflect" else margin if mode == "circular" else int(mode == "replicate")
+    if samples < least:
+        raise ValueError(
+            f"stft: input is too short for pad_mode {mode!r}; got {samples} samples, not {least}"
+        )
+
+
+def _check_overlap(envelope: list[torch.Tensor]) -> None:
+    pieces = [part.detach().cpu() for part in envelope]
+    sizes = pieces[0].abs() if len(pieces) == 1 else torch.hypot(pieces[0], pieces[1])
+    if (least := sizes.min().item()) < _LEAST_OVERLAP:
+        raise ValueError(f"istft: the windows must cover every sample; got a squared sum of {least:g}")
+
+
+def _padded(signal: torch.Tensor, margin: int, mode: str) -> torch.Tensor:
+    """By concatenation, which copies the middle as one block; `pad` gathers it a sample at a time."""
+    if mode == "constant":
+        return pad(signal, (margin, margin))
+    samples = signal.shape[-1]
+    if mode == "reflect":
+        head, tail = (signal.narrow(-1, first, margin).flip(-1) for first in (1, samples - 1 - margin))
+    elif mode == "circular":
+        head, tail = (signal.narrow(-1, first, margin) for first in (samples - margin, 0))
+    else:
+        head, tail = (
+            signal.narrow(-1, end, 1).expand(*signal.shape[:-1], margin) for end in (0, samples - 1)
+        )
+    return torch.cat((head, signal, tail), -1)
+
+
+def _margins(n_fft: int, width: int) -> tuple[int, int]:
+    return (n_fft - width) // 2, (n_fft - width + 1) // 2
+
+
+def _windows(
+    input: torch.Tensor, window: torch.Tensor | None, n_fft: int, width: int, dtype: torch.dtype
+) -> list[torch.Tensor]:
+    """The window's parts, centred in `n_fft` samples."""
+    window = torch.full((width,), 1, dtype=dtype, device=input.device) if window is None else window
+    windows = [part.to(dtype) for part in _split(window)]
+    return windows if width == n_fft else [pad(part, _margins(n_fft, width)) for part in windows]
+
+
+def _split(tensor: torch.Tensor) -> list[torch.Tensor]:
+    """[real] or [real, imaginary]: the form that a possibly complex value takes in this module."""
+    return list(parts(tensor).unbind(-1)) if tensor.is_complex() else [tensor]
+
+
+def _product(terms: list[list[torch.Tensor]]) -> list[torch.Tensor]:
+    """A product from terms[i][j], the product of one factor's part i and the other's part j."""
+    if len(terms) == 2 and len(terms[0]) == 2:
+        return [terms[0][0] - terms[1][1], terms[0][1] + terms[1][0]]
+    return [term for row in terms for term in row]
+
+
+def _quotient(dividend: list[torch.Tensor], divisor: list[torch.Tensor]) -> list[torch.Tensor]:
+    if len(divisor) == 1:
+        return [part / divisor[0] for part in dividend]
+    # Scaled by hand so that the squares stay in range: torch_npu has no hypot.
+    scale = (divisor[0].abs() + divisor[1].abs()).detach()
+    real, imag = (part / scale for part in divisor)
+    size = (real * real + imag * imag) * scale
+    return _product([[part / size * factor for factor in (real, -imag)] for part in dividend])
+
+
+def _two_sided(
+    signals: list[torch.Tensor], windows: list[torch.Tensor], hop: int, norm: str | None
+) -> torch.Tensor:
+    """All bins of possibly complex frames u + iv, from the one-sided spectra U and V."""
+    n = windows[0].shape[0]
+    terms = [[parts(torch.ops.ascend._stft.default(x, w, hop, norm)) for w in windows] for x in signals]
+    spectra = []
+    for half in _product(terms):
+        real, imag = half.unbind(-1)
+        mirror = [part[..., 1 : (n + 1) // 2].flip(-1) for part in (real, imag)]
+        spectra.append((torch.cat((real, mirror[0]), -1), torch.cat((imag, -mirror[1]), -1)))
+    real, imag = spectra[0]
+    if len(spectra) == 2:
+        real, imag = real - spectra[1][1], imag + spectra[1][0]
+    return torch.ops.ascend.complex.default(real, imag)
+
+
+def _hermitian_parts(spectrum: torch.Tensor) -> list[torch.Tensor]:
+    """The one-sided spectra of a signal's real and imaginary parts, from all its bins."""
+    bins = spectrum.shape[-1] // 2 + 1
+    halves = parts(spectrum).to(computing_dtype(spectrum.dtype)) * 0.5
+    real, imag = halves[..., :bins, :].unbind(-1)
+    mirror_real, mirror_imag = halves.flip(-2).roll(1, -2)[..., :bins, :].unbind(-1)
+    return [
+        torch.ops.ascend.complex.default(real + mirror_real, imag - mirror_imag),
+        torch.ops.ascend.complex.default(imag + mirror_imag, mirror_real - real),
+    ]

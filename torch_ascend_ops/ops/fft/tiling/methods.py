@@ -1,0 +1,303 @@
+"""The whole DFT, Cooley-Tukey and Bluestein, each as a list of steps. rfft_tables.py names the indices.
+
+The twiddle factors before a stage depend only on the digits of k found so far, so they can be part of the
+stage's matrix, with one matrix for each such prefix. The middle stage always has them folded in. The last
+has if the signals are many enough to pay for its larger table; otherwise they are a step of their own.
+"""
+
+import abc
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ....ascend.arithmetic import divide_up
+from ....ascend.cube import FRACTAL
+from . import tables as tables
+from .steps import (
+    BLOCK_FLOATS,
+    Grid,
+    MatrixStrides,
+    Memory,
+    Multiply,
+    NumberFormat,
+    Product,
+    Reorder,
+    RowLayout,
+    Step,
+    Table,
+    adjoint,
+)
+
+_LEAST_EARLY_SCALE = 1 / 32  # leaves the smallest normal number the 18 bits that the error bound needs
+
+
+@dataclass(frozen=True)
+class Signals:
+    """`groups` x `rows` signals (or spectra) of `length` adjacent numbers. Strides count floats."""
+
+    groups: int
+    rows: int
+    length: int
+    group_stride: int
+    row_stride: int
+
+    @property
+    def count(self) -> int:
+        return self.groups * self.rows
+
+    def dense(self, length: int, floats: int) -> "Signals":
+        """As many signals of `length` numbers, packed `floats` apart."""
+        return Signals(self.groups, self.rows, length, self.rows * floats, floats)
+
+    def layout(self, number_format: NumberFormat) -> RowLayout:
+        plane = self.length if number_format == NumberFormat.PLANAR else 0
+        return RowLayout(self.group_stride, self.row_stride, plane, self.length, number_format)
+
+
+@dataclass(frozen=True)
+class Transform:
+    n: int
+    given: Signals
+    scale: float
+    inverse: bool
+    windowed: bool
+
+    @property
+    def samples(self) -> Signals:
+        return self.given.dense(self.n, self.n) if self.inverse else self.given
+
+    @property
+    def bins(self) -> Signals:
+        return self.given if self.inverse else self.given.dense(self.n // 2 + 1, 2 * (self.n // 2 + 1))
+
+    @property
+    def last_real_bin(self) -> int:
+        return 0 if self.n % 2 else self.n // 2
+
+    @property
+    def step_scale(self) -> float:
+        """In the inverse a bin stands for its mirror image too; the kernels halve the bins that have none."""
+        return 2 * self.scale if self.inverse else self.scale
+
+    @property
+    def early_and_late_scale(self) -> tuple[float, float]:
+        """`step_scale` in two factors. Scaling early guards sums from overflow, but costs tiny input bits."""
+        early = max(self.step_scale, _LEAST_EARLY_SCALE)
+        return early, self.step_scale / early
+
+
+class _Level(NamedTuple):
+    size: int
+    source: int
+    target: int
+
+
+def _levels(source: Signals, target: Signals) -> tuple[_Level, _Level]:
+    """The outer and the inner level of a batch, with their strides. The inner one must fill a tile."""
+    groups = _Level(source.groups, source.group_stride, target.group_stride)
+    rows = _Level(source.rows, source.row_stride, target.row_stride)
+    return (rows, groups) if rows.size < min(groups.size, FRACTAL) else (groups, rows)
+
+
+@dataclass(frozen=True)
+class WholeDft:
+    """One product. A window goes into the table, so that the cube reads overlapping frames in place."""
+
+    def steps(self, transform: Transform) -> list[Step]:
+        n, given = transform.n, transform.given
+        if transform.inverse:
+            table = Table(tables.real_inverse_dft, (n, transform.scale, BLOCK_FLOATS))
+            pitch, inputs = BLOCK_FLOATS + n - 1, BLOCK_FLOATS + min(2 * given.length - 2, n - 1)
+            result, outputs = transform.samples, n
+        else:
+            table = Table(tables.real_dft, (n, transform.scale))
+            pitch, inputs = n, given.length
+            result, outputs = transform.bins, 2 * (n // 2 + 1)
+        outer, inner = _levels(given, result)
+        product = Product(
+            Memory.EVEN if transform.windowed else table,
+            MatrixStrides(pitch, 1),
+            MatrixStrides(inner.source, 1, outer.source),
+            MatrixStrides(inner.target, 1, outer.target),
+            inputs,
+            outputs,
+            vectors=inner.size,
+            outer=outer.size,
+            skips_column_one=transform.inverse,
+        )
+        if not transform.windowed:
+            return [product]
+        rows = RowLayout(0, n, 0, n, NumberFormat.REAL)
+        # The window is this step's source, the same for every row of the table.
+        return [Multiply(table, rows, replace(rows, row=0), rows, 1, outputs), product]
+
+
+@dataclass(frozen=True)
+class Staged(abc.ABC):
+    """A DFT of n1 n2 r points in three stages, or in two if n2 is 1."""
+
+    n1: int
+    n2: int
+    r: int
+    folded: bool
+
+    @property
+    def k1_count(self) -> int:
+        return self.n1
+
+    @property
+    def span(self) -> int:
+        """The values of (j2, j3)."""
+        return self.n2 * self.r
+
+    @property
+    def shape(self) -> tuple[int, int, int, int]:
+        return self.k1_count, self.n1, self.n2, self.r
+
+    @abc.abstractmethod
+    def forward_steps(self, transform: Transform) -> list[Step]:
+        """From the transform's samples to its bins."""
+
+    def steps(self, transform: Transform) -> list[Step]:
+        steps = self.forward_steps(transform)
+        return adjoint(steps) if transform.inverse else steps
+
+    def grid(self, signals: int, width: int) -> Grid:
+        """A folded stage takes row (k1, k2) of all signals at once, and a copy's pitch has only 16 bits."""
+        if self.folded and self.n2 > 1:
+            return Grid(self.n2 * width, signals * self.n2 * width, width)
+        return Grid(self.k1_count * self.n2 * width, self.n2 * width, width)
+
+    def leading_stages(self, table: Table, inputs: int, source: Signals) -> list[Step]:
+        """From `inputs` rows of `span` floats a signal to what the last stage reads."""
+        floats = 2 * self.k1_count * self.span
+        outer, inner = _levels(source, source.dense(floats, floats))
+        steps: list[Step] = [
+            Product(
+                table,
+                MatrixStrides(inputs, 1),
+                MatrixStrides(1, self.span, outer.source, inner.source),
+                MatrixStrides(1, self.span, outer.target, inner.target),
+                inputs,
+                outputs=2 * self.k1_count,
+                vectors=self.span,
+                outer=outer.size,
+                inner=inner.size,
+            )
+        ]
+        if self.n2 > 1:
+            size, grid = 2 * self.n2, self.grid(source.count, 2 * self.r)
+            steps.append(
+                Product(
+                    Table(tables.middle_stage, (self.k1_count, self.n1, self.n2)),
+                    MatrixStrides(size, 1, outer=size * size),
+                    MatrixStrides(1, self.r, 2 * self.span, floats),
+                    MatrixStrides(1, self.r, grid.k1, grid.signal),
+                    inputs=size,
+                    outputs=size,
+                    vectors=self.r,
+                    outer=self.k1_count,
+                    inner=source.count,
+                )
+            )
+        if not self.folded:
+            steps.append(self.factors(Table(tables.twiddles, self.shape), source.count))
+        return steps
+
+    def factors(self, table: Table, signals: int) -> Multiply:
+        rows = self.k1_count * self.n2
+        layout = RowLayout(rows * 2 * self.r, 2 * self.r, self.r, self.r, NumberFormat.PLANAR)
+        return Multiply(table, replace(layout, group=0), layout, layout, signals, rows)
+
+    def last_stage(self, table: Table, outputs: int, signals: int) -> Product:
+        inputs = 2 * self.r
+        if not self.folded:
+            rows, vectors = MatrixStrides(inputs, 1), signals * self.k1_count * self.n2
+            return Product(table, rows, rows, MatrixStrides(outputs, 1), inputs, outputs, vectors)
+        source, target = self.grid(signals, inputs), self.grid(signals, outputs)
+        return Product(
+            table,
+            MatrixStrides(inputs, 1, self.n2 * outputs * inputs, outputs * inputs),
+            MatrixStrides(source.signal, 1, source.k1, source.k2),
+            MatrixStrides(target.signal, 1, target.k1, target.k2),
+            inputs,
+            outputs,
+            vectors=signals,
+            outer=self.k1_count,
+            inner=self.n2,
+        )
+
+
+@dataclass(frozen=True)
+class CooleyTukey(Staged):
+    """n1 n2 r is n. The input is real, so the stages keep only the lower half of k1."""
+
+    @property
+    def k1_count(self) -> int:
+        return self.n1 // 2 + 1
+
+    def forward_steps(self, transform: Transform) -> list[Step]:
+        n, samples = transform.n, transform.samples
+        steps: list[Step] = []
+        if transform.windowed or samples.length < n:
+            factors = Memory.WINDOW if transform.windowed else Table(tables.ones, (samples.length,))
+            source, samples = samples.layout(NumberFormat.REAL), samples.dense(n, n)
+            target = samples.layout(NumberFormat.REAL)
+            steps.append(
+                Multiply(
+                    factors, replace(source, group=0, row=0), source, target, samples.groups, samples.rows
+                )
+            )
+        # The inverse runs these steps backwards, so there the first one is late already.
+        first, last = (transform.step_scale, 1.0) if transform.inverse else transform.early_and_late_scale
+        steps += self.leading_stages(Table(tables.real_dft, (self.n1, first)), self.n1, samples)
+        width = 4 * divide_up(self.r, 2)
+        table = Table(tables.last_stage, (*(self.shape if self.folded else (1, 1, 1, self.r)), last))
+        steps.append(self.last_stage(table, width, samples.count))
+        grid, bins = self.grid(samples.count, width), transform.bins.layout(NumberFormat.INTERLEAVED)
+        radices = self.n1, self.n2, self.r
+        return [*steps, Reorder(radices, grid, bins, samples.groups, samples.rows, transform.last_real_bin)]
+
+
+@dataclass(frozen=True)
+class Bluestein(Staged):
+    """A circular convolution with a chirp, of n1 n2 r >= n + n // 2 points, which needs no reordering."""
+
+    def forward_steps(self, transform: Transform) -> list[Step]:
+        n, signals = transform.n, transform.given.count
+        early, late = transform.early_and_late_scale
+        on_samples, on_bins = (late, early) if transform.inverse else (early, late)
+        there = self._chirped_stages(transform, transform.samples, NumberFormat.REAL, n, on_samples)
+        back = self._chirped_stages(transform, transform.bins, NumberFormat.INTERLEAVED, n // 2 + 1, on_bins)
+        arguments = n, self.n1, self.n2, self.r
+        if self.folded:
+            return [
+                *there,
+                self.last_stage(Table(tables.chirp_filter, arguments), 2 * self.r, signals),
+                *adjoint(back),
+            ]
+        last = self.last_stage(Table(tables.planar_dft, (self.r,)), 2 * self.r, signals)
+        return [
+            *there,
+            last,
+            self.factors(Table(tables.chirp_spectrum, arguments), signals),
+            *adjoint([*back, last]),
+        ]
+
+    def _chirped_stages(
+        self, transform: Transform, end: Signals, number_format: NumberFormat, count: int, scale: float
+    ) -> list[Step]:
+        """From one end of the transform towards the last stage. Rows j1 past `count` numbers are left out."""
+        rows = divide_up(count, self.span)
+        padded = end.dense(rows * self.span, 2 * rows * self.span)
+        chirped = Multiply(
+            Table(tables.chirp, (transform.n, count, scale)),
+            RowLayout(0, 0, count, count, NumberFormat.PLANAR),
+            end.layout(number_format),
+            padded.layout(NumberFormat.PLANAR),
+            end.groups,
+            end.rows,
+            windowed=transform.windowed and number_format == NumberFormat.REAL,
+            last_real_bin=transform.last_real_bin,
+            conjugates=number_format == NumberFormat.INTERLEAVED,
+        )
+        return [chirped, *self.leading_stages(Table(tables.complex_dft, (self.n1, rows)), 2 * rows, padded)]

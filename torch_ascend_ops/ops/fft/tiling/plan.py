@@ -1,0 +1,111 @@
+"""Plans for rfft and irfft: the method, how many signals go through it at once, and the launches."""
+
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ....ascend.arithmetic import divide_up
+from ....ascend.cube import FLOAT_BYTES, even_tile
+from ....ascend.soc import MIB, Soc
+from .cost import estimated_seconds
+from .methods import Bluestein, CooleyTukey, Signals, Staged, Transform, WholeDft
+from .steps import Launch, Memory
+
+# These bound the terms of one sum, and so the error on a constant signal even if the cube adds one by one.
+_MAX_WHOLE_LENGTH = 512
+_MAX_COMPLEX_RADIX = 256
+
+_MAX_TABLE_BYTES = 32 * MIB
+_MAX_PITCH = 65535  # floats between the rows of one copy to L1
+_BLUESTEIN_MIDDLE_RADICES = (1, 8, 16, 32, 64, 128)
+_BLUESTEIN_LAST_RADICES = (16, 32, 64, 128)
+
+Method = WholeDft | Staged
+
+
+@dataclass(frozen=True)
+class FftPlan:
+    """The launches take `groups` x `rows` signals at a time, through two workspaces."""
+
+    method: Method
+    groups: int
+    rows: int
+    even_floats: int
+    odd_floats: int
+
+
+def _factorisations(n: int) -> Iterator[tuple[int, int, int]]:
+    radices = [radix for radix in range(2, _MAX_WHOLE_LENGTH + 1) if n % radix == 0]
+    for n1 in radices:
+        for r in radices:
+            n2, rest = divmod(n, n1 * r)
+            if rest == 0 and max(n2, r) <= _MAX_COMPLEX_RADIX:
+                yield n1, n2, r
+
+
+def _convolution_sizes(n: int) -> Iterator[tuple[int, int, int]]:
+    for n2 in _BLUESTEIN_MIDDLE_RADICES:
+        for r in _BLUESTEIN_LAST_RADICES:
+            n1 = divide_up(n + n // 2, n2 * r)
+            if 2 <= n1 <= _MAX_COMPLEX_RADIX:
+                yield n1, n2, r
+
+
+def _is_practical(method: Staged) -> bool:
+    width = 4 * divide_up(method.r, 2)
+    middle_floats = method.k1_count * (2 * method.n2) ** 2
+    folded_floats = method.k1_count * method.span * 2 * width if method.folded else 0
+    pitch = max(method.span, method.grid(1, width).signal if method.folded else 0)
+    return max(middle_floats, folded_floats) * FLOAT_BYTES <= _MAX_TABLE_BYTES and pitch <= _MAX_PITCH
+
+
+def methods_for(n: int) -> list[Method]:
+    """Every way to transform n points that the kernels and the table cache can take."""
+    staged: list[Staged] = []
+    for folded in (True, False):
+        staged += [CooleyTukey(*radices, folded) for radices in _factorisations(n)]
+        staged += [Bluestein(*radices, folded) for radices in _convolution_sizes(n)]
+    whole = [WholeDft()] if n <= _MAX_WHOLE_LENGTH else []
+    return [*whole, *filter(_is_practical, staged)]
+
+
+@functools.lru_cache(maxsize=1024)
+def _fastest_method(n: int, signals: int, windowed: bool, soc: Soc) -> Method:
+    transform = Transform(n, Signals(1, signals, n, 0, n), 1.0, False, windowed)
+    return min(methods_for(n), key=lambda method: estimated_seconds(method.steps(transform), soc))
+
+
+@functools.lru_cache(maxsize=256)
+def plan_transform(transform: Transform, soc: Soc) -> FftPlan:
+    """Workspace fits L2, and three times the output plus 8 MiB, unless a single signal needs more."""
+    n, count = transform.n, transform.given.count
+    budget = min(3 * count * n + 8 * MIB // FLOAT_BYTES, soc.l2_bytes // FLOAT_BYTES)
+    # Rounded, so that changing batch sizes share a search and its tables.
+    signals = 2 ** round(math.log2(min(count, budget // (2 * n))))
+    return plan_passes(_fastest_method(n, signals, transform.windowed, soc), transform, budget)
+
+
+def plan_passes(method: Method, transform: Transform, budget: int) -> FftPlan:
+    """As few passes, of even size, as `budget` floats of workspace allow."""
+    given = transform.given
+    one = replace(transform, given=replace(given, groups=1, rows=1))
+    written = [step.target_floats for step in method.steps(one)[:-1]]
+    even, odd = max(written[0::2], default=0), max(written[1::2], default=0)
+    if isinstance(method, WholeDft):
+        return FftPlan(method, given.groups, given.rows, even, odd)
+    signals = max(budget // (even + odd), 1)
+    rows = even_tile(given.rows, signals, 1)
+    groups = even_tile(given.groups, signals // rows, 1) if rows == given.rows else 1
+    return FftPlan(method, groups, rows, groups * rows * even, groups * rows * odd)
+
+
+@functools.lru_cache(maxsize=256)
+def plan_launches(method: Method, transform: Transform, soc: Soc) -> tuple[Launch, ...]:
+    """For the signals of one pass."""
+    steps = method.steps(transform)
+    between = [(Memory.EVEN, Memory.ODD)[index % 2] for index in range(len(steps) - 1)]
+    windows_the_table = isinstance(method, WholeDft) and transform.windowed
+    sources = [Memory.WINDOW, Memory.INPUT] if windows_the_table else [Memory.INPUT, *between]
+    places = zip(steps, sources, [*between, Memory.OUTPUT], strict=True)
+    return tuple(step.launch(source, target, soc) for step, source, target in places)

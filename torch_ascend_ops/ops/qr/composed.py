@@ -1,0 +1,42 @@
+"""ascend::_right_inverse, the private operator by which tsqr's derivatives divide by R."""
+
+import torch
+
+from ...core.operators import define
+from ...core.selection import runs_on_ascend
+
+
+def _fake(r: torch.Tensor) -> torch.Tensor:
+    return r.new_empty(r.mT.shape)
+
+
+def _kernel(r: torch.Tensor) -> torch.Tensor:
+    """X[..., N, K] with R X = I for upper triangular R[..., K, N]: its square part's inverse, then zeros."""
+    rank = r.shape[-2]
+    square = r[..., :rank]
+    if runs_on_ascend(r):
+        inverse = _invert_by_products(square)
+    else:
+        identity = torch.eye(rank, dtype=r.dtype, device=r.device)
+        inverse = torch.linalg.solve_triangular(square, identity, upper=True)
+    result = r.new_zeros(r.mT.shape)
+    result[..., :rank, :] = inverse
+    return result
+
+
+def _invert_by_products(upper: torch.Tensor) -> torch.Tensor:
+    """Not every Ascend chip has a triangular solve. Each round doubles the inverted diagonal blocks."""
+    size = upper.shape[-1]
+    index = torch.arange(size, dtype=torch.int32, device=upper.device)
+    # With a unit diagonal, columns of very different scales cannot overflow in the products.
+    diagonal = upper.diagonal(dim1=-2, dim2=-1)
+    unit = upper / diagonal.unsqueeze(-2)
+    inverse = torch.diag_embed(torch.ones_like(diagonal))
+    for level in range(max(size - 1, 0).bit_length()):
+        block = index // (1 << level)
+        between_pairs = (block[:, None] + 1 == block) & (block & 1 == 1)
+        inverse = inverse - inverse @ (unit * between_pairs) @ inverse
+    return inverse / diagonal.unsqueeze(-1)
+
+
+define("_right_inverse(Tensor r) -> Tensor", kernel=_kernel, fake=_fake)

@@ -1,0 +1,92 @@
+"""The simulator's C interface: a mirror of csrc/simulator/api.h."""
+
+import ctypes
+import functools
+from ctypes import (
+    POINTER,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint16,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+
+from ..core.libraries import load_library
+
+PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX")
+OUT_OF_MEMORY = 2
+
+
+class Chip(ctypes.Structure):
+    _fields_ = (
+        ("vector_cores", c_uint32),
+        ("cube_cores", c_uint32),
+        ("hertz", c_double),
+        ("memory_bytes_per_second", c_double),
+        ("l2_bytes", c_uint64),
+    )
+
+
+class Switches(ctypes.Structure):
+    _fields_ = (("fused", c_bool), ("flush", c_bool), ("divide_ulps", c_int32))
+
+
+class View(ctypes.Structure):
+    _fields_ = (
+        ("storage", c_size_t),
+        ("storage_bytes", c_uint64),
+        ("begin", c_size_t),
+        ("bytes", c_uint64),
+        ("writable", c_bool),
+        ("blank", c_bool),
+    )
+
+
+class Span(ctypes.Structure):
+    _fields_ = (
+        ("start", c_double),
+        ("end", c_double),
+        ("busy", c_double),
+        ("name", c_char_p),
+        ("instructions", c_uint32),
+        ("core", c_uint16),
+        ("pipe", c_uint16),
+    )
+
+
+class Report(ctypes.Structure):
+    _fields_ = (
+        ("bytes_read", c_uint64),
+        ("bytes_written", c_uint64),
+        ("seconds", c_double),
+        ("roofline_seconds", c_double),
+        ("busy_seconds", c_double * len(PIPES)),
+        ("spans", c_void_p),
+        ("span_count", c_uint64),
+        ("cube", c_bool),
+    )
+
+
+_SIGNATURES = {
+    "open": (c_void_p, (POINTER(Chip), POINTER(Switches), c_bool)),
+    "close": (None, (c_void_p,)),
+    "bind": (None, (c_void_p, POINTER(View), c_size_t)),
+    "report": (POINTER(Report), (c_void_p,)),
+    "find_unwritten": (c_int64, (c_void_p, c_size_t, c_uint64, c_uint64)),
+    "torch_step_seconds": (c_double, (POINTER(Chip), c_uint64)),
+    "error": (c_char_p, ()),
+}
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    loaded = load_library("simulator_runtime")
+    for name, signature in _SIGNATURES.items():
+        function = getattr(loaded, f"ascend_simulator_{name}")
+        function.restype, function.argtypes = signature
+    return loaded
