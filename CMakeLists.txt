@@ -23,6 +23,11 @@ endif()
 
 file(GLOB ASCEND_SOURCES CONFIGURE_DEPENDS csrc/ascend/*/*.asc)
 
+# Python's symbols come from the interpreter that loads it, and PyTorch's are looked up at run time.
+file(GLOB CALL_SOURCES CONFIGURE_DEPENDS csrc/calls/*.cpp)
+add_library(calls SHARED ${CALL_SOURCES})
+target_link_libraries(calls PRIVATE ${CMAKE_DL_LIBS})
+
 include(cmake/cpu.cmake)
 include(cmake/simulator.cmake)
 include(cmake/cann.cmake)

@@ -2,6 +2,10 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
 TORCH_NPU ?= torch_npu==2.13.0
+# For test-versions: what most NPU users have, and the oldest and the newest torch that we allow.
+USUAL_TORCH ?= torch==2.10.0
+USUAL_TORCH_NPU ?= torch_npu==2.10.0.post4
+OTHER_TORCHES ?= 2.6.0 2.10.0 2.14.1
 VENV ?= .venv
 JOBS ?= $(shell nproc)
 
@@ -20,7 +24,7 @@ CXX_FILES = $(shell find csrc tests -name '*.h' -o -name '*.cpp' -o -name '*.asc
 
 .NOTPARALLEL:
 .PHONY: demo test build build-dev lint test-python test-cpu-builds test-torch-npu test-npu test-long \
-	test-aarch64 test-sanitizers bench bench-jobs bench-scaling bench-model clean
+	test-aarch64 test-sanitizers test-versions stand-in bench bench-calls bench-jobs bench-scaling bench-model clean
 
 demo: build $(VENV)/.examples
 	python -m examples.demo
@@ -67,19 +71,42 @@ endif
 # Without CANN, torch_npu breaks `import torch`: hence an environment of its own.
 .venv-torch-npu/.ready:
 	$(PYTHON) -m venv .venv-torch-npu
-	.venv-torch-npu/bin/pip install -q '$(TORCH)' '$(TORCH_NPU)' numpy hypothesis pytest pytest-xdist
+	.venv-torch-npu/bin/pip install -q '$(TORCH)' '$(TORCH_NPU)' numpy hypothesis protobuf pytest pytest-xdist
 	touch $@
 
-STAND_IN = env -u ASCEND_HOME_PATH LD_LIBRARY_PATH=$(CURDIR)/build/stand-in TASK_QUEUE_ENABLE=0 \
-	$(QUIET_THREADS) .venv-torch-npu/bin/python $(IN_PARALLEL) \
-	-p tests.npu.stand_in.host_operators --libraries=build/stand-in
+# $(1) is the environment.
+STAND_IN = env -u ASCEND_HOME_PATH LD_LIBRARY_PATH=$(CURDIR)/build/stand-in $(QUIET_THREADS) $(1)/bin/python
+NPU_TESTS = $(call STAND_IN,$(1)) $(IN_PARALLEL) -p tests.npu.stand_in.host_operators --libraries=build/stand-in
+# Core counts that the hardware table does not have, so they must come from the device.
+A2 = STAND_IN_SOC=Ascend910B3 STAND_IN_CUBE_CORES=10
+A5 = STAND_IN_SOC=Ascend950PR_950z STAND_IN_CUBE_CORES=4
 
-# The chips' core counts are ones that the hardware table does not have, so they must come from the device.
-test-torch-npu: build-dev .venv-torch-npu/.ready
+stand-in: build-dev
 	cmake -S tests/npu/stand_in -B build/stand-in -G Ninja --log-level=WARNING
 	cmake --build build/stand-in
-	STAND_IN_SOC=Ascend910B3 STAND_IN_CUBE_CORES=10 $(STAND_IN) $(ON_NPU)
-	STAND_IN_SOC=Ascend950PR_950z STAND_IN_CUBE_CORES=4 $(STAND_IN) tests/npu -k 'not test_models'
+
+test-torch-npu: stand-in .venv-torch-npu/.ready
+	$(A2) $(call NPU_TESTS,.venv-torch-npu) $(ON_NPU)
+	$(A5) $(call NPU_TESTS,.venv-torch-npu) tests/npu -k 'not test_models'
+
+# Each other release of torch takes gigabytes.
+.venv-torch-%/.other:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q --upgrade 'pip>=25.1'
+	$(@D)/bin/pip install -q 'torch==$*' --group base --group test
+	touch $@
+
+# torch_npu asks for a build of torch that is named +cpu.
+.venv-torch-npu-usual/.ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q '$(USUAL_TORCH)' numpy hypothesis protobuf pytest pytest-xdist pyyaml
+	$(@D)/bin/pip install -q --no-deps '$(USUAL_TORCH_NPU)'
+	touch $@
+
+test-versions: stand-in .venv-torch-npu-usual/.ready $(OTHER_TORCHES:%=.venv-torch-%/.other)
+	$(A2) $(call NPU_TESTS,.venv-torch-npu-usual) $(ON_NPU)
+	for release in $(OTHER_TORCHES); do \
+		$(QUIET_THREADS) .venv-torch-$$release/bin/python $(IN_PARALLEL) || exit; done
 
 # On a machine with an NPU, in the active environment, whose torch and torch_npu match the machine's CANN.
 test-npu: PATH := $(OUTER_PATH)
@@ -100,7 +127,7 @@ test-aarch64: $(VENV)/.base
 INSTRUCTION_SET = $$(python -c 'from torch_ascend_ops.core import native; print(native.instruction_set())')
 
 # Python itself is not instrumented, so the runtimes are preloaded and its own leaks are not counted.
-test-sanitizers: $(VENV)/.test
+test-sanitizers: build-dev $(VENV)/.test
 	$(CONFIGURE) -B build/sanitized -DLIBRARY_DIRECTORY=build/sanitized/lib -DCMAKE_CXX_FLAGS_RELEASE='-O1 -g1' \
 		-DCMAKE_CXX_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all'
 	cmake --build build/sanitized -j $(JOBS) --target cpu_$(INSTRUCTION_SET) simulator_2201 simulator_3510
@@ -122,6 +149,10 @@ $(VENV)/.jobs: $(VENV)/.base
 bench-jobs: build $(VENV)/.jobs
 	python -m benchmarks.jobs $(ARGS)
 
+bench-calls: stand-in .venv-torch-npu/.ready
+	python -m benchmarks.calls
+	$(A2) $(call STAND_IN,.venv-torch-npu) -m benchmarks.calls --device npu --libraries build/stand-in
+
 bench-scaling: build
 	python -m benchmarks.scaling
 
@@ -129,4 +160,4 @@ bench-model: build
 	python -m benchmarks.modelled $(ARGS)
 
 clean:
-	rm -rf build dist out torch_ascend_ops/lib .venv .venv-torch-npu
+	rm -rf build dist out torch_ascend_ops/lib .venv .venv-torch-*

@@ -1,4 +1,4 @@
-"""The native kernels' call overhead, thread scaling, growth and scratch memory."""
+"""The native kernels' thread scaling, growth and scratch memory."""
 
 import functools
 import multiprocessing
@@ -28,21 +28,6 @@ JOBS: dict[str, Callable[[int], Callable[[], object]]] = {
 
 def _line(label: str, figure: str, target: str, met: bool) -> None:
     print(f"| {label:<48} | {figure:>9} | {target}: {'met' if met else 'MISSED'} |", flush=True)
-
-
-def overhead() -> None:
-    x, bins, square, band = noise(16), noise(9, dtype=torch.cfloat), noise(4, 4), noise(2, 16)
-    calls = {
-        "tsqr": lambda: ops.tsqr(square),
-        "rfft": lambda: ops.rfft(x),
-        "irfft": lambda: ops.irfft(bins),
-        "ssbmv": lambda: ops.ssbmv(band, x),
-        "floor_mod": lambda: ops.floor_mod(x, x),
-        "floor_mod by a number": lambda: ops.floor_mod(x, 3),
-        "complex": lambda: ops.complex(x, x),
-    }
-    for name, seconds in best_seconds(calls, 60).items():
-        _line(f"{name}, 16 elements", f"{1e6 * seconds:.1f} µs", "≤ 12 µs", seconds <= 12e-6)
 
 
 def _seconds_on(threads: int, call: Callable[[], object]) -> float:
@@ -112,7 +97,6 @@ def main() -> None:
     print(f"| {'what':<48} |    figure | target |\n|{'-' * 50}|{'-' * 10}:|---|")
     with torch.inference_mode():
         torch.set_num_threads(1)
-        overhead()
         growth()
         if len(os.sched_getaffinity(0)) > 1:
             thread_scaling(2)

@@ -1,7 +1,16 @@
 # The simulator's runtime, and the AscendC sources compiled for the host against it: a library an architecture.
 file(GLOB SIMULATOR_SOURCES CONFIGURE_DEPENDS csrc/simulator/*.cpp)
+
+# The planners' costs, as C++ constants.
+set(COSTS ${PROJECT_SOURCE_DIR}/torch_ascend_ops/ascend/costs.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${COSTS})
+file(READ ${COSTS} COSTS)
+string(REGEX MATCHALL "\n[A-Z0-9_]+ = [^#\n]+" COSTS "${COSTS}")
+list(TRANSFORM COSTS REPLACE "\n" "\nconstexpr auto ")
+file(CONFIGURE OUTPUT generated/costs.h CONTENT "#pragma once\nnamespace simulator::cost {${COSTS};\n}\n")
+
 add_library(simulator_runtime SHARED ${SIMULATOR_SOURCES})
-target_include_directories(simulator_runtime PUBLIC csrc/simulator/include)
+target_include_directories(simulator_runtime PUBLIC csrc/simulator/include ${PROJECT_BINARY_DIR}/generated)
 # Kernels reinterpret buffers freely.
 target_compile_options(simulator_runtime PUBLIC -fno-strict-aliasing PRIVATE -fopenmp-simd)
 
@@ -11,7 +20,8 @@ function(add_simulated_kernels name)
     foreach(arch 2201 3510)
         add_library(${name}_${arch} SHARED ${ARGN})
         target_include_directories(${name}_${arch} PRIVATE csrc/ascend)
-        target_compile_definitions(${name}_${arch} PRIVATE ASCEND_SIMULATOR ASCEND_ARCH=${arch} __NPU_ARCH__=${arch})
+        target_compile_definitions(${name}_${arch} PRIVATE ASCEND_SIMULATOR ASCEND_ARCH=${arch} __NPU_ARCH__=${arch}
+            NO_OVERLAP_IN_MULTI_REPEAT)
         target_link_libraries(${name}_${arch} PRIVATE simulator_runtime)
         set_target_properties(${name}_${arch} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
     endforeach()

@@ -8,8 +8,7 @@ from hypothesis import HealthCheck, settings
 from torch.utils._pytree import tree_map_only
 
 import torch_ascend_ops
-from torch_ascend_ops.core import libraries
-from torch_ascend_ops.core import native as native_library
+from torch_ascend_ops.core import libraries, native, prepared
 
 settings.register_profile(
     "seeded",
@@ -38,7 +37,7 @@ def pytest_configure(config):
     if directory := config.getoption("--libraries"):
         libraries.DIRECTORY = directory.resolve()
     if build := config.getoption("--cpu-build"):
-        native_library.instruction_set = lambda: build
+        native.instruction_set = lambda: build
 
 
 @dataclass(frozen=True)
@@ -83,6 +82,18 @@ def backend(request):
 @pytest.fixture(params=[*CHIPS, *NPU])
 def ascend_backend(request):
     yield from _entered(request.param)
+
+
+@pytest.fixture
+def replace_planner(monkeypatch):
+    """As monkeypatch.setattr, for what runs only while a call is being prepared."""
+
+    def replace(*arguments):
+        monkeypatch.setattr(*arguments)
+        prepared.forget_all()
+
+    yield replace
+    prepared.forget_all()
 
 
 @pytest.fixture(autouse=True)

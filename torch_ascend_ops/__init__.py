@@ -8,16 +8,14 @@ from typing import TYPE_CHECKING
 
 from . import blas
 from .acceleration.blocks import accelerate, disable, enable
-from .core.selection import simulate, use_backend
+from .ascend.graph_engine import convert_by_callback
+from .backends import simulate, use_backend
+from .core.operators import OPERATORS, subclass_loaders
 from .ops.band.schemas import ssbmv
-from .ops.complex import complex
-from .ops.elementwise.schemas import floor_mod
+from .ops.elementwise.schemas import complex, floor_mod
+from .ops.fft.schemas import irfft, rfft
 from .ops.fft.short_time import istft, stft
-from .ops.irfft import irfft
 from .ops.qr.schemas import tsqr
-from .ops.rfft import rfft
-
-importlib.import_module(".rules", __name__)
 
 if TYPE_CHECKING:
     from . import distributed as distributed
@@ -29,6 +27,14 @@ else:
             return importlib.import_module(".distributed", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
+
+def _load_distributed() -> None:
+    from . import distributed  # noqa: F401
+
+
+subclass_loaders["DTensor"] = _load_distributed
+for _record in OPERATORS.values():
+    convert_by_callback(_record.overload)
 
 __all__ = [
     "accelerate",

@@ -16,5 +16,7 @@ target_include_directories(${NAME} PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(${NAME} PRIVATE ASCEND_ARCH=${ARCH})
 # A tensor without room for a shape takes a third of the stack, of which a core has 32 KiB.
 target_compile_definitions(${NAME} PRIVATE K_MAX_SHAPE_DIM=0)
+# Without it, each repeat of a call on the 950 waits at a barrier. The simulator refuses a call that needs one.
+target_compile_definitions(${NAME} PRIVATE NO_OVERLAP_IN_MULTI_REPEAT)
 # The kernels rely on the compiler to order one vector instruction after another.
 target_compile_options(${NAME} PRIVATE --npu-arch=${CMAKE_ASC_ARCHITECTURES} --cce-auto-sync=on -fPIC)

@@ -4,12 +4,16 @@
 #include <cstdint>
 #include <new>
 
-#define CPU_EXPORT extern "C" __attribute__((visibility("default")))
+// Every entry point. `Arguments` reads the first two, and each family's api.h says what they hold.
+#define CPU_ENTRY(name)                                                        \
+    extern "C" __attribute__((visibility("default"))) ascend_ops::Status name( \
+        const int64_t* description, void* const* data, int32_t threads)
 
 namespace ascend_ops {
 
 enum class Status : int32_t { Ok = 0, OutOfMemory = 1 };
 
+// A complex tensor has the dtype of its parts.
 enum class Dtype : int32_t { Float16, BFloat16, Float32, Float64, Int8, UInt8, Int16, Int32, Int64 };
 
 // Runs the body of an entry point. Arguments are checked in Python, so only an allocation can fail.

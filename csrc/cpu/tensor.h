@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "abi.h"
 #include "half.h"
@@ -38,17 +39,17 @@ inline int64_t item_bytes(Dtype dtype) {
     return with_type(dtype, [](auto value) { return sizeof value; });
 }
 
-// Reads a description: the address, the dtype, the rank, the sizes, then the strides in elements.
+// Reads a description: the dtype, the rank, the sizes, then the strides in elements.
 // Axes count from the last, and an axis that is absent or of size 1 has stride 0, as broadcasting needs.
 class TensorView {
 public:
-    explicit TensorView(const int64_t* description) : words_(description) {}
+    TensorView(const int64_t* description, void* data) : words_(description), data_(data) {}
 
-    const char* data() const { return reinterpret_cast<const char*>(words_[0]); }
-    Dtype dtype() const { return Dtype(words_[1]); }
-    int64_t rank() const { return words_[2]; }
-    int64_t size(int64_t axis) const { return axis < rank() ? words_[2 + rank() - axis] : 1; }
-    int64_t stride(int64_t axis) const { return size(axis) > 1 ? words_[2 + 2 * rank() - axis] : 0; }
+    char* data() const { return static_cast<char*>(data_); }
+    Dtype dtype() const { return Dtype(words_[0]); }
+    int64_t rank() const { return words_[1]; }
+    int64_t size(int64_t axis) const { return axis < rank() ? words_[1 + rank() - axis] : 1; }
+    int64_t stride(int64_t axis) const { return size(axis) > 1 ? words_[1 + 2 * rank() - axis] : 0; }
 
     // Elements from the first to the last. All of them lie in the tensor's storage, so all can be read.
     int64_t extent() const {
@@ -59,6 +60,31 @@ public:
 
 private:
     const int64_t* words_;
+    void* data_;
+};
+
+// An entry point's arguments, one after another. Only tensors have an entry in `data`: null if absent.
+class Arguments {
+public:
+    Arguments(const int64_t* description, void* const* data) : words_(description), data_(data) {}
+
+    TensorView tensor() {
+        const TensorView view(words_, *data_++);
+        words_ += 2 + 2 * view.rank();
+        return view;
+    }
+
+    int64_t integer() { return *words_++; }
+
+    double real() {
+        double value;
+        std::memcpy(&value, words_++, sizeof value);
+        return value;
+    }
+
+private:
+    const int64_t* words_;
+    void* const* data_;
 };
 
 }  // namespace ascend_ops

@@ -1,8 +1,9 @@
-// The C interface that drives the simulator. torch_ascend_ops/backends/ascend/simulator.py mirrors it.
+// The C interface that drives the simulator. torch_ascend_ops/simulator/runtime.py mirrors it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include "timeline.h"
 
@@ -20,7 +21,7 @@ struct SimulatorNumerics {
 };
 
 // The range of a storage that a launch may touch. A blank storage holds nothing until a launch writes it.
-struct SimulatorView {
+struct SimulatorRange {
     uintptr_t storage;
     uint64_t storage_bytes;
     uintptr_t begin;
@@ -31,6 +32,7 @@ struct SimulatorView {
 // The last launch. Busy times are those of the core on which that pipe is busiest.
 struct SimulatorReport {
     uint64_t bytes_read, bytes_written;
+    uint64_t ub_bytes;  // the most that a core allocated
     double seconds, roofline_seconds, busy_seconds[simulator::kPipes];
     const simulator::TraceSpan* spans;  // in seconds from the start of the launch
     uint64_t span_count;
@@ -38,6 +40,9 @@ struct SimulatorReport {
 };
 
 struct SimulatorCall;
+
+// Takes a launch on a stream, to run when it likes. Both return a status.
+using SimulatorScheduler = int(void* stream, std::function<int()> run);
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -47,8 +52,8 @@ SimulatorCall* ascend_simulator_open(const SimulatorChip* chip, const SimulatorN
                                      bool traced);
 void ascend_simulator_close(SimulatorCall* call);
 
-// Makes this thread's next launch a part of `call`. The views must last until it returns.
-void ascend_simulator_bind(SimulatorCall* call, const SimulatorView* views, size_t count);
+// Makes this thread's next launch a part of `call`. The ranges must last until it returns.
+void ascend_simulator_bind(SimulatorCall* call, const SimulatorRange* ranges, size_t count);
 const SimulatorReport* ascend_simulator_report(const SimulatorCall* call);
 int64_t ascend_simulator_find_unwritten(const SimulatorCall* call, uintptr_t storage, uint64_t offset,
                                         uint64_t bytes);
@@ -60,5 +65,6 @@ const char* ascend_simulator_error();
 // A launch that is part of no call may read and write all declared memory. Declaring returns 0 on success.
 int ascend_simulator_declare(void* memory, uint64_t bytes);
 void ascend_simulator_forget(void* memory);
+void ascend_simulator_schedule(SimulatorScheduler* scheduler);
 }
 #pragma GCC visibility pop

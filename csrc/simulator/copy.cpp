@@ -22,12 +22,10 @@ void check_position(const Core& core, const Local& at) {
         fail("a copy cannot reach a buffer at VECCALC");
 }
 
-Footprint spaced(int64_t bytes, int64_t count, int64_t gap_bytes) {
-    return {bytes, count, bytes + gap_bytes};
-}
+Region spaced(int64_t bytes, int64_t count, int64_t gap_bytes) { return {bytes, count, bytes + gap_bytes}; }
 
 // Copies each piece of `from` to `pitch` bytes after the last.
-void load(Core& core, uint8_t* target, int64_t pitch, const void* source, const Footprint& from) {
+void load(Core& core, uint8_t* target, int64_t pitch, const void* source, const Region& from) {
     const bool written = core.global->access(core.pipes, source, from, kRead);
     from.each([&](int64_t offset) {
         const uint8_t* piece = static_cast<const uint8_t*>(source) + offset;
@@ -42,8 +40,8 @@ void load(Core& core, uint8_t* target, int64_t pitch, const void* source, const 
     core.transfer(source, from, kRead);
 }
 
-void store(Core& core, void* target, const Footprint& to, const Local& source, int64_t gap_blocks) {
-    const Footprint from = spaced(round_up(to.bytes, kBlock), to.pieces, gap_blocks * kBlock);
+void store(Core& core, void* target, const Region& to, const Local& source, int64_t gap_blocks) {
+    const Region from = spaced(round_up(to.bytes, kBlock), to.pieces, gap_blocks * kBlock);
     const uint8_t* data = core.local.access("src", source, kUB, from, kRead);
     check_position(core, source);
     core.global->access(core.pipes, target, to, kWrite);
@@ -71,7 +69,7 @@ void copy_padded(const Local& target, const void* source, const Pieces& pieces, 
     const int64_t left = padding.left * pieces.element_bytes, right = padding.right * pieces.element_bytes;
     require_range("the padding in bytes", std::max(left, right), 0, kBlock);
     if (pieces.element_bytes == 8 && padding.value != 0) fail("64-bit elements can be padded only with zero");
-    const Footprint to =
+    const Region to =
         spaced(round_up(left + pieces.bytes + right, kBlock), pieces.count, pieces.target_gap * kBlock);
     uint8_t* data = core.local.access("dst", target, kUB, to, kWrite);
     check_position(core, target);

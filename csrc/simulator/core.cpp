@@ -31,7 +31,7 @@ Core& at_init_buffer(TPosition position) {
 
 Queues& at_queue_call(const char* name) {
     Core& core = Core::at(name);
-    core.timeline.scalar(name, cost::kQueueCall);
+    core.timeline.scalar(name, cost::QUEUE_CALL);
     return core.queues;
 }
 
@@ -63,7 +63,7 @@ void read_local(const Local& at, void* value, uint32_t bytes) {
     const uint8_t* data = core.local.access("the element", at, kUB, {bytes}, kRead, bytes);
     if (find_poison(data, bytes) >= 0) fail("never-written data reaches a scalar");
     std::memcpy(value, data, bytes);
-    core.timeline.scalar(core.instruction, cost::kScalarAccess);
+    core.timeline.scalar(core.instruction, cost::SCALAR_ACCESS);
 }
 
 void write_local(const Local& at, const void* value, uint32_t bytes) {
@@ -71,7 +71,7 @@ void write_local(const Local& at, const void* value, uint32_t bytes) {
     uint8_t* data = core.local.access("the element", at, kUB, {bytes}, kWrite, bytes);
     std::memcpy(data, value, bytes);
     std::memset(poison_of(data), 0, bytes);
-    core.timeline.scalar(core.instruction, cost::kScalarAccess);
+    core.timeline.scalar(core.instruction, cost::SCALAR_ACCESS);
 }
 
 uint64_t host_address(const Local& at) { return reinterpret_cast<uintptr_t>(Core::running->local.data(at)); }

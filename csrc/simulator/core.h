@@ -36,8 +36,8 @@ struct Core {
 
     // Charges the current instruction.
     void work(double cycles) { timeline.run(pipes.current(), instruction, cycles); }
-    void transfer(const void* address, const Footprint& footprint, Access access) {
-        timeline.transfer(pipes.current(), instruction, global->charge(address, footprint, access));
+    void transfer(const void* address, const Region& region, Access access) {
+        timeline.transfer(pipes.current(), instruction, global->charge(address, region, access));
     }
 
     static inline thread_local Core* running = nullptr;

@@ -42,10 +42,10 @@ Local advanced(Local at, int64_t bytes) {
 void move_fractals(Core& core, const Local& target, const Local& source, const Move& move, bool transposed,
                    double l0b_bytes) {
     const Space space = core.local.space_of(target) == kL0A ? kL0A : kL0B;
-    const Footprint from{kFractal, move.count, move.source_stride * kFractal, move.groups,
-                         move.source_group_stride * kFractal};
-    const Footprint to{kFractal, move.count, move.target_stride * kFractal, move.groups,
-                       move.target_group_stride * kFractal};
+    const Region from{kFractal, move.count, move.source_stride * kFractal, move.groups,
+                      move.source_group_stride * kFractal};
+    const Region to{kFractal, move.count, move.target_stride * kFractal, move.groups,
+                    move.target_group_stride * kFractal};
     const int halves = transposed ? 2 : 1;
     const uint8_t* in[2];
     uint8_t* out[2];
@@ -77,7 +77,8 @@ void move_fractals(Core& core, const Local& target, const Local& source, const M
             }
         }
     }
-    core.work(halves * move.groups * move.count * kFractal / (space == kL0A ? cost::kL0ABytes : l0b_bytes));
+    core.work(halves * move.groups * move.count * kFractal /
+              (space == kL0A ? cost::L0A_LOAD_BYTES : l0b_bytes));
 }
 
 // An operand of the product: lines (rows of A, columns of B) of k terms, in fractals.
@@ -138,10 +139,10 @@ void copy_to_fractals(const Local& target, const float* source, const FractalCop
     require_range("dstNzNStride", copy.target_row_stride, 1, 16384);
     require_range("dstNzMatrixStride", copy.target_matrix_pitch, 0, 16384);
 
-    const Footprint from{copy.columns * kFloat, copy.rows, copy.source_row_pitch * kFloat, copy.matrices,
-                         copy.source_matrix_pitch * kFloat};
-    const Footprint to{kBlock, copy.rows, copy.target_row_stride * kBlock, ceil_div(copy.columns, kDepth),
-                       copy.target_column_stride * kBlock};
+    const Region from{copy.columns * kFloat, copy.rows, copy.source_row_pitch * kFloat, copy.matrices,
+                      copy.source_matrix_pitch * kFloat};
+    const Region to{kBlock, copy.rows, copy.target_row_stride * kBlock, ceil_div(copy.columns, kDepth),
+                    copy.target_column_stride * kBlock};
     const bool written = core.global->access(core.pipes, source, from, kRead);
     std::vector<uint8_t> filled(
         ((copy.matrices - 1) * copy.target_matrix_pitch * kFloat + std::min(to.extent(), kSpaceSpan)) /
@@ -180,7 +181,7 @@ void load_fractals(const Local& target, const Local& source, const FractalLoad& 
     Move move{load.start * unit, load.repeats, load.source_stride * unit, 1 + load.target_gap};
     move.source_pair = 1;
     move.target_pair = 1 + load.pair_gap;
-    move_fractals(core, target, source, move, load.transposed, cost::kL0BBytes);
+    move_fractals(core, target, source, move, load.transposed, cost::L0B_LOAD_BYTES);
 }
 
 void load_fractals(const Local& target, const Local& source, const FractalGridLoad& load) {
@@ -193,7 +194,7 @@ void load_fractals(const Local& target, const Local& source, const FractalGridLo
     const int64_t start = load.first_column * load.source_stride + load.first_row;
     if (!load.transposed) {
         const Move move{start, load.rows, 1, 1, load.columns, load.source_stride, load.target_stride};
-        return move_fractals(core, target, source, move, false, cost::kL0ABytes);
+        return move_fractals(core, target, source, move, false, cost::L0A_LOAD_BYTES);
     }
     if (load.columns % 2) fail("kStep must be even to transpose float32");
     const Move move{start,
@@ -205,7 +206,7 @@ void load_fractals(const Local& target, const Local& source, const FractalGridLo
                     1,
                     load.source_stride,
                     load.target_stride};
-    move_fractals(core, target, source, move, true, cost::kL0BBytes);
+    move_fractals(core, target, source, move, true, cost::L0B_LOAD_BYTES);
 }
 
 void multiply(const Local& c, const Local& a, const Local& b, const Product& product) {
@@ -228,7 +229,7 @@ void multiply(const Local& c, const Local& a, const Local& b, const Product& pro
                       core.is_950() ? m1 : 1};
     const Factor right{reinterpret_cast<const float*>(b_data), 1, n1};
     // The hardware orders a product after the last one only if it is large enough.
-    const Footprint tiles{m1 * n1 * kTileBytes};
+    const Region tiles{m1 * n1 * kTileBytes};
     auto* out = reinterpret_cast<float*>((m / kTile) * (n / kTile) >= 10
                                              ? core.local.accumulate("C", c, kL0C, tiles, kTileBytes)
                                              : core.local.access("C", c, kL0C, tiles, kWrite, kTileBytes));
@@ -247,7 +248,7 @@ void multiply(const Local& c, const Local& a, const Local& b, const Product& pro
             for (int64_t j = 0; j < kTile; ++j) poison[j] = (poison[j] & kept) | row | column_poison[j];
         }
     }
-    core.work(m1 * n1 * padded_k / (core.is_950() ? cost::kCubeDepth3510 : cost::kCubeDepth2201));
+    core.work(m1 * n1 * padded_k / (core.is_950() ? cost::CUBE_DEPTH_3510 : cost::CUBE_DEPTH_2201));
 }
 
 void store_product(float* target, const Local& source, const ProductStore& store) {
@@ -258,9 +259,8 @@ void store_product(float* target, const Local& source, const ProductStore& store
     require_range("dstStride", store.row_pitch, store.rows > 1 ? store.columns : 1, UINT32_MAX);
     if (store.source_stride % kTile) fail("srcStride %ld is no multiple of 16", store.source_stride);
 
-    const Footprint from{store.rows * kTileRow, ceil_div(store.columns, kTile),
-                         store.source_stride * kTileRow};
-    const Footprint to{store.columns * kFloat, store.rows, store.row_pitch * kFloat};
+    const Region from{store.rows * kTileRow, ceil_div(store.columns, kTile), store.source_stride * kTileRow};
+    const Region to{store.columns * kFloat, store.rows, store.row_pitch * kFloat};
     const uint8_t* data = core.local.access("src", source, kL0C, from, kRead, kTileRow);
     core.global->access(core.pipes, target, to, kWrite);
     for (int64_t row = 0; row < store.rows; ++row) {

@@ -91,8 +91,8 @@ void scatter(const Stream& target, int64_t repeat, const uint8_t* computed, cons
 }
 
 double cycles_per_repeat(Op op, const Repeats& repeats) {
-    if (op == Op::kDiv || op == Op::kSqrt) return repeats.full_lanes / cost::kDivideElements;
-    return op == Op::kMulAddDst ? cost::kMultiplyAddRepeat : 1;
+    if (op == Op::kDiv || op == Op::kSqrt) return repeats.full_lanes / cost::DIVIDE_ELEMENTS;
+    return op == Op::kMulAddDst ? cost::MULTIPLY_ADD_REPEAT : 1;
 }
 
 }  // namespace
@@ -118,7 +118,8 @@ void elementwise(const Elementwise& instruction) {
     const Stream selector = op == Op::kSelect ? source("selMask", instruction.selector) : Stream();
     const Stream target(core, "dst", instruction.target, repeats, kWrite);
     check_overlap("src0", target, first, repeats, false);
-    check_overlap("src1", target, second, repeats, accumulates(instruction));
+    check_overlap("src1", target, second, repeats,
+                  accumulates(instruction) && !core.kernel.unordered_repeats);
     check_overlap("selMask", target, selector, repeats, false);
     if (reads_target(op)) check_overlap("itself", target, target, repeats, false);
 

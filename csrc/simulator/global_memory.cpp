@@ -14,31 +14,28 @@ void each_line(uint64_t begin, uint64_t end, Visit visit) {
     visit(last, bits & ~uint64_t{0} >> (63 - (end - 1) % 64));
 }
 
-bool overlaps(int64_t begin, int64_t end, const Footprint& footprint) {
-    for (int64_t row = 0; row < footprint.rows;
-         ++row, begin -= footprint.row_pitch, end -= footprint.row_pitch) {
+bool overlaps(int64_t begin, int64_t end, const Region& region) {
+    for (int64_t row = 0; row < region.rows; ++row, begin -= region.row_pitch, end -= region.row_pitch) {
         // The first piece that ends after `begin`.
         const int64_t piece =
-            begin < footprint.bytes
-                ? 0
-                : (begin - footprint.bytes) / std::max<int64_t>(footprint.piece_pitch, 1) + 1;
-        const int64_t start = piece * footprint.piece_pitch;
-        if (piece < footprint.pieces && start < end && begin < start + footprint.bytes) return true;
+            begin < region.bytes ? 0 : (begin - region.bytes) / std::max<int64_t>(region.piece_pitch, 1) + 1;
+        const int64_t start = piece * region.piece_pitch;
+        if (piece < region.pieces && start < end && begin < start + region.bytes) return true;
     }
     return false;
 }
 
 }  // namespace
 
-void GlobalMemory::start_launch(const SimulatorView* views, size_t count) {
+void GlobalMemory::start_launch(const SimulatorRange* views, size_t count) {
     views_.clear();
-    for (const SimulatorView* view = views; view < views + count; ++view) {
+    for (const SimulatorRange* view = views; view < views + count; ++view) {
         Storage& storage = storages_[view->storage];
         if (!storage.fetched_at) {
             // An odd multiple keeps equal offsets of different storages apart in a cache.
             const uint64_t first_granule = storages_.size() * ((uint64_t{1} << 40) + 85);
             storage = {view->storage_bytes, first_granule, view->blank, nullptr,
-                       zeroed<uint64_t>(view->storage_bytes / cost::kSmallestPiece + 1)};
+                       zeroed<uint64_t>(view->storage_bytes / cost::SMALLEST_PIECE + 1)};
         }
         if (!storage.lines && (view->writable || storage.blank))
             storage.lines = zeroed<Line>(storage.bytes / kLineBytes + 1);
@@ -74,18 +71,18 @@ void GlobalMemory::select_view(uintptr_t address, int64_t extent, Access access)
          offset + extent, nearest->range.bytes);
 }
 
-bool GlobalMemory::access(const Pipes& pipes, const void* pointer, const Footprint& pieces, Access access) {
+bool GlobalMemory::access(const Pipes& pipes, const void* pointer, const Region& pieces, Access access) {
     const auto address = reinterpret_cast<uintptr_t>(pointer);
     select_view(address, pieces.extent(), access);
     Line* lines = view_->storage->lines.get();
     if (!lines) return true;
 
-    const Footprint footprint = pieces.merged();
+    const Region region = pieces.merged();
     const uint64_t start = address - view_->range.storage;
     const uint64_t writing = access == kWrite ? ~uint64_t{0} : 0;
     uint64_t unwritten = 0, own_conflicts = 0;
-    footprint.each([&](int64_t offset) {
-        each_line(start + offset, start + offset + footprint.bytes, [&](uint64_t index, uint64_t bits) {
+    region.each([&](int64_t offset) {
+        each_line(start + offset, start + offset + region.bytes, [&](uint64_t index, uint64_t bits) {
             Line& line = lines[index];
             if (line.run != run_) {
                 for (int kind : {kRead, kWrite}) {
@@ -106,14 +103,14 @@ bool GlobalMemory::access(const Pipes& pipes, const void* pointer, const Footpri
             unwritten |= bits & ~line.written;
         });
     });
-    if (own_conflicts) check_order(pipes, address, footprint, access);
+    if (own_conflicts) check_order(pipes, address, region, access);
     // A scalar read is over before the next instruction is issued.
     if (pipes.current() != PIPE_S)
-        records_[access][pipes.current()].push_back({address, footprint, pipes.ticket()});
+        records_[access][pipes.current()].push_back({address, region, pipes.ticket()});
     return !unwritten || !view_->storage->blank;
 }
 
-void GlobalMemory::check_order(const Pipes& pipes, uintptr_t address, const Footprint& footprint,
+void GlobalMemory::check_order(const Pipes& pipes, uintptr_t address, const Region& region,
                                Access access) const {
     for (int earlier = access == kWrite ? kRead : kWrite; earlier <= kWrite; ++earlier) {
         for (int pipe = 0; pipe < kPipes; ++pipe) {
@@ -122,9 +119,9 @@ void GlobalMemory::check_order(const Pipes& pipes, uintptr_t address, const Foot
             for (auto record = records.rbegin();
                  record != records.rend() && record->ticket > pipes.finished(pipe); ++record) {
                 const auto distance = static_cast<int64_t>(address - record->address);
-                if (distance >= record->footprint.extent() || -distance >= footprint.extent()) continue;
-                footprint.each([&](int64_t offset) {
-                    if (!overlaps(distance + offset, distance + offset + footprint.bytes, record->footprint))
+                if (distance >= record->region.extent() || -distance >= region.extent()) continue;
+                region.each([&](int64_t offset) {
+                    if (!overlaps(distance + offset, distance + offset + region.bytes, record->region))
                         return;
                     fail("missing synchronisation: %s %s device memory that %s may still be %s",
                          pipe_name(pipes.current()), access == kWrite ? "writes" : "reads", pipe_name(pipe),
@@ -136,22 +133,22 @@ void GlobalMemory::check_order(const Pipes& pipes, uintptr_t address, const Foot
 }
 
 // The L2 is first in, first out, and starts each call empty. Every written byte goes on to memory.
-Traffic GlobalMemory::charge(const void* address, const Footprint& pieces, Access access) {
+Traffic GlobalMemory::charge(const void* address, const Region& pieces, Access access) {
     const int64_t count = pieces.rows * pieces.pieces;
     bytes_moved[access] += count * pieces.bytes;
-    const Footprint footprint = pieces.merged();
+    const Region region = pieces.merged();
     const uint64_t start = reinterpret_cast<uintptr_t>(address) - view_->range.storage,
                    before = granules_fetched_;
     uint64_t* fetched_at = view_->storage->fetched_at.get();
-    footprint.each([&](int64_t offset) {
-        const uint64_t last = (start + offset + footprint.bytes - 1) / cost::kSmallestPiece;
-        for (uint64_t granule = (start + offset) / cost::kSmallestPiece; granule <= last; ++granule) {
+    region.each([&](int64_t offset) {
+        const uint64_t last = (start + offset + region.bytes - 1) / cost::SMALLEST_PIECE;
+        for (uint64_t granule = (start + offset) / cost::SMALLEST_PIECE; granule <= last; ++granule) {
             if (granules_fetched_ - fetched_at[granule] >= l2_granules_)
                 fetched_at[granule] = ++granules_fetched_;
         }
     });
-    const auto missed = static_cast<int64_t>(granules_fetched_ - before) * cost::kSmallestPiece;
-    return {count * std::max<int64_t>(pieces.bytes, cost::kSmallestPiece),
+    const auto missed = static_cast<int64_t>(granules_fetched_ - before) * cost::SMALLEST_PIECE;
+    return {count * std::max<int64_t>(pieces.bytes, cost::SMALLEST_PIECE),
             access == kWrite ? count * pieces.bytes : missed};
 }
 

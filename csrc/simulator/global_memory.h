@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "api.h"
-#include "footprint.h"
 #include "pipes.h"
+#include "region.h"
 #include "zeroed.h"
 
 namespace simulator {
@@ -15,20 +15,20 @@ namespace simulator {
 class GlobalMemory {
 public:
     explicit GlobalMemory(uint64_t l2_bytes)
-        : l2_granules_(l2_bytes / cost::kSmallestPiece), granules_fetched_(l2_granules_) {}
+        : l2_granules_(l2_bytes / cost::SMALLEST_PIECE), granules_fetched_(l2_granules_) {}
 
-    void start_launch(const SimulatorView* views, size_t count);
+    void start_launch(const SimulatorRange* views, size_t count);
     void start_core();
 
     // Checks and records an access by the current instruction. Returns false if it reads unwritten bytes.
-    bool access(const Pipes& pipes, const void* address, const Footprint& footprint, Access access);
+    bool access(const Pipes& pipes, const void* address, const Region& region, Access access);
     // What that access costs. It must come straight after it.
-    Traffic charge(const void* address, const Footprint& footprint, Access access);
+    Traffic charge(const void* address, const Region& region, Access access);
     // A number for the L2 granule of that access, counted from its storage so that it is the same in every
     // run.
     uintptr_t granule_of(const void* address) const {
         return view_->storage->first_granule +
-               (reinterpret_cast<uintptr_t>(address) - view_->range.storage) / cost::kSmallestPiece;
+               (reinterpret_cast<uintptr_t>(address) - view_->range.storage) / cost::SMALLEST_PIECE;
     }
     // Sets the poison of `bytes` bytes of that access, read from `address`.
     void read_poison(const void* address, int64_t bytes, uint8_t* poison) const;
@@ -54,18 +54,18 @@ private:
     };
 
     struct View {
-        SimulatorView range;
+        SimulatorRange range;
         Storage* storage;
     };
 
     struct Record {
         uintptr_t address;
-        Footprint footprint;
+        Region region;
         Ticket ticket;
     };
 
     void select_view(uintptr_t address, int64_t extent, Access access);
-    void check_order(const Pipes& pipes, uintptr_t address, const Footprint& footprint, Access access) const;
+    void check_order(const Pipes& pipes, uintptr_t address, const Region& region, Access access) const;
 
     const uint64_t l2_granules_;
     uint64_t granules_fetched_;

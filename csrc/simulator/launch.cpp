@@ -27,12 +27,14 @@ constexpr Ticket kTicketLimit = Ticket{1} << 30;
 
 struct Binding {
     SimulatorCall* call;
-    const SimulatorView* views;
+    const SimulatorRange* views;
     size_t count;
 };
 
 thread_local Binding binding{};
 thread_local char error[512];
+thread_local int launch_status = 0;
+SimulatorScheduler* scheduler = nullptr;
 
 std::mutex declared_mutex;
 std::map<uintptr_t, uint64_t> declared;
@@ -62,8 +64,8 @@ void run_core(Core& core, Callback body) {
 void collect_spans(SimulatorCall& call, const Timeline& timeline, size_t physical_core) {
     for (int pipe = 0; pipe < kPipes; ++pipe) {
         for (TraceSpan span : timeline.spans(pipe)) {
-            span.start = cost::kLaunchSeconds + span.start / call.chip.hertz;
-            span.end = cost::kLaunchSeconds + span.end / call.chip.hertz;
+            span.start = cost::LAUNCH_SECONDS + span.start / call.chip.hertz;
+            span.end = cost::LAUNCH_SECONDS + span.end / call.chip.hertz;
             span.busy /= call.chip.hertz;
             span.core = static_cast<uint16_t>(physical_core);
             call.spans.push_back(span);
@@ -84,8 +86,8 @@ void run_cores(Core& core, const Binding& bound, Callback body) {
     const uint32_t present = cube ? call.chip.cube_cores : call.chip.vector_cores;
     const uint32_t active = std::min(core.kernel.cores, present);
     const double share = 1 / (call.chip.hertz * active);
-    const Bandwidth bandwidth{cube ? cost::kCubeCopyBytes : cost::kVectorCopyBytes,
-                              cost::kL2BytesPerSecond * share, call.chip.memory_bytes_per_second * share};
+    const Bandwidth bandwidth{cube ? cost::CUBE_COPY_BYTES : cost::VECTOR_COPY_BYTES,
+                              cost::L2_BYTES_PER_SECOND * share, call.chip.memory_bytes_per_second * share};
     std::vector<double> free_at(active);
     std::vector<std::array<double, kPipes>> busy(active);
     SimulatorReport report{};
@@ -97,6 +99,7 @@ void run_cores(Core& core, const Binding& bound, Callback body) {
         core.timeline.start_core(free_at[physical], bandwidth, call.traced);
         run_core(core, body);
         free_at[physical] = core.timeline.end();
+        report.ub_bytes = std::max<uint64_t>(report.ub_bytes, core.local.used(kUB));
         arithmetic += core.timeline.arithmetic();
         memory_bytes += core.timeline.memory_bytes();
         for (int pipe = 0; pipe < kPipes; ++pipe) {
@@ -108,7 +111,7 @@ void run_cores(Core& core, const Binding& bound, Callback body) {
     report.bytes_read = call.memory.bytes_moved[kRead];
     report.bytes_written = call.memory.bytes_moved[kWrite];
     report.seconds =
-        cost::kLaunchSeconds + *std::max_element(free_at.begin(), free_at.end()) / call.chip.hertz;
+        cost::LAUNCH_SECONDS + *std::max_element(free_at.begin(), free_at.end()) / call.chip.hertz;
     report.roofline_seconds =
         std::max(arithmetic / (present * call.chip.hertz), memory_bytes / call.chip.memory_bytes_per_second);
     report.spans = call.spans.data();
@@ -119,7 +122,7 @@ void run_cores(Core& core, const Binding& bound, Callback body) {
 
 // Nobody reads the time of such a launch, so any chip will do.
 void run_on_declared_memory(Core& core, Callback body) {
-    std::vector<SimulatorView> views;
+    std::vector<SimulatorRange> views;
     {
         const std::lock_guard lock(declared_mutex);
         for (const auto& [address, bytes] : declared)
@@ -140,7 +143,7 @@ void fail(const char* format, ...) {
     throw Violation(message);
 }
 
-int run_kernel(const Kernel& kernel, Callback body) noexcept {
+static int run_kernel(const Kernel& kernel, Callback body) noexcept {
     const Binding bound = std::exchange(binding, {});
     try {
         Core& core = *(Core::running = &this_threads_core());
@@ -164,7 +167,19 @@ int run_kernel(const Kernel& kernel, Callback body) noexcept {
     }
 }
 
+void submit(const Kernel& kernel, void* stream, std::function<void()> body) {
+    std::function<int()> run = [kernel, body = std::move(body)]() mutable {
+        return run_kernel(kernel, Callback::to(body));
+    };
+    if (const int status = stream && scheduler ? scheduler(stream, std::move(run)) : run())
+        launch_status = status;
+}
+
+int take_launch_status() { return std::exchange(launch_status, 0); }
+
 }  // namespace simulator
+
+void ascend_simulator_schedule(SimulatorScheduler* scheduler) { simulator::scheduler = scheduler; }
 
 SimulatorCall* ascend_simulator_open(const SimulatorChip* chip, const SimulatorNumerics* numerics,
                                      bool traced) {
@@ -176,7 +191,7 @@ void ascend_simulator_close(SimulatorCall* call) {
     delete call;
 }
 
-void ascend_simulator_bind(SimulatorCall* call, const SimulatorView* views, size_t count) {
+void ascend_simulator_bind(SimulatorCall* call, const SimulatorRange* views, size_t count) {
     simulator::binding = {call, views, count};
 }
 
@@ -188,8 +203,8 @@ int64_t ascend_simulator_find_unwritten(const SimulatorCall* call, uintptr_t sto
 }
 
 double ascend_simulator_torch_step_seconds(const SimulatorChip* chip, uint64_t bytes) {
-    return simulator::cost::kLaunchSeconds +
-           bytes / (simulator::cost::kTorchStepShare * chip->memory_bytes_per_second);
+    return simulator::cost::LAUNCH_SECONDS +
+           bytes / (simulator::cost::TORCH_STEP_SHARE * chip->memory_bytes_per_second);
 }
 
 const char* ascend_simulator_error() { return simulator::error; }

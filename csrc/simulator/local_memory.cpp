@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "costs.h"
 #include "violation.h"
 
 namespace simulator {
@@ -10,19 +11,20 @@ namespace {
 constexpr const char* kSpaceNames[kSpaces] = {"UB", "L1", "L0A", "L0B", "L0C"};
 constexpr size_t kMostBuffers = 64;
 
-// UB is without the 8 KiB that the library keeps for Select and others.
 int64_t capacity(Space space, int architecture) {
-    constexpr int64_t kKiB2201[kSpaces] = {184, 512, 64, 64, 128};
-    constexpr int64_t kKiB3510[kSpaces] = {248, 512, 64, 64, 256};
-    return (architecture == 3510 ? kKiB3510 : kKiB2201)[space] << 10;
+    const bool is_950 = architecture == 3510;
+    const int64_t bytes[kSpaces] = {is_950 ? cost::UB_BYTES_3510 : cost::UB_BYTES_2201, cost::L1_BYTES,
+                                    cost::L0A_BYTES, cost::L0B_BYTES,
+                                    is_950 ? cost::L0C_BYTES_3510 : cost::L0C_BYTES_2201};
+    return bytes[space];
 }
 
 // Calls visit(first, last) for each run of blocks.
 template <typename Visit>
-void each_run(uint64_t address, const Footprint& footprint, Visit visit) {
-    footprint.each([&](int64_t offset) {
+void each_run(uint64_t address, const Region& region, Visit visit) {
+    region.each([&](int64_t offset) {
         const uint64_t start = address + offset;
-        visit(start / kBlock, (start + footprint.bytes + kBlock - 1) / kBlock);
+        visit(start / kBlock, (start + region.bytes + kBlock - 1) / kBlock);
     });
 }
 
@@ -89,17 +91,17 @@ Space LocalMemory::space_of(const Local& at) const {
     return static_cast<Space>(buffers_[at.buffer].begin / kSpaceSpan);
 }
 
-LocalMemory::Buffer& LocalMemory::check(const char* role, const Local& at, Space space,
-                                        const Footprint& footprint, int64_t alignment) {
+LocalMemory::Buffer& LocalMemory::check(const char* role, const Local& at, Space space, const Region& region,
+                                        int64_t alignment) {
     if (space_of(at) != space)
         fail("%s must be in %s, and is in %s", role, kSpaceNames[space], kSpaceNames[space_of(at)]);
     Buffer& buffer = buffers_[at.buffer];
     if (buffer.state != State::kHeld)
         fail("%s is a tensor that is %s", role,
              buffer.state == State::kFree ? "freed" : "still in its queue");
-    if (at.address + footprint.extent() > at.end) {
+    if (at.address + region.extent() > at.end) {
         fail("%s is out of range: bytes [%lu, %lu) of a %s buffer of %u", role, at.address - buffer.begin,
-             at.address - buffer.begin + footprint.extent(), kSpaceNames[space], at.end - buffer.begin);
+             at.address - buffer.begin + region.extent(), kSpaceNames[space], at.end - buffer.begin);
     }
     if (at.address & (alignment - 1)) {
         fail("%s is misaligned: %s address %lu is no multiple of %ld", role, kSpaceNames[space],
@@ -108,7 +110,7 @@ LocalMemory::Buffer& LocalMemory::check(const char* role, const Local& at, Space
     return buffer;
 }
 
-void LocalMemory::order(const char* role, Buffer& buffer, uint64_t address, const Footprint& footprint,
+void LocalMemory::order(const char* role, Buffer& buffer, uint64_t address, const Region& region,
                         Access access, bool self_ordered) {
     const pipe_t current = pipes_.current();
     for (int earlier = access == kWrite ? kRead : kWrite; earlier <= kWrite; ++earlier) {
@@ -118,7 +120,7 @@ void LocalMemory::order(const char* role, Buffer& buffer, uint64_t address, cons
             if (buffer.latest[earlier][pipe] <= finished || (pipe == current && self_ordered)) continue;
             const Ticket* touched = tickets(earlier, pipe);
             bool unordered = false;
-            each_run(address, footprint, [&](uint64_t first, uint64_t last) {
+            each_run(address, region, [&](uint64_t first, uint64_t last) {
                 // The pieces of one instruction do not race with each other.
                 for (; first < last; ++first)
                     unordered |= (touched[first] > finished) & (touched[first] != pipes_.ticket());
@@ -135,21 +137,21 @@ void LocalMemory::order(const char* role, Buffer& buffer, uint64_t address, cons
     if (current == PIPE_S) return;
     const Ticket ticket = buffer.latest[access][current] = pipes_.ticket();
     Ticket* touched = tickets(access, current);
-    each_run(address, footprint,
+    each_run(address, region,
              [&](uint64_t first, uint64_t last) { std::fill(touched + first, touched + last, ticket); });
 }
 
-uint8_t* LocalMemory::access(const char* role, const Local& at, Space space, const Footprint& footprint,
+uint8_t* LocalMemory::access(const char* role, const Local& at, Space space, const Region& region,
                              Access access, int64_t alignment) {
     // The compiler or the hardware orders vector instructions among themselves.
-    order(role, check(role, at, space, footprint, alignment), at.address, footprint.merged(), access,
+    order(role, check(role, at, space, region, alignment), at.address, region.merged(), access,
           pipes_.current() == PIPE_V);
     return data(at);
 }
 
-uint8_t* LocalMemory::accumulate(const char* role, const Local& at, Space space, const Footprint& footprint,
+uint8_t* LocalMemory::accumulate(const char* role, const Local& at, Space space, const Region& region,
                                  int64_t alignment) {
-    order(role, check(role, at, space, footprint, alignment), at.address, footprint.merged(), kWrite, true);
+    order(role, check(role, at, space, region, alignment), at.address, region.merged(), kWrite, true);
     return data(at);
 }
 

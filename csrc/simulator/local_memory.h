@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "footprint.h"
 #include "pipes.h"
+#include "region.h"
 #include "zeroed.h"
 
 namespace simulator {
@@ -64,10 +64,10 @@ public:
     }
 
     // Checks an operand of the current instruction, records it, and returns where its bytes are.
-    uint8_t* access(const char* role, const Local& at, Space space, const Footprint& footprint, Access access,
+    uint8_t* access(const char* role, const Local& at, Space space, const Region& region, Access access,
                     int64_t alignment = kBlock);
     // A write that the hardware orders after earlier writes of its own pipe.
-    uint8_t* accumulate(const char* role, const Local& at, Space space, const Footprint& footprint,
+    uint8_t* accumulate(const char* role, const Local& at, Space space, const Region& region,
                         int64_t alignment);
 
 private:
@@ -81,9 +81,8 @@ private:
     };
 
     Ticket* tickets(int access, int pipe) const { return &tickets_[(access * kPipes + pipe) * kBlocks]; }
-    Buffer& check(const char* role, const Local& at, Space space, const Footprint& footprint,
-                  int64_t alignment);
-    void order(const char* role, Buffer& buffer, uint64_t address, const Footprint& footprint, Access access,
+    Buffer& check(const char* role, const Local& at, Space space, const Region& region, int64_t alignment);
+    void order(const char* role, Buffer& buffer, uint64_t address, const Region& region, Access access,
                bool self_ordered);
 
     Pipes& pipes_;

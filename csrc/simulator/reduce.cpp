@@ -72,7 +72,7 @@ void reduce_each(const char* name, Op op, Span span, const Extent& extent, const
     const int64_t reached = ceil_div(repeats.lanes, group), pitch = target.repeat_stride * results * size;
     // For a block that the mask leaves out, A2 keeps the old value and the 950 writes a neutral one.
     const int64_t written = core.is_950() ? results : reached;
-    const Footprint to{written * size, repeats.count, pitch};
+    const Region to{written * size, repeats.count, pitch};
     uint8_t* out = core.local.access("dst", *target.at, kUB, to, kWrite, results * size);
     const bool may_overlap = out < in.data + in.extent && in.data < out + to.extent();
 
@@ -95,7 +95,7 @@ void reduce_each(const char* name, Op op, Span span, const Extent& extent, const
             if (taken || core.is_950()) store(out + repeat * pitch + i * size, values[i], poison[i]);
         }
     }
-    core.work(repeats.count * (span == Span::kBlock ? 1 : cost::kReduceRepeat));
+    core.work(repeats.count * (span == Span::kBlock ? 1 : cost::REDUCE_REPEAT));
 }
 
 void reduce_all(const char* name, Op op, const Operand& target, const Operand& source, const Local& scratch,
@@ -129,7 +129,7 @@ void reduce_all(const char* name, Op op, const Operand& target, const Operand& s
     // unit.
     for (int64_t left = repeats.count; left > 0;
          left = sequential || left == 1 ? 0 : ceil_div(left * result_bytes, kRepeat)) {
-        core.work(left * cost::kReduceRepeat);
+        core.work(left * cost::REDUCE_REPEAT);
     }
     core.pipes.stall_scalar(PIPE_V);
 }

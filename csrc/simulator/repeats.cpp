@@ -7,15 +7,15 @@ namespace {
 struct Banks {
     Banks(const Stream& stream, int64_t repeat)
         : block(stream.first_block + repeat * stream.repeat_pitch / kBlock), depth(stream.bank_depth) {
-        const uint32_t moved = stream.bank_groups << block % cost::kBankGroups;
-        groups = (moved | moved >> cost::kBankGroups) & ((1u << cost::kBankGroups) - 1);
+        const uint32_t moved = stream.bank_groups << block % cost::BANK_GROUPS;
+        groups = (moved | moved >> cost::BANK_GROUPS) & ((1u << cost::BANK_GROUPS) - 1);
     }
 
     // A write waits for a read of its own bank, unless the two run in step.
     bool delays(const Banks& write) const {
         return (groups & write.groups) &&
-               block * kBlock / cost::kBankRowsBytes == write.block * kBlock / cost::kBankRowsBytes &&
-               (block - write.block) % cost::kBankGroups != 0;
+               block * kBlock / cost::BANK_ROWS_BYTES == write.block * kBlock / cost::BANK_ROWS_BYTES &&
+               (block - write.block) % cost::BANK_GROUPS != 0;
     }
 
     int64_t block;
@@ -47,22 +47,22 @@ Repeats::Repeats(const Extent& extent, int widest_bits)
 
 Stream::Stream(Core& core, const char* role, const Operand& operand, const Repeats& repeats, Access access)
     : bits(bit_width(operand.type)), repeat_pitch(bytes(repeats.full_lanes)) {
-    Footprint footprint{(repeats.count - 1) * repeat_pitch + bytes(repeats.last_lanes)};
+    Region region{(repeats.count - 1) * repeat_pitch + bytes(repeats.last_lanes)};
     if (!repeats.counted && operand.type != Type::kBit) {
         const int64_t blocks = ceil_div(bytes(repeats.lanes), kBlock);
         require_range("a block stride", operand.block_stride, access == kWrite && blocks > 1, 65535);
         require_range("a repeat stride", operand.repeat_stride, 0, 4095);
         if (blocks > 1) block_pitch = operand.block_stride * kBlock;
         repeat_pitch = operand.repeat_stride * kBlock;
-        footprint = {kBlock, blocks, block_pitch, repeats.count, repeat_pitch};
+        region = {kBlock, blocks, block_pitch, repeats.count, repeat_pitch};
     }
-    extent = footprint.extent();
+    extent = region.extent();
     first_block = operand.at->address / kBlock;
     const int blocks = block_pitch == 0 ? 1 : static_cast<int>(ceil_div(bytes(repeats.lanes), kBlock));
     for (int block = 0; block < blocks; ++block)
-        bank_groups |= 1u << block * block_pitch / kBlock % cost::kBankGroups;
+        bank_groups |= 1u << block * block_pitch / kBlock % cost::BANK_GROUPS;
     bank_depth = static_cast<int>(ceil_div(blocks, __builtin_popcount(bank_groups)));
-    data = core.local.access(role, *operand.at, kUB, footprint, access);
+    data = core.local.access(role, *operand.at, kUB, region, access);
 }
 
 double bank_cycles(const Repeats& repeats, double least, const Stream& target, const Stream& first,
@@ -70,10 +70,10 @@ double bank_cycles(const Repeats& repeats, double least, const Stream& target, c
     // The groups repeat with this period, so the first repeats stand for all.
     const auto in_step = [&](const Stream& source) {
         return !source.bank_groups ||
-               (source.repeat_pitch - target.repeat_pitch) % (cost::kBankGroups * kBlock) == 0;
+               (source.repeat_pitch - target.repeat_pitch) % (cost::BANK_GROUPS * kBlock) == 0;
     };
     const int64_t period =
-        in_step(first) && in_step(second) ? 1 : std::min<int64_t>(repeats.count, cost::kBankGroups);
+        in_step(first) && in_step(second) ? 1 : std::min<int64_t>(repeats.count, cost::BANK_GROUPS);
     double cycles = 0;
     for (int64_t repeat = 0; repeat < period; ++repeat) {
         const Banks to(target, repeat), a(first, repeat), b(second, repeat);

@@ -27,9 +27,9 @@ void move_element(uint8_t* target, const uint8_t* source) {
 
 // The cycles of a repeat that takes one block at each of these addresses.
 int64_t bank_cycles(const Local (&blocks)[kListSize]) {
-    int in_group[cost::kBankGroups] = {};
-    for (const Local& block : blocks) ++in_group[block.address / kBlock % cost::kBankGroups];
-    return std::max<int64_t>(*std::max_element(in_group, in_group + cost::kBankGroups),
+    int in_group[cost::BANK_GROUPS] = {};
+    for (const Local& block : blocks) ++in_group[block.address / kBlock % cost::BANK_GROUPS];
+    return std::max<int64_t>(*std::max_element(in_group, in_group + cost::BANK_GROUPS),
                              kListSize * kBlock / kRepeat);
 }
 
@@ -44,7 +44,7 @@ void count_up(const Operand& target, uint64_t first, int64_t count) {
     std::memset(poison_of(data), 0, count * sizeof(float));
     // A library routine: the scalar unit writes one block, and Adds spreads it to one repeat and then to all.
     core.pipes.stall_scalar(PIPE_V);
-    core.timeline.scalar(core.instruction, repeats.full_lanes / 8 * cost::kScalarAccess);
+    core.timeline.scalar(core.instruction, repeats.full_lanes / 8 * cost::SCALAR_ACCESS);
     for (int64_t step = 0; step < 7 + repeats.count - 1; ++step) core.work(1);
 }
 
@@ -96,7 +96,7 @@ void gather(const Operand& target, const Local& source, const Local& offsets, ui
         for (int64_t i = 0; i < count; ++i, to += sizeof(element))
             move_element<decltype(element)>(to, in + (offset[i] - least));
     });
-    core.work(count / cost::kGatherElements);
+    core.work(count / cost::GATHER_ELEMENTS);
 }
 
 uint64_t gather_pattern(const Local& target, const Operand& source, int pattern, bool counted,
@@ -113,7 +113,7 @@ uint64_t gather_pattern(const Local& target, const Operand& source, int pattern,
     require_disjoint(out, bytes / 2, in, bytes, "src0");
     for (int64_t at = 0; at < bytes / 2; at += size)
         move_element<int32_t>(out + at, in + 2 * at + (pattern - 1) * size);
-    core.work(repeats * cost::kGatherMaskRepeat);
+    core.work(repeats * cost::GATHER_MASK_REPEAT);
     return bytes / 2 / size;
 }
 
@@ -138,7 +138,7 @@ void interleave(Type type, const Local& low, const Local& high, const Local& eve
             }
         });
     }
-    core.work(ceil_div(2 * bytes, kRepeat) * cost::kInterleaveRepeat);
+    core.work(ceil_div(2 * bytes, kRepeat) * cost::INTERLEAVE_REPEAT);
 }
 
 void transpose_blocks(Type type, const Local (&targets)[kListSize], const Local (&sources)[kListSize],
@@ -147,8 +147,7 @@ void transpose_blocks(Type type, const Local (&targets)[kListSize], const Local 
     require_type(type, kMovable & ~kTypes<bfloat16_t>);
     require_range("repeatTimes", repeats, 1, 255);
     if (repeats == 1 && (target_stride || source_stride)) fail("with one repeat both strides must be 0");
-    const Footprint from{kBlock, repeats, source_stride * kBlock},
-        to{kBlock, repeats, target_stride * kBlock};
+    const Region from{kBlock, repeats, source_stride * kBlock}, to{kBlock, repeats, target_stride * kBlock};
     const uint8_t* in[kListSize];
     uint8_t* out[kListSize];
     for (int i = 0; i < kListSize; ++i) {
@@ -183,7 +182,7 @@ void transpose_blocks(Type type, const Local (&targets)[kListSize], const Local 
             }
         }
     });
-    core.timeline.scalar(core.instruction, cost::kAddressList);
+    core.timeline.scalar(core.instruction, cost::ADDRESS_LIST);
     core.work(repeats * std::max(bank_cycles(sources), bank_cycles(targets)));
 }
 

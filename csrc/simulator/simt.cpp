@@ -11,8 +11,8 @@ namespace simulator {
 namespace {
 
 constexpr uint32_t kMostThreads = 2048, kWarp = 32;
-constexpr int64_t kMostUbBytes = 216 << 10;
-constexpr int64_t kLine = cost::kSmallestPiece;
+constexpr int64_t kMostUbBytes = cost::SIMT_UB_BYTES;
+constexpr int64_t kLine = cost::SMALLEST_PIECE;
 
 struct Threads {
     void touch_local(void* address, int64_t bytes, Access access);
@@ -99,14 +99,14 @@ void run_threads(uint32_t count, Callback body) {
     // An odd number of lines, or a thread's rows would evict each other: it runs them all before the next
     // starts.
     const int64_t cache_bytes = std::min<int64_t>(
-        kMostUbBytes + cost::kLeastSimtCacheBytes - core.kernel.simt_ub_bytes, cost::kMostSimtCacheBytes);
+        kMostUbBytes + cost::LEAST_SIMT_CACHE_BYTES - core.kernel.simt_ub_bytes, cost::MOST_SIMT_CACHE_BYTES);
     Threads state{core, {0, count}, core.stack_top, std::vector<uintptr_t>((cache_bytes / kLine - 1) | 1)};
     threads = &state;
     run_warps(state, body);
     threads = nullptr;
     if (state.failure) std::rethrow_exception(state.failure);
     core.timeline.transfer(PIPE_V, core.instruction, state.traffic,
-                           cost::kCopyLatency + state.warp_steps * cost::kWarpAccess);
+                           cost::COPY_LATENCY + state.warp_steps * cost::WARP_ACCESS);
 }
 
 Thread current_thread() { return threads->thread; }

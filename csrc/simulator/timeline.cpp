@@ -31,13 +31,13 @@ void Timeline::start_core(double time, const Bandwidth& bandwidth, bool traced) 
 
 void Timeline::run(pipe_t pipe, const char* name, double work) {
     if (pipe != PIPE_MTE1) arithmetic_ += work;
-    if (pipe == PIPE_V) return occupy(pipe, name, issue(pipe), cost::kVectorStartUp + work);
+    if (pipe == PIPE_V) return occupy(pipe, name, issue(pipe), cost::VECTOR_START_UP + work);
     // A full queue holds up the scalar unit, and with it everything that comes later.
     InstructionQueue& queue = pipe == PIPE_M ? products_ : loads_;
     double& start = queue.starts[queue.next++ % queue.starts.size()];
     wait(PIPE_S, start);
     start = issue(pipe);
-    occupy(pipe, name, start, cost::kCubeStartUp + work);
+    occupy(pipe, name, start, cost::CUBE_START_UP + work);
 }
 
 void Timeline::transfer(pipe_t pipe, const char* name, const Traffic& traffic, double least_cycles) {
@@ -46,7 +46,7 @@ void Timeline::transfer(pipe_t pipe, const char* name, const Traffic& traffic, d
     const double cycles =
         std::max({least_cycles, traffic.bytes / bandwidth_.port, reserve_share(start, shared) - start});
     occupy(pipe, name, start, cycles);
-    done_[pipe] += cost::kCopyLatency;
+    done_[pipe] += cost::COPY_LATENCY;
     memory_bytes_ += traffic.memory_bytes;
 }
 

@@ -40,7 +40,7 @@ public:
     void transfer(pipe_t pipe, const char* name, const Traffic& traffic, double least_cycles = 0);
 
     double signal(int pipe) const {
-        return std::max({ready_[PIPE_S], ready_[pipe], done_[pipe]}) + cost::kFlag;
+        return std::max({ready_[PIPE_S], ready_[pipe], done_[pipe]}) + cost::FLAG;
     }
     void wait(int pipe, double time) { ready_[pipe] = std::max(ready_[pipe], time); }
     void drain(int pipe) { wait(pipe, done_[pipe]); }
@@ -62,7 +62,7 @@ private:
 
     // When the last instructions of a pipe started, and so left its queue.
     struct InstructionQueue {
-        std::array<double, cost::kCubeQueueDepth> starts;
+        std::array<double, cost::CUBE_QUEUE_DEPTH> starts;
         size_t next;
     };
 
@@ -71,8 +71,8 @@ private:
     };
 
     double issue(pipe_t pipe) {
-        ready_[PIPE_S] += cost::kIssue;
-        busy_[PIPE_S] += cost::kIssue;
+        ready_[PIPE_S] += cost::ISSUE;
+        busy_[PIPE_S] += cost::ISSUE;
         return std::max(ready_[PIPE_S], ready_[pipe]);
     }
 

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 import torch_ascend_ops
+from torch_ascend_ops.acceleration import small_calls
 
 
 @pytest.fixture(autouse=True)
@@ -13,3 +14,10 @@ def fresh_compiler():
 def simulated():
     with torch_ascend_ops.simulate() as profile:
         yield profile
+
+
+@pytest.fixture(autouse=True)
+def small_calls_are_taken(request, replace_planner):
+    """So that small inputs test our kernels."""
+    if not request.module.__name__.endswith("test_small_calls"):
+        replace_planner(small_calls, "FEWEST", dict.fromkeys(small_calls.FEWEST, 0))

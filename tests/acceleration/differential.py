@@ -73,7 +73,9 @@ def assert_same_tensor(got, expected, bound):
 
 
 def assert_same(got, expected, bound=2e-5):
-    if (type(got.error), str(got.error)) != (type(expected.error), str(expected.error)):
+    # Further lines may list the dispatcher's kernels.
+    errors = [(type(each.error), str(each.error).partition("\n")[0]) for each in (got, expected)]
+    if errors[0] != errors[1]:
         raise AssertionError(f"PyTorch gave {expected.error!r}") from got.error
     assert got.warnings == expected.warnings
     for a, b in zip(tree_leaves(got.results), tree_leaves(expected.results), strict=True):

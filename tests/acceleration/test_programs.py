@@ -253,7 +253,9 @@ def test_an_export_records_what_it_would_without_the_block(simulated, strict):
         return torch.fft.rfft(signal % 3), torch.linalg.qr(signal.mT[:4]).R
 
     def export():
-        frames = {"x": {2: torch.export.Dim("frames", min=4, max=99)}}
+        # From 2.14, PyTorch itself cannot export istft with a named size.
+        named = torch.export.Dim("frames", min=4, max=99)
+        frames = {"x": {2: named if torch.__version__ < "2.14" else torch.export.Dim.AUTO}}
         example = (torch.randn(2, 5, 6, dtype=torch.cfloat),)
         return torch.export.export(module(vocoder), example, dynamic_shapes=frames, strict=strict)
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from torch_ascend_ops.ascend.boxes import dense_strides
 from torch_ascend_ops.ascend.broadcast import Expansion
 from torch_ascend_ops.ascend.soc import SOCS
+from torch_ascend_ops.ascend.structs import pack
 
 socs = st.sampled_from(list(SOCS.values()))
 sizes = st.integers(1, 9) | st.integers(1, 5000) | st.sampled_from([256, 4096, 8193, 2**20, 2**31 + 1, 2**34])
@@ -82,4 +83,4 @@ def assert_covered_once(loops, out, count):
 def assert_launchable(plan, soc):
     assert 1 <= plan.cores <= min(soc.vector_cores, plan.tiling.loops.tiles)
     assert plan.ub_bytes <= soc.ub_bytes
-    assert plan.tiling.packed.loops.tiles == plan.tiling.loops.tiles  # packing refuses a field that overflows
+    assert pack(plan.tiling)  # refuses a field that overflows

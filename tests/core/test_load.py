@@ -1,6 +1,7 @@
 """Threads, forks, many sizes and too little memory."""
 
 import contextlib
+import itertools
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +11,7 @@ import torch
 
 import torch_ascend_ops as ops
 from tests.processes import in_own_process
-from tests.samples import OPERATORS, sample
+from tests.samples import OPERATORS, SAMPLES, noise, sample
 from tests.threads import with_threads
 
 SCOPES = [
@@ -28,9 +29,9 @@ def status_bytes(field):
 
 def test_eight_threads_with_changing_shapes_and_back_ends():
     def work(thread):
-        for step in range(36):
-            with SCOPES[(thread + step // 6) % 4]():
-                sample(OPERATORS[step % 6], size=1 + (131 * thread + 97 * step) % 900, seed=step).run()
+        for step, (turn, name) in enumerate(itertools.product(range(6), OPERATORS)):
+            with SCOPES[(thread + turn) % len(SCOPES)]():
+                sample(name, size=1 + (131 * thread + 97 * step) % 900, seed=step).run()
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(8)))
@@ -82,19 +83,12 @@ def call_under_a_memory_cap():
     cap = status_bytes("VmSize") + (160 << 20)
     resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
     one = torch.ones(1)
-    hungry = [
-        lambda: ops.tsqr(one.expand(1 << 26, 16)),
-        lambda: ops.irfft(one.expand(1 << 20, 513)),
-        lambda: ops.ssbmv(one.expand(2, 1 << 30), one.expand(1 << 30)),
-        lambda: ops.floor_mod(one.expand(1 << 30), 3),
-        lambda: ops.complex(one.expand(1 << 30), one),
-    ]
-    for scope in (SCOPES[0], SCOPES[2]):
-        for call, name in zip(hungry, OPERATORS, strict=False):
-            with scope():
-                with pytest.raises((MemoryError, RuntimeError), match="alloc"):
-                    call()
-                sample(name).run()
+    for scope, name in itertools.product((SCOPES[0], SCOPES[2]), OPERATORS):
+        given = sample(name)
+        with scope():
+            with pytest.raises((MemoryError, RuntimeError), match="alloc"):
+                given.operator(*(x.expand(1 << 24, *[1] * (3 - x.dim()), *x.shape) for x in given.arguments))
+            given.run()
     # These outputs fit. It is the kernels' own scratch memory that does not.
     for call in (lambda: ops.rfft(one, n=20_000_003), lambda: ops.tsqr(one.expand(12000, 5000), mode="r")):
         with pytest.raises(MemoryError):
@@ -109,19 +103,12 @@ def test_running_out_of_memory_is_an_exception_and_the_next_call_works():
 
 def call_many_sizes(backend, calls, longest):
     torch.set_num_threads(1)
-    data = torch.randn(3, longest)
-    operators = [
-        ops.rfft,
-        lambda x: ops.irfft(x, n=x.shape[-1]),
-        lambda x: ops.tsqr(x.T),
-        lambda x: ops.ssbmv(x, x[0]),
-        lambda x: ops.floor_mod(x, x.shape[-1] + 0.5),
-        lambda x: ops.complex(x, x[0]),
-    ]
-    resident = []
+    resident, values = [], noise()
     with ops.use_backend(backend):
         for call in range(calls):
-            operators[call % 6](data[:, : 1 + call // 6 * 7919 % longest])  # no size comes twice
+            turn, index = divmod(call, len(OPERATORS))
+            samples = SAMPLES[OPERATORS[index]]
+            samples.function(*samples.ordinary(values, 1 + turn * 7919 % longest))  # no size comes twice
             if call in (calls // 2, calls - 1):
                 resident.append(status_bytes("VmRSS"))
     assert resident[1] - resident[0] < 32 << 20, resident

@@ -8,7 +8,6 @@ import torch
 
 import torch_ascend_ops as ops
 from tests.interrupts import interrupts_at_every_line
-from torch_ascend_ops.__main__ import main
 from torch_ascend_ops.ascend.tables import TableCache
 from torch_ascend_ops.core import selection
 
@@ -46,21 +45,21 @@ def test_blocks_end_in_any_order():
     first.__enter__()
     second.__enter__()
     first.__exit__(None, None, None)
-    assert selection.current().backend == "reference"
+    assert selection.current().backend.name == "reference"
     second.__exit__(None, None, None)
-    assert selection.current().backend == "native"
+    assert selection.current().backend.name == "native"
 
 
 def test_a_block_decorates_a_function():
-    backend_inside = ops.simulate()(lambda: selection.current().backend)
+    backend_inside = ops.simulate()(lambda: selection.current().backend.name)
     assert [backend_inside(), backend_inside()] == ["simulator"] * 2
-    assert selection.current().backend == "native"
+    assert selection.current().backend.name == "native"
 
 
 @pytest.mark.parametrize("block", [ops.simulate, lambda: ops.use_backend("reference")])
 def test_ctrl_c_at_any_line_of_a_block_leaves_the_earlier_back_end(block):
     for interrupt in interrupts_at_every_line(block):
-        assert selection.current().backend == "native", interrupt
+        assert selection.current().backend.name == "native", interrupt
 
 
 def test_a_block_inside_a_compiled_function_applies_or_says_why_not():
@@ -119,21 +118,3 @@ def test_the_table_cache_drops_the_least_recently_used():
         cache.get(key, lambda key=key: made.append(key) or torch.empty(10_000, dtype=torch.uint8))
         assert cache.held_bytes <= 25_000
     assert made == list("abcb")
-
-
-def test_the_self_check_passes(capsys):
-    assert main() == 0
-    assert "CPU instruction set" in capsys.readouterr().out
-
-
-def test_the_self_check_catches_a_wrong_kernel(capsys, monkeypatch):
-    found = selection._function
-
-    def with_swapped_parts(backend, operator):
-        if (backend, operator) == ("native", "complex"):
-            return lambda real, imag, *rest: found(backend, operator)(imag, real, *rest)
-        return found(backend, operator)
-
-    monkeypatch.setattr(selection, "_function", with_swapped_parts)
-    assert main() == 1
-    assert "complex: differs from the reference" in capsys.readouterr().out

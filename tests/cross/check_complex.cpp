@@ -11,8 +11,7 @@ void check(Dtype dtype) {
         for (auto& real : in_every_layout<Word>(dtype, rows, columns)) {
             for (auto& imag : imags) {
                 std::vector<Word> out(2 * rows * columns);
-                CHECK(cpu_complex(real.description().data(), imag.description().data(), out.data(), dtype,
-                                  2) == Status::Ok);
+                CHECK(Call().matrix(real).matrix(imag).tensor(out.data(), dtype).run(cpu_complex, 2));
                 for (int64_t i = 0; i < rows * columns; ++i) {
                     CHECK(out[2 * i] == real(i / columns, i % columns) &&
                           out[2 * i + 1] == imag(i / columns, i % columns));

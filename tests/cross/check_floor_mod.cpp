@@ -26,8 +26,7 @@ bool is_remainder(T result, T a, T b) {
 template <class T>
 void check_pair(Matrix<T>& a, Matrix<T>& b) {
     std::vector<T> out(a.rows * a.columns);
-    CHECK(cpu_floor_mod(a.description().data(), b.description().data(), out.data(), a.dtype, 2) ==
-          Status::Ok);
+    CHECK(Call().matrix(a).matrix(b).tensor(out.data(), a.dtype).run(cpu_floor_mod, 2));
     for (int64_t i = 0; i < a.rows * a.columns; ++i) {
         CHECK(is_remainder(out[i], a(i / a.columns, i % a.columns), b(i / a.columns, i % a.columns)));
     }

@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include "call.h"
 #include "fft/api.h"
 
 using namespace ascend_ops;
@@ -38,9 +39,17 @@ void check(const Case& c, Dtype dtype, double bound, const std::vector<Exact>& r
     const auto at = [&](int64_t signal, int64_t j, int64_t size) {
         return c.columns ? j * c.signals + signal : signal * size + j;
     };
-    const auto layout = [&](int64_t size) {
-        return c.columns ? std::vector<int64_t>{n, 0, 2, size, c.signals, c.signals, 1}
-                         : std::vector<int64_t>{n, 1, 2, c.signals, size, size, 1};
+    const auto run = [&](auto entry, const void* input, int64_t inputs, const T* window, void* output,
+                         int64_t outputs, double scale) {
+        Call call;
+        const auto add = [&](const void* data, int64_t size) {
+            c.columns ? call.tensor(data, dtype, {size, c.signals}, {c.signals, 1})
+                      : call.tensor(data, dtype, {c.signals, size}, {size, 1});
+        };
+        add(input, inputs);
+        call.tensor(window, dtype);
+        add(output, outputs);
+        return call.integer(n).integer(c.columns).real(scale).run(entry, 3);
     };
     std::mt19937 random(n);
     std::uniform_real_distribution<T> noise(-1, 1);
@@ -52,8 +61,7 @@ void check(const Case& c, Dtype dtype, double bound, const std::vector<Exact>& r
         return j < c.length ? x[at(signal, j, c.length)] * window[j] : 0;
     };
 
-    Status status = cpu_rfft(layout(c.length).data(), dtype, x.data(), window.data(), 2, spectrum.data(), 3);
-    require(status == Status::Ok, "rfft", c);
+    require(run(cpu_rfft, x.data(), c.length, window.data(), spectrum.data(), bins, 2), "rfft", c);
     for (const int64_t k : {int64_t(0), n / 2, n / 3, int64_t(random() % bins)}) {
         const int64_t signal = random() % c.signals;
         Exact sum = 0;
@@ -63,8 +71,7 @@ void check(const Case& c, Dtype dtype, double bound, const std::vector<Exact>& r
         require(2 * k % n != 0 || bin.imag() == 0, "a real bin", c);
     }
 
-    status = cpu_irfft(layout(bins).data(), dtype, spectrum.data(), 0.5 / n, back.data(), 3);
-    require(status == Status::Ok, "irfft", c);
+    require(run(cpu_irfft, spectrum.data(), bins, nullptr, back.data(), n, 0.5 / n), "irfft", c);
     for (int64_t signal = 0; signal < c.signals; ++signal) {
         for (int64_t j = 0; j < n; ++j) {
             require(std::abs(back[at(signal, j, n)] - sample(signal, j)) <= bound, "the round trip", c);

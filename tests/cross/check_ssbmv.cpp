@@ -28,8 +28,8 @@ void check_band(Matrix<T> a, bool upper, int64_t x_stride) {
             if (d > 0) product[j + d] += value * convert<double>(x(0, j));
         }
     }
-    CHECK(cpu_ssbmv(a.description().data(), x.description().data(), y.description().data(),
-                    out.description().data(), 0.5, -2, upper, 3) == Status::Ok);
+    CHECK(
+        Call().matrix(a).matrix(x).matrix(y).matrix(out).integer(upper).real(0.5).real(-2).run(cpu_ssbmv, 3));
     for (int64_t i = 0; i < n; ++i) {
         const T expected = convert<T>(0.5 * product[i] - 2 * convert<double>(y(0, i)));
         CHECK(convert<double>(out(0, i)) == convert<double>(expected));

@@ -5,6 +5,7 @@
 #include <random>
 #include <vector>
 
+#include "call.h"
 #include "half.h"
 #include "qr/api.h"
 
@@ -54,11 +55,10 @@ void check(Dtype dtype, long double bound, Shape shape, Kind kind) {
     const auto factor = [&](bool want_q, int threads) {
         Factors<Stored> out{std::vector<Stored>(count * rows * rank),
                             std::vector<Stored>(count * rank * columns)};
-        const int64_t description[] = {int64_t(a.data()), int64_t(dtype), 3,          count,        rows,
-                                       columns,           rows * columns, row_stride, column_stride};
-        require(
-            cpu_tsqr(description, want_q ? out.q.data() : nullptr, out.r.data(), 0, threads) == Status::Ok,
-            "the call");
+        Call call;
+        call.tensor(a.data(), dtype, {count, rows, columns}, {rows * columns, row_stride, column_stride});
+        call.tensor(want_q ? out.q.data() : nullptr, dtype).tensor(out.r.data(), dtype).integer(0);
+        require(call.run(cpu_tsqr, threads), "the call");
         return out;
     };
     const Factors<Stored> out = factor(true, 1), threaded = factor(true, 3);

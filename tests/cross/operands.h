@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include "abi.h"
+#include "call.h"
 
 #define CHECK(condition) \
     if (!(condition)) std::printf("%s:%d: %s\n", __FILE__, __LINE__, #condition), std::exit(1)
@@ -22,10 +22,6 @@ struct Matrix {
     std::vector<T> values = std::vector<T>((rows - 1) * row_stride + (columns - 1) * column_stride + 1);
 
     T& operator()(int64_t row, int64_t column) { return values[row * row_stride + column * column_stride]; }
-
-    std::vector<int64_t> description() const {
-        return {int64_t(values.data()), int64_t(dtype), 2, rows, columns, row_stride, column_stride};
-    }
 };
 
 // Dense, transposed, every second, padded rows, a row, a column and a scalar, each of random bytes.

@@ -13,6 +13,7 @@ CANN = str(Path(__file__).parent / "cann")
 
 def cmake(*arguments, **variables):
     inherited = {name: value for name, value in os.environ.items() if "ASCEND" not in name}
+    inherited["PATH"] = f"{CANN}/bin:{inherited['PATH']}"
     return subprocess.run(["cmake", *arguments], env=inherited | variables, text=True, capture_output=True)
 
 
@@ -45,6 +46,7 @@ def test_each_architecture_gets_a_library_of_every_kernel(tmp_path):
                 f"--npu-arch=dav-{arch}",
                 f"-DASCEND_ARCH={arch}",
                 "-DK_MAX_SHAPE_DIM=0",
+                "-DNO_OVERLAP_IN_MULTI_REPEAT",
                 "--cce-auto-sync=on",
                 "-fPIC",
                 f"-I{ROOT}/csrc/ascend",
@@ -57,6 +59,9 @@ def test_each_architecture_gets_a_library_of_every_kernel(tmp_path):
     [
         ({}, []),
         ({"TORCH_ASCEND_OPS_REQUIRE_CANN": "0"}, []),
+        ({"ASCEND_HOME_PATH": CANN, "UNKNOWN_ARCHS": "dav-3510"}, ["ascend_2201"]),
+        ({"ASCEND_HOME_PATH": CANN, "CHIP": "Ascend 910B3"}, ["ascend_2201"]),
+        ({"ASCEND_HOME_PATH": CANN, "CHIP": "Ascend950PR"}, ["ascend_3510"]),
         ({"ASCEND_HOME_PATH": CANN, "TORCH_ASCEND_OPS_ARCHS": "dav-3510"}, ["ascend_3510"]),
         (
             {"ASCEND_HOME_PATH": CANN, "TORCH_ASCEND_OPS_ARCHS": "dav-3510, dav-2201"},
@@ -74,6 +79,10 @@ def test_the_environment_picks_the_chips(tmp_path, variables, targets):
     [
         ({"TORCH_ASCEND_OPS_REQUIRE_CANN": "1"}, "ASCEND_HOME_PATH is not"),
         ({"ASCEND_HOME_PATH": CANN + "-gone"}, "names no directory"),
+        (
+            {"ASCEND_HOME_PATH": CANN, "UNKNOWN_ARCHS": "dav-2201 dav-3510"},
+            "unsupported architecture dav-2201",
+        ),
         ({"ASCEND_HOME_PATH": CANN, "TORCH_ASCEND_OPS_ARCHS": "dav-2002"}, "got dav-2002"),
     ],
 )

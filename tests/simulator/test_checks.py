@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from tests.simulator.probes import CHIP_910B, CHIP_950, ProbeTiling, probe_device, run
+from tests.simulator.probes import CHIP_910B, CHIP_950, Probe, run
 from torch_ascend_ops.simulator.device import SimulatorError
 
 both_chips = pytest.mark.parametrize("chip", [CHIP_910B, CHIP_950])
@@ -118,7 +118,11 @@ SIMT_SLIPS = [
 
 def test_every_faulty_kernel_is_listed():
     source = Path(__file__).with_name("faults.asc").read_text()
-    assert set(re.findall(r"^FAULT\((\w+)\)", source, re.MULTILINE)) == {*FAULTS, *RACES}
+    assert set(re.findall(r"^FAULT\((\w+)\)", source, re.MULTILINE)) == {
+        *FAULTS,
+        *RACES,
+        "accumulate_into_second",
+    }
 
 
 @both_chips
@@ -131,6 +135,14 @@ def test_fault(kernel, chip):
     assert (x == 1).all()
 
 
+def test_only_the_950_has_no_barrier_between_repeats():
+    x = torch.ones(8)
+    run("accumulate_into_second", x, 1)
+    run("accumulate_into_second", x, 0, chip=CHIP_950)
+    with pytest.raises(SimulatorError, match="Add: dst overlaps src1: repeat 1 reads what repeat 0 wrote"):
+        run("accumulate_into_second", x, 1, chip=CHIP_950)
+
+
 @pytest.mark.parametrize("kernel", RACES)
 def test_race(kernel):
     with pytest.raises(SimulatorError, match=f"core 1, DataCopyPad: race between cores: it {RACES[kernel]}"):
@@ -139,12 +151,10 @@ def test_race(kernel):
 
 
 def test_launches_do_not_race_with_each_other():
-    device, _ = probe_device()
-    with device.call():
-        out = device.output((16,), torch.float32)
-        for _ in range(2):
-            device.launch("both_write", 2, ProbeTiling(0, 0), reads=(None,), writes=(out,))
-    assert (out == 1).all()
+    probe = Probe(output_size=16)
+    for _ in range(2):
+        probe.add("both_write", probe.outputs[0], cores=2)
+    assert (probe.run()[0] == 1).all()
 
 
 @both_chips
@@ -181,20 +191,22 @@ def test_number_of_cores_is_checked():
 
 
 def test_an_output_must_be_written_in_full():
-    device, _ = probe_device()
-    with pytest.raises(SimulatorError, match=r"no kernel wrote element 99 of an output"), device.call():
-        out = device.output((100,), torch.float32)
-        device.launch("fill", 1, ProbeTiling(0, 99), reads=(None,), writes=(out,))
+    probe = Probe(output_size=100)
+    probe.add("fill", probe.outputs[0], count=99)
+    with pytest.raises(SimulatorError, match=r"no kernel wrote element 99 of an output"):
+        probe.run()
 
 
 def test_a_torch_step_takes_only_written_data():
-    device, _ = probe_device()
-    with device.call():
-        scratch = device.workspace(100)
-        device.launch("fill", 1, ProbeTiling(0, 99), reads=(None,), writes=(scratch,))
-        assert (device.dense(scratch[:99], torch.half) == 1).all()
-        with pytest.raises(SimulatorError, match="no kernel wrote element 98 of the input of PyTorch's copy"):
-            device.dense(scratch[1:], torch.half)
+    def cast(count):
+        probe = Probe()
+        halves = probe.temporary((100,), torch.half)
+        probe.add("fill", probe.writable(halves, torch.float32), count=count)
+        return probe.run()[halves.buffer]
+
+    assert (cast(100) == 1).all()
+    with pytest.raises(SimulatorError, match="no kernel wrote element 99 of the input of PyTorch's copy"):
+        cast(99)
 
 
 def test_threads_keep_their_own_state_and_errors():

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from tests.simulator.probes import ProbeTiling, probe_device, run
+from tests.simulator.probes import Probe, run
 
 HERTZ, CORES, BANDWIDTH, LAUNCH = 1.8e9, 40, 1.6e12, 3e-6
 TILE = 4096
@@ -70,10 +70,10 @@ def test_short_pieces_cost_as_much_as_128_bytes():
 
 @pytest.mark.parametrize("tiles, hits", [(2, True), (160, False)])
 def test_data_read_again_comes_from_the_l2_if_it_fits(tiles, hits):
-    device, profile = probe_device("Ascend910B4")  # 96 MiB of L2, at four times the memory's bandwidth
     x = torch.empty(CORES * tiles * TILE)
-    with device.call():
-        for _ in range(2):
-            device.launch("load_pieces", CORES, ProbeTiling(4096, tiles * TILE), reads=(x,), writes=(None,))
-    cold, warm = (launch.modelled_seconds for launch in profile.launches)
+    probe = Probe(x, chip="Ascend910B4")  # 96 MiB of L2, at four times the memory's bandwidth
+    for _ in range(2):
+        probe.add("load_pieces", None, 4096, tiles * TILE, CORES)
+    probe.run()
+    cold, warm = (launch.modelled_seconds for launch in probe.profile.launches)
     assert cold - warm == pytest.approx(hits * x.nbytes * (1 / 0.8e12 - 1 / 3.2e12), abs=1e-9)

@@ -3,7 +3,7 @@ import json
 import pytest
 import torch
 
-from tests.simulator.probes import ProbeTiling, probe_device, run
+from tests.simulator.probes import Probe, run
 from torch_ascend_ops.simulator import profile as profile_module
 
 TILE = 4096
@@ -61,30 +61,27 @@ def test_table():
 
 
 def test_an_empty_profile_prints_and_exports(tmp_path):
-    _, profile = probe_device()
+    profile = Probe().profile
     assert "0.0 µs modelled, 0 bytes moved" in str(profile)
     assert bars(profile, tmp_path) == {}
 
 
 def test_workspace_is_the_most_of_one_call():
-    device, profile = probe_device()
-    with device.call():
-        device.workspace(100)
-        device.workspace(10, torch.int16)
-        out = device.output((8,), torch.float32)
-        device.launch("fill", 1, ProbeTiling(0, 8), reads=(None,), writes=(out,))
-    later = type(device)(device.soc, [profile], kernels="probes")
-    with later.call():
-        later.workspace(50)
-    assert profile.workspace_bytes == 420
+    first = Probe()
+    later = Probe(profile=first.profile)
+    for probe, floats in ((first, 128), (first, 5), (later, 50)):
+        probe.workspace(floats)
+    first.run()
+    later.run()
+    assert first.profile.workspace_bytes == 4 * 133
 
 
 def test_torch_steps_are_recorded_and_charged():
-    device, profile = probe_device()
-    x = torch.ones(1000, 1000)
-    with device.call():
-        assert device.dense(x, torch.float32) is x
-        device.dense(x.T, torch.half)
+    probe = Probe(torch.ones(1000, 1000))
+    (x,), profile = probe.operands, probe.profile
+    assert probe.dense(x, torch.float32) is x
+    probe.dense(x.permute((1, 0)), torch.half)
+    probe.run()
     assert [launch.kernel for launch in profile.launches] == ["torch.copy"]
     assert profile.gm_bytes == 6e6
     assert profile.modelled_seconds == pytest.approx(3e-6 + 6e6 / 0.8e12)

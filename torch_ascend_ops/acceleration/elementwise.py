@@ -1,52 +1,47 @@
 """torch.remainder and torch.complex."""
 
-from collections.abc import Callable, Sequence
+import math
 from typing import Any
 
 import torch
 
-from ..ops import complex
-from ..ops.elementwise import schemas as floor_mod
+from ..core.backend import Call, Prepared, in_python
+from ..core.operators import Operator, prepare
+from ..ops.elementwise import COMPLEX, FLOOR_MOD
 from .kernels import provoke_warnings
-from .layouts import elementwise_layout
+from .layouts import elementwise_strides
 from .outputs import in_place, into_outputs
 from .route import Route
+from .small_calls import leave_if_small
 
 aten = torch.ops.aten
 
 
-def _in_pytorchs_layout(
-    operator: Callable[..., torch.Tensor], operands: Sequence[Any], shape: Sequence[int], dtype: torch.dtype
-) -> torch.Tensor:
-    """Our results are contiguous, so the operands are permuted to make that the right order."""
+def _in_pytorchs_layout(operator: Operator, call: Call, operand_dtype: torch.dtype) -> Prepared:
     layouts = [
-        (x.shape, x.stride(), x.dtype != dtype) if isinstance(x, torch.Tensor) else ((), (), False)
-        for x in operands
+        (x.shape, x.stride(), x.dtype != operand_dtype) if isinstance(x, torch.Tensor) else ((), (), False)
+        for x in call.operands
     ]
-    order, strides = elementwise_layout(tuple(shape), *layouts)
-    if list(order) != sorted(order):
-        operands = [
-            x[(None,) * (len(order) - x.dim())].permute(order) if own else x
-            for x, (own, _, _) in zip(operands, layouts, strict=True)
-        ]
-    result = operator(*operands)
-    return (
-        result if result.stride() == strides and result.shape == shape else result.as_strided_(shape, strides)
-    )
+    (out,) = call.outputs
+    laid_out = out._replace(strides=elementwise_strides(tuple(out.shape), *layouts))
+    return prepare(operator.name, operator.kernels, call._replace(outputs=(laid_out,)))
 
 
-def _remainder(a: Any, b: Any) -> torch.Tensor:
-    if not isinstance(b, torch.Tensor):
-        return _in_pytorchs_layout(
-            floor_mod.floor_mod, (a, b), a.shape, floor_mod.check_scalar("b", b, "a", a)
-        )
-    if isinstance(a, torch.Tensor):
-        shape, dtype, placed = floor_mod.check_tensors(a, b)
-    else:
-        shape, dtype, placed = b.shape, floor_mod.check_scalar("a", a, "b", b), b
-    if placed.is_cpu and not dtype.is_floating_point and b.to(dtype).count_nonzero() < b.numel():
-        raise ZeroDivisionError("PyTorch raises if an integer divisor is 0")
-    return _in_pytorchs_layout(floor_mod.floor_mod, (a, b), shape, dtype)
+def _remainder(a: Any, b: Any) -> Prepared:
+    call = FLOOR_MOD.check(a, b)
+    (shape, dtype, _), placed = call.outputs[0], call.operands[call.placed]
+    if not dtype.is_floating_point and isinstance(a, torch.Tensor) and isinstance(b, torch.Tensor):
+        leave_if_small("integer remainder", placed, math.prod(shape))
+    run = _in_pytorchs_layout(FLOOR_MOD, call, dtype)
+    if dtype.is_floating_point or not isinstance(b, torch.Tensor) or not placed.is_cpu:
+        return run
+
+    def unless_zero(a: Any, b: torch.Tensor, **into: torch.Tensor) -> Any:
+        if b.to(dtype).count_nonzero() < b.numel():
+            raise ZeroDivisionError("PyTorch raises if an integer divisor is 0")
+        return run(a, b, **into)
+
+    return in_python(unless_zero)
 
 
 def _as_tensors(a: Any, b: Any) -> tuple[torch.Tensor, ...]:
@@ -65,13 +60,19 @@ def _wrapped(number: Any) -> torch.Tensor:
     return torch.full((), number, dtype=dtype, device="cpu")
 
 
-def _complex(real: torch.Tensor, imag: torch.Tensor) -> torch.Tensor:
-    shape, dtype = complex.check(real, imag)
+def _complex(real: torch.Tensor, imag: torch.Tensor) -> Prepared:
+    call = COMPLEX.check(real, imag)
     if real.dtype != imag.dtype:
         raise TypeError("PyTorch raises for parts of different dtypes")
-    if dtype == torch.complex32:
-        provoke_warnings(aten.empty.memory_format, [0], dtype=dtype)
-    return _in_pytorchs_layout(complex.complex, (real, imag), shape, real.dtype)
+    run = _in_pytorchs_layout(COMPLEX, call, real.dtype)
+    if real.dtype != torch.float16:
+        return run
+
+    def with_warning(real: torch.Tensor, imag: torch.Tensor, **into: torch.Tensor) -> Any:
+        provoke_warnings(aten.empty.memory_format, [0], dtype=torch.complex32)
+        return run(real, imag, **into)
+
+    return in_python(with_warning)
 
 
 _remainder_into, _remainder_in_place = into_outputs(_remainder, casts=True), in_place(_remainder)

@@ -53,8 +53,10 @@ def _silence() -> Iterator[None]:
 
 
 def _kernels_of(route: Route) -> Iterator[tuple[str, kernels.Kernel]]:
-    yield "BackendSelect", kernels.below_autograd(route)
-    if route.widen is not None:
+    if route.widen is None:
+        yield "BackendSelect", kernels.below_autograd(route)
+    else:
+        yield "BackendSelect", kernels.composite_below_autograd(route)
         kernel = kernels.at_autograd(route, kernels.composition(route.operator))
         yield "AutogradCPU", kernel
         if internals.has_kernel(route.operator, "FuncTorchBatchedDecomposition"):
@@ -62,7 +64,7 @@ def _kernels_of(route: Route) -> Iterator[tuple[str, kernels.Kernel]]:
     if route.differentiates_in_float32 and (original := _present_kernel(route, "AutogradCPU")):
         yield "AutogradCPU", kernels.between_casts(route, original)
     if (
-        route.own_npu_derivative
+        route.differentiable is not None
         and "torch_npu" in sys.modules
         and (original := _present_kernel(route, _ON_NPU))
     ):

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 from ..core.internals import InductorBackend
-from .report import is_accelerated
+from .report import open_records
 
 
 def _compile(original: Callable[..., Any], backend: Any, *args: Any, **kwargs: Any) -> Any:
     # AOTInductor's back end is a subclass, and what it writes must run without this package.
-    if type(backend) is InductorBackend and is_accelerated():
+    if type(backend) is InductorBackend and open_records():
         from .remainder_pass import with_remainder_pass
 
         backend = copy.copy(backend)

@@ -6,7 +6,7 @@ kernel there meets every call that computes something, and none that is only bei
 
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import torch
@@ -14,15 +14,16 @@ from torch import DispatchKey as Key
 from torch import DispatchKeySet as Keys
 
 from ..core import internals
-from .report import TAKEN, count, is_accelerated
+from ..core.backend import Prepared, in_python
+from ..core.prepared import is_plain, may_need_derivative, remembered
+from .report import TAKEN, Calls, open_records
 from .route import REFUSALS, Route
 
 Kernel = Callable[..., Any]
 
-_DEVICES = (Key.CPU, Key.PrivateUse1)
-_HARMLESS = (Key.BackendSelect, Key.Conjugate, Key.Negative, Key.ADInplaceOrView, Key.AutogradFunctionality)
 # Nothing is registered for a composite operator there, so it leads to the composition for any tensor.
 _COMPOSED = Keys(Key.CPU)
+_NOT_DENSE = "a tensor is not a dense one on a CPU or an NPU"
 
 
 class _Left(threading.local):
@@ -36,52 +37,97 @@ _left = _Left()
 
 
 def below_autograd(route: Route) -> Kernel:
-    operator, restore = route.operator, route.restore
+    redispatch, restore, decide = internals.redispatcher(route.operator), route.restore, _decisions(route)
 
-    def original(keys: Keys, *args: Any, **kwargs: Any) -> Any:
-        keys = keys.remove(Key.BackendSelect)
-        return operator.redispatch(keys, *(restore(*args) if restore else args), **kwargs)
-
+    # Flat, since each Python frame shows in the time of a small call.
+    @internals.never_compiled
     def kernel(keys: Keys, *args: Any, **kwargs: Any) -> Any:
-        if _left.counted or not is_accelerated():
-            return original(keys, *args, **kwargs)
-        if _is_plain(keys.raw_repr()):
-            return _attempt(route, original, keys, args, kwargs)
-        reason = None if internals.is_inferring_shapes() else "a tensor is not a dense one on a CPU or an NPU"
-        return _leave(route, reason, original, keys, args, kwargs)
+        is_dense, below = _reading(keys.raw_repr())
+        if _left.counted or not (records := open_records()):
+            return redispatch(below, *(restore(*args) if restore else args), **kwargs)
+        if is_dense:
+            try:
+                if not isinstance(decision := decide(*args, **kwargs), str):
+                    result = decision(*args, **kwargs)
+                    _count(route, TAKEN, records)
+                    return result
+            except REFUSALS as refusal:  # for a reason that lies in values or addresses
+                decision = _reason(refusal)
+            _count(route, decision, records)
+        elif not internals.is_inferring_shapes():
+            _count(route, _NOT_DENSE, records)
+        _left.counted = True
+        try:
+            return redispatch(below, *(restore(*args) if restore else args), **kwargs)
+        finally:
+            _left.counted = False
+
+    return kernel
+
+
+def composite_below_autograd(route: Route) -> Kernel:
+    redispatch, decide = internals.redispatcher(route.operator), _decisions(route)
+
+    def original(keys: Keys, *args: Any) -> Any:
+        return redispatch(_reading(keys.raw_repr())[1], *args)
+
+    @internals.never_compiled
+    def kernel(keys: Keys, *args: Any) -> Any:
+        if _left.counted or not (records := open_records()):
+            return original(keys, *args)
+        if is_plain(keys.raw_repr()):
+            return _attempt(route, decide, records, original, keys, args)
+        return _leave(route, None if internals.is_inferring_shapes() else _NOT_DENSE, original, keys, args)
 
     return kernel
 
 
 def at_autograd(route: Route, original: Kernel) -> Kernel:
     """Takes a whole composite operator when nothing records its parts, and an NPU's derivatives."""
+    decide = _decisions(route)
 
+    def with_own_derivative(*_: object) -> Prepared:
+        assert route.differentiable is not None
+        return in_python(route.differentiable)
+
+    @internals.never_compiled
     def kernel(keys: Keys, *args: Any) -> Any:
-        if _left.counted or not is_accelerated():
+        if _left.counted or not (records := open_records()):
             return original(keys, *args)
-        if _is_plain(keys.raw_repr()):
-            if not internals.may_be_differentiated(args):
-                with internals.without_view_tracking():
-                    return _attempt(route, original, keys, args, {})
-            # A checkpoint must save the same tensors when it recomputes, which may be after the block.
-            if not args[0].is_cpu and not internals.saves_through_hooks():
-                return _attempt(route, original, keys, args, {})
-            return _leave(route, "a gradient is recorded", original, keys, args, {}, descend=True)
-        return _leave(route, None, original, keys, args, {}, descend=True)
+        if is_plain(keys.raw_repr()) and not may_need_derivative(*args):
+            return _attempt(route, decide, records, original, keys, args)
+        if not is_plain(keys.remove(Key.Conjugate).remove(Key.Negative).raw_repr()):
+            return _leave(route, None, original, keys, args, descend=True)
+        # A checkpoint must save the same tensors when it recomputes, which may be after the block.
+        if not args[0].is_cpu and not internals.saves_through_hooks():
+            return _attempt(route, with_own_derivative, records, original, keys, args)
+        reason = "a gradient is recorded" if may_need_derivative(*args) else "the input is copied first"
+        return _leave(route, reason, original, keys, args, descend=True)
 
     return kernel
 
 
 def between_casts(route: Route, original: Kernel) -> Kernel:
+    @internals.never_compiled
     def kernel(keys: Keys, x: torch.Tensor, *rest: Any) -> Any:
-        if x.dtype in (torch.float16, torch.bfloat16) and is_accelerated():
+        if x.dtype in (torch.float16, torch.bfloat16) and open_records():
             return tuple(result.to(x.dtype) for result in route.operator(x.float(), *rest))
         return original(keys, x, *rest)
 
     return kernel
 
 
-def composition(operator: internals.Operator) -> Kernel:
+def composed(function: Kernel) -> Prepared:
+    """A prepared call made of other operators. Its result may be a view, but must not count as one."""
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        with internals.without_view_tracking():
+            return function(*args, **kwargs)
+
+    return in_python(run)
+
+
+def composition(operator: internals.Overload) -> Kernel:
     """PyTorch's definition of `operator` in terms of others."""
 
     def compose(keys: Keys, *args: Any) -> Any:
@@ -92,7 +138,7 @@ def composition(operator: internals.Operator) -> Kernel:
     return compose
 
 
-def provoke_warnings(operator: internals.Operator, *args: Any, **kwargs: Any) -> None:
+def provoke_warnings(operator: internals.Overload, *args: Any, **kwargs: Any) -> None:
     """Run PyTorch's kernel on tiny CPU arguments, so that it warns in its own words at the user's line."""
     counted, _left.counted = _left.counted, True
     try:
@@ -102,31 +148,54 @@ def provoke_warnings(operator: internals.Operator, *args: Any, **kwargs: Any) ->
 
 
 @functools.cache
-def _is_plain(raw_keys: int) -> bool:
-    """Whether these are dense CPU or NPU tensors that nothing wraps or watches."""
-    keys = functools.reduce(Keys.remove, _HARMLESS, Keys.from_raw_repr(raw_keys))
-    return keys.highestPriorityTypeId() in _DEVICES
+def _reading(raw_keys: int) -> tuple[bool, Keys]:
+    """Whether the tensors are plain, and the keys that lead to PyTorch's kernel."""
+    return is_plain(raw_keys), Keys.from_raw_repr(raw_keys).remove(Key.BackendSelect)
+
+
+def _reason(refusal: Exception) -> str:
+    return str(refusal).partition(";")[0]
+
+
+@functools.cache
+def _decisions(route: Route) -> Callable[..., Prepared | str]:
+    """Gives the prepared call, or the reason why there is none."""
+
+    def decide(*args: Any, **kwargs: Any) -> Prepared | str:
+        try:
+            return route.prepare(*args, **kwargs)
+        except REFUSALS as refusal:
+            return _reason(refusal)
+
+    return remembered(route.name or route.operator.name(), decide, runs=False)
 
 
 def _attempt(
-    route: Route, original: Kernel, keys: Keys, args: tuple[Any, ...], kwargs: dict[str, Any]
+    route: Route,
+    decide: Callable[..., Prepared | str],
+    records: Collection[Calls],
+    original: Kernel,
+    keys: Keys,
+    args: tuple[Any, ...],
 ) -> Any:
     try:
-        with internals.without_torch_function():
-            result = route.substitute(*args, **kwargs)
-    except REFUSALS as refusal:
-        reason = str(refusal).partition(";")[0]
-    else:
-        _count(route, TAKEN)
-        return result
-    return _leave(route, reason, original, keys, args, kwargs)
+        decision = decide(*args)
+        if not isinstance(decision, str):
+            result = decision(*args)
+            _count(route, TAKEN, records)
+            return result
+    except REFUSALS as refusal:  # for a reason that lies in values or addresses
+        decision = _reason(refusal)
+    return _leave(route, decision, original, keys, args)
 
 
-def _count(route: Route, outcome: str) -> None:
+def _count(route: Route, outcome: str, records: Collection[Calls]) -> None:
     """The transform inside a composite operator counts as that operator."""
-    if route.name is not None:
-        whole, _left.route = _left.route or route, None
-        count(whole.name or route.name, outcome)
+    if (name := route.name) is not None:
+        if (whole := _left.route) is not None:
+            name, _left.route = whole.name or name, None
+        for record in tuple(records):
+            record._counts[name, outcome] += 1
 
 
 def _leave(
@@ -135,7 +204,6 @@ def _leave(
     original: Kernel,
     keys: Keys,
     args: tuple[Any, ...],
-    kwargs: dict[str, Any],
     descend: bool = False,
 ) -> Any:
     """Hand the call to PyTorch. With `descend`, or if it is composite, a later kernel may still take it."""
@@ -143,16 +211,16 @@ def _leave(
         args = route.widen(*args)
     elif not descend:
         if reason is not None:
-            _count(route, reason)
+            _count(route, reason, open_records())
         _left.counted = True
         try:
-            return original(keys, *args, **kwargs)
+            return original(keys, *args)
         finally:
             _left.counted = False
     enclosing, _left.route = _left.route, route
     try:
-        return original(keys, *args, **kwargs)
+        return original(keys, *args)
     finally:
         if _left.route is not None and reason is not None:
-            _count(route, reason)
+            _count(route, reason, open_records())
         _left.route = enclosing if _left.route is not None else None

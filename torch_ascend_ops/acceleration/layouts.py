@@ -1,36 +1,24 @@
 """The strides of PyTorch's results, on which `view` and compiled code rely."""
 
-import functools
 from collections.abc import Iterable, Sequence
 
 import torch
 
-Sizes = tuple[int, ...]
+from ..core.views import Sizes, memory_order, strides_in_order
+
 Order = tuple[int, ...]  # dimensions, outermost in memory first
 
 _HAS_MKL = torch.backends.mkl.is_available()
 
 
-def dense_strides(shape: Sequence[int], order: Iterable[int]) -> Sizes:
-    strides, step = [0] * len(shape), 1
-    for dim in reversed([*order]):
-        strides[dim] = step
-        step *= max(shape[dim], 1)
-    return tuple(strides)
-
-
 def _lies_in(order: Iterable[int], shape: Sequence[int], strides: Sequence[int]) -> bool:
-    expected = dense_strides(shape, order)
+    expected = strides_in_order(shape, order)
     return all(size < 2 or a == b for size, a, b in zip(shape, strides, expected, strict=True))
-
-
-def _by_stride(strides: Sequence[int]) -> Order:
-    return tuple(sorted(range(len(strides)), key=lambda dim: -strides[dim]))
 
 
 def is_dense(shape: Sequence[int], strides: Sequence[int]) -> bool:
     """Without gaps or overlaps, in some order of the dimensions."""
-    return _lies_in(_by_stride(strides), shape, strides)
+    return _lies_in(memory_order(strides), shape, strides)
 
 
 def _shared_order(shape: Sizes, operands: Sequence[Sizes]) -> Order:
@@ -58,30 +46,27 @@ def _shared_order(shape: Sizes, operands: Sequence[Sizes]) -> Order:
 
 
 def _after_cast(shape: Sizes, strides: Sizes) -> Sizes:
-    return strides if is_dense(shape, strides) else dense_strides(shape, _shared_order(shape, [strides]))
+    return strides if is_dense(shape, strides) else strides_in_order(shape, _shared_order(shape, [strides]))
 
 
-@functools.lru_cache(maxsize=1024)
-def elementwise_layout(shape: Sizes, *operands: tuple[Sizes, Sizes, bool]) -> tuple[Order, Sizes]:
+def elementwise_strides(shape: Sizes, *operands: tuple[Sizes, Sizes, bool]) -> Sizes:
     """For operands given as their shape, their strides, and whether they are cast first."""
     rank = len(shape)
     layouts = [(own, _after_cast(own, strides) if cast else strides) for own, strides, cast in operands]
     if all(own == shape for own, _ in layouts):
         for order in (tuple(range(rank)), *[(0, 2, 3, 1)] * (rank == 4)):
             if all(_lies_in(order, *layout) for layout in layouts):
-                return order, dense_strides(shape, order)
+                return strides_in_order(shape, order)
         if is_dense(*layouts[0]) and all(layout == layouts[0] for layout in layouts):
-            return _by_stride(layouts[0][1]), layouts[0][1]
+            return layouts[0][1]
     broadcast = [
         (0,) * (rank - len(own))
         + tuple(s * (a == b) for s, a, b in zip(strides, own, shape[rank - len(own) :], strict=True))
         for own, strides in layouts
     ]
-    order = _shared_order(shape, broadcast)
-    return order, dense_strides(shape, order)
+    return strides_in_order(shape, _shared_order(shape, broadcast))
 
 
-@functools.lru_cache(maxsize=1024)
 def transform_order(strides: Sizes, dim: int, on_cpu: bool) -> Order:
     """MKL writes one signal after another, in the order in which the input holds them."""
     dims = list(range(len(strides)))
@@ -89,8 +74,3 @@ def transform_order(strides: Sizes, dim: int, on_cpu: bool) -> Order:
         return tuple(dims)
     dims[dim] = dims[-1]
     return (*sorted(dims[:-1], key=lambda other: -strides[other]), dim)
-
-
-def unpermuted(tensor: torch.Tensor, order: Order) -> torch.Tensor:
-    """The inverse of `permute(order)`."""
-    return tensor.movedim(tuple(range(len(order))), order)

@@ -5,33 +5,60 @@ from typing import Any
 
 import torch
 
+from ..core.backend import Prepared, in_python
 from .layouts import is_dense
 
 
 def into_outputs(
-    substitute: Callable[..., Any], *, casts: bool = False, resizes_contiguous: bool = False
-) -> Callable[..., Any]:
+    prepare: Callable[..., Prepared], *, casts: bool = False, resizes_contiguous: bool = False
+) -> Callable[..., Prepared]:
     """For an overload whose only keywords are its outputs."""
 
-    def written(*args: Any, **outputs: torch.Tensor) -> Any:
-        results = substitute(*args)
-        pairs = list(zip(outputs.values(), results if len(outputs) > 1 else [results], strict=True))
-        for out, result in pairs:
-            _check_fit(out, result, args, casts)
-        for out, result in pairs:
-            if out.shape != result.shape:
-                out.resize_(result.shape)
-                if not resizes_contiguous:
-                    out.as_strided_(result.shape, result.stride())
-            out.copy_(result)
-        return tuple(outputs.values()) if len(outputs) > 1 else pairs[0][0]
+    def prepare_into(*args: Any, **_: torch.Tensor) -> Prepared:
+        run = prepare(*args)
+        fits = False  # whether `out` is laid out as the result is, which the first call shows
 
-    return written
+        def write(*args: Any, **outputs: torch.Tensor) -> Any:
+            nonlocal fits
+            out, *others = outputs.values()
+            is_direct = fits and not any(_share_storage(out, argument) for argument in args)
+            results = run(*args, into=out) if is_direct else run(*args)
+            if results is out:
+                return out
+            pairs = list(zip(outputs.values(), results if others else [results], strict=True))
+            for pair in pairs:
+                _check_fit(*pair, args, casts)
+            fits = not others and _layout(out) == _layout(results)
+            for target, result in pairs:
+                if target.shape != result.shape:
+                    target.resize_(result.shape)
+                    if not resizes_contiguous:
+                        target.as_strided_(result.shape, result.stride())
+                target.copy_(result)
+            return (out, *others) if others else out
+
+        return in_python(write)
+
+    return prepare_into
 
 
-def in_place(substitute: Callable[..., Any]) -> Callable[..., Any]:
-    written = into_outputs(substitute, casts=True)
-    return lambda *args: written(*args, out=args[0])
+def _layout(tensor: torch.Tensor) -> tuple[object, ...]:
+    return tensor.dtype, tensor.shape, tensor.stride()
+
+
+def _share_storage(out: torch.Tensor, argument: object) -> bool:
+    if not isinstance(argument, torch.Tensor):
+        return False
+    a, b = out.untyped_storage(), argument.untyped_storage()
+    return a.data_ptr() < b.data_ptr() + b.nbytes() and b.data_ptr() < a.data_ptr() + a.nbytes()
+
+
+def in_place(prepare: Callable[..., Prepared]) -> Callable[..., Prepared]:
+    def prepare_in_place(*args: Any) -> Prepared:
+        run = into_outputs(prepare, casts=True)(*args)
+        return lambda *args: run(*args, out=args[0])
+
+    return prepare_in_place
 
 
 def _check_fit(out: torch.Tensor, result: torch.Tensor, args: Sequence[Any], casts: bool) -> None:

@@ -6,6 +6,7 @@ import torch
 from torch._inductor import config
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 
+from ..core.internals import schema_of
 from ..core.selection import current
 
 aten = torch.ops.aten
@@ -21,7 +22,7 @@ _FUSING = ("flex_attention", "flex_attention_backward", "associative_scan")
 _library = torch.library.Library("ascend_inductor", "DEF")
 for _builtin in _REMAINDERS:
     _name = _builtin.__name__
-    _library.define(str(_builtin._schema).removeprefix("aten::"), tags=(torch.Tag.pt2_compliant_tag,))
+    _library.define(str(schema_of(_builtin)).removeprefix("aten::"), tags=(torch.Tag.pt2_compliant_tag,))
     _library.impl(_name, _builtin, "CompositeExplicitAutograd")
     torch.library.register_fake(f"ascend_inductor::{_name}", _builtin, lib=_library)
 _called = torch.ops.ascend_inductor.remainder
@@ -35,7 +36,7 @@ def with_remainder_pass(settings: dict[str, Any]) -> dict[str, Any]:
 class _RemainderPass(CustomGraphPass):
     def __init__(self, others: Any) -> None:
         self._others = tuple(others)
-        self._simulated = current().backend == "simulator"
+        self._simulated = current().backend.is_ascend
 
     def __call__(self, graph: torch.fx.Graph) -> None:
         for other in self._others:

@@ -1,6 +1,7 @@
 """The records of where calls went, and which of them are open."""
 
 import collections
+from collections.abc import Collection
 
 import torch
 
@@ -34,12 +35,14 @@ class Calls:
 every_thread: dict[None, Calls] = {}
 
 
-def is_accelerated() -> bool:
-    return bool(every_thread or thread_state.get(THREAD_KEY))
+def open_records() -> Collection[Calls]:
+    """Those that apply to this thread."""
+    in_thread: Collection[Calls] = thread_state.get(THREAD_KEY) or ()
+    return (*every_thread.values(), *in_thread) if every_thread else in_thread
 
 
 def count(function: str, outcome: str) -> None:
-    for record in (*every_thread.values(), *(thread_state.get(THREAD_KEY) or ())):
+    for record in tuple(open_records()):
         record._counts[function, outcome] += 1
 
 

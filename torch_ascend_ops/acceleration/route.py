@@ -4,18 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.internals import Operator
+from ..core.backend import Prepared
+from ..core.internals import Overload
 
-# What our operators and the substitutes raise for a call that they do not cover. The message is the reason,
+# What our operators and the routes raise for a call that they do not cover. The message is the reason,
 # up to a semicolon, after which it varies by call.
 REFUSALS = (TypeError, ValueError, IndexError, ZeroDivisionError)
 
 
 @dataclass(frozen=True, slots=True)
 class Route:
-    operator: Operator
+    operator: Overload
     name: str | None  # in the report; None for a step of another function
-    substitute: Callable[..., Any]  # has the operator's arguments and defaults, and gives PyTorch's result
+    # Has the operator's arguments and defaults. What it gives takes them too, and gives PyTorch's result.
+    prepare: Callable[..., Prepared]
 
     # Only for an operator that PyTorch composes from others: changes arguments that it would refuse.
     widen: Callable[..., tuple[Any, ...]] | None = None
@@ -23,8 +25,8 @@ class Route:
     # Changes arguments that Python cannot hand back to the dispatcher as it got them.
     restore: Callable[..., tuple[Any, ...]] | None = None
 
-    # PyTorch's derivative needs operators that not every NPU has, so there the substitute's is recorded.
-    own_npu_derivative: bool = False
+    # PyTorch's derivative needs operators that not every NPU has, so there this records its own instead.
+    differentiable: Callable[..., Any] | None = None
 
     # PyTorch's derivative refuses half types, so autograd is shown a float32 call between two casts.
     differentiates_in_float32: bool = False

@@ -1,18 +1,21 @@
 """torch.fft.rfft and irfft, torch.stft and istft."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 
+from ..core.backend import Call, Prepared
 from ..core.dtypes import INTEGERS, computing_dtype, spectrum_dtype
-from ..ops import irfft, rfft
-from ..ops.fft import short_time
-from .kernels import provoke_warnings
-from .layouts import transform_order, unpermuted
+from ..core.operators import Operator, prepare
+from ..core.views import strides_in_order
+from ..ops.fft import IRFFT, RFFT, short_time
+from .kernels import composed, provoke_warnings
+from .layouts import transform_order
 from .outputs import into_outputs
 from .route import Route
+from .small_calls import leave_if_small
 
 aten = torch.ops.aten
 
@@ -22,13 +25,10 @@ _FULL_REALS, _FULL_COMPLEXES = (torch.float32, torch.float64), (torch.complex64,
 _FORWARD_NORMS, _BACKWARD_NORMS = ("backward", "ortho", "forward"), ("forward", "ortho", "backward")
 
 
-def _in_pytorchs_layout(
-    transform: Callable[..., torch.Tensor], x: torch.Tensor, n: int | None, dim: int, norm: str | None
-) -> torch.Tensor:
-    order = transform_order(x.stride(), dim, x.is_cpu)
-    if list(order) == sorted(order):
-        return transform(x, n, dim, norm)
-    return unpermuted(transform(x.permute(order), n, -1, norm), order)
+def _in_pytorchs_layout(operator: Operator, call: Call) -> Prepared:
+    (x,), (out,), (_, dim, _) = call[:3]
+    laid_out = out._replace(strides=strides_in_order(out.shape, transform_order(x.stride(), dim, x.is_cpu)))
+    return prepare(operator.name, operator.kernels, call._replace(outputs=(laid_out,)))
 
 
 def _only_dim(x: torch.Tensor, dims: Sequence[int], admitted: Sequence[torch.dtype]) -> int:
@@ -39,19 +39,16 @@ def _only_dim(x: torch.Tensor, dims: Sequence[int], admitted: Sequence[torch.dty
     return dims[0]
 
 
-def _real_to_complex(
-    x: torch.Tensor, dims: Sequence[int], normalization: int, onesided: bool
-) -> torch.Tensor:
+def _real_to_complex(x: torch.Tensor, dims: Sequence[int], normalization: int, onesided: bool) -> Prepared:
     if not onesided:
         raise ValueError("the spectrum is two-sided")
     dim = _only_dim(x, dims, _FULL_REALS)
-    n, dim = rfft.check(x, None, dim, None)
-    return _in_pytorchs_layout(rfft.rfft, x, n, dim, _FORWARD_NORMS[normalization])
+    return _in_pytorchs_layout(RFFT, RFFT.check(x, None, dim, _FORWARD_NORMS[normalization]))
 
 
-def _complex_to_real(x: torch.Tensor, dims: Sequence[int], normalization: int, size: int) -> torch.Tensor:
-    n, dim = irfft.check(x, size, _only_dim(x, dims, _FULL_COMPLEXES), None)
-    return _in_pytorchs_layout(irfft.irfft, x, n, dim, _BACKWARD_NORMS[normalization])
+def _complex_to_real(x: torch.Tensor, dims: Sequence[int], normalization: int, size: int) -> Prepared:
+    dim = _only_dim(x, dims, _FULL_COMPLEXES)
+    return _in_pytorchs_layout(IRFFT, IRFFT.check(x, size, dim, _BACKWARD_NORMS[normalization]))
 
 
 def _check_promotion(x: torch.Tensor) -> None:
@@ -64,20 +61,26 @@ def _check_promotion(x: torch.Tensor) -> None:
 def _check_no_copy(x: torch.Tensor, admitted: Sequence[torch.dtype], needed: int, dim: int) -> None:
     """PyTorch's own cast or padding decides the strides. The transform after it is still taken."""
     _check_promotion(x)
-    if x.is_cpu and (x.dtype not in admitted or x.shape[dim] < needed or x.is_conj() or x.is_neg()):
+    if x.is_cpu and (x.dtype not in admitted or x.shape[dim] < needed):
         raise ValueError("the input is copied first")
 
 
-def _rfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> torch.Tensor:
-    n, dim = rfft.check(x, n, dim, norm)
-    _check_no_copy(x, _FULL_REALS, n, dim)
-    return _in_pytorchs_layout(rfft.rfft, x, n, dim, norm)
+def _rfft(x: torch.Tensor, *options: Any) -> Prepared:
+    call = RFFT.check(x, *options)
+    _check_no_copy(x, _FULL_REALS, *call.options[:2])
+    return _in_pytorchs_layout(RFFT, call)
 
 
-def _irfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> torch.Tensor:
-    n, dim = irfft.check(x, n, dim, norm)
+def _irfft(x: torch.Tensor, *options: Any) -> Prepared:
+    call = IRFFT.check(x, *options)
+    n, dim, _ = call.options
     _check_no_copy(x, _FULL_COMPLEXES, n // 2 + 1, dim)
-    return _in_pytorchs_layout(irfft.irfft, x, n, dim, norm)
+    return _in_pytorchs_layout(IRFFT, call)
+
+
+def _by_name(operator: Operator, x: torch.Tensor, *options: Any) -> Any:
+    _check_promotion(x)
+    return operator.overload(x, *options)
 
 
 def _stft(
@@ -131,6 +134,12 @@ def _istft(
     return signal
 
 
+def _prepare_istft(x: torch.Tensor, *_: object) -> Prepared:
+    if x.dtype in _FULL_COMPLEXES:
+        leave_if_small("istft", x, x.numel())
+    return composed(_istft)
+
+
 def _widened(*args: Any) -> tuple[Any, ...]:
     """PyTorch's CPU transforms refuse half types."""
     return tuple(
@@ -141,21 +150,21 @@ def _widened(*args: Any) -> tuple[Any, ...]:
     )
 
 
-def _padding_of_no_signals(x: torch.Tensor, margins: Sequence[int]) -> torch.Tensor:
+def _padding_of_no_signals(x: torch.Tensor, margins: Sequence[int]) -> Prepared:
     """torch.stft centres its frames by padding, with the batch as the channels, which must not be empty."""
     if x.dim() != 3 or x.shape[1] or not x.shape[2]:
         raise ValueError("there is something to pad")
-    return x.new_empty(x.shape[0], 0, x.shape[2] + sum(margins))
+    return composed(lambda x, margins: x.new_empty(x.shape[0], 0, x.shape[2] + sum(margins)))
 
 
-def _transform_of_no_signals(x: torch.Tensor, *_: object) -> torch.Tensor:
+def _transform_of_no_signals(x: torch.Tensor, *_: object) -> Prepared:
     """PyTorch's gradient of rfft is a complex transform, and MKL refuses an empty batch."""
     if x.numel():
         raise ValueError("there is something to transform")
-    return torch.empty_like(x)
+    return composed(lambda x, *_: torch.empty_like(x))
 
 
-_composite = functools.partial(Route, widen=_widened, own_npu_derivative=True)
+_composite = functools.partial(Route, widen=_widened)
 _into = functools.partial(into_outputs, resizes_contiguous=True)
 
 ROUTES = (
@@ -163,10 +172,14 @@ ROUTES = (
     Route(aten._fft_r2c.out, "torch.fft.rfft", _into(_real_to_complex)),
     Route(aten._fft_c2r.default, "torch.fft.irfft", _complex_to_real),
     Route(aten._fft_c2r.out, "torch.fft.irfft", _into(_complex_to_real)),
-    _composite(aten.fft_rfft.default, "torch.fft.rfft", _rfft),
-    _composite(aten.fft_irfft.default, "torch.fft.irfft", _irfft),
-    _composite(aten.stft.default, "torch.stft", _stft),
-    _composite(aten.istft.default, "torch.istft", _istft),
+    _composite(
+        aten.fft_rfft.default, "torch.fft.rfft", _rfft, differentiable=functools.partial(_by_name, RFFT)
+    ),
+    _composite(
+        aten.fft_irfft.default, "torch.fft.irfft", _irfft, differentiable=functools.partial(_by_name, IRFFT)
+    ),
+    _composite(aten.stft.default, "torch.stft", lambda *_: composed(_stft), differentiable=_stft),
+    _composite(aten.istft.default, "torch.istft", _prepare_istft, differentiable=_istft),
     Route(aten._fft_c2c.default, None, _transform_of_no_signals),
     Route(aten.reflection_pad1d.default, None, _padding_of_no_signals),
     Route(aten.replication_pad1d.default, None, _padding_of_no_signals),

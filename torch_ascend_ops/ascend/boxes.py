@@ -4,11 +4,10 @@ import ctypes
 import enum
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from .arithmetic import divide_up, round_up
-from .structs import I64, U32, Struct
+from .structs import I64, U32
 
 MOST_LOOPS = 16
 MOST_TERMS = 14
@@ -31,23 +30,20 @@ class ElementType(enum.IntEnum):
         return (4, 2, 2, 1, 1, 2, 4, 8)[self]
 
 
-@dataclass(frozen=True)
-class TileLoops(Struct):
+class TileLoops(NamedTuple):
     tiles: I64
     depth: U32
     ragged: U32
     counts: Annotated[tuple[int, ...], ctypes.c_uint32 * MOST_LOOPS]
 
 
-@dataclass(frozen=True)
-class Footprint(Struct):
+class Footprint(NamedTuple):
     steps: Annotated[tuple[int, ...], ctypes.c_int64 * MOST_LOOPS]
     span: U32
     ragged_span: U32
 
 
-@dataclass(frozen=True)
-class OffsetRule(Struct):
+class OffsetRule(NamedTuple):
     terms: U32
     divisors: Annotated[tuple[int, ...], ctypes.c_int32 * MOST_TERMS]
     factors: Annotated[tuple[int, ...], ctypes.c_int32 * MOST_TERMS]
@@ -99,8 +95,7 @@ def tile_loops(operator: str, counts: Sequence[int], ragged: int) -> TileLoops:
     return TileLoops(math.prod(counts), len(counts), ragged, tuple(counts))
 
 
-@dataclass(frozen=True)
-class Boxes:
+class Boxes(NamedTuple):
     """A tile takes `inner` axes whole and `chunk` indices of the `cut` axis."""
 
     inner: tuple[Axis, ...]
@@ -109,7 +104,7 @@ class Boxes:
     outer: tuple[Axis, ...]
 
     @property
-    def count(self) -> int:
+    def elements(self) -> int:
         return math.prod(axis.size for axis in self.inner) * self.chunk
 
     @property

@@ -2,7 +2,6 @@
 
 import enum
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from .arithmetic import BLOCK_BYTES, BUFFERS, round_down, round_up
@@ -23,7 +22,7 @@ from .boxes import (
     tile_loops,
 )
 from .soc import Soc
-from .structs import U32, U64, Struct
+from .structs import U32, U64
 
 TILE_MULTIPLE = 256  # whole vectors of any dtype, and what the interleave works on
 LEAST_TILE = 2048  # below this, another core saves less than starting it costs
@@ -37,15 +36,13 @@ class Expansion(enum.IntEnum):
     GATHERED = 2
 
 
-@dataclass(frozen=True)
-class BroadcastOperand(Struct):
+class BroadcastOperand(NamedTuple):
     footprint: Footprint
     rule: OffsetRule
     expansion: U32
 
 
-@dataclass(frozen=True)
-class BroadcastTiling(Struct):
+class BroadcastTiling(NamedTuple):
     loops: TileLoops
     first: BroadcastOperand
     second: BroadcastOperand
@@ -65,8 +62,7 @@ class Kernel(NamedTuple):
     constant_bytes: int = 0  # at the end of the scratch
 
 
-@dataclass(frozen=True)
-class BroadcastPlan:
+class BroadcastPlan(NamedTuple):
     kernel: str
     cores: int
     ub_bytes: int
@@ -89,7 +85,7 @@ def plan_broadcast(
         target = balanced_tile(math.prod(shape), soc.vector_cores, LEAST_TILE, most)
         boxes = cut_boxes(axes, round_up(target, TILE_MULTIPLE), TILE_MULTIPLE)
         scattered = [
-            tensor for tensor in OPERANDS if boxes.span(tensor) > 2 * max(boxes.count, TILE_MULTIPLE)
+            tensor for tensor in OPERANDS if boxes.span(tensor) > 2 * max(boxes.elements, TILE_MULTIPLE)
         ]
         for tensor in scattered:
             packed[tensor] = True
@@ -107,7 +103,7 @@ def plan_broadcast(
 def _tiling(kernel: Kernel, boxes: Boxes) -> BroadcastTiling:
     # Loops that move the least run fastest, so that a broadcast operand stays in UB.
     loops = sorted(boxes.loops, key=lambda loop: sum(boxes.span(i) for i in OPERANDS if loop.strides[i]))
-    capacity = round_up(boxes.count, TILE_MULTIPLE)
+    capacity = round_up(boxes.elements, TILE_MULTIPLE)
     first, second = (
         broadcast_operand(boxes.footprint(i, loops), boxes.tile_axes(i), kernel.operand) for i in OPERANDS
     )

@@ -1,10 +1,12 @@
 """Tiles for the cube product of csrc/ascend/common/cube.h."""
 
-from dataclasses import dataclass
+import functools
+from typing import NamedTuple
 
+from . import costs
 from .arithmetic import BUFFERS, divide_up, round_down, round_up
 from .soc import Soc
-from .structs import U32, Struct
+from .structs import U32
 
 FRACTAL = 16
 FLOAT_BYTES = 4
@@ -14,8 +16,7 @@ _STREAMED_LINES = 128
 _MAX_KEPT_LINES = 256
 
 
-@dataclass(frozen=True)
-class CubeTiles(Struct):
+class CubeTiles(NamedTuple):
     m: U32
     n: U32
     k: U32
@@ -27,11 +28,17 @@ class CubeTiles(Struct):
         return CubeTiles(self.n, self.m, self.k, self.step, self.b_slots, self.a_slots)
 
 
+def cube_products(soc: Soc) -> float:
+    """Of float32 values, in a cycle of one core."""
+    return FRACTAL * FRACTAL * (costs.CUBE_DEPTH_3510 if soc.arch == 3510 else costs.CUBE_DEPTH_2201)
+
+
 def even_tile(count: int, largest: int, unit: int = FRACTAL) -> int:
     """The smallest multiple of `unit` that covers `count` in as few tiles as `largest` allows."""
     return round_up(divide_up(count, divide_up(count, round_down(largest, unit))), unit)
 
 
+@functools.lru_cache(maxsize=1024)
 def plan_cube_tiles(m: int, n: int, k: int, soc: Soc) -> CubeTiles:
     """Tiles for C[m, n] = A[m, k] B[k, n]. If k allows, a panel of B stays in L1 while A streams past it."""
     l1, l0c = soc.l1_bytes // FLOAT_BYTES, soc.l0c_bytes // (BUFFERS * FLOAT_BYTES)

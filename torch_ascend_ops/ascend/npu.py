@@ -1,18 +1,20 @@
-"""A real NPU, through torch_npu. Nothing here waits for the device."""
+"""A real NPU, through torch_npu. A call is one task in its queue, and does not wait for the device."""
 
 import dataclasses
 import functools
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import AbstractContextManager
+from typing import Any
 
 import torch
 import torch_npu
 
-from ..core.libraries import built_libraries, load_library
-from .device import Device, call_launcher
+from ..core.backend import Call, Kernels, Prepared, in_python
+from ..core.libraries import Entries, built_libraries
+from ..core.prepared import Replay, link
+from ..core.program import Allocation, Constant, step_of
+from ..core.views import contiguous_strides
+from .device import Device, DeviceProgram
+from .npu_tables import DeviceTable, DeviceTables
 from .soc import SOCS, Soc
-from .structs import Struct
-from .tables import TableCache
 
 # The chips of a family differ in core counts, which the device reports, and not in buffer sizes.
 _FAMILIES = {"Ascend910B": "Ascend910B3", "Ascend910_93": "Ascend910_9372", "Ascend950": "Ascend950PR_9579"}
@@ -30,25 +32,17 @@ def describe_chip(device: torch.device) -> Soc:
     raise RuntimeError(f"{device} is an {found.name}; the supported chips are {'*, '.join(_FAMILIES)}*")
 
 
-class _Table:
-    """A constant on the device, uploaded on one stream and safe to read on any."""
-
-    def __init__(self, values: torch.Tensor, device: torch.device) -> None:
-        stream = torch_npu.npu.current_stream()
-        self.tensor = values.pin_memory().to(device, non_blocking=True)
-        self.nbytes = values.nbytes
-        self._uploaded = stream.record_event()
-        self._streams = {stream}
-
-    def share_with_current_stream(self) -> None:
-        stream = torch_npu.npu.current_stream()
-        if stream not in self._streams:
-            stream.wait_event(self._uploaded)
-            self.tensor.record_stream(stream)  # or eviction could recycle it under that stream's kernels
-            self._streams.add(stream)
+def _is_tiled(operand: object) -> bool:
+    """Built-in operators may hand on such a layout, FRACTAL_NZ for one."""
+    return (
+        isinstance(operand, torch.Tensor)
+        and torch.ops.npu.get_npu_format.default(operand) not in _STRIDED_FORMATS
+    )
 
 
 class NpuDevice(Device):
+    name = "npu"
+
     def __init__(self, device: torch.device) -> None:
         self.soc = describe_chip(device)
         library = f"ascend_{self.soc.arch}"
@@ -58,63 +52,41 @@ class NpuDevice(Device):
                 f"then in the source tree run: TORCH_ASCEND_OPS_REQUIRE_CANN=1 "
                 f"TORCH_ASCEND_OPS_ARCHS=dav-{self.soc.arch} pip install --force-reinstall --no-deps ."
             )
-        self._library = load_library(library)
+        self.entries = Entries(library, "ascend")
         self._device = device
-        self._tables: TableCache[_Table] = TableCache()
-        # A captured graph holds raw addresses, and nothing tells us when it dies.
-        self._captured_tables: dict[Hashable, _Table] = {}
+        self.tables = DeviceTables(device)
 
-    def call(self) -> AbstractContextManager[None]:
-        guard: AbstractContextManager[None] = torch_npu.npu.device(self._device)
-        return guard
+    def prepare(self, operator: str, kernels: Kernels, call: Call) -> Prepared:
+        # The value of a 0-dim CPU tensor is part of the key.
+        operands = tuple([x.item() if isinstance(x, torch.Tensor) and x.is_cpu else x for x in call.operands])
+        tiled = {position for position, operand in enumerate(operands) if _is_tiled(operand)}
+        if tiled:
+            return self._after_casts(operator, kernels, call._replace(operands=operands), tiled)
+        return super().prepare(operator, kernels, call._replace(operands=operands))
 
-    def admit(self, argument: object) -> object:
-        # Built-in operators may hand on a tiled layout, such as FRACTAL_NZ.
-        on_device = isinstance(argument, torch.Tensor) and not argument.is_cpu
-        if on_device and int(torch_npu.get_npu_format(argument)) not in _STRIDED_FORMATS:
-            return torch_npu.npu_format_cast(argument, _FORMAT_ND)
-        return argument
+    def _after_casts(self, operator: str, kernels: Kernels, call: Call, tiled: set[int]) -> Prepared:
+        def cast(*args: Any) -> tuple[Any, ...]:
+            return tuple(
+                torch_npu.npu_format_cast(x, _FORMAT_ND) if i in tiled else x for i, x in enumerate(args)
+            )
 
-    def output(self, shape: Sequence[int], dtype: torch.dtype) -> torch.Tensor:
-        return torch.empty(shape, dtype=dtype, device=self._device)
+        run = super().prepare(operator, kernels, call._replace(operands=cast(*call.operands)))
+        return in_python(lambda *args, **_: run(*cast(*args)))
 
-    def workspace(self, count: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
-        return self.output((count,), dtype)
+    def link(self, operator: str, program: DeviceProgram) -> Prepared:
+        sources = [self._source(buffer) for buffer in program.buffers]
+        before, after = step_of(program.before), step_of(program.after)
+        if tables := [source for source in sources if isinstance(source, DeviceTable)]:
+            before = self.tables.kept_if_captured(tables, before)
+        outputs, index = len(program.outputs), self._device.index
+        return link(
+            Replay(operator, outputs, sources, program.launches, self.entries, before, after, npu=index)
+        )
 
-    def table(self, build: Callable[..., torch.Tensor], *arguments: Hashable) -> torch.Tensor:
-        key = (build, arguments)
-        capturing = torch_npu.npu.is_current_stream_capturing()
-
-        def upload() -> _Table:
-            if capturing:
-                raise RuntimeError("run the operator once with these shapes before capturing it in a graph")
-            return _Table(build(*arguments), self._device)
-
-        table = self._captured_tables.get(key) or self._tables.get(key, upload)
-        if capturing:  # which begins with a synchronisation, so the upload is over
-            return self._captured_tables.setdefault(key, table).tensor
-        table.share_with_current_stream()
-        return table.tensor
-
-    def launch(
-        self,
-        kernel: str,
-        cores: int,
-        tiling: Struct,
-        reads: Sequence[torch.Tensor | None],
-        writes: Sequence[torch.Tensor | None],
-    ) -> None:
-        # Reading the handle drains torch_npu's task queue, which puts this launch after earlier operators.
-        stream = torch_npu.npu.current_stream().npu_stream
-        if status := call_launcher(self._library, kernel, cores, stream, tiling, (*reads, *writes)):
-            raise RuntimeError(f"launching {kernel} on {self._device} failed with status {status}")
-
-    def torch_step(
-        self, name: str, function: Callable[[torch.Tensor], torch.Tensor], tensor: torch.Tensor
-    ) -> torch.Tensor:
-        return function(tensor)
-
-
-@functools.cache
-def npu_device(device: torch.device) -> NpuDevice:
-    return NpuDevice(device)
+    def _source(self, buffer: int | Allocation | Constant) -> object:
+        if not isinstance(buffer, Allocation):
+            return self.tables.get(buffer) if isinstance(buffer, Constant) else buffer
+        shape, strides, dtype = buffer
+        if strides == contiguous_strides(shape):
+            return functools.partial(torch.empty, dtype=dtype, device=self._device), (shape,)
+        return functools.partial(torch.empty_strided, dtype=dtype, device=self._device), (shape, strides)

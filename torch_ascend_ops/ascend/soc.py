@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from . import costs
+
 KIB = 1 << 10
 MIB = 1 << 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # quick to hash
 class Soc:
     name: str
     arch: int  # __NPU_ARCH__: 2201 for A2 and A3, 3510 for the 950
@@ -18,22 +20,19 @@ class Soc:
     ub_bytes: int  # what a kernel may allocate
     l0c_bytes: int
     simt_ub_bytes: int = 0  # what a SIMT kernel may allocate; 0 where there is no SIMT
-    l1_bytes: int = 512 * KIB
-    l0a_bytes: int = 64 * KIB
-    l0b_bytes: int = 64 * KIB
+    l1_bytes: int = costs.L1_BYTES
+    l0a_bytes: int = costs.L0A_BYTES
+    l0b_bytes: int = costs.L0B_BYTES
 
 
 def _a2(name: str, cube_cores: int, megahertz: int, l2_mib: int, bandwidth: float = 1.6e12) -> Soc:
-    # Select keeps 8 of UB's 192 KiB for itself.
-    return Soc(
-        name, 2201, cube_cores, 2 * cube_cores, megahertz, l2_mib * MIB, bandwidth, 184 * KIB, 128 * KIB
-    )
+    buffers = costs.UB_BYTES_2201, costs.L0C_BYTES_2201
+    return Soc(name, 2201, cube_cores, 2 * cube_cores, megahertz, l2_mib * MIB, bandwidth, *buffers)
 
 
 def _950(name: str, cube_cores: int, megahertz: int) -> Soc:
-    # SIMT keeps 32 KiB of UB as its data cache.
-    cores = cube_cores, 2 * cube_cores
-    return Soc(name, 3510, *cores, megahertz, 128 * MIB, 1.6e12, 248 * KIB, 256 * KIB, 216 * KIB)
+    buffers = costs.UB_BYTES_3510, costs.L0C_BYTES_3510, costs.SIMT_UB_BYTES
+    return Soc(name, 3510, cube_cores, 2 * cube_cores, megahertz, 128 * MIB, 1.6e12, *buffers)
 
 
 SOCS = {

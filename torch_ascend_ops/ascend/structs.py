@@ -1,9 +1,14 @@
-"""Frozen dataclasses that mirror the plain structs which kernels take by value."""
+"""Tilings: named tuples that have the names and fields of the plain structs which kernels take by value.
 
+A test compares each layout with its twin under csrc/ascend.
+"""
+
+import array
 import ctypes
-import dataclasses
 import functools
+import struct
 import typing
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 U32 = Annotated[int, ctypes.c_uint32]
@@ -13,34 +18,57 @@ I64 = Annotated[int, ctypes.c_int64]
 F32 = Annotated[float, ctypes.c_float]
 # An array is `Annotated[tuple[int, ...], ctypes.c_int64 * 8]`; a shorter tuple is padded with zeros.
 
+Tiling = tuple[Any, ...]
 
-@dataclasses.dataclass(frozen=True)
-class Struct:
-    """A subclass has the name and the fields of a struct under csrc/ascend; a test compares the layouts."""
-
-    @functools.cached_property
-    def packed(self) -> ctypes.Structure:
-        struct: type = type(self)
-        packed = c_type(struct)()
-        for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            setattr(packed, field.name, value.packed if isinstance(value, Struct) else value)
-            if _was_wrapped(value, getattr(packed, field.name)):
-                raise ValueError(f"{type(self).__name__}.{field.name} cannot hold {value}")
-        return packed
+_CODES = {
+    ctypes.c_uint32: "I",
+    ctypes.c_int32: "i",
+    ctypes.c_uint64: "Q",
+    ctypes.c_int64: "q",
+    ctypes.c_float: "f",
+}
 
 
 @functools.cache
-def c_type(struct: type[Struct]) -> type[ctypes.Structure]:
-    hints = typing.get_type_hints(struct, include_extras=True)
+def c_type(kind: type) -> Any:
+    hints = typing.get_type_hints(kind, include_extras=True)
     fields = [
         (name, c_type(hint) if isinstance(hint, type) else hint.__metadata__[0])
         for name, hint in hints.items()
     ]
-    return type(struct.__name__, (ctypes.Structure,), {"_fields_": fields})
+    return type(kind.__name__, (ctypes.Structure,), {"_fields_": fields})
 
 
-def _was_wrapped(given: Any, stored: Any) -> bool:
-    if isinstance(given, tuple):
-        return any(map(_was_wrapped, given, stored))
-    return isinstance(stored, int) and given != stored
+def _array(code: str, length: int, values: Sequence[int]) -> bytes:
+    if len(values) > length:
+        raise OverflowError
+    return array.array(code, values).tobytes() if values else b""
+
+
+@functools.cache
+def _packing(kind: type) -> tuple[Callable[..., bytes], list[tuple[int, Callable[[Any], Any]]]]:
+    """What packs the fields, and how to convert those that are not integers."""
+    layout, end = "=", 0
+    conversions: list[tuple[int, Callable[[Any], Any]]] = []
+    for index, (name, field) in enumerate(c_type(kind)._fields_):
+        place = getattr(c_type(kind), name)
+        layout += f"{place.offset - end}x" + _CODES.get(field, f"{place.size}s")
+        end = place.offset + place.size
+        if field is ctypes.c_float:
+            conversions.append((index, lambda value: ctypes.c_float(value).value))  # may round to infinity
+        elif issubclass(field, ctypes.Array):
+            conversions.append((index, functools.partial(_array, _CODES[field._type_], field._length_)))
+        elif field not in _CODES:
+            conversions.append((index, pack))
+    return struct.Struct(f"{layout}{ctypes.sizeof(c_type(kind)) - end}x").pack, conversions
+
+
+def pack(tiling: Tiling) -> bytes:
+    packer, conversions = _packing(type(tiling))
+    values = list(tiling)
+    try:
+        for index, convert in conversions:
+            values[index] = convert(values[index])
+        return packer(*values)
+    except (struct.error, OverflowError):
+        raise ValueError(f"the kernel's arguments cannot hold {tiling}") from None

@@ -15,20 +15,23 @@ class Sized(Protocol):
     def nbytes(self) -> int: ...
 
 
-Table = TypeVar("Table", bound=Sized)
+Held = TypeVar("Held", bound=Sized)
 
 
-class TableCache(Generic[Table]):
+class TableCache(Generic[Held]):
     """Drops the least recently used tables first."""
 
-    def __init__(self, capacity_bytes: int = CAPACITY_BYTES) -> None:
+    def __init__(
+        self, capacity_bytes: int = CAPACITY_BYTES, on_drop: Callable[[], None] = lambda: None
+    ) -> None:
         self.held_bytes = 0
         self._capacity_bytes = capacity_bytes
-        self._tables: OrderedDict[Hashable, Table] = OrderedDict()
+        self._on_drop = on_drop
+        self._tables: OrderedDict[Hashable, Held] = OrderedDict()
         self._lock = lock = threading.Lock()
         os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 
-    def get(self, key: Hashable, make: Callable[[], Table]) -> Table:
+    def get(self, key: Hashable, make: Callable[[], Held]) -> Held:
         with self._lock:
             if key in self._tables:
                 self._tables.move_to_end(key)
@@ -40,4 +43,5 @@ class TableCache(Generic[Table]):
                 self.held_bytes += table.nbytes + _BOOKKEEPING_BYTES
             while self.held_bytes > self._capacity_bytes:
                 self.held_bytes -= self._tables.popitem(last=False)[1].nbytes + _BOOKKEEPING_BYTES
+                self._on_drop()
         return table

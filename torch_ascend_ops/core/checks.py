@@ -26,13 +26,16 @@ def check_same_device(operator: str, names: str, first: torch.Tensor, second: to
         raise ValueError(f"{operator}: {names} must be on one device; got {first.device} and {second.device}")
 
 
-def check_storage(operator: str, tensor: torch.Tensor) -> None:
+def check_storage(operator: str, *arguments: object) -> None:
     """Sharded training frees a parameter's storage and keeps its shape. Only for real tensors."""
-    if tensor.numel():
-        last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
-        needed = (int(tensor.storage_offset()) + last + 1) * tensor.element_size()
-        if (held := tensor.untyped_storage().nbytes()) < needed:
-            raise ValueError(f"{operator}: a tensor's storage must hold its {needed} bytes; got {held}")
+    for tensor in arguments:
+        if isinstance(tensor, torch.Tensor) and tensor.numel():
+            last = sum(
+                (size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True)
+            )
+            needed = (int(tensor.storage_offset()) + last + 1) * tensor.element_size()
+            if (held := tensor.untyped_storage().nbytes()) < needed:
+                raise ValueError(f"{operator}: a tensor's storage must hold its {needed} bytes; got {held}")
 
 
 def check_not_traced(operator: str, name: str, number: object) -> None:

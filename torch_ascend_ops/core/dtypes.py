@@ -17,3 +17,8 @@ def computing_dtype(dtype: torch.dtype) -> torch.dtype:
 def spectrum_dtype(dtype: torch.dtype) -> torch.dtype:
     """The complex dtype whose parts are `computing_dtype(dtype)`."""
     return torch.complex128 if dtype in DOUBLES else torch.complex64
+
+
+def parts(z: torch.Tensor) -> torch.Tensor:
+    """The real view [..., 2] of a complex tensor."""
+    return torch.view_as_real(z.resolve_conj())

@@ -1,8 +1,8 @@
 """Every private name of PyTorch that the package relies on."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
 from torch._C._functorch import (
@@ -13,12 +13,18 @@ from torch._C._functorch import (
 if TYPE_CHECKING:
     from torch.distributed import ProcessGroup
 
-Operator = torch._ops.OpOverload
+Overload = torch._ops.OpOverload
 SingleLevelFunction = torch.autograd.function._SingleLevelFunction
 without_autocast = torch._C._DisableAutocast
 without_torch_function = torch._C.DisableTorchFunction
 without_view_tracking = torch._C._AutoDispatchBelowADInplaceOrView
 InductorBackend: Any = torch._TorchCompileInductorWrapper
+any_requires_grad: Callable[..., bool] = torch._C._any_requires_grad
+# What Inductor allocates with: torch.empty_strided without the dispatcher.
+empty_strided_cpu: Callable[..., torch.Tensor] = torch._C._dynamo.guards._empty_strided_cpu  # type: ignore[attr-defined]
+third_party_device = torch._C._get_privateuse1_backend_name
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _EAGER_TENSORS = (torch.Tensor, torch.nn.Parameter)
 
@@ -44,7 +50,31 @@ def is_inferring_shapes() -> bool:
     return torch._C._meta_in_tls_dispatch_include() or torch._guards.TracingContext.try_get() is not None
 
 
-def has_kernel(operator: Operator, key: str) -> bool:
+def redispatcher(operator: Overload) -> Callable[..., Any]:
+    """`operator.redispatch` without its Python frame."""
+    return operator._handle.redispatch_boxed
+
+
+def entry_of(operator: Overload) -> Callable[..., Any]:
+    """`operator` without its Python frame. Dynamo cannot trace it."""
+    return operator._op
+
+
+def choose_overloads(packet: Any, choose: Callable[..., Overload | None]) -> None:
+    """A packet tries each overload in turn, and each that does not fit costs a C++ exception, of 9 µs."""
+
+    class Packet(torch._ops.OpOverloadPacket):
+        def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+            return (choose(*args) or self)._op(*args, **kwargs)
+
+    packet.__class__ = Packet
+
+
+def schema_of(operator: Overload) -> torch.FunctionSchema:
+    return operator._schema
+
+
+def has_kernel(operator: Overload, key: str) -> bool:
     return torch._C._dispatch_has_kernel_for_dispatch_key(operator.name(), key)
 
 
@@ -52,7 +82,7 @@ def unregister(library: torch.library.Library) -> None:
     library._destroy()
 
 
-def forget_dispatches(operators: Iterable[Operator]) -> None:
+def forget_dispatches(operators: Iterable[Overload]) -> None:
     """The Python dispatcher, which compilers use, remembers which keys had a kernel."""
     for operator in operators:
         operator._dispatch_cache.clear()
@@ -67,7 +97,7 @@ def saves_through_hooks() -> bool:
         return True
 
 
-def apply_at_this_level(function: Any, operator: Operator, args: tuple[Any, ...], kwargs: Any) -> Any:
+def apply_at_this_level(function: Any, operator: Overload, args: tuple[Any, ...], kwargs: Any) -> Any:
     """Record one call at the Autograd key, as a built-in operator does, so that torch.func sees it too.
 
     `function.forward` receives the arguments, then a callable that computes the result from them.
@@ -123,6 +153,17 @@ def is_readable(tensor: torch.Tensor) -> bool:
         and type(tensor) in _EAGER_TENSORS
         and not torch._C._are_functorch_transforms_active()
     )
+
+
+def never_compiled(function: Function) -> Function:
+    """At a graph break Dynamo would take a Python kernel, and all that it calls, for the user's code."""
+    frames: Any = torch._C._dynamo.eval_frame
+    if hasattr(frames, "set_code_exec_strategy"):
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    else:
+        frames.skip_code(function.__code__)
+    return function
 
 
 def break_graph(reason: str) -> None:

@@ -1,19 +1,22 @@
-"""The Python side of the C ABI of csrc/cpu."""
+"""The back end of the vectorised, threaded kernels in csrc/cpu."""
 
-import ctypes
 import functools
 import struct
-from collections.abc import Callable
 
 import torch
 
-from .dtypes import FLOATS, INTEGERS
-from .libraries import load_library
+from .backend import Backend, Call, Kernels, Prepared
+from .dtypes import COMPLEXES, FLOATS, INTEGERS
+from .internals import empty_strided_cpu
+from .libraries import Entries
+from .prepared import Replay, link
+from .program import Allocation, Constant, Launch, Program, step_of
+from .threads import thread_count
+from .views import View
 
-# `Dtype` of csrc/cpu/abi.h.
-DTYPE_CODES = {dtype: code for code, dtype in enumerate((*FLOATS, *INTEGERS))}
-# A boolean is a byte that holds 0 or 1.
-_STORAGE_CODES = {**DTYPE_CODES, torch.bool: DTYPE_CODES[torch.uint8]}
+DTYPES = (*FLOATS, *INTEGERS)  # in the order of `Dtype` in csrc/cpu/abi.h
+_CODES = {dtype: code for code, dtype in enumerate(DTYPES)}
+_CODES |= {torch.bool: _CODES[torch.uint8]} | {dtype: _CODES[dtype.to_real()] for dtype in COMPLEXES}
 
 
 def instruction_set() -> str:
@@ -21,25 +24,47 @@ def instruction_set() -> str:
     return {"AVX2": "avx2", "AVX512": "avx512"}.get(torch.backends.cpu.get_cpu_capability(), "baseline")
 
 
-def kernel(name: str, *argument_types: type) -> Callable[..., int]:
-    """An exported function. Hand what it returns to `raise_for_status` unless that is 0."""
-    function = load_library(f"cpu_{instruction_set()}")[name]
-    function.argtypes = argument_types
-    function.restype = ctypes.c_int
-    return function
+@functools.cache
+def _entries() -> Entries:
+    return Entries(f"cpu_{instruction_set()}", "cpu")
 
 
-def describe(tensor: torch.Tensor) -> bytes:
-    """What `TensorView` of csrc/cpu/tensor.h reads. One packed argument costs ctypes far less than many."""
-    strides = tensor.stride()
-    rank = len(strides)
-    return _packer(rank)(tensor.data_ptr(), _STORAGE_CODES[tensor.dtype], rank, *tensor.shape, *strides)
+class NativeProgram(Program):
+    def launch(
+        self, kernel: str, views: tuple[View | None, ...], *integers: int, reals: tuple[float, ...] = ()
+    ) -> None:
+        """Call `cpu_<kernel>` with what `Arguments` of csrc/cpu/tensor.h reads."""
+        words: list[int] = []
+        for view in views:
+            words += (
+                (0, 0) if view is None else (_CODES[view.dtype], len(view.shape), *view.shape, *view.strides)
+            )
+        words += integers
+        self.launches.append(
+            Launch(kernel, (1,), struct.pack(f"{len(words)}q{len(reals)}d", *words, *reals), views)
+        )
 
 
-@functools.lru_cache(maxsize=64)
-def _packer(rank: int) -> Callable[..., bytes]:
-    return struct.Struct(f"{3 + 2 * rank}q").pack
+class _HeldConstant:
+    def __init__(self, constant: Constant) -> None:
+        self._tensor = constant.build(*constant.arguments)
+        self.address = self._tensor.data_ptr()
 
 
-def raise_for_status(status: int, operator: str) -> None:
-    raise MemoryError(f"{operator}: could not allocate scratch memory (status {status})")
+def _source(buffer: int | Allocation | Constant) -> object:
+    if isinstance(buffer, Allocation):
+        return empty_strided_cpu, tuple(buffer)
+    return _HeldConstant(buffer) if isinstance(buffer, Constant) else buffer
+
+
+class Native(Backend):
+    name = "native"
+
+    def prepare(self, operator: str, kernels: Kernels, call: Call) -> Prepared:
+        program = NativeProgram(call)
+        kernels.cpu(program, *program.operands, *program.outputs, *call.options)
+        sources = [_source(buffer) for buffer in program.buffers]
+        steps = step_of(program.before), step_of(program.after)
+        return link(
+            Replay(operator, len(call.outputs), sources, program.launches, _entries(), *steps, thread_count)
+        )

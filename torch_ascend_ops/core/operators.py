@@ -1,32 +1,121 @@
-"""Registration with PyTorch's dispatcher."""
+"""An operator as one record that names its parts, and its registration with PyTorch's dispatcher."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import torch
 
-from .checks import check_storage
+from .backend import Call, Kernels, Prepared, in_python, result_of
+from .internals import Overload, entry_of
+from .prepared import remembered
+from .rules import Rules, register_rules
+from .selection import backend_of
 
 # Exported programs name these schemas: they may only gain arguments, with defaults.
 library = torch.library.Library("ascend", "DEF")
 
+_LARGE_OUTPUT = 1 << 28  # elements
 
-def define(schema: str, *, kernel: Callable[..., object], fake: Callable[..., object]) -> None:
-    name = schema.partition("(")[0]
-    library.define(schema, tags=(torch.Tag.pt2_compliant_tag,))
+Noise = Callable[..., torch.Tensor]  # a seeded torch.randn
 
-    def checked(*args: object, **kwargs: object) -> object:
-        for argument in args:
-            if isinstance(argument, torch.Tensor):
-                check_storage(name.partition(".")[0], argument)
-        return kernel(*args, **kwargs)
 
-    library.impl(name, checked, "CPU")
-    library.impl(name, checked, "PrivateUse1")
+class Sharding(NamedTuple):
+    """An operator runs on each shard of its batch by itself."""
+
+    core_ranks: tuple[int, ...]  # for each operand, how many trailing dimensions are not batch
+    whole_dims: Callable[..., Iterable[int]] = (
+        lambda *args: ()
+    )  # nor are these of the first, given the arguments
+
+
+class Samples(NamedTuple):
+    """Good calls of the public function, for the self-check, the tests and the benchmarks."""
+
+    function: Callable[..., Any]
+    bound: float  # on the relative error
+    ordinary: Callable[[Noise, int], tuple[torch.Tensor, ...]]  # the arguments, for a given size
+    methods: Callable[[Noise], Mapping[str, tuple[Any, ...]]]  # by label: those that reach each kernel
+    large: Callable[[Noise], tuple[Any, ...]]  # enough to fill a chip
+    built_in: Callable[..., Any] | None = None  # PyTorch's function of the same job
+
+
+@dataclass(frozen=True)
+class Operator:
+    schema: str
+    check: Callable[..., Call]  # takes the schema's arguments, real or fake
+    kernels: Kernels | Callable[..., torch.Tensor]  # or one function of PyTorch's operators, for every device
+    rules: Rules
+    sharding: Sharding | None = None
+    samples: Samples | None = None
+
+    @property
+    def name(self) -> str:
+        return self.schema.partition("(")[0]
+
+    @property
+    def overload(self) -> Overload:
+        packet, _, overload = self.name.partition(".")
+        return getattr(getattr(torch.ops.ascend, packet), overload or "default")
+
+
+OPERATORS: dict[str, Operator] = {}
+# By name: the quickest way into the dispatcher, for the public functions in eager mode.
+ENTRIES: dict[str, Callable[..., Any]] = {}
+
+
+def register(operator: Operator) -> Operator:
+    name, check, kernels = operator.name, operator.check, operator.kernels
+    function = name.partition(".")[0]
+
+    def fake(*args: Any, **kwargs: Any) -> Any:
+        call = check(*args, **kwargs)
+        return result_of([output.new_like(call.operands[call.placed]) for output in call.outputs])
+
+    run = remembered(
+        function, lambda *args, **kwargs: prepare(function, kernels, check(*args, **kwargs)), runs=True
+    )
+    library.define(operator.schema, tags=(torch.Tag.pt2_compliant_tag,))
+    library.impl(name, run, "CPU")
+    library.impl(name, run, "PrivateUse1")
     torch.library.register_fake(f"ascend::{name}", fake, lib=library)
+    register_rules(library, operator.overload, operator.rules, run)
+    OPERATORS[name], ENTRIES[name] = operator, entry_of(operator.overload)
+    return operator
 
 
-def prepare_for(*arguments: object) -> None:
-    """Load DTensor's rules when one first appears, so that importing the package need not."""
+def prepare(name: str, kernels: Kernels | Callable[..., torch.Tensor], call: Call) -> Prepared:
+    for operand in call.operands:
+        if isinstance(operand, torch.Tensor) and not operand.numel():
+            return _zeros(call)
+    if not isinstance(kernels, Kernels):
+        return in_python(kernels)
+    placed = call.operands[call.placed]
+    for output in call.outputs:
+        if math.prod(output.shape) > _LARGE_OUTPUT:
+            output.new_like(placed)  # if there is no room, say so before making a plan that grows with it
+    return backend_of(placed).prepare(name, kernels, call)
+
+
+def _zeros(call: Call) -> Prepared:
+    """What every operator makes of nothing."""
+    outputs, placed = call.outputs, call.placed
+
+    def run(*args: Any, **_: object) -> Any:
+        results = [output.new_like(args[placed]) for output in outputs]
+        for result in filter(torch.Tensor.numel, results):
+            (torch.view_as_real(result) if result.is_complex() else result).zero_()
+        return result_of(results)
+
+    return in_python(run)
+
+
+# By the name of a tensor subclass: what teaches it the operators, and is too slow to do on import.
+subclass_loaders: dict[str, Callable[[], None]] = {}
+
+
+def admit_subclasses(*arguments: object) -> None:
     for argument in arguments:
-        if type(argument).__name__ == "DTensor":
-            from .. import distributed  # noqa: F401
+        if loader := subclass_loaders.get(type(argument).__name__):
+            loader()

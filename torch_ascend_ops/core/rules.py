@@ -1,34 +1,37 @@
 """How an operator's rules reach the dispatcher."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
-from .internals import Operator, SingleLevelFunction, apply_at_this_level, primals
-from .operators import library
+from .backend import Prepared
+from .internals import Overload, SingleLevelFunction, apply_at_this_level, never_compiled, primals
+from .prepared import shortcut
 
 Context = Any
 Gradient = torch.Tensor | None
 
 # A wrapper subclass listed here is unwrapped before autograd records the call, so rules see plain tensors.
-unwrappers: dict[type, Callable[[Operator, tuple[Any, ...], dict[str, Any]], Any]] = {}
+unwrappers: dict[type, Callable[[Overload, tuple[Any, ...], dict[str, Any]], Any]] = {}
 
 
-def register(
-    operator: Operator,
-    *,
-    setup: Callable[..., None],
-    backward: Callable[..., Sequence[Gradient]],
-    jvp: Callable[..., Any],
-    vmap: Callable[..., Any],
-) -> None:
-    """Give `operator` its rules. torch.library.register_autograd would make forward mode a silent zero.
+class Rules(NamedTuple):
+    """They are made of our own operators and of real arithmetic, so they run wherever the operators do."""
 
-    setup(ctx, output, *args, **kwargs) keeps what the other two need.
-    backward(ctx, *grads) gives the leading arguments' gradients; autograd sums and casts them to fit.
-    jvp(ctx, saved, tangents) has a tangent, or None, for each positional argument that the call passed.
-    """
+    # (ctx, output, *args, **kwargs): keeps what the next two need.
+    setup: Callable[..., None]
+    # (ctx, *grads): the leading arguments' gradients; autograd sums and casts them to fit.
+    backward: Callable[..., Sequence[Gradient]]
+    # (ctx, saved, tangents), with a tangent or None for each positional argument that the call passed.
+    jvp: Callable[..., Any]
+    vmap: Callable[..., Any]
+    autocast: Callable[..., Any] | None = None
+
+
+def register_rules(library: torch.library.Library, operator: Overload, rules: Rules, run: Prepared) -> None:
+    """torch.library.register_autograd would make forward mode a silent zero."""
+    setup, backward, jvp, vmap, autocast = rules
 
     def forward(ctx: Context, *inputs: Any) -> Any:
         below, kwargs = inputs[-1]
@@ -49,15 +52,18 @@ def register(
     name = operator.name().removeprefix("ascend::")
     function = type(name, (SingleLevelFunction,), {key: staticmethod(f) for key, f in methods.items()})
 
-    def record(*args: Any, **kwargs: Any) -> Any:
-        if unwrappers:
-            for argument in args:
-                if type(argument) in unwrappers:
-                    return unwrappers[type(argument)](operator, args, kwargs)
+    @never_compiled
+    def record(_: torch.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        for argument in args:
+            if type(argument) in unwrappers:
+                return unwrappers[type(argument)](operator, args, kwargs)
         return apply_at_this_level(function, operator, args, kwargs)
 
-    library.impl(name, record, "Autograd")
+    library.impl(name, shortcut(run, record), "Autograd", with_keyset=True)
     torch.library.register_vmap(operator, vmap, lib=library)
+    if autocast is not None:
+        library.impl(name, autocast, "AutocastCPU")
+        library.impl(name, autocast, "AutocastPrivateUse1")
 
 
 def save_factors(ctx: Context, first: torch.Tensor, second: torch.Tensor) -> None:

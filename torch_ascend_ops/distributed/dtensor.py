@@ -9,34 +9,22 @@ from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
 
 from ..core.checks import broadcast
-from ..core.internals import Operator
-from ..core.operators import library
+from ..core.internals import Overload
+from ..core.operators import OPERATORS, library
 from ..core.rules import Context, unwrappers
-from ..ops.qr.schemas import check
+from ..ops.qr.schemas import check_tsqr
 from .factor import Spread, factor
 
-_ascend = torch.ops.ascend
-_TRANSFORMS = (_ascend.rfft.default, _ascend.irfft.default)
-
-# How many trailing dimensions of each argument are not batch. Nor is a transform's `dim`.
-_CORE_RANKS = {
-    _ascend.tsqr.default: (2,),
-    _ascend.rfft.default: (0,),
-    _ascend.irfft.default: (0,),
-    _ascend.ssbmv.default: (2, 1, 1),
-    _ascend.floor_mod.default: (0, 0),
-    _ascend.floor_mod.Scalar: (0, 0),
-    _ascend.floor_mod.Scalar_Tensor: (0, 0),
-    _ascend.complex.default: (0, 0),
-}
+_SHARDINGS = {operator.overload: operator.sharding for operator in OPERATORS.values() if operator.sharding}
 
 
-def _run(operator: Operator, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _run(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Keep the shardings that split only the batch, or tsqr's rows; redistribute the others."""
     name = operator.name().removeprefix("ascend::")
+    core_ranks, whole_dims = _SHARDINGS[operator]
     mesh = next(arg.device_mesh for arg in args if isinstance(arg, DTensor))
     tensors = {i: _on_mesh(name, arg, mesh) for i, arg in enumerate(args) if isinstance(arg, torch.Tensor)}
-    batches = {i: t.shape[: max(t.dim() - _CORE_RANKS[operator][i], 0)] for i, t in tensors.items()}
+    batches = {i: t.shape[: max(t.dim() - core_ranks[i], 0)] for i, t in tensors.items()}
     batch: Sequence[int] = ()
     for shape in batches.values():
         batch = broadcast(name, "the arguments", batch, shape)
@@ -50,9 +38,9 @@ def _run(operator: Operator, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
         }
         for i, shape in batches.items()
     }
-    if operator in _TRANSFORMS and batch:
-        del sources[0][(args[2] if len(args) > 2 else -1) % len(batch)]
-    is_tsqr = operator is _ascend.tsqr.default
+    for dim in whole_dims(*args) if batch else ():
+        sources[0].pop(dim % len(batch), None)
+    is_tsqr = operator is torch.ops.ascend.tsqr.default
     if is_tsqr:
         sources[0][len(batch)] = len(batch)
     axes = [_split_axis(tensors, sources, mesh_dim) for mesh_dim in range(mesh.ndim)]
@@ -114,7 +102,7 @@ def _tsqr(
     mode: str = "reduced",
     block_size: int | None = None,
 ) -> tuple[DTensor, DTensor]:
-    check(a, mode, block_size)
+    check_tsqr(a, mode=mode, block_size=block_size)
     mesh, row_axis = a.device_mesh, a.dim() - 2
     spreads: list[Spread] = []
     for mesh_dim, axis in enumerate(axes):
@@ -125,7 +113,7 @@ def _tsqr(
         q, r = factor(local, spreads, mode, block_size)
         r = _CountedOnce.apply(r, math.prod(len(spread.rows) for spread in spreads))
     else:
-        q, r = _ascend.tsqr.default(local, mode=mode, block_size=block_size)
+        q, r = torch.ops.ascend.tsqr.default(local, mode=mode, block_size=block_size)
     return (
         _whole(q, mesh, [None] * mesh.ndim if mode == "r" else axes, a.shape),
         _whole(r, mesh, [None if axis == row_axis else axis for axis in axes], a.shape),
@@ -151,11 +139,11 @@ class _CountedOnce(torch.autograd.Function):
         return grads[0] / ctx.replicas, None
 
 
-def _run_without_autograd(_: type, operator: Operator, types: object, args: Any, kwargs: Any) -> Any:
+def _run_without_autograd(_: type, operator: Overload, types: object, args: Any, kwargs: Any) -> Any:
     # Detached, because torch 2.6 cannot redistribute a tensor that requires grad in inference mode.
     return _run(operator, tuple(a.detach() if isinstance(a, DTensor) else a for a in args), kwargs)
 
 
 unwrappers[DTensor] = _run
-for _operator in _CORE_RANKS:
+for _operator in _SHARDINGS:
     torch.library.register_torch_dispatch(_operator, DTensor, _run_without_autograd, lib=library)

@@ -9,7 +9,7 @@ import torch.distributed as dist
 from ..core.dtypes import FLOATS, computing_dtype
 from ..core.internals import all_gather
 from ..core.selection import current
-from ..ops.qr.schemas import QR, check
+from ..ops.qr.schemas import QR, check_tsqr
 from .factor import Spread, factor
 
 
@@ -47,8 +47,8 @@ def _digest(value: object) -> int:
 
 
 def _describe(a: torch.Tensor, mode: str) -> _Header:
-    check(a, mode, None)
-    on_cpu = current().backend, current().soc, torch.backends.cpu.get_cpu_capability()
+    check_tsqr(a, mode=mode)
+    on_cpu = current().backend.name, current().soc, torch.backends.cpu.get_cpu_capability()
     return _Header(
         valid=1,
         rows=a.shape[-2],

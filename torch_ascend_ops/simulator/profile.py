@@ -14,7 +14,7 @@ TRACE_BYTES = 32 << 20  # past this, a launch is one bar in the trace, without i
 
 
 @dataclass(frozen=True, slots=True)
-class Launch:
+class LaunchRecord:
     kernel: str
     unit: str  # "vector" or "cube"; "torch" for one of PyTorch's operators around the kernels
     cores: int
@@ -24,6 +24,7 @@ class Launch:
     roofline_seconds: float  # its memory traffic or its arithmetic at the whole chip's peak, the slower
     busiest_pipe: str = "-"
     busiest_pipe_seconds: float = 0.0
+    ub_bytes: int = 0  # the most that a core allocated
 
     @property
     def gm_bytes(self) -> int:
@@ -33,7 +34,7 @@ class Launch:
 class Profile:
     def __init__(self, soc: Soc) -> None:
         self.soc = soc
-        self.launches: list[Launch] = []
+        self.launches: list[LaunchRecord] = []
         self.workspace_bytes = 0
         self._spans: list[bytes] = []  # for each launch, an array of Span
         self._span_bytes = 0
@@ -52,13 +53,13 @@ class Profile:
     def has_room_for_trace(self) -> bool:
         return self._span_bytes < TRACE_BYTES
 
-    def record(self, launch: Launch, spans: bytes) -> None:
+    def record(self, launch: LaunchRecord, spans: bytes) -> None:
         self.launches.append(launch)
         self._spans.append(spans if self.has_room_for_trace else b"")
         self._span_bytes += len(self._spans[-1])
 
     def __str__(self) -> str:
-        by_kernel: dict[str, list[Launch]] = {}
+        by_kernel: dict[str, list[LaunchRecord]] = {}
         for launch in self.launches:
             by_kernel.setdefault(launch.kernel, []).append(launch)
         rows = [("kernel", "launches", "cores", "GM bytes", "modelled µs", "busiest pipe", "of roofline")]
@@ -96,7 +97,7 @@ class Profile:
         yield from (_label("thread_name", core, pipe, PIPES[pipe]) for core, pipe in sorted(rows))
 
 
-def _row(kernel: str, launches: Sequence[Launch]) -> tuple[str, str, str, str, str, str, str]:
+def _row(kernel: str, launches: Sequence[LaunchRecord]) -> tuple[str, str, str, str, str, str, str]:
     """Cores and the busiest pipe are those of the kernel's longest launch."""
     seconds = sum(launch.modelled_seconds for launch in launches)
     longest = max(launches, key=lambda launch: launch.modelled_seconds)

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+from collections.abc import Callable
 from ctypes import (
     POINTER,
     c_bool,
@@ -32,11 +33,16 @@ class Chip(ctypes.Structure):
     )
 
 
-class Switches(ctypes.Structure):
+class Numerics(ctypes.Structure):
+    """What the manual leaves open. Kernels must keep their bounds whatever these are."""
+
     _fields_ = (("fused", c_bool), ("flush", c_bool), ("divide_ulps", c_int32))
 
+    def __repr__(self) -> str:
+        return f"Numerics(fused={self.fused}, flush={self.flush}, divide_ulps={self.divide_ulps})"
 
-class View(ctypes.Structure):
+
+class Range(ctypes.Structure):
     _fields_ = (
         ("storage", c_size_t),
         ("storage_bytes", c_uint64),
@@ -63,6 +69,7 @@ class Report(ctypes.Structure):
     _fields_ = (
         ("bytes_read", c_uint64),
         ("bytes_written", c_uint64),
+        ("ub_bytes", c_uint64),
         ("seconds", c_double),
         ("roofline_seconds", c_double),
         ("busy_seconds", c_double * len(PIPES)),
@@ -73,14 +80,20 @@ class Report(ctypes.Structure):
 
 
 _SIGNATURES = {
-    "open": (c_void_p, (POINTER(Chip), POINTER(Switches), c_bool)),
+    "open": (c_void_p, (POINTER(Chip), POINTER(Numerics), c_bool)),
     "close": (None, (c_void_p,)),
-    "bind": (None, (c_void_p, POINTER(View), c_size_t)),
+    "bind": (None, (c_void_p, POINTER(Range), c_size_t)),
     "report": (POINTER(Report), (c_void_p,)),
     "find_unwritten": (c_int64, (c_void_p, c_size_t, c_uint64, c_uint64)),
     "torch_step_seconds": (c_double, (POINTER(Chip), c_uint64)),
     "error": (c_char_p, ()),
 }
+
+
+@functools.cache
+def launcher(address: int, operands: int) -> Callable[..., int]:
+    """Takes the cores, a stream, the tiling and the operands' addresses, and returns 0 for success."""
+    return ctypes.CFUNCTYPE(c_int32, c_uint32, c_void_p, c_char_p, *[c_void_p] * operands)(address)
 
 
 @functools.cache

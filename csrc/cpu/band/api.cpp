@@ -3,11 +3,13 @@
 
 using namespace ascend_ops;
 
-Status cpu_ssbmv(const int64_t* a, const int64_t* x, const int64_t* y, const int64_t* out, double alpha,
-                 double beta, int32_t upper, int32_t threads) {
-    const BandProduct product{TensorView(a),   TensorView(x), TensorView(y ? y : x),
-                              TensorView(out), y != nullptr,  upper != 0,
-                              alpha,           beta,          threads};
+CPU_ENTRY(cpu_ssbmv) {
+    Arguments arguments(description, data);
+    const TensorView a = arguments.tensor(), x = arguments.tensor(), y = arguments.tensor();
+    const TensorView out = arguments.tensor();
+    const bool upper = arguments.integer() != 0, has_y = y.data() != nullptr;
+    const double alpha = arguments.real(), beta = arguments.real();
+    const BandProduct product{a, x, has_y ? y : x, out, has_y, upper, alpha, beta, threads};
     return guarded([&] {
         product.out.dtype() == Dtype::Float64 ? multiply_in<double>(product) : multiply_in<float>(product);
     });

@@ -2,8 +2,6 @@
 
 #include "abi.h"
 
-// out = alpha * A @ x + beta * y, contiguous and of `dtype`, for the band a[..., k + 1, n]. Operands are
-// described as TensorView reads them, and their batches broadcast to the shape of `out`. y may be null.
-CPU_EXPORT ascend_ops::Status cpu_ssbmv(const int64_t* a, const int64_t* x, const int64_t* y,
-                                        const int64_t* out, double alpha, double beta, int32_t upper,
-                                        int32_t threads);
+// Tensors a[..., k + 1, n], x, y and out, an integer `upper`, and reals alpha and beta.
+// out = alpha * A @ x + beta * y is contiguous, and the batches broadcast to its shape. y may be absent.
+CPU_ENTRY(cpu_ssbmv);

@@ -19,7 +19,7 @@ public:
     using Mask = std::conditional_t<kBits, uint16_t, MaskOf<Vec<T>>>;
 
     // A pointer, which a kernel can keep in a register.
-    struct Table {
+    struct Lookup {
         const Entry* entries;
 
         // For the vector that starts `offset` past the start of the run, and at most 2 N outside it.
@@ -42,7 +42,7 @@ public:
         }
     }
 
-    Table table() const { return {entries_.data() + kMargin}; }
+    Lookup table() const { return {entries_.data() + kMargin}; }
 
     static SIMD_INLINE Mask first_lanes(int64_t count) {
         const int32_t lanes = std::clamp<int64_t>(count, 0, N);

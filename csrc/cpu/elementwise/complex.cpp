@@ -32,8 +32,8 @@ BinaryKernel complex_kernel(Dtype part_dtype) {
 
 using namespace ascend_ops;
 
-Status cpu_complex(const int64_t* real, const int64_t* imag, void* out, Dtype part_dtype, int32_t threads) {
-    return guarded([&] {
-        broadcast_binary(complex_kernel(part_dtype), TensorView(real), TensorView(imag), out, threads);
-    });
+CPU_ENTRY(cpu_complex) {
+    Arguments arguments(description, data);
+    const TensorView real = arguments.tensor(), imag = arguments.tensor(), out = arguments.tensor();
+    return guarded([&] { broadcast_binary(complex_kernel(out.dtype()), real, imag, out.data(), threads); });
 }

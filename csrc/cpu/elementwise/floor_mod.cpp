@@ -15,8 +15,10 @@ using FloorMod = std::conditional_t<!std::is_integral_v<T>, FloatRemainder<T>,
 
 using namespace ascend_ops;
 
-Status cpu_floor_mod(const int64_t* a, const int64_t* b, void* out, Dtype dtype, int32_t threads) {
-    const BinaryKernel kernel =
-        with_type(dtype, [&](auto value) { return binary_kernel<FloorMod<decltype(value)>>(dtype); });
-    return guarded([&] { broadcast_binary(kernel, TensorView(a), TensorView(b), out, threads); });
+CPU_ENTRY(cpu_floor_mod) {
+    Arguments arguments(description, data);
+    const TensorView a = arguments.tensor(), b = arguments.tensor(), out = arguments.tensor();
+    const BinaryKernel kernel = with_type(
+        out.dtype(), [&](auto value) { return binary_kernel<FloorMod<decltype(value)>>(out.dtype()); });
+    return guarded([&] { broadcast_binary(kernel, a, b, out.data(), threads); });
 }

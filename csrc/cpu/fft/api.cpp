@@ -5,6 +5,7 @@
 #include "../buffer.h"
 #include "../parallel.h"
 #include "../simd.h"
+#include "../tensor.h"
 #include "job.h"
 #include "lengths.h"
 #include "plan_cache.h"
@@ -46,56 +47,46 @@ void run_cheapest_driver(const Job<T>& job) {
 }
 
 template <class T>
-void run(bool inverse, const int64_t* layout, const void* input, const void* window, double scale,
-         void* output, int threads) {
-    const int64_t n = layout[0], dim = layout[1], rank = layout[2];
-    const int64_t *const sizes = layout + 3, *const strides = sizes + rank;
+void run(bool inverse, TensorView input, Arguments& arguments, int threads) {
+    const TensorView window = arguments.tensor(), output = arguments.tensor();
+    const int64_t n = arguments.integer(), along = arguments.integer();
     const int64_t input_parts = inverse ? 2 : 1, bins = n / 2 + 1;
 
     Job<T> job;
     job.inverse = inverse;
     job.n = n;
-    job.available = std::min(sizes[dim], inverse ? bins : n);
-    job.input = static_cast<const T*>(input);
-    job.output = static_cast<T*>(output);
-    job.window = static_cast<const T*>(window);
-    job.scale = T(scale);
+    job.available = std::min(input.size(along), inverse ? bins : n);
+    job.input = reinterpret_cast<const T*>(input.data());
+    job.output = reinterpret_cast<T*>(output.data());
+    job.window = reinterpret_cast<const T*>(window.data());
+    job.scale = T(arguments.real());
     job.threads = threads;
     int64_t output_values = inverse ? 1 : 2;
-    for (int64_t d = rank - 1; d >= 0; --d) {
-        if (d == dim) {
-            job.input_stride = strides[d] * input_parts;
+    for (int64_t axis = 0; axis < input.rank(); ++axis) {
+        if (axis == along) {
+            job.input_stride = (input.size(axis) > 1 ? input.stride(axis) : 1) * input_parts;
             job.output_stride = output_values;
-            output_values *= inverse ? n : bins;
         } else {
-            job.signals.add_outer(sizes[d], {strides[d] * input_parts, output_values});
-            output_values *= sizes[d];
+            job.signals.add_outer(input.size(axis), {input.stride(axis) * input_parts, output_values});
         }
+        output_values *= output.size(axis);
     }
-    advise_huge_pages(output, output_values * sizeof(T));
+    advise_huge_pages(job.output, output_values * sizeof(T));
     run_cheapest_driver(job);
 }
 
-Status run(Dtype dtype, bool inverse, const int64_t* layout, const void* input, const void* window,
-           double scale, void* output, int threads) {
+Status run(bool inverse, Arguments arguments, int threads) {
     return guarded([&] {
-        if (dtype == Dtype::Float64)
-            return run<double>(inverse, layout, input, window, scale, output, threads);
-        run<float>(inverse, layout, input, window, scale, output, threads);
+        const TensorView input = arguments.tensor();
+        if (input.dtype() == Dtype::Float64) return run<double>(inverse, input, arguments, threads);
+        run<float>(inverse, input, arguments, threads);
     });
 }
 
 }  // namespace
 }  // namespace fft
-
-Status cpu_rfft(const int64_t* layout, Dtype dtype, const void* samples, const void* window, double scale,
-                void* bins, int threads) {
-    return fft::run(dtype, false, layout, samples, window, scale, bins, threads);
-}
-
-Status cpu_irfft(const int64_t* layout, Dtype dtype, const void* bins, double scale, void* samples,
-                 int threads) {
-    return fft::run(dtype, true, layout, bins, nullptr, scale, samples, threads);
-}
-
 }  // namespace ascend_ops
+
+CPU_ENTRY(cpu_rfft) { return ascend_ops::fft::run(false, {description, data}, threads); }
+
+CPU_ENTRY(cpu_irfft) { return ascend_ops::fft::run(true, {description, data}, threads); }

@@ -1,24 +1,13 @@
-// The real FFT and its inverse.
+// The real FFT and its inverse, in float32 or float64.
+// The output is contiguous and has the input's sizes, except along `axis`, which counts from the last.
 #pragma once
-
-#include <cstdint>
 
 #include "../abi.h"
 
-namespace ascend_ops {
+// Tensors samples, window and bins, integers n and axis, and a real scale.
+// The samples are trimmed or padded to n, and multiplied by the contiguous window unless it is absent.
+CPU_ENTRY(cpu_rfft);
 
-// `layout` is n, dim, the input's rank, its sizes, and its strides in its own elements. No size is 0.
-// The output is contiguous and has the input's sizes, except along dim. `dtype` is the real type of every
-// pointer: Float32 or Float64. Results are multiplied by `scale`.
-
-// Gives n / 2 + 1 bins. The samples are trimmed or padded to n, and multiplied by window[0, n) unless it is
-// null.
-CPU_EXPORT Status cpu_rfft(const int64_t* layout, Dtype dtype, const void* samples, const void* window,
-                           double scale, void* bins, int threads);
-
-// Gives n samples. The bins are trimmed or padded to n / 2 + 1; the imaginary parts of the real ones are
-// ignored.
-CPU_EXPORT Status cpu_irfft(const int64_t* layout, Dtype dtype, const void* bins, double scale, void* samples,
-                            int threads);
-
-}  // namespace ascend_ops
+// The same, with bins, an absent window and samples.
+// The bins are trimmed or padded to n / 2 + 1; the imaginary parts of the real ones are ignored.
+CPU_ENTRY(cpu_irfft);

@@ -7,17 +7,19 @@
 
 using namespace ascend_ops;
 
-Status cpu_tsqr(const int64_t* description, void* q, void* r, int64_t leaf_rows, int32_t threads) {
+CPU_ENTRY(cpu_tsqr) {
     return guarded([&] {
-        const TensorView a(description);
+        Arguments arguments(description, data);
+        const TensorView a = arguments.tensor();
+        char *const q = arguments.tensor().data(), *const r = arguments.tensor().data();
         tsqr::Problem problem;
         for (int64_t axis = 2; axis < a.rank(); ++axis)
             problem.batch.add_outer(a.size(axis), {a.stride(axis)});
         problem.rows = a.size(1);
         problem.columns = a.size(0);
         problem.rank = std::min(problem.rows, problem.columns);
-        problem.leaf_rows = leaf_rows;
-        problem.a = {const_cast<char*>(a.data()), a.dtype(), a.stride(1), a.stride(0)};
+        problem.leaf_rows = arguments.integer();
+        problem.a = {a.data(), a.dtype(), a.stride(1), a.stride(0)};
         problem.q = {q, a.dtype(), problem.rank, 1};
         problem.r = {r, a.dtype(), problem.columns, 1};
 

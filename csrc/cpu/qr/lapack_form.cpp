@@ -158,11 +158,10 @@ void write_form(const TensorView& a, const void* q, const void* r, void* new_q, 
 
 using namespace ascend_ops;
 
-Status cpu_lapack_form(const int64_t* description, const void* q, const void* r, void* new_q, void* new_r,
-                       int32_t threads) {
+CPU_ENTRY(cpu_lapack_form) {
     return guarded([&] {
-        const TensorView a(description);
+        const TensorView a(description, data[0]);
         const auto write = a.dtype() == Dtype::Float64 ? tsqr::write_form<double> : tsqr::write_form<float>;
-        write(a, q, r, new_q, new_r, threads);
+        write(a, data[1], data[2], data[3], data[4], threads);
     });
 }

@@ -21,25 +21,33 @@
 
 namespace simulator {
 
+// The 950's vector calls then leave out the barrier between their repeats.
+#ifdef NO_OVERLAP_IN_MULTI_REPEAT
+constexpr bool kUnorderedRepeats = ASCEND_ARCH == 3510;
+#else
+constexpr bool kUnorderedRepeats = false;
+#endif
+
 template <typename Function, typename... Arguments>
-int launch_on(const Kernel& kernel, Function function, const Arguments&... arguments) {
+void launch_on(const Kernel& kernel, void* stream, Function function, const Arguments&... arguments) {
     static_assert(((std::is_trivial_v<Arguments> && std::is_standard_layout_v<Arguments>) && ...),
                   "kernel arguments must be plain old data");
-    auto body = [&] { function(arguments...); };
-    return run_kernel(kernel, Callback::to(body));
+    submit(kernel, stream, [=] { function(arguments...); });
 }
 
-// Runs `kernel` once for each core, and returns a status. Its parameters have exactly the arguments' types.
+// Runs `kernel` once for each core. Its parameters have exactly the arguments' types.
 template <typename... Arguments>
-int launch(const char* name, __vector__ void (*kernel)(std::decay_t<Arguments>...), uint32_t cores,
-           uint32_t simt_ub_bytes, const Arguments&... arguments) {
-    return launch_on({name, ASCEND_ARCH, Unit::kVector, cores, simt_ub_bytes}, kernel, arguments...);
+void launch(const char* name, __vector__ void (*kernel)(std::decay_t<Arguments>...), uint32_t cores,
+            uint32_t simt_ub_bytes, void* stream, const Arguments&... arguments) {
+    launch_on({name, ASCEND_ARCH, Unit::kVector, cores, simt_ub_bytes, kUnorderedRepeats}, stream, kernel,
+              arguments...);
 }
 
 template <typename... Arguments>
-int launch(const char* name, __cube__ void (*kernel)(std::decay_t<Arguments>...), uint32_t cores,
-           uint32_t simt_ub_bytes, const Arguments&... arguments) {
-    return launch_on({name, ASCEND_ARCH, Unit::kCube, cores, simt_ub_bytes}, kernel, arguments...);
+void launch(const char* name, __cube__ void (*kernel)(std::decay_t<Arguments>...), uint32_t cores,
+            uint32_t simt_ub_bytes, void* stream, const Arguments&... arguments) {
+    launch_on({name, ASCEND_ARCH, Unit::kCube, cores, simt_ub_bytes, kUnorderedRepeats}, stream, kernel,
+              arguments...);
 }
 
 }  // namespace simulator

@@ -7,8 +7,9 @@ add_compile_options(-Wall -Wextra -Werror)
 set(ROOT ${PROJECT_SOURCE_DIR}/../../..)
 set(BUILT ${ROOT}/torch_ascend_ops/lib)
 
-add_library(ascendcl SHARED acl_runtime.cpp)
-target_include_directories(ascendcl PRIVATE ${ROOT}/csrc/simulator ${ROOT}/csrc/simulator/include)
+add_library(ascendcl SHARED acl_runtime.cpp streams.cpp)
+target_include_directories(ascendcl PRIVATE ${ROOT}/csrc/simulator ${ROOT}/csrc/simulator/include
+    ${ROOT}/build/host/generated)
 target_link_libraries(ascendcl PRIVATE ${BUILT}/libsimulator_runtime.so)
 
 file(TOUCH ${PROJECT_BINARY_DIR}/empty.cpp)

@@ -1,11 +1,15 @@
 // Enough of the ACL runtime for the real torch_npu to offer two `npu` devices on host memory.
-// Work is done at once, so streams and events are only names. Test code: it is not shipped.
+// Test code: it is not shipped.
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "api.h"
+#include "streams.h"
+
+using namespace stand_in;
 
 namespace {
 
@@ -14,29 +18,9 @@ constexpr int kNoContext = 107002;    // ACL_ERROR_RT_CONTEXT_NULL
 constexpr int kOutOfMemory = 207001;  // ACL_ERROR_RT_MEMORY_ALLOCATION
 constexpr size_t kMemoryBytes = size_t{8} << 30;
 
-thread_local int current_device = -1;
-std::atomic<uintptr_t> next_handle{0x1000};
-std::atomic<int> synchronisations{0}, event_waits{0}, capturing{0};
-
-template <typename T, typename U>
-int give(T* result, U value) {
-    *result = static_cast<T>(value);
-    return 0;
-}
-
-int new_handle(void** handle) { return give(handle, reinterpret_cast<void*>(next_handle += 16)); }
+std::atomic<int> allocations{0};
 
 int allocate(void** memory, size_t bytes) { return posix_memalign(memory, 512, bytes) ? kOutOfMemory : 0; }
-
-int copy(void* to, const void* from, size_t bytes) {
-    std::memmove(to, from, bytes);
-    return 0;
-}
-
-int synchronise() {
-    ++synchronisations;
-    return 0;
-}
 
 int64_t setting(const char* name) { return std::atoll(std::getenv(name)); }
 
@@ -44,13 +28,13 @@ int64_t setting(const char* name) { return std::atoll(std::getenv(name)); }
 
 extern "C" {
 
-// What the tests observe and steer.
-int stand_in_synchronisations() { return synchronisations; }
-int stand_in_event_waits() { return event_waits; }
-void stand_in_set_capturing(int on) { capturing = on; }
+int stand_in_allocations() { return allocations; }
 
 const char* aclrtGetSocName() { return std::getenv("STAND_IN_SOC"); }
-const char* aclGetRecentErrMsg() { return "the ACL stand-in does not support this call"; }
+const char* aclGetRecentErrMsg() {
+    thread_local std::string message;
+    return (message = std::exchange(recent_message, {})).c_str();
+}
 int aclGetDeviceCapability(uint32_t, int what, int64_t* value) {
     const int64_t cube_cores = setting("STAND_IN_CUBE_CORES");
     return give(value, what == 0 ? cube_cores : what == 1 ? 2 * cube_cores : 128 << 20);
@@ -62,40 +46,34 @@ int aclrtGetDevice(int* device) { return current_device < 0 ? kNoContext : give(
 int aclrtGetCurrentContext(intptr_t* context) { return give(context, current_device + 1); }
 int aclrtSetCurrentContext(intptr_t context) { return give(&current_device, context - 1); }
 
+int aclrtGetStreamResLimit(void*, int is_vector, uint32_t* cores) {
+    return give(cores, (1 + is_vector) * setting("STAND_IN_CUBE_CORES"));
+}
 int aclrtGetSysParamOpt(int, int64_t* value) { return give(value, 0); }
 
 int aclrtGetMemInfo(int, size_t* free, size_t* total) { return give(free, *total = kMemoryBytes); }
 int aclrtMalloc(void** memory, size_t bytes, int) {
-    const int status = allocate(memory, bytes);
-    return status ? status : ascend_simulator_declare(*memory, bytes);
+    if (const int status = allocate(memory, bytes)) return status;
+    ++allocations;
+    return ascend_simulator_declare(*memory, bytes);
 }
 int aclrtMallocHost(void** memory, size_t bytes) { return allocate(memory, bytes); }
 int aclrtFree(void* memory) {
+    if (const int status = unless_capturing()) return status;
+    --allocations;
     ascend_simulator_forget(memory);
     return std::free(memory), 0;
 }
 int aclrtFreeHost(void* memory) { return std::free(memory), 0; }
+// It waits for no stream.
 int aclrtMemcpy(void* to, size_t, const void* from, size_t bytes, int) {
-    return synchronise() + copy(to, from, bytes);
+    if (const int status = unless_capturing()) return status;
+    return std::memmove(to, from, bytes), 0;
 }
-int aclrtMemcpyAsync(void* to, size_t, const void* from, size_t bytes, int, void*) {
-    return copy(to, from, bytes);
-}
-
-int aclrtCreateStream(void** stream) { return new_handle(stream); }
-int aclrtCreateStreamWithConfig(void** stream, uint32_t, uint32_t) { return new_handle(stream); }
-int aclrtCreateEventWithFlag(void** event, uint32_t) { return new_handle(event); }
-int aclrtCreateEventExWithFlag(void** event, uint32_t) { return new_handle(event); }
-int aclrtQueryEventStatus(void*, int* recorded) { return give(recorded, 1); }
-int aclrtStreamWaitEvent(void*, void*) { return ++event_waits, 0; }
-int aclrtSynchronizeStream(void*) { return synchronise(); }
-int aclrtSynchronizeEvent(void*) { return synchronise(); }
-int aclrtSynchronizeDevice() { return synchronise(); }
-int aclmdlRICaptureGetInfo(void*, int* status, void**) { return give(status, capturing.load()); }
 
 #define SUCCEEDS(name) \
     int name() { return 0; }
 #define FAILS(name) \
-    int name() { return kUnsupported; }
+    int name() { return refuse(kUnsupported, "the ACL stand-in does not support " #name); }
 #include "other_calls.inc"
 }

@@ -1,27 +1,34 @@
-"""The few built-in NPU operators that our layer calls, computed on the host. All others fail loudly.
+"""torch_npu's built-in operators, computed on the host. A pytest plugin.
 
-A pytest plugin.
+One that torch_npu would run on the CPU fails, and so does a complex operand that its manual does not list.
 """
 
 import ctypes
+import functools
 import os
+import re
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+runtime = ctypes.CDLL("libascendcl.so")
+runtime.aclGetRecentErrMsg.restype = ctypes.c_char_p
 library = torch.library.Library("aten", "IMPL")
-NPU_KEY = torch._C.DispatchKey.PrivateUse1
-
-# Around the kernels.
-MOVES = ["clone", "fill_.Scalar", "zero_", "flip", "constant_pad_nd"]
-MOVES += ["reflection_pad1d", "reflection_pad1d_backward"]
-# In derivatives, stft and istft. These refuse complex tensors, as many of torch_npu's do.
-ARITHMETIC = """
-    abs add.Tensor addcmul_ arange bitwise_and.Scalar bitwise_and.Tensor bmm cat div.Tensor div.Tensor_mode
-    eq.Scalar eq.Tensor floor_divide
-    ge.Scalar gt.Tensor lt.Scalar lt.Tensor masked_fill_.Scalar mm mul.Tensor mul_.Tensor neg reciprocal
-    remainder.Scalar roll round rsub.Scalar sigmoid sigmoid_backward stack sub.Tensor sum.dim_IntList
-    tril triu where.self
+COMPOSITES = [
+    "CompositeImplicitAutograd",
+    "CompositeExplicitAutograd",
+    "CompositeExplicitAutogradNonFunctional",
+]
+# These launch no kernel, so torch_npu's own work here.
+BOOKKEEPING = re.compile(
+    r"(new_)?empty|set_|resize_|copy_|_copy_from|_?to(_copy)?$|_local_scalar|record_stream|is_|_?pin_|_has_"
+    r"|_efficientzerotensor|_unsafe_view|contiguous|flatten_dense"
+)
+# Not for the host to compute whole.
+COMPOSED = {"stft", "istft", "matmul_backward"}
+TAKE_COMPLEX = """
+    _fft_c2c _fft_c2r _foreach_copy angle clone cos cumsum eq exp fill flip log mean mul ne neg ones_like
+    reciprocal sgn sin zero zeros_like
 """.split()  # noqa: SIM905
 
 
@@ -42,31 +49,60 @@ def on_host(tensor):
     return view
 
 
-def host_kernel(operator, takes_complex=True):
+def placed(device, tensor):
+    result = torch.empty(tensor.shape, dtype=tensor.dtype, device=device)
+    on_host(result).copy_(tensor)
+    return result
+
+
+def host_kernel(operator, takes_complex):
     def kernel(*args, **kwargs):
         tensors = [leaf for leaf in tree_leaves((args, kwargs)) if torch.is_tensor(leaf)]
         assert takes_complex or not any(map(torch.is_complex, tensors)), f"{operator} got a complex tensor"
         device = kwargs.pop("device", None) or next(tensor.device for tensor in tensors if not tensor.is_cpu)
+        # Asking for the stream's handle drains torch_npu's queue.
+        stream = ctypes.c_void_p(torch.npu.current_stream(device).npu_stream)
+        assert runtime.stand_in_catch_up(stream) == 0, runtime.aclGetRecentErrMsg()
+        leaves = tree_leaves((args, kwargs))
         host_args, host_kwargs = tree_map_only(torch.Tensor, on_host, (args, kwargs))
         result = operator(*host_args, **host_kwargs)
         if operator._schema.is_mutable:
-            return args[0]
-        placed = torch.empty(result.shape, dtype=result.dtype, device=device)
-        on_host(placed).copy_(result)
-        return placed
+            given = {
+                id(host): own for host, own in zip(tree_leaves((host_args, host_kwargs)), leaves, strict=True)
+            }
+            return tree_map_only(torch.Tensor, lambda host: given[id(host)], result)
+        return tree_map_only(torch.Tensor, functools.partial(placed, device), result)
 
     return kernel
 
 
-def pytest_configure():
-    for name in MOVES + ARITHMETIC:
-        packet, _, overload = name.partition(".")
-        operator = getattr(getattr(torch.ops.aten, packet), overload or "default")
-        assert operator.has_kernel_for_dispatch_key(NPU_KEY), f"torch_npu would run {name} on the CPU"
-        library.impl(name, host_kernel(operator, takes_complex=name in MOVES), "PrivateUse1")
+def matmul_backward(grad, a, b, wanted):
+    """Of two matrices or batches of them. The CPU has no such operator."""
+    return (grad @ b.mT).sum_to_size(a.shape), (a.mT @ grad).sum_to_size(b.shape)
 
+
+def refuse_to_fall_back(operator, *args, **kwargs):
+    raise AssertionError(f"torch_npu would run {operator} on the CPU")
+
+
+def pytest_configure():
+    for name in filter(re.compile("aten::").match, torch._C._dispatch_get_all_op_names()):
+        packet, _, overload = name.removeprefix("aten::").partition(".")
+        if not hasattr(torch.ops.aten, packet) or BOOKKEEPING.match(packet) or packet in COMPOSED:
+            continue
+        operator = getattr(getattr(torch.ops.aten, packet), overload or "default")
+        has = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, name)
+        if operator.is_view or torch.Tag.inplace_view in operator.tags:
+            continue
+        if has("PrivateUse1"):
+            library.impl(name, host_kernel(operator, packet.rstrip("_") in TAKE_COMPLEX), "PrivateUse1")
+        elif has("CPU") and not any(map(has, COMPOSITES)):
+            # torch_npu only warns of these, and only once.
+            library.impl(name, functools.partial(refuse_to_fall_back, name), "PrivateUse1")
+
+    library.impl("matmul_backward", matmul_backward, "PrivateUse1")
     real_copy = torch.library.get_kernel("aten::copy_", "PrivateUse1")
-    host_copy = host_kernel(torch.ops.aten.copy_.default)
+    host_copy = host_kernel(torch.ops.aten.copy_.default, takes_complex=True)
 
     def copy(keys, to, source, non_blocking=False):
         # Plain transfers stay with torch_npu, so that the runtime sees whether they wait.

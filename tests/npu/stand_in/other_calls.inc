@@ -1,7 +1,7 @@
 // Set-up, tear-down and descriptions, which need do nothing here.
 SUCCEEDS(aclInit) SUCCEEDS(aclFinalize) SUCCEEDS(aclAppLog) SUCCEEDS(aclrtResetDevice)
-SUCCEEDS(aclrtDestroyStream) SUCCEEDS(aclrtDestroyStreamForce) SUCCEEDS(aclrtDestroyEvent)
-SUCCEEDS(aclrtRecordEvent) SUCCEEDS(aclrtResetEvent) SUCCEEDS(aclrtSetDeviceSatMode)
+SUCCEEDS(aclrtDestroyStream) SUCCEEDS(aclrtDestroyStreamForce)
+SUCCEEDS(aclrtResetEvent) SUCCEEDS(aclrtSetDeviceSatMode)
 SUCCEEDS(aclrtSetOpExecuteTimeOut) SUCCEEDS(aclrtSetOpWaitTimeout) SUCCEEDS(aclrtSetStreamFailureMode)
 SUCCEEDS(aclrtSetStreamOverflowSwitch) SUCCEEDS(aclrtGetLastError) SUCCEEDS(aclrtPeekAtLastError)
 SUCCEEDS(aclSetCompileopt) SUCCEEDS(aclrtCtxSetSysParamOpt) SUCCEEDS(aclrtSetSysParamOpt)

@@ -10,8 +10,7 @@ from tests.ascend import tiles
 from torch_ascend_ops.ascend.boxes import ElementType, dense_strides, packed_strides
 from torch_ascend_ops.ascend.broadcast import Expansion
 from torch_ascend_ops.ascend.soc import SOCS
-from torch_ascend_ops.ops.elementwise.tiling.plan import plan_floor_mod
-from torch_ascend_ops.tiling.complex import plan_complex
+from torch_ascend_ops.ops.elementwise.tiling import plan_complex, plan_floor_mod
 
 KERNELS = [(plan_floor_mod, element) for element in ElementType]
 KERNELS += [(plan_complex, element) for element in list(ElementType)[:3]]

@@ -52,6 +52,11 @@ def irfft(x, n=None, dim=-1, norm=None):
     return torch.from_numpy(np.moveaxis(np.fft.irfft(padded, n, -1, norm), -1, dim))
 
 
+def windowed_rfft(frames, window):
+    """By the operator under stft, with each frame as a signal of its own."""
+    return torch.ops.ascend._stft(frames, window, 1, None).squeeze(-2)
+
+
 def real_bins(n):
     """The bins whose imaginary part is zero for every real signal."""
     return [0, n // 2] if n % 2 == 0 else [0]

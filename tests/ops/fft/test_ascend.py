@@ -8,11 +8,10 @@ import torch
 import torch_ascend_ops
 from tests.conftest import CHIPS
 from tests.ops.fft import oracle as oracle
-from tests.ops.fft.oracle import NOISE_BOUND, SIGNAL_BOUND, assert_close, noise
-from torch_ascend_ops.ops.fft import ascend as rfft_launch
+from tests.ops.fft.oracle import NOISE_BOUND, SIGNAL_BOUND, assert_close, noise, windowed_rfft
+from torch_ascend_ops.ops.fft import ascend
 from torch_ascend_ops.ops.fft.tiling.methods import Bluestein, CooleyTukey, WholeDft
 from torch_ascend_ops.ops.fft.tiling.plan import plan_passes
-from torch_ascend_ops.ops.rfft import kernel as windowed_rfft
 from torch_ascend_ops.simulator.device import Numerics, use_numerics
 
 rfft, irfft = torch.ops.ascend.rfft, torch.ops.ascend.irfft
@@ -35,11 +34,9 @@ ONE_OF_EACH = [
 
 
 @pytest.fixture
-def force(monkeypatch):
+def force(replace_planner):
     def force(method, budget=2**30):
-        monkeypatch.setattr(
-            rfft_launch, "plan_transform", lambda transform, _: plan_passes(method, transform, budget)
-        )
+        replace_planner(ascend, "plan_transform", lambda transform, _: plan_passes(method, transform, budget))
 
     return force
 

@@ -1,13 +1,12 @@
 """Properties of the plans alone, on every chip and at sizes far too large to run."""
 
-from dataclasses import replace
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from torch_ascend_ops.ascend.cube import plan_cube_tiles
 from torch_ascend_ops.ascend.soc import DEFAULT_SOC, SOCS
+from torch_ascend_ops.ascend.structs import pack
 from torch_ascend_ops.ops.fft.tiling.methods import Bluestein, CooleyTukey, Signals, Transform, WholeDft
 from torch_ascend_ops.ops.fft.tiling.plan import methods_for, plan_launches, plan_transform
 from torch_ascend_ops.ops.fft.tiling.steps import Memory, MultiplyTiling, NumberFormat, ProductTiling
@@ -112,13 +111,9 @@ def assert_buffers_fit(launch, soc):
     elif isinstance(t, MultiplyTiling):
         assert t.tile_columns % 8 == 0
         assert 1 <= t.tile_rows <= 4095
-        assert 17 * 4 * t.tile_rows * t.tile_columns <= soc.ub_bytes
     else:
         assert min(t.pack, t.chunk) >= 1
-        assert (
-            4 * (2 * t.pack * (t.stage_floats + t.bins_floats) + max(t.stage_floats, t.bins_floats))
-            <= soc.ub_bytes
-        )
+    assert launch.ub_bytes <= soc.ub_bytes
 
 
 @settings(max_examples=120)
@@ -128,7 +123,7 @@ def test_launches_fit_the_chip_and_write_each_element_once(transform, soc):
     assert 1 <= plan.groups <= transform.given.groups
     assert 1 <= plan.rows <= transform.given.rows
     assert plan.groups == 1 or plan.rows == transform.given.rows
-    signals = replace(transform.given, groups=plan.groups, rows=plan.rows)
+    signals = transform.given._replace(groups=plan.groups, rows=plan.rows)
     n, floats = transform.n, signals.length * (1 + transform.inverse)
     held = {
         Memory.INPUT: extent(
@@ -137,21 +132,21 @@ def test_launches_fit_the_chip_and_write_each_element_once(transform, soc):
     }
     held[Memory.WINDOW] = n
     room = {Memory.EVEN: plan.even_floats, Memory.ODD: plan.odd_floats}
-    for launch in plan_launches(plan.method, replace(transform, given=signals), soc):
-        assert launch.tiling.packed
+    for launch in plan_launches(plan.method, transform._replace(given=signals), soc):
+        assert pack(launch.tiling)
         assert_buffers_fit(launch, soc)
         read, written = accesses(launch)
         assert launch.writes not in launch.reads
         assert extent(read) <= held[launch.reads[0]]
         held[launch.writes] = covered_once(written)
         assert launch.writes == Memory.OUTPUT or held[launch.writes] <= room[launch.writes]
-    assert held[Memory.OUTPUT] == signals.count * (n if transform.inverse else 2 * (n // 2 + 1))
+    assert held[Memory.OUTPUT] == signals.total * (n if transform.inverse else 2 * (n // 2 + 1))
 
 
 @given(transforms(), socs)
 def test_workspace_is_at_most_four_outputs_and_16_mb_at_any_length(transform, soc):
     plan = plan_transform(transform, soc)
-    output_bytes = 4 * transform.given.count * transform.n
+    output_bytes = 4 * transform.given.total * transform.n
     assert 4 * (plan.even_floats + plan.odd_floats) <= min(4 * output_bytes + 16_000_000, soc.l2_bytes)
 
 

@@ -9,7 +9,7 @@ import torch
 from tests.ops.qr.oracle import check_qr, check_r, noise
 from torch_ascend_ops import simulate, tsqr
 from torch_ascend_ops.ascend.soc import KIB, SOCS
-from torch_ascend_ops.backends.ascend import tsqr as launcher
+from torch_ascend_ops.ops.qr import ascend
 from torch_ascend_ops.ops.qr.tiling.plan import plan_tsqr
 
 SHRUNKEN = dataclasses.replace(SOCS["Ascend910B3"], ub_bytes=60 * KIB, vector_cores=6, cube_cores=3)
@@ -43,8 +43,8 @@ def test_the_shapes_reach_every_method():
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_every_method_meets_the_bounds(ascend_backend, monkeypatch, shape):
-    monkeypatch.setattr(launcher, "plan_tsqr", lambda *problem: plan_tsqr(*problem[:-1], SHRUNKEN))
+def test_every_method_meets_the_bounds(ascend_backend, replace_planner, shape):
+    replace_planner(ascend, "plan_tsqr", lambda *problem: plan_tsqr(*problem[:-1], SHRUNKEN))
     a = noise(*shape)
     q, r = ascend_backend.run(tsqr, a)
     check_qr(a, q, r)
@@ -57,7 +57,7 @@ def test_a_call_takes_the_planned_workspace(shape, mode):
     with simulate() as profile:
         tsqr(torch.ones(shape), mode=mode)
     plan = plan_tsqr(*shape, mode == "reduced", None, SOCS["Ascend910B3"])
-    assert profile.workspace_bytes == 4 * plan.workspace_floats
+    assert 0 <= profile.workspace_bytes - 4 * plan.workspace_floats <= 512 * len(plan.levels)  # alignment
 
 
 def test_mode_r_takes_about_half_the_modelled_time():

@@ -7,6 +7,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from torch_ascend_ops.ascend.soc import SOCS
+from torch_ascend_ops.ascend.structs import pack
+from torch_ascend_ops.ops.qr.tiling.level import column_pitch
 from torch_ascend_ops.ops.qr.tiling.plan import plan_tsqr
 
 CHIP = SOCS["Ascend910B3"]
@@ -34,26 +36,22 @@ def check_tree(plan, matrices, rows, columns, want_q):
 def check_level(plan, scratch_floats, soc):
     tiling, level = plan.tiling, plan.tiling.level
     node_rows = -(-level.rows // level.nodes)
-    assert tiling.packed.level.rows == level.rows
+    assert pack(tiling)
     assert tiling.lanes == 1 or (tiling.lanes in (8, 64) and level.nodes == 1 and level.children == 0)
     assert node_rows * tiling.lanes <= tiling.height <= 4096 and tiling.height % 64 == 0
     assert 8 <= tiling.tile_columns <= 255 and tiling.tile_columns % 8 == 0
 
-    pitch = tiling.height + 4 * max(tiling.lanes, 8)
-    tile = tiling.tile_columns * (pitch + 64) + tiling.height + 512
-    reflector = tiling.height + 4 * 64
-    queues = 2 * max(pitch, 2048) + 2 * 2048
-    assert 4 * (tile + reflector + queues) <= soc.ub_bytes
+    assert tiling.ub_bytes <= soc.ub_bytes
 
+    pitch = column_pitch(tiling.height, tiling.lanes)
     nodes = -(-level.matrices * level.nodes // tiling.lanes)
     rank = min(node_rows, level.columns)
     assert 1 <= plan.cores <= soc.vector_cores
     if plan.swept:
         assert level.columns * pitch <= tiling.parked_floats <= scratch_floats // nodes
-        assert [step.step for _, step in plan.sweep] == list(range(len(plan.sweep)))
-        assert all(1 <= cores <= soc.vector_cores for cores, _ in plan.sweep)
+        assert all(1 <= cores <= soc.vector_cores for cores in plan.sweep_cores)
         # The last launch factors the last panel, or applies the last reflectors.
-        last = (len(plan.sweep) - 1) * tiling.tile_columns
+        last = (len(plan.sweep_cores) - 1) * tiling.tile_columns
         assert last < level.columns and (last + tiling.tile_columns >= level.columns or last >= rank)
     else:
         assert plan.cores <= nodes
@@ -63,7 +61,7 @@ def check_level(plan, scratch_floats, soc):
 
 def check_rebuild(plan, soc):
     tiling, tiles = plan.tiling, plan.tiling.tiles
-    assert tiling.packed.band_rows > 0 and 1 <= plan.cores <= soc.cube_cores
+    assert pack(tiling) and tiling.band_rows > 0 and 1 <= plan.cores <= soc.cube_cores
     assert tiling.level.siblings * tiling.level.columns <= 65535  # the pitch of a slice of the parent
     assert 4 * tiles.k * (tiles.a_slots * tiles.m + tiles.b_slots * tiles.n) <= soc.l1_bytes
     assert 8 * tiles.step * tiles.m <= soc.l0a_bytes and 8 * tiles.step * tiles.n <= soc.l0b_bytes

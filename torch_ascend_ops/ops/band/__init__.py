@@ -1,0 +1,25 @@
+"""Symmetric band matrices: ssbmv."""
+
+from ...core.backend import Kernels
+from ...core.operators import Operator, Sharding, register
+from . import ascend, composed, cpu, reference, rules, samples, schemas
+
+register(
+    Operator(
+        "ssbmv(Tensor a, Tensor x, Tensor? y=None, *, float alpha=1.0, float beta=1.0, bool upper=True)"
+        " -> Tensor",
+        schemas.check_ssbmv,
+        Kernels(reference.ssbmv, cpu.ssbmv, ascend.ssbmv),
+        rules.SSBMV,
+        Sharding(core_ranks=(2, 1, 1)),
+        samples.SSBMV,
+    )
+)
+register(
+    Operator(
+        "_band_outer(Tensor x, Tensor z, SymInt[] shape, bool upper) -> Tensor",
+        composed.check_band_outer,
+        composed.band_outer,
+        rules.BAND_OUTER,
+    )
+)

@@ -4,21 +4,19 @@ from collections.abc import Sequence
 
 import torch
 
-from ...core.operators import define
+from ...core.backend import Call, Output
 
 # Batches that share a band are summed a few diagonals at a time, so that scratch stays this small.
 _SCRATCH_ELEMENTS = 1 << 20
 
 
-def _fake(x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool) -> torch.Tensor:
-    return x.new_empty(shape)
+def check_band_outer(x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool) -> Call:
+    return Call((x, z), (Output(shape, x.dtype),))
 
 
-def _kernel(x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool) -> torch.Tensor:
+def band_outer(x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool) -> torch.Tensor:
     """The band c of `shape` for which sum(c * a) = sum(z * ssbmv(a, x)) for every a."""
     band = x.new_zeros(shape)
-    if x.numel() == 0 or z.numel() == 0:
-        return band
     n = shape[-1]
     reach = min(shape[-2], n) - 1
     used = band[..., -reach - 1 :, :] if upper else band[..., : reach + 1, :]
@@ -35,6 +33,3 @@ def _kernel(x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool)
     else:
         used[..., -reach - 1 :].masked_fill_(index > reach - index[:, None], 0)
     return band
-
-
-define("_band_outer(Tensor x, Tensor z, SymInt[] shape, bool upper) -> Tensor", kernel=_kernel, fake=_fake)

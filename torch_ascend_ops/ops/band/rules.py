@@ -8,11 +8,10 @@ import torch
 
 from ...core.batching import Dims, mapped_first, one_example
 from ...core.dtypes import computing_dtype
-from ...core.rules import Context, Gradient, product_tangent, register, save_factors
-from .schemas import check
+from ...core.rules import Context, Gradient, Rules, product_tangent, save_factors
+from .schemas import check_ssbmv
 
-_ssbmv = torch.ops.ascend.ssbmv.default
-_band_outer = torch.ops.ascend._band_outer.default
+_ascend = torch.ops.ascend
 
 
 def _setup(
@@ -44,13 +43,17 @@ def _backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradient, Gra
     grad_a = None
     if wants_a:
         wide = computing_dtype(grad.dtype)
-        grad_a = _scaled(ctx.alpha, _band_outer(x.to(wide), grad.to(wide), ctx.band_shape, ctx.upper))
-    grad_x = _ssbmv(a, grad, alpha=ctx.alpha, upper=ctx.upper) if wants_x else None
+        grad_a = _scaled(
+            ctx.alpha, _ascend._band_outer.default(x.to(wide), grad.to(wide), ctx.band_shape, ctx.upper)
+        )
+    grad_x = _ascend.ssbmv.default(a, grad, alpha=ctx.alpha, upper=ctx.upper) if wants_x else None
     return grad_a, grad_x, _scaled(ctx.beta, grad) if wants_y else None
 
 
 def _jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
-    terms = product_tangent(functools.partial(_ssbmv, alpha=ctx.alpha, upper=ctx.upper), saved, tangents)
+    terms = product_tangent(
+        functools.partial(_ascend.ssbmv.default, alpha=ctx.alpha, upper=ctx.upper), saved, tangents
+    )
     if ctx.has_y and tangents[2] is not None:
         terms.append(_scaled(ctx.beta, tangents[2]))
     return sum(terms, saved[1].new_zeros(ctx.shape, dtype=ctx.dtype))
@@ -60,9 +63,11 @@ def _vmap(
     _: object, dims: Dims, a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None = None, **options: Any
 ) -> tuple[torch.Tensor, int]:
     example_y = None if y is None else one_example(y, dims[2])
-    rank = len(check(one_example(a, dims[0]), one_example(x, dims[1]), example_y)[0])
+    rank = len(check_ssbmv(one_example(a, dims[0]), one_example(x, dims[1]), example_y).outputs[0].shape)
     y = None if y is None else mapped_first(y, dims[2], rank)
-    return _ssbmv(mapped_first(a, dims[0], rank + 1), mapped_first(x, dims[1], rank), y, **options), 0
+    return _ascend.ssbmv.default(
+        mapped_first(a, dims[0], rank + 1), mapped_first(x, dims[1], rank), y, **options
+    ), 0
 
 
 def _outer_setup(
@@ -74,13 +79,17 @@ def _outer_setup(
 
 def _outer_backward(ctx: Context, grad: torch.Tensor) -> list[Gradient]:
     return [
-        None if other is None else _ssbmv(grad, other, upper=ctx.upper).expand(ctx.vectors_shape)
+        None
+        if other is None
+        else _ascend.ssbmv.default(grad, other, upper=ctx.upper).expand(ctx.vectors_shape)
         for other in reversed(ctx.saved_tensors)
     ]
 
 
 def _outer_jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
-    first, *rest = product_tangent(lambda x, z: _band_outer(x, z, ctx.shape, ctx.upper), saved, tangents)
+    first, *rest = product_tangent(
+        lambda x, z: _ascend._band_outer.default(x, z, ctx.shape, ctx.upper), saved, tangents
+    )
     return sum(rest, first)
 
 
@@ -89,9 +98,11 @@ def _outer_vmap(
 ) -> tuple[torch.Tensor, int]:
     rank = max(one_example(x, dims[0]).dim(), one_example(z, dims[1]).dim())
     padded = (info.batch_size, *[1] * (rank + 1 - len(shape)), *shape)
-    bands = _band_outer(mapped_first(x, dims[0], rank), mapped_first(z, dims[1], rank), padded, upper)
+    bands = _ascend._band_outer.default(
+        mapped_first(x, dims[0], rank), mapped_first(z, dims[1], rank), padded, upper
+    )
     return bands.view(info.batch_size, *shape), 0
 
 
-register(_ssbmv, setup=_setup, backward=_backward, jvp=_jvp, vmap=_vmap)
-register(_band_outer, setup=_outer_setup, backward=_outer_backward, jvp=_outer_jvp, vmap=_outer_vmap)
+SSBMV = Rules(_setup, _backward, _jvp, _vmap)
+BAND_OUTER = Rules(_outer_setup, _outer_backward, _outer_jvp, _outer_vmap)

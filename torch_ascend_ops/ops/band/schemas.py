@@ -1,11 +1,11 @@
-"""ascend::ssbmv"""
+"""The function ssbmv, and the checks of its operator."""
 
 import torch
 
+from ...core.backend import Call, Output
 from ...core.checks import broadcast, check_dtype, check_not_traced, check_precision, check_same_device
 from ...core.dtypes import FLOATS
-from ...core.operators import define, prepare_for
-from ...core.selection import compute
+from ...core.operators import admit_subclasses
 
 
 def ssbmv(
@@ -23,7 +23,7 @@ def ssbmv(
     LAPACK and SciPy. Batch dimensions broadcast. The unused corner of `a` is ignored, as are the values
     of `y` when `beta` is 0 and those of `a` and `x` when `alpha` is 0.
     """
-    prepare_for(a, x, y)
+    admit_subclasses(a, x, y)
     if type(alpha) is not float or type(beta) is not float:
         _check_constant(alpha, beta)
     elif alpha == beta == 1 and upper is True:  # passing keywords costs over a microsecond
@@ -39,7 +39,15 @@ def _check_constant(alpha: object, beta: object) -> None:
     check_not_traced("ssbmv", "beta", beta)
 
 
-def check(a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None) -> tuple[tuple[int, ...], torch.dtype]:
+def check_ssbmv(
+    a: torch.Tensor,
+    x: torch.Tensor,
+    y: torch.Tensor | None = None,
+    *,
+    alpha: float = 1.0,
+    beta: float = 1.0,
+    upper: bool = True,
+) -> Call:
     check_dtype("ssbmv", "a", a, FLOATS)
     band = tuple(a.shape)
     if len(band) < 2 or band[-2] < 1:
@@ -48,7 +56,7 @@ def check(a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None) -> tuple[tup
     if y is not None:
         shape, dtype = _join("y", y, a, shape, dtype)
     check_precision("ssbmv", "a, x or y", dtype, a)
-    return shape, dtype
+    return Call((a, x, y), (Output(shape, dtype),), (alpha, beta, upper))
 
 
 def _join(
@@ -63,31 +71,3 @@ def _join(
     if len(given) > 1:
         shape = (*broadcast("ssbmv", "the batches of a, x and y", shape[:-1], given[:-1]), shape[-1])
     return shape, dtype if vector.dtype == dtype else torch.promote_types(dtype, vector.dtype)
-
-
-def _fake(a: torch.Tensor, x: torch.Tensor, y: torch.Tensor | None = None, **_: object) -> torch.Tensor:
-    shape, dtype = check(a, x, y)
-    return a.new_empty(shape, dtype=dtype)
-
-
-def _kernel(
-    a: torch.Tensor,
-    x: torch.Tensor,
-    y: torch.Tensor | None = None,
-    *,
-    alpha: float = 1.0,
-    beta: float = 1.0,
-    upper: bool = True,
-) -> torch.Tensor:
-    shape, dtype = check(a, x, y)
-    if 0 in shape:
-        return a.new_empty(shape, dtype=dtype)
-    return compute("ssbmv", a)(a, x, None if beta == 0 else y, alpha, beta, upper, shape, dtype)
-
-
-define(
-    "ssbmv(Tensor a, Tensor x, Tensor? y=None, *, float alpha=1.0, float beta=1.0, bool upper=True)"
-    " -> Tensor",
-    kernel=_kernel,
-    fake=_fake,
-)

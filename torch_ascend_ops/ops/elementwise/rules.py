@@ -1,16 +1,14 @@
-"""Rules of ascend::floor_mod and its overloads: a - b * floor(a / b), with the quotient held constant."""
+"""Rules of floor_mod, which is a - b * floor(a / b) with the quotient held constant, and of complex."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from ...core.batching import Dims, mapped_first, one_example
-from ...core.dtypes import computing_dtype
-from ...core.internals import Operator
-from ...core.rules import Context, Gradient, register
-from .schemas import check_tensors, floor_mod
+from ...core.dtypes import computing_dtype, parts
+from ...core.rules import Context, Gradient, Rules
+from .schemas import check_complex, check_floor_mod, complex, floor_mod
 
 
 def _setup(ctx: Context, result: torch.Tensor, a: torch.Tensor | float, b: torch.Tensor | float) -> None:
@@ -50,8 +48,10 @@ def _jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradien
     return tangent.to(ctx.dtype)
 
 
-def _vmap_tensors(_: object, dims: Dims, a: torch.Tensor, b: torch.Tensor) -> tuple[torch.Tensor, int]:
-    shape, dtype, _ = check_tensors(one_example(a, dims[0]), one_example(b, dims[1]))
+def _vmap(_: object, dims: Dims, a: Any, b: Any) -> tuple[torch.Tensor, int | None]:
+    if not (isinstance(a, torch.Tensor) and isinstance(b, torch.Tensor)):
+        return floor_mod(a, b), dims[1] if dims[0] is None else dims[0]
+    shape, dtype, _ = check_floor_mod(one_example(a, dims[0]), one_example(b, dims[1])).outputs[0]
     # Cast first: a 0-dim example promotes more weakly than the batch of them would.
     a, b = (
         mapped_first(operand.to(dtype), dim, len(shape)) for operand, dim in zip((a, b), dims, strict=True)
@@ -59,13 +59,23 @@ def _vmap_tensors(_: object, dims: Dims, a: torch.Tensor, b: torch.Tensor) -> tu
     return floor_mod(a, b), 0
 
 
-def _vmap_scalar(
-    operator: Operator, _: object, dims: Dims, a: Any, b: Any
-) -> tuple[torch.Tensor, int | None]:
-    return operator(a, b), dims[1] if dims[0] is None else dims[0]
+def _complex_setup(ctx: Context, _: object, real: torch.Tensor, imag: torch.Tensor) -> None:
+    ctx.save_for_forward(real, imag)
 
 
-_register = functools.partial(register, setup=_setup, backward=_backward, jvp=_jvp)
-_register(torch.ops.ascend.floor_mod.default, vmap=_vmap_tensors)
-for _overload in (torch.ops.ascend.floor_mod.Scalar, torch.ops.ascend.floor_mod.Scalar_Tensor):
-    _register(_overload, vmap=functools.partial(_vmap_scalar, _overload))
+def _complex_backward(_: Context, grad: torch.Tensor) -> Sequence[torch.Tensor]:
+    return parts(grad).unbind(-1)
+
+
+def _complex_jvp(_: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
+    pairs = zip(saved, tangents, strict=True)
+    return complex(*(torch.zeros_like(part) if tangent is None else tangent for part, tangent in pairs))
+
+
+def _complex_vmap(_: object, dims: Dims, real: torch.Tensor, imag: torch.Tensor) -> tuple[torch.Tensor, int]:
+    rank = len(check_complex(one_example(real, dims[0]), one_example(imag, dims[1])).outputs[0].shape)
+    return complex(mapped_first(real, dims[0], rank), mapped_first(imag, dims[1], rank)), 0
+
+
+FLOOR_MOD = Rules(_setup, _backward, _jvp, _vmap)
+COMPLEX = Rules(_complex_setup, _complex_backward, _complex_jvp, _complex_vmap)

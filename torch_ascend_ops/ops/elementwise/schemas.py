@@ -1,19 +1,26 @@
-"""ascend::floor_mod"""
+"""The functions floor_mod and complex, and the checks of their operators."""
 
-import functools
-from collections.abc import Sequence
+import builtins
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
+from ...core.backend import Call, Output
 from ...core.checks import broadcast, check_dtype, check_precision, check_same_device
-from ...core.dtypes import INTEGERS, REALS
-from ...core.operators import define, prepare_for
-from ...core.selection import compute
+from ...core.dtypes import FLOATS, INTEGERS, REALS, spectrum_dtype
+from ...core.operators import ENTRIES, admit_subclasses
 
-_NUMBERS = (int, float, complex, torch.SymInt, torch.SymFloat, torch.SymBool)
-_LEAST_NORMAL = torch.finfo(torch.float32).tiny
+_ascend = torch.ops.ascend
+_NUMBERS = (int, float, builtins.complex, torch.SymInt, torch.SymFloat, torch.SymBool)
 _RANGES = {dtype: (torch.iinfo(dtype).min, torch.iinfo(dtype).max) for dtype in INTEGERS}
+_COMPLEX_DTYPES = {
+    (a, b): torch.complex32 if a == b == torch.float16 else spectrum_dtype(torch.promote_types(a, b))
+    for a in FLOATS
+    for b in FLOATS
+}
 
 
 def floor_mod(a: torch.Tensor | float, b: torch.Tensor | float) -> torch.Tensor:
@@ -22,14 +29,34 @@ def floor_mod(a: torch.Tensor | float, b: torch.Tensor | float) -> torch.Tensor:
     Broadcasting and promotion are those of `torch.remainder`, and one operand may be a Python number.
     An integer element whose divisor is 0 gives the dividend.
     """
-    prepare_for(a, b)
+    if type(a) is type(b) is Tensor and not is_dynamo_compiling():
+        return ENTRIES["floor_mod"](a, b)
+    admit_subclasses(a, b)
     if not isinstance(a, torch.Tensor):
         if not isinstance(b, torch.Tensor):
             raise TypeError(f"floor_mod: a or b must be a tensor; got {a!r} and {b!r}")
-        return torch.ops.ascend.floor_mod.Scalar_Tensor(_for_dispatcher("a", a, "b", b), b)
+        return _ascend.floor_mod.Scalar_Tensor(_for_dispatcher("a", a, "b", b), b)
     if not isinstance(b, torch.Tensor):
-        return torch.ops.ascend.floor_mod.Scalar(a, _for_dispatcher("b", b, "a", a))
-    return torch.ops.ascend.floor_mod.default(a, b)
+        return _ascend.floor_mod.Scalar(a, _for_dispatcher("b", b, "a", a))
+    return _ascend.floor_mod.default(a, b)
+
+
+def complex(real: torch.Tensor, imag: torch.Tensor) -> torch.Tensor:
+    """Interleave `real` and `imag` bit for bit, with broadcasting and promotion.
+
+    float16 gives complex32, bfloat16 and float32 give complex64, and float64 gives complex128.
+    """
+    if type(real) is type(imag) is Tensor and not is_dynamo_compiling():
+        return ENTRIES["complex"](real, imag)
+    admit_subclasses(real, imag)
+    return _ascend.complex.default(real, imag)
+
+
+def overload_for(a: object = None, b: object = None, *_: object) -> Any:
+    """Of floor_mod, where it is plainly not the first."""
+    if type(b) in (int, float) and type(a) is Tensor:
+        return _ascend.floor_mod.Scalar
+    return _ascend.floor_mod.Scalar_Tensor if type(a) in (int, float) and type(b) is Tensor else None
 
 
 def _for_dispatcher(name: str, number: float, tensor_name: str, tensor: torch.Tensor) -> float:
@@ -39,7 +66,7 @@ def _for_dispatcher(name: str, number: float, tensor_name: str, tensor: torch.Te
             raise TypeError(f"floor_mod: {name} must be a tensor or a number; got {type(number).__name__}")
         number = number.item()
     if isinstance(number, int) and not -(2**63) <= number < 2**63:
-        check_scalar(name, number, tensor_name, tensor)
+        _check_number(name, number, tensor_name, tensor)
         return float(number)
     return number
 
@@ -50,21 +77,26 @@ def _check_result(dtype: torch.dtype, placed: torch.Tensor) -> None:
     check_precision("floor_mod", "the result of a and b", dtype, placed)
 
 
-def check_tensors(a: torch.Tensor, b: torch.Tensor) -> tuple[Sequence[int], torch.dtype, torch.Tensor]:
-    """Returns the result's shape and dtype, and the operand that gives its device."""
+def check_floor_mod(a: Any, b: Any) -> Call:
+    """Of all overloads."""
+    if not isinstance(b, torch.Tensor):
+        return Call((a, b), (Output(a.shape, _check_number("b", b, "a", a)),))
+    if not isinstance(a, torch.Tensor):
+        return Call((a, b), (Output(b.shape, _check_number("a", a, "b", b)),), placed=1)
     check_dtype("floor_mod", "a", a, REALS)
     check_dtype("floor_mod", "b", b, REALS)
     placed = b if a.is_cpu else a
-    if not placed.is_cpu and not any(operand.is_cpu and operand.dim() == 0 for operand in (a, b)):
+    if not placed.is_cpu and not ((a.is_cpu and a.dim() == 0) or (b.is_cpu and b.dim() == 0)):
         check_same_device("floor_mod", "a and b", a, b)
     dtype = a.dtype if a.dtype == b.dtype else torch.result_type(a, b)
     _check_result(dtype, placed)
-    return broadcast("floor_mod", "a and b", a.shape, b.shape), dtype, placed
+    shape = broadcast("floor_mod", "a and b", a.shape, b.shape)
+    return Call((a, b), (Output(shape, dtype),), placed=int(a.is_cpu))
 
 
-def check_scalar(name: str, number: float, tensor_name: str, tensor: torch.Tensor) -> torch.dtype:
+def _check_number(name: str, number: float, tensor_name: str, tensor: torch.Tensor) -> torch.dtype:
     check_dtype("floor_mod", tensor_name, tensor, REALS)
-    if isinstance(number, complex):
+    if isinstance(number, builtins.complex):
         raise TypeError(f"floor_mod: {name} must be real; got {number!r}")
     dtype = tensor.dtype
     if isinstance(number, float | torch.SymFloat):
@@ -80,60 +112,10 @@ def check_scalar(name: str, number: float, tensor_name: str, tensor: torch.Tenso
     return dtype
 
 
-def _as_tensor(number: float, dtype: torch.dtype) -> torch.Tensor:
-    # A cache would confuse 0.0 with -0.0, and keep what torch.set_flush_denormal made of a subnormal.
-    return (_converted if abs(number) < _LEAST_NORMAL else _cached)(number, dtype)
-
-
-def _converted(number: float, dtype: torch.dtype) -> torch.Tensor:
-    exact = torch.int64 if isinstance(number, int) and number < 2**63 else torch.float64
-    return torch.tensor(number, dtype=exact, device="cpu").to(dtype)
-
-
-_cached = functools.lru_cache(maxsize=256, typed=True)(_converted)
-
-
-def _run(
-    a: torch.Tensor, b: torch.Tensor, shape: Sequence[int], dtype: torch.dtype, placed: torch.Tensor
-) -> torch.Tensor:
-    if 0 in shape:
-        return placed.new_empty(shape, dtype=dtype)
-    return compute("floor_mod", placed)(a, b, shape, dtype)
-
-
-def _tensors_fake(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
-    shape, dtype, placed = check_tensors(a, b)
-    return placed.new_empty(shape, dtype=dtype)
-
-
-def _tensors_kernel(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
-    return _run(a, b, *check_tensors(a, b))
-
-
-def _scalar_divisor_fake(a: torch.Tensor, b: float) -> torch.Tensor:
-    return a.new_empty(a.shape, dtype=check_scalar("b", b, "a", a))
-
-
-def _scalar_divisor_kernel(a: torch.Tensor, b: float) -> torch.Tensor:
-    dtype = check_scalar("b", b, "a", a)
-    return _run(a, _as_tensor(b, dtype), a.shape, dtype, a)
-
-
-def _scalar_dividend_fake(a: float, b: torch.Tensor) -> torch.Tensor:
-    return b.new_empty(b.shape, dtype=check_scalar("a", a, "b", b))
-
-
-def _scalar_dividend_kernel(a: float, b: torch.Tensor) -> torch.Tensor:
-    dtype = check_scalar("a", a, "b", b)
-    return _run(_as_tensor(a, dtype), b, b.shape, dtype, b)
-
-
-define("floor_mod(Tensor a, Tensor b) -> Tensor", kernel=_tensors_kernel, fake=_tensors_fake)
-define(
-    "floor_mod.Scalar(Tensor a, Scalar b) -> Tensor", kernel=_scalar_divisor_kernel, fake=_scalar_divisor_fake
-)
-define(
-    "floor_mod.Scalar_Tensor(Scalar a, Tensor b) -> Tensor",
-    kernel=_scalar_dividend_kernel,
-    fake=_scalar_dividend_fake,
-)
+def check_complex(real: torch.Tensor, imag: torch.Tensor) -> Call:
+    check_dtype("complex", "real", real, FLOATS)
+    check_dtype("complex", "imag", imag, FLOATS)
+    check_same_device("complex", "real and imag", real, imag)
+    dtype = _COMPLEX_DTYPES[real.dtype, imag.dtype]
+    check_precision("complex", "the result of real and imag", dtype, real)
+    return Call((real, imag), (Output(broadcast("complex", "real and imag", real.shape, imag.shape), dtype),))

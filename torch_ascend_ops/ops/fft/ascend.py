@@ -1,108 +1,111 @@
-"""What rfft and irfft share: finding the signals in a tensor, and running a plan on them."""
+"""The transforms by csrc/ascend/fft: finding the signals in a tensor, and running a plan on them."""
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import torch
 
 from ...ascend.boxes import merged_axes
-from ...ascend.device import Device
+from ...ascend.device import DeviceProgram
+from ...core.program import Constant
+from ...core.views import View, memory_order
+from ..elementwise.ascend import complex
+from .schemas import scale_of
 from .tiling.methods import Signals, Transform
 from .tiling.plan import plan_launches, plan_transform
-from .tiling.steps import Memory, Table
+from .tiling.steps import Memory
 
 
-def _batch_levels(x: torch.Tensor, batch_dims: int) -> list[tuple[int, int]]:
+def rfft(
+    program: DeviceProgram, x: View, out: View, n: int, dim: int, norm: str | None, window: View | None = None
+) -> None:
+    samples, bins = _with_dim_last(x.narrow(dim, 0, n), out, dim)
+    source, target = _signals(program, samples, 1), program.writable(bins.parts(), torch.float32)
+    _run(program, source, target, n, scale_of(norm, n, "forward"), False, window)
+
+
+def irfft(program: DeviceProgram, x: View, out: View, n: int, dim: int, norm: str | None) -> None:
+    bins, samples = _with_dim_last(x.narrow(dim, 0, n // 2 + 1), out, dim)
+    if not bins.dtype.is_complex:
+        real, bins = bins, program.temporary(bins.shape, torch.complex64)
+        complex(program, real, 0.0, bins)
+    source, target = _signals(program, bins.parts(), 2), program.writable(samples, torch.float32)
+    _run(program, source, target, n, scale_of(norm, n, "backward"), True)
+
+
+def stft(program: DeviceProgram, signal: View, window: View, out: View, hop: int, norm: str | None) -> None:
+    n = window.numel
+    rfft(
+        program, signal.frames(n, hop), out, n, len(out.shape) - 1, norm, program.dense(window, torch.float32)
+    )
+
+
+def _with_dim_last(x: View, out: View, dim: int) -> tuple[View, View]:
+    """The other dimensions come in the order of the output's memory."""
+    if dim == len(out.shape) - 1 and out.is_contiguous:
+        return x, out
+    order = [*(other for other in memory_order(out.strides) if other != dim), dim]
+    return x.permute(order), out.permute(order)
+
+
+def _batch_levels(x: View, batch_dims: int) -> list[tuple[int, int]]:
     """(size, stride) of the leading dimensions once merged, outermost first."""
-    axes = merged_axes(x.shape[:batch_dims], x.stride()[:batch_dims])
+    axes = merged_axes(x.shape[:batch_dims], x.strides[:batch_dims])
     return [(axis.size, axis.strides[0]) for axis in reversed(axes)]
 
 
-def _as_float32(device: Device, x: torch.Tensor) -> torch.Tensor:
+def _as_float32(program: DeviceProgram, x: View) -> View:
     """Overlapping frames and expanded rows are cast once, not once for each time they appear."""
-    span = 1 + sum((size - 1) * stride for size, stride in zip(x.shape, x.stride(), strict=True))
-    if span >= x.numel():
-        return device.dense(x, torch.float32)
-    return device.dense(x.as_strided((span,), (1,)), torch.float32).as_strided(x.shape, x.stride())
+    if x.extent >= x.numel:
+        return program.dense(x, torch.float32)
+    return program.dense(x.flat(0, x.extent), torch.float32).as_strided(x.shape, x.strides)
 
 
-def signals_of(device: Device, x: torch.Tensor, signal_dims: int) -> torch.Tensor:
+def _signals(program: DeviceProgram, x: View, signal_dims: int) -> View:
     """`x` as float32 [groups, rows, floats], with its last `signal_dims` dimensions flattened.
 
     The kernels read any two batch strides in place. Other layouts and dtypes are copied first.
     """
-    batch_dims = x.dim() - signal_dims
+    batch_dims = len(x.shape) - signal_dims
     if x.dtype != torch.float32:
-        x = _as_float32(device, x)
-    signal = x[(0,) * batch_dims]
-    if not signal.is_contiguous() or len(_batch_levels(x, batch_dims)) > 2:
-        x = device.dense(x, torch.float32)
-    (groups, group_stride), (rows, row_stride) = [(1, 0), *_batch_levels(x, batch_dims)][-2:]
-    return x.as_strided((groups, rows, signal.numel()), (group_stride, row_stride, 1))
+        x = _as_float32(program, x)
+    signal, levels = x.as_strided(x.shape[batch_dims:], x.strides[batch_dims:]), _batch_levels(x, batch_dims)
+    if not signal.is_contiguous or len(levels) > 2:
+        x = program.dense(x, torch.float32)
+        levels = _batch_levels(x, batch_dims)
+    (groups, group_stride), (rows, row_stride) = [(1, 0), *levels][-2:]
+    return x.as_strided((groups, rows, signal.numel), (group_stride, row_stride, 1))
 
 
-def _floats(tensor: torch.Tensor) -> torch.Tensor:
-    return torch.view_as_real(tensor) if tensor.is_complex() else tensor
-
-
-def result_along(
-    device: Device,
-    shape: Sequence[int],
-    dim: int,
-    size: int,
-    dtype: torch.dtype,
-    fill: Callable[[torch.Tensor], None],
-) -> torch.Tensor:
-    """A result of `shape` with `size` along `dim`, whose floats `fill` writes one signal after another.
-
-    It is never a view, which autograd would forbid the caller to change in place.
-    """
-    before, after = shape[:dim], shape[dim + 1 :]
-    in_order = size == 1 or math.prod(after) == 1
-    written = device.output((*before, size, *after) if in_order else (*before, *after, size), dtype)
-    fill(_floats(written))
-    if in_order:
-        return written
-
-    def reorder(floats: torch.Tensor) -> torch.Tensor:
-        result = floats.new_empty((*before, size, *after), dtype=dtype)
-        _floats(result).copy_(floats)
-        return result
-
-    return device.torch_step("copy", reorder, _floats(written.movedim(-1, dim)))
-
-
-def run_transform(
-    device: Device,
-    source: torch.Tensor,
-    target: torch.Tensor,
+def _run(
+    program: DeviceProgram,
+    source: View,
+    target: View,
     n: int,
     scale: float,
-    *,
     inverse: bool,
-    window: torch.Tensor | None = None,
+    window: View | None = None,
 ) -> None:
-    """From `source`, as `signals_of` gives it, to the contiguous float32 `target`."""
+    """From `source`, as `_signals` gives it, to the contiguous float32 `target`."""
     groups, rows, floats = source.shape
-    given = Signals(groups, rows, floats // 2 if inverse else floats, source.stride(0), source.stride(1))
-    transform = Transform(n, given, scale, inverse, window is not None)
-    plan = plan_transform(transform, device.soc)
+    length, strides = floats // 2 if inverse else floats, source.strides[:2]
+    options = scale, inverse, window is not None
+    plan = plan_transform(Transform(n, Signals(groups, rows, length, *strides), *options), program.soc)
     memory = {
         Memory.WINDOW: window,
-        Memory.EVEN: device.workspace(plan.even_floats) if plan.even_floats else None,
-        Memory.ODD: device.workspace(plan.odd_floats) if plan.odd_floats else None,
+        Memory.EVEN: program.workspace(plan.even_floats) if plan.even_floats else None,
+        Memory.ODD: program.workspace(plan.odd_floats) if plan.odd_floats else None,
         None: None,
     }
-    target = target.view(groups, rows, -1)
+    written = target.numel // (groups * rows)
     for group, row in itertools.product(range(0, groups, plan.groups), range(0, rows, plan.rows)):
-        part = slice(group, group + plan.groups), slice(row, row + plan.rows)
-        memory |= {Memory.INPUT: source[part], Memory.OUTPUT: target[part]}
-        signals = replace(given, groups=min(plan.groups, groups - group), rows=min(plan.rows, rows - row))
-        for launch in plan_launches(plan.method, replace(transform, given=signals), device.soc):
+        part = memory[Memory.INPUT] = source.narrow(0, group, plan.groups).narrow(1, row, plan.rows)
+        memory[Memory.OUTPUT] = target.flat(
+            (group * rows + row) * written, math.prod(part.shape[:2]) * written
+        )
+        signals = Signals(part.shape[0], part.shape[1], length, *strides)
+        for step in plan_launches(plan.method, Transform(n, signals, *options), program.soc):
             reads = [
-                device.table(read.build, *read.arguments) if isinstance(read, Table) else memory[read]
-                for read in launch.reads
+                program.constant(read) if isinstance(read, Constant) else memory[read] for read in step.reads
             ]
-            device.launch(launch.kernel, launch.cores, launch.tiling, reads, [memory[launch.writes]])
+            program.launch(step.kernel, step.cores, step.tiling, reads, (memory[step.writes],), step.ub_bytes)

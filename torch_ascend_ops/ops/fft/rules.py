@@ -1,15 +1,54 @@
-"""Rules of ascend::_stft and ascend::_overlap_add."""
+"""Rules of the transforms, of _stft and of _overlap_add. All are linear in each tensor."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 
+from ...core.backend import Call
 from ...core.batching import Dims, mapped_first, one_example
-from ...core.rules import Context, Gradient, product_tangent, register, save_factors
-from .spectra import parts, rfft_adjoint
+from ...core.dtypes import parts
+from ...core.rules import Context, Gradient, Rules, product_tangent, save_factors
+from .schemas import check_irfft, check_rfft, irfft, rfft
+from .spectra import irfft_adjoint, resized, rfft_adjoint
 
-_stft = torch.ops.ascend._stft.default
-_overlap_add = torch.ops.ascend._overlap_add.default
+_ascend = torch.ops.ascend
+
+
+def _along_one_axis(
+    transform: Callable[..., torch.Tensor],
+    check: Callable[..., Call],
+    backward: Callable[[Context, torch.Tensor], tuple[torch.Tensor]],
+) -> Rules:
+    """`backward` finds the input's `size` along `dim`, its `dtype`, `n` and `norm` in the context."""
+
+    def setup(
+        ctx: Context, _: object, x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None
+    ) -> None:
+        ctx.size, ctx.dtype, ctx.n, ctx.dim, ctx.norm = x.shape[dim], x.dtype, n, dim % x.dim(), norm
+
+    def jvp(ctx: Context, _: object, tangents: Sequence[torch.Tensor]) -> torch.Tensor:
+        return transform(tangents[0], ctx.n, ctx.dim, ctx.norm)
+
+    def vmap(_: object, dims: Sequence[int], x: torch.Tensor, *options: object) -> tuple[torch.Tensor, int]:
+        n, dim, norm = check(one_example(x, dims[0]), *options).options
+        return transform(x.movedim(dims[0], 0), n, dim + 1, norm), 0
+
+    return Rules(setup, backward, jvp, vmap)
+
+
+def _rfft_backward(ctx: Context, grad: torch.Tensor) -> tuple[torch.Tensor]:
+    if ctx.n is None:
+        return (rfft_adjoint(grad, ctx.size, ctx.dim, ctx.norm),)
+    return (resized(rfft_adjoint(grad, ctx.n, ctx.dim, ctx.norm), ctx.dim, ctx.size),)
+
+
+def _irfft_backward(ctx: Context, grad: torch.Tensor) -> tuple[torch.Tensor]:
+    pairs = irfft_adjoint(grad, grad.shape[ctx.dim], ctx.dim, ctx.norm)
+    if ctx.n is not None:
+        pairs = resized(pairs, ctx.dim, ctx.size)
+    if not ctx.dtype.is_complex:
+        return (pairs[..., 0],)
+    return (torch.view_as_complex(pairs.to(ctx.dtype.to_real())),)
 
 
 def _stft_setup(
@@ -23,13 +62,15 @@ def _stft_backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradient
     signal, window = ctx.saved_tensors
     frames = rfft_adjoint(grad, ctx.n, grad.dim() - 1, ctx.norm)
     return (
-        None if window is None else _overlap_add(frames, window, ctx.hop, ctx.length),
+        None if window is None else _ascend._overlap_add.default(frames, window, ctx.hop, ctx.length),
         None if signal is None else frames * signal.unfold(-1, ctx.n, ctx.hop),
     )
 
 
 def _stft_jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
-    first, *rest = product_tangent(lambda x, w: parts(_stft(x, w, ctx.hop, ctx.norm)), saved, tangents)
+    first, *rest = product_tangent(
+        lambda x, w: parts(_ascend._stft.default(x, w, ctx.hop, ctx.norm)), saved, tangents
+    )
     return torch.view_as_complex(sum(rest, first))
 
 
@@ -39,8 +80,8 @@ def _stft_vmap(
     rank = one_example(signal, dims[0]).dim()
     signal, window = mapped_first(signal, dims[0], rank), mapped_first(window, dims[1], rank + 1)
     if dims[1] is None:
-        return _stft(signal, window, hop, norm), 0
-    return torch.ops.ascend.rfft.default(signal.unfold(-1, window.shape[-1], hop) * window, norm=norm), 0
+        return _ascend._stft.default(signal, window, hop, norm), 0
+    return rfft(signal.unfold(-1, window.shape[-1], hop) * window, norm=norm), 0
 
 
 def _add_setup(
@@ -56,7 +97,9 @@ def _add_backward(ctx: Context, grad: torch.Tensor) -> list[Gradient]:
 
 
 def _add_jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
-    first, *rest = product_tangent(lambda x, w: _overlap_add(x, w, ctx.hop, ctx.length), saved, tangents)
+    first, *rest = product_tangent(
+        lambda x, w: _ascend._overlap_add.default(x, w, ctx.hop, ctx.length), saved, tangents
+    )
     return sum(rest, first)
 
 
@@ -67,8 +110,10 @@ def _add_vmap(
     frames, window = mapped_first(frames, dims[0], rank), mapped_first(window, dims[1], rank)
     if dims[1] is not None:
         frames, window = frames * window, window.new_ones(window.shape[-1])
-    return _overlap_add(frames, window, hop, length), 0
+    return _ascend._overlap_add.default(frames, window, hop, length), 0
 
 
-register(_stft, setup=_stft_setup, backward=_stft_backward, jvp=_stft_jvp, vmap=_stft_vmap)
-register(_overlap_add, setup=_add_setup, backward=_add_backward, jvp=_add_jvp, vmap=_add_vmap)
+RFFT = _along_one_axis(rfft, check_rfft, _rfft_backward)
+IRFFT = _along_one_axis(irfft, check_irfft, _irfft_backward)
+STFT = Rules(_stft_setup, _stft_backward, _stft_jvp, _stft_vmap)
+OVERLAP_ADD = Rules(_add_setup, _add_backward, _add_jvp, _add_vmap)

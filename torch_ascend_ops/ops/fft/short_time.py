@@ -8,10 +8,9 @@ import torch
 from torch.nn.functional import pad
 
 from ...core.checks import check_dtype, check_not_traced, check_precision, check_same_device
-from ...core.dtypes import COMPLEXES, FLOATS, REALS, computing_dtype
+from ...core.dtypes import COMPLEXES, FLOATS, REALS, computing_dtype, parts
 from ...core.internals import is_readable
 from .schemas import check_transform
-from .spectra import parts
 
 _PAD_MODES = ("reflect", "constant", "replicate", "circular")
 _LEAST_OVERLAP = 1e-11  # torch.istft's threshold

@@ -2,13 +2,10 @@
 
 import torch
 
+from ...core.dtypes import parts
+
 # The norm that gives the opposite transform the same factor.
 _OPPOSITE = {None: "forward", "backward": "forward", "forward": "backward", "ortho": "ortho"}
-
-
-def parts(z: torch.Tensor) -> torch.Tensor:
-    """The real view [..., 2] of a complex tensor."""
-    return torch.view_as_real(z.resolve_conj())
 
 
 def rfft_adjoint(grad: torch.Tensor, n: int, dim: int, norm: str | None) -> torch.Tensor:

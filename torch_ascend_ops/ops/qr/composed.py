@@ -2,15 +2,15 @@
 
 import torch
 
-from ...core.operators import define
+from ...core.backend import Call, Output
 from ...core.selection import runs_on_ascend
 
 
-def _fake(r: torch.Tensor) -> torch.Tensor:
-    return r.new_empty(r.mT.shape)
+def check_right_inverse(r: torch.Tensor) -> Call:
+    return Call((r,), (Output(r.mT.shape, r.dtype),))
 
 
-def _kernel(r: torch.Tensor) -> torch.Tensor:
+def right_inverse(r: torch.Tensor) -> torch.Tensor:
     """X[..., N, K] with R X = I for upper triangular R[..., K, N]: its square part's inverse, then zeros."""
     rank = r.shape[-2]
     square = r[..., :rank]
@@ -37,6 +37,3 @@ def _invert_by_products(upper: torch.Tensor) -> torch.Tensor:
         between_pairs = (block[:, None] + 1 == block) & (block & 1 == 1)
         inverse = inverse - inverse @ (unit * between_pairs) @ inverse
     return inverse / diagonal.unsqueeze(-1)
-
-
-define("_right_inverse(Tensor r) -> Tensor", kernel=_kernel, fake=_fake)

@@ -7,19 +7,13 @@ elimination (Ballard and others, Reconstructing Householder vectors from tall-sk
 
 import torch
 
-from ...core.selection import current
-
 _ROUNDING = 128  # in units of epsilon: a pivot this near to its column's norm is all of the column
 
 
 def lapack_form(a: torch.Tensor, q: torch.Tensor, r: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """For float32 or float64. A `q` that was skipped stays empty."""
+    """In PyTorch's operators, for float32 or float64. A `q` that was skipped stays empty."""
     if r.numel() == 0:
         return (q if q.dim() == 1 else _scaled_columns(q, 1)), _scaled_columns(r, 1)
-    if a.is_cpu and current().backend == "native":
-        from ...backends.native.lapack_form import lapack_form as natively
-
-        return natively(a.resolve_neg(), q, r)
     signs = _signs(a.detach(), r.detach()).unsqueeze(-2)
     # Adding zero turns the -0 that a sign makes below the diagonal back into 0.
     return (q if q.dim() == 1 else _scaled_columns(q, signs)), _scaled_columns(r * signs.mT + 0.0, 1)

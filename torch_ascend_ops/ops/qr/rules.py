@@ -16,12 +16,10 @@ import torch
 from ...core.batching import one_example
 from ...core.dtypes import computing_dtype
 from ...core.internals import without_autocast
-from ...core.operators import library
-from ...core.rules import Context, Gradient, register
-from .schemas import check
+from ...core.rules import Context, Gradient, Rules
+from .schemas import check_tsqr
 
-_tsqr = torch.ops.ascend.tsqr.default
-_right_inverse = torch.ops.ascend._right_inverse.default
+_ascend = torch.ops.ascend
 
 # Completes a sum over rows, of which this process may hold only some.
 Total = Callable[[torch.Tensor], torch.Tensor]
@@ -52,7 +50,7 @@ def pull_back(
         overlap = r.new_zeros(*r.shape[:-1], r.shape[-2]) if grad_q is None else q.mT @ grad_q
         overlap, grad_r = total(torch.cat((overlap, grad_r), -1)).split((r.shape[-2], r.shape[-1]), -1)
         grad_skew = overlap - grad_r @ r.mT
-        inverse = _right_inverse(r).mT
+        inverse = _ascend._right_inverse.default(r).mT
         grad_a = q @ (grad_r + ((grad_skew - grad_skew.mT).tril(-1) - overlap) @ inverse)
         return grad_a if grad_q is None else grad_a + grad_q @ inverse
 
@@ -64,7 +62,7 @@ def push_forward(
     dtype = q.dtype
     q, r, tangent = (tensor.to(computing_dtype(dtype)) for tensor in (q, r, tangent))
     with full_precision():
-        inverse = _right_inverse(r)
+        inverse = _ascend._right_inverse.default(r)
         projected = total(q.mT @ tangent)
         w = projected @ inverse
         skew = w.tril(-1) - w.tril(-1).mT
@@ -100,14 +98,17 @@ def _jvp(
 def _vmap(
     _: object, dims: Sequence[int], a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = None
 ) -> tuple[tuple[torch.Tensor, torch.Tensor], tuple[int | None, int]]:
-    check(one_example(a, dims[0]), mode, block_size)
-    return _tsqr(a.movedim(dims[0], 0), mode=mode, block_size=block_size), (None if mode == "r" else 0, 0)
+    check_tsqr(one_example(a, dims[0]), mode=mode, block_size=block_size)
+    return _ascend.tsqr.default(a.movedim(dims[0], 0), mode=mode, block_size=block_size), (
+        None if mode == "r" else 0,
+        0,
+    )
 
 
 def _autocast(a: torch.Tensor, **options: Any) -> Any:
     """Factors come in float32, as those of torch.linalg.qr do: a half Q is orthogonal to 3 digits."""
     with without_autocast():
-        return _tsqr(a.to(computing_dtype(a.dtype)) if a.is_floating_point() else a, **options)
+        return _ascend.tsqr.default(a.to(computing_dtype(a.dtype)) if a.is_floating_point() else a, **options)
 
 
 def _inverse_setup(ctx: Context, inverse: torch.Tensor, _: torch.Tensor) -> None:
@@ -125,12 +126,8 @@ def _inverse_jvp(_: Context, saved: Sequence[torch.Tensor], tangents: Sequence[t
 
 
 def _inverse_vmap(_: object, dims: Sequence[int], r: torch.Tensor) -> tuple[torch.Tensor, int]:
-    return _right_inverse(r.movedim(dims[0], 0)), 0
+    return _ascend._right_inverse.default(r.movedim(dims[0], 0)), 0
 
 
-register(_tsqr, setup=_setup, backward=_backward, jvp=_jvp, vmap=_vmap)
-register(
-    _right_inverse, setup=_inverse_setup, backward=_inverse_backward, jvp=_inverse_jvp, vmap=_inverse_vmap
-)
-library.impl("tsqr", _autocast, "AutocastCPU")
-library.impl("tsqr", _autocast, "AutocastPrivateUse1")
+TSQR = Rules(_setup, _backward, _jvp, _vmap, _autocast)
+RIGHT_INVERSE = Rules(_inverse_setup, _inverse_backward, _inverse_jvp, _inverse_vmap)

@@ -1,13 +1,15 @@
-"""ascend::tsqr"""
+"""The function tsqr, and the checks of its operator."""
 
 from typing import NamedTuple
 
 import torch
+from torch.compiler import is_dynamo_compiling
 
+from ...core.backend import Call, Output
 from ...core.checks import check_dtype, check_precision
 from ...core.dtypes import FLOATS
-from ...core.operators import define, prepare_for
-from ...core.selection import compute, runs_on_ascend
+from ...core.operators import ENTRIES, admit_subclasses
+from ...core.selection import runs_on_ascend
 
 ASCEND_MAX_COLUMNS = 1024
 MAX_ELEMENTS = 1 << 40  # an expanded input can be this large with no output to refuse it
@@ -25,13 +27,13 @@ def tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = Non
     full-rank matrix has one answer. `mode="r"` skips Q and returns it empty. `block_size` is a hint for
     the rows of one leaf: it changes speed, and the result only by rounding.
     """
-    prepare_for(a)
-    if mode == "reduced" and block_size is None:  # passing keywords costs over a microsecond
-        return QR(*torch.ops.ascend.tsqr.default(a))
+    if type(a) is torch.Tensor and mode == "reduced" and block_size is None and not is_dynamo_compiling():
+        return QR._make(ENTRIES["tsqr"](a))
+    admit_subclasses(a)
     return QR(*torch.ops.ascend.tsqr.default(a, mode=mode, block_size=block_size))
 
 
-def check(a: torch.Tensor, mode: str, block_size: int | None) -> None:
+def check_tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = None) -> Call:
     check_dtype("tsqr", "a", a, FLOATS)
     check_precision("tsqr", "a", a.dtype, a)
     if a.dim() < 2:
@@ -44,30 +46,9 @@ def check(a: torch.Tensor, mode: str, block_size: int | None) -> None:
         raise ValueError(
             f"tsqr: on Ascend a may have at most {ASCEND_MAX_COLUMNS} columns; got {a.shape[-1]}"
         )
-
-
-def _fake(
-    a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = None
-) -> tuple[torch.Tensor, ...]:
-    check(a, mode, block_size)
+    if isinstance(count := a.numel(), int) and count > MAX_ELEMENTS:
+        raise ValueError(f"tsqr: a may have at most {MAX_ELEMENTS} elements; got {count}")
     *batch, rows, columns = a.shape
     rank = torch.sym_min(rows, columns)
-    return a.new_empty((0,) if mode == "r" else (*batch, rows, rank)), a.new_empty((*batch, rank, columns))
-
-
-def _kernel(
-    a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = None
-) -> tuple[torch.Tensor, ...]:
-    if a.numel() == 0:
-        return _fake(a, mode=mode, block_size=block_size)
-    check(a, mode, block_size)
-    if a.numel() > MAX_ELEMENTS:
-        raise ValueError(f"tsqr: a may have at most {MAX_ELEMENTS} elements; got {a.numel()}")
-    return compute("tsqr", a)(a, mode != "r", block_size)
-
-
-define(
-    'tsqr(Tensor a, *, str mode="reduced", int? block_size=None) -> (Tensor Q, Tensor R)',
-    kernel=_kernel,
-    fake=_fake,
-)
+    q, r = (0,) if mode == "r" else (*batch, rows, rank), (*batch, rank, columns)
+    return Call((a,), (Output(q, a.dtype), Output(r, a.dtype)), (mode != "r", block_size))

@@ -1,6 +1,8 @@
 // The calls from kernel code into the simulator's library. One build of it serves every architecture.
 #pragma once
 
+#include <functional>
+
 #include "api/types.h"
 
 #pragma GCC visibility push(default)
@@ -62,6 +64,7 @@ struct Kernel {
     int architecture;
     Unit unit;
     uint32_t cores, simt_ub_bytes;
+    bool unordered_repeats;
 };
 
 struct Callback {
@@ -75,7 +78,9 @@ struct Callback {
     void* state;
 };
 
-int run_kernel(const Kernel& kernel, Callback body) noexcept;
+void submit(const Kernel& kernel, void* stream, std::function<void()> body);
+// Of this thread's last launch that failed, or 0. Asking clears it.
+int take_launch_status();
 int64_t core_index();
 int64_t core_count();
 

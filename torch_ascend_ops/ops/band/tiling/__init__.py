@@ -1,0 +1,1 @@
+"""How the band kernels divide their work on Ascend."""

@@ -1,7 +1,7 @@
 """ssbmv on the vector unit for many short vectors: a batch entry in each lane."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, divide_up, round_down, round_up
 from ....ascend.boxes import (
@@ -16,15 +16,14 @@ from ....ascend.boxes import (
 )
 from ....ascend.broadcast import MOST_TILE, BroadcastOperand, broadcast_operand, stream_bytes
 from ....ascend.soc import Soc
-from ....ascend.structs import F32, U32, Struct
+from ....ascend.structs import F32, U32
 from .problem import LEAST_TERMS, OUT, A, BandShape, Problem, SsbmvPlan, X, Y
 
 LANE_MULTIPLE = BLOCK_BYTES // 4  # so that a shift by one row is aligned
 ROWS_PER_USED_LANE = 56  # past this, gathering for idle lanes costs more than the other kernel's edges
 
 
-@dataclass(frozen=True)
-class EntriesTiling(Struct):
+class EntriesTiling(NamedTuple):
     loops: TileLoops
     band: BandShape
     a: BroadcastOperand
@@ -63,7 +62,7 @@ def _largest_tiles(problem: Problem, multiple: int, soc: Soc) -> SsbmvPlan | Non
         if needed <= soc.ub_bytes:
             cores = min(soc.vector_cores, tiling.loops.tiles)
             return SsbmvPlan("ssbmv_entries", cores, needed, problem.packed, tiling)
-        most = min(boxes.count - 1, max(multiple, boxes.count * soc.ub_bytes // needed))
+        most = min(boxes.elements - 1, max(multiple, boxes.elements * soc.ub_bytes // needed))
     return None
 
 
@@ -90,12 +89,12 @@ def _entry_span(problem: Problem, operand: int) -> int:
 
 def _is_scattered(problem: Problem, boxes: Boxes, operand: int) -> bool:
     span = boxes.span(operand) + _entry_span(problem, operand) - 1
-    return span > 2 * boxes.count * math.prod(problem.entry_shape(operand))
+    return span > 2 * boxes.elements * math.prod(problem.entry_shape(operand))
 
 
 def _tiling(problem: Problem, boxes: Boxes) -> EntriesTiling:
-    n, lanes, element = problem.n, round_up(boxes.count, LANE_MULTIPLE), problem.element
-    idle = (lanes // boxes.count, 0)  # they repeat the used ones
+    n, lanes, element = problem.n, round_up(boxes.elements, LANE_MULTIPLE), problem.element
+    idle = (lanes // boxes.elements, 0)  # they repeat the used ones
     a, x, y = (boxes.footprint(i, boxes.loops, _entry_span(problem, i)) for i in (A, X, Y))
     a_rows, x_rows, y_rows = ((n, strides[-1]) for strides in problem.strides)
     return EntriesTiling(
@@ -106,7 +105,7 @@ def _tiling(problem: Problem, boxes: Boxes) -> EntriesTiling:
         y=broadcast_operand(y, [y_rows, *boxes.tile_axes(Y)], element),
         out=boxes.footprint(OUT, boxes.loops, n),
         diagonal_to_lanes=offset_rule([*boxes.tile_axes(A), idle, a_rows]),
-        lanes_to_rows=offset_rule([(n, lanes), (boxes.count, 1)]),
+        lanes_to_rows=offset_rule([(n, lanes), (boxes.elements, 1)]),
         lanes=lanes,
     )
 

@@ -8,11 +8,10 @@ from .problem import Problem, SsbmvPlan
 from .segments import plan_segments
 from .simt import plan_simt, suits_simt
 
-__all__ = ["Problem", "SsbmvPlan", "plan_ssbmv"]
-
 
 @functools.lru_cache(maxsize=256)
 def plan_ssbmv(problem: Problem, soc: Soc) -> SsbmvPlan:
+    """Cached, since calls that differ in alpha and beta share it."""
     if soc.simt_ub_bytes and suits_simt(problem):
         return plan_simt(problem, soc)
     return plan_entries(problem, soc) or plan_segments(problem, soc)

@@ -1,20 +1,17 @@
 """What the plans of ssbmv take and give."""
 
-import dataclasses
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....ascend.boxes import Axis, ElementType, Strides, dense_strides, merged_axes, packed_strides
-from ....ascend.structs import I64, U32, Struct
+from ....ascend.structs import I64, U32
 
 A, X, Y, OUT = range(4)
 LEAST_TERMS = 4096  # stored elements that make another core worth starting
 
 
-@dataclass(frozen=True)
-class BandShape(Struct):
+class BandShape(NamedTuple):
     n: I64
     diagonals: I64
     diagonal_stride: I64
@@ -23,8 +20,7 @@ class BandShape(Struct):
     type: U32
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """Strides are those of a, x and y broadcast to the batch; all 0 for an absent y."""
 
     batch: tuple[int, ...]
@@ -59,18 +55,12 @@ class Problem:
             entry = self.entry_shape(operand)
             whole = (*strides[operand][: len(self.batch)], *[1] * len(entry))
             strides[operand] = packed_strides((*self.batch, *entry), whole)
-        return dataclasses.replace(self, strides=tuple(strides), packed=self.packed.union(operands))
+        return self._replace(strides=tuple(strides), packed=self.packed.union(operands))
 
 
-@dataclass(frozen=True)
-class SsbmvPlan:
+class SsbmvPlan(NamedTuple):
     kernel: str
     cores: int
     ub_bytes: int
     packed: frozenset[int]
-    tiling: Struct
-
-    def scaled(self, alpha: float, beta: float) -> Struct:
-        """The factors are no part of the plan, so that they do not fill its cache."""
-        factors: dict[str, Any] = {"alpha": alpha, "beta": beta}
-        return dataclasses.replace(self.tiling, **factors)
+    tiling: Any  # has the fields alpha and beta, which the plan leaves to its user

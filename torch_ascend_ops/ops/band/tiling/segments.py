@@ -3,13 +3,14 @@
 import enum
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, divide_up, round_up
+from ....ascend import costs
+from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, REPEAT_BYTES, divide_up, round_up
 from ....ascend.boxes import Axis, Footprint, Strides, TileLoops, tile_loops
 from ....ascend.broadcast import BroadcastOperand, broadcast_operand, stream_bytes
 from ....ascend.soc import Soc
-from ....ascend.structs import F32, U32, Struct
+from ....ascend.structs import F32, U32
 from .problem import LEAST_TERMS, OUT, A, BandShape, Problem, SsbmvPlan, X, Y
 
 SEGMENTS = 16
@@ -18,13 +19,6 @@ MOST_POSITIONS = 248  # they are the repeats of one transposition
 MOST_STORED_PITCH = 16  # shorter columns would make copies of short pieces
 GROUPS = (16, 32, 64)
 
-# Rough costs, for comparing tilings.
-INSTRUCTION_CYCLES = 22
-STEP_CYCLES = 400
-BANK_GROUPS = 16
-CORE_BYTES_PER_CYCLE = 64
-LEAST_PIECE_BYTES = 128
-
 
 class BandLayout(enum.IntEnum):
     BY_DIAGONALS = 0
@@ -32,8 +26,7 @@ class BandLayout(enum.IntEnum):
     AS_STORED = 2
 
 
-@dataclass(frozen=True)
-class SegmentsTiling(Struct):
+class SegmentsTiling(NamedTuple):
     loops: TileLoops
     band: BandShape
     a: Footprint
@@ -52,8 +45,7 @@ class SegmentsTiling(Struct):
     beta: F32 = 0.0
 
 
-@dataclass(frozen=True)
-class _Tile:
+class _Tile(NamedTuple):
     problem: Problem
     layout: BandLayout
     group: int
@@ -113,13 +105,17 @@ class _Tile:
         size, diagonals = self.problem.element.size, self.problem.diagonals
         loaded = self.band_elements * size
         if self.layout == BandLayout.BY_COLUMNS:
-            loaded = (self.rows + self.halo) * max(self.group * size, LEAST_PIECE_BYTES)
-        rate = min(CORE_BYTES_PER_CYCLE, soc.memory_bytes_per_second / (soc.megahertz * 1e6 * cores))
+            loaded = (self.rows + self.halo) * max(self.group * size, costs.SMALLEST_PIECE)
+        rate = min(costs.VECTOR_COPY_BYTES, soc.memory_bytes_per_second / (soc.megahertz * 1e6 * cores))
         copies = self.steps * (loaded + self.rows * size) / rate
-        products = 2 * diagonals * (INSTRUCTION_CYCLES + self.rows / 16)
+        products = (
+            2
+            * diagonals
+            * (costs.VECTOR_START_UP + self.rows * costs.MULTIPLY_ADD_REPEAT / (REPEAT_BYTES / 4))
+        )
         band_gap = self.length * (1 if self.layout == BandLayout.BY_DIAGONALS else self.pitch)
         square = self.group * _square_cycles(band_gap) + 2 * _square_cycles(self.length)
-        transposes = self.steps * (STEP_CYCLES + square * (self.length + self.halo) / SQUARE)
+        transposes = self.steps * (costs.COPY_LATENCY + square * (self.length + self.halo) / SQUARE)
         rounds = divide_up(self.problem.entries * divide_up(self.problem.n, self.rows), cores)
         shorter, longer = sorted((copies, products + transposes))
         return rounds * longer + shorter / self.steps
@@ -127,7 +123,7 @@ class _Tile:
 
 def _square_cycles(gap: int) -> int:
     """To transpose one block of each segment, `gap` floats apart: blocks in one bank group take turns."""
-    return max(2, math.gcd(gap // SQUARE, BANK_GROUPS))
+    return max(2, math.gcd(gap // SQUARE, costs.BANK_GROUPS))
 
 
 def plan_segments(problem: Problem, soc: Soc) -> SsbmvPlan:

@@ -1,11 +1,11 @@
 """ssbmv of a narrow band on the 950: a thread a row."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, divide_up, round_up
 from ....ascend.boxes import Axis, Footprint, TileLoops, balanced_tile, tile_loops
 from ....ascend.soc import Soc
-from ....ascend.structs import F32, I64, U32, Struct
+from ....ascend.structs import F32, I64, U32
 from .problem import LEAST_TERMS, OUT, A, BandShape, Problem, SsbmvPlan, X, Y
 
 WARP = 32
@@ -15,15 +15,13 @@ MOST_DIAGONALS = 64
 MOST_STAGED_BYTES = 64 << 10  # what UB does not hold serves as the threads' cache
 
 
-@dataclass(frozen=True)
-class SimtOperand(Struct):
+class SimtOperand(NamedTuple):
     footprint: Footprint
     entry_stride: I64
     row_stride: I64
 
 
-@dataclass(frozen=True)
-class SimtTiling(Struct):
+class SimtTiling(NamedTuple):
     loops: TileLoops
     band: BandShape
     a: SimtOperand

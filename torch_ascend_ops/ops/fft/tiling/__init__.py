@@ -1,0 +1,1 @@
+"""How the transforms divide their work on Ascend."""

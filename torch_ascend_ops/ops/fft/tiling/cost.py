@@ -2,16 +2,12 @@
 
 from typing import NamedTuple
 
+from ....ascend import costs
 from ....ascend.arithmetic import divide_up, round_up
-from ....ascend.cube import FLOAT_BYTES, FRACTAL
+from ....ascend.cube import FLOAT_BYTES, FRACTAL, cube_products
 from ....ascend.soc import Soc
 from .steps import BLOCK_FLOATS, Multiply, NumberFormat, Product, Reorder, RowLayout, Step
 
-_LAUNCH_SECONDS = 3e-6
-_L2_BYTES_A_SECOND = 3.2e12
-_SHORTEST_PIECE = 32  # floats: a shorter piece of a copy takes as long
-_CUBE_PRODUCTS_A_CYCLE = {2201: 1024, 3510: 256}
-_GATHERED_A_CYCLE = 5
 _MATRIX_CYCLES = 100  # to issue the copies of one matrix
 
 
@@ -20,7 +16,7 @@ class _Copy(NamedTuple):
     piece: int
 
     def seconds(self, soc: Soc, cached: bool) -> float:
-        through_l2 = max(_SHORTEST_PIECE / self.piece, 1) / _L2_BYTES_A_SECOND
+        through_l2 = max(costs.SMALLEST_PIECE / (FLOAT_BYTES * self.piece), 1) / costs.L2_BYTES_PER_SECOND
         return self.floats * FLOAT_BYTES * max(through_l2, 0 if cached else 1 / soc.memory_bytes_per_second)
 
 
@@ -40,7 +36,7 @@ def _product(step: Product, soc: Soc) -> _Work:
     )
     lines = round_up(step.vectors, FRACTAL)
     products = lines * round_up(step.outputs, FRACTAL) * round_up(step.inputs, BLOCK_FLOATS)
-    cycles = matrices * max(products / _CUBE_PRODUCTS_A_CYCLE[soc.arch], _MATRIX_CYCLES)
+    cycles = matrices * max(products / cube_products(soc), _MATRIX_CYCLES)
     cores = min(soc.cube_cores, matrices * lines // FRACTAL)
     return _Work(source, _Copy(tables * step.inputs * step.outputs, step.inputs), target, cycles / cores)
 
@@ -57,7 +53,7 @@ def _reorder(step: Reorder, soc: Soc) -> _Work:
     n1, n2, r = step.radices
     stage = _Copy(step.adjoint().target_floats, 2 * divide_up(r, 2))
     tiles = step.groups * step.rows * n2
-    cycles = (stage.floats / _GATHERED_A_CYCLE + tiles * _MATRIX_CYCLES) / min(soc.vector_cores, tiles)
+    cycles = (stage.floats / costs.GATHER_ELEMENTS + tiles * _MATRIX_CYCLES) / min(soc.vector_cores, tiles)
     return _Work(stage, _Copy(0, 1), _Copy(step.target_floats, 2 * n1), cycles)
 
 
@@ -76,5 +72,5 @@ def estimated_seconds(steps: list[Step], soc: Soc) -> float:
             source.seconds(soc, cached=index > 0) + table.seconds(soc, False) + target.seconds(soc, False)
         )
         computing = cycles / (soc.megahertz * 1e6)
-        seconds += _LAUNCH_SECONDS + max(copying, computing) + min(copying, computing) / 8
+        seconds += costs.LAUNCH_SECONDS + max(copying, computing) + min(copying, computing) / 8
     return seconds

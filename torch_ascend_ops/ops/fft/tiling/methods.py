@@ -1,4 +1,4 @@
-"""The whole DFT, Cooley-Tukey and Bluestein, each as a list of steps. rfft_tables.py names the indices.
+"""The whole DFT, Cooley-Tukey and Bluestein, each as a list of steps. tables.py names the indices.
 
 The twiddle factors before a stage depend only on the digits of k found so far, so they can be part of the
 stage's matrix, with one matrix for each such prefix. The middle stage always has them folded in. The last
@@ -6,12 +6,13 @@ has if the signals are many enough to pay for its larger table; otherwise they a
 """
 
 import abc
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ....ascend.arithmetic import divide_up
 from ....ascend.cube import FRACTAL
-from . import tables as tables
+from ....core.program import Constant
+from . import tables
 from .steps import (
     BLOCK_FLOATS,
     Grid,
@@ -23,15 +24,13 @@ from .steps import (
     Reorder,
     RowLayout,
     Step,
-    Table,
     adjoint,
 )
 
 _LEAST_EARLY_SCALE = 1 / 32  # leaves the smallest normal number the 18 bits that the error bound needs
 
 
-@dataclass(frozen=True)
-class Signals:
+class Signals(NamedTuple):
     """`groups` x `rows` signals (or spectra) of `length` adjacent numbers. Strides count floats."""
 
     groups: int
@@ -41,7 +40,7 @@ class Signals:
     row_stride: int
 
     @property
-    def count(self) -> int:
+    def total(self) -> int:
         return self.groups * self.rows
 
     def dense(self, length: int, floats: int) -> "Signals":
@@ -53,8 +52,7 @@ class Signals:
         return RowLayout(self.group_stride, self.row_stride, plane, self.length, number_format)
 
 
-@dataclass(frozen=True)
-class Transform:
+class Transform(NamedTuple):
     n: int
     given: Signals
     scale: float
@@ -105,11 +103,11 @@ class WholeDft:
     def steps(self, transform: Transform) -> list[Step]:
         n, given = transform.n, transform.given
         if transform.inverse:
-            table = Table(tables.real_inverse_dft, (n, transform.scale, BLOCK_FLOATS))
+            table = Constant(tables.real_inverse_dft, (n, transform.scale, BLOCK_FLOATS))
             pitch, inputs = BLOCK_FLOATS + n - 1, BLOCK_FLOATS + min(2 * given.length - 2, n - 1)
             result, outputs = transform.samples, n
         else:
-            table = Table(tables.real_dft, (n, transform.scale))
+            table = Constant(tables.real_dft, (n, transform.scale))
             pitch, inputs = n, given.length
             result, outputs = transform.bins, 2 * (n // 2 + 1)
         outer, inner = _levels(given, result)
@@ -128,7 +126,7 @@ class WholeDft:
             return [product]
         rows = RowLayout(0, n, 0, n, NumberFormat.REAL)
         # The window is this step's source, the same for every row of the table.
-        return [Multiply(table, rows, replace(rows, row=0), rows, 1, outputs), product]
+        return [Multiply(table, rows, rows._replace(row=0), rows, 1, outputs), product]
 
 
 @dataclass(frozen=True)
@@ -167,7 +165,7 @@ class Staged(abc.ABC):
             return Grid(self.n2 * width, signals * self.n2 * width, width)
         return Grid(self.k1_count * self.n2 * width, self.n2 * width, width)
 
-    def leading_stages(self, table: Table, inputs: int, source: Signals) -> list[Step]:
+    def leading_stages(self, table: Constant, inputs: int, source: Signals) -> list[Step]:
         """From `inputs` rows of `span` floats a signal to what the last stage reads."""
         floats = 2 * self.k1_count * self.span
         outer, inner = _levels(source, source.dense(floats, floats))
@@ -185,10 +183,10 @@ class Staged(abc.ABC):
             )
         ]
         if self.n2 > 1:
-            size, grid = 2 * self.n2, self.grid(source.count, 2 * self.r)
+            size, grid = 2 * self.n2, self.grid(source.total, 2 * self.r)
             steps.append(
                 Product(
-                    Table(tables.middle_stage, (self.k1_count, self.n1, self.n2)),
+                    Constant(tables.middle_stage, (self.k1_count, self.n1, self.n2)),
                     MatrixStrides(size, 1, outer=size * size),
                     MatrixStrides(1, self.r, 2 * self.span, floats),
                     MatrixStrides(1, self.r, grid.k1, grid.signal),
@@ -196,19 +194,19 @@ class Staged(abc.ABC):
                     outputs=size,
                     vectors=self.r,
                     outer=self.k1_count,
-                    inner=source.count,
+                    inner=source.total,
                 )
             )
         if not self.folded:
-            steps.append(self.factors(Table(tables.twiddles, self.shape), source.count))
+            steps.append(self.factors(Constant(tables.twiddles, self.shape), source.total))
         return steps
 
-    def factors(self, table: Table, signals: int) -> Multiply:
+    def factors(self, table: Constant, signals: int) -> Multiply:
         rows = self.k1_count * self.n2
         layout = RowLayout(rows * 2 * self.r, 2 * self.r, self.r, self.r, NumberFormat.PLANAR)
-        return Multiply(table, replace(layout, group=0), layout, layout, signals, rows)
+        return Multiply(table, layout._replace(group=0), layout, layout, signals, rows)
 
-    def last_stage(self, table: Table, outputs: int, signals: int) -> Product:
+    def last_stage(self, table: Constant, outputs: int, signals: int) -> Product:
         inputs = 2 * self.r
         if not self.folded:
             rows, vectors = MatrixStrides(inputs, 1), signals * self.k1_count * self.n2
@@ -239,21 +237,21 @@ class CooleyTukey(Staged):
         n, samples = transform.n, transform.samples
         steps: list[Step] = []
         if transform.windowed or samples.length < n:
-            factors = Memory.WINDOW if transform.windowed else Table(tables.ones, (samples.length,))
+            factors = Memory.WINDOW if transform.windowed else Constant(tables.ones, (samples.length,))
             source, samples = samples.layout(NumberFormat.REAL), samples.dense(n, n)
             target = samples.layout(NumberFormat.REAL)
             steps.append(
                 Multiply(
-                    factors, replace(source, group=0, row=0), source, target, samples.groups, samples.rows
+                    factors, source._replace(group=0, row=0), source, target, samples.groups, samples.rows
                 )
             )
         # The inverse runs these steps backwards, so there the first one is late already.
         first, last = (transform.step_scale, 1.0) if transform.inverse else transform.early_and_late_scale
-        steps += self.leading_stages(Table(tables.real_dft, (self.n1, first)), self.n1, samples)
+        steps += self.leading_stages(Constant(tables.real_dft, (self.n1, first)), self.n1, samples)
         width = 4 * divide_up(self.r, 2)
-        table = Table(tables.last_stage, (*(self.shape if self.folded else (1, 1, 1, self.r)), last))
-        steps.append(self.last_stage(table, width, samples.count))
-        grid, bins = self.grid(samples.count, width), transform.bins.layout(NumberFormat.INTERLEAVED)
+        table = Constant(tables.last_stage, (*(self.shape if self.folded else (1, 1, 1, self.r)), last))
+        steps.append(self.last_stage(table, width, samples.total))
+        grid, bins = self.grid(samples.total, width), transform.bins.layout(NumberFormat.INTERLEAVED)
         radices = self.n1, self.n2, self.r
         return [*steps, Reorder(radices, grid, bins, samples.groups, samples.rows, transform.last_real_bin)]
 
@@ -263,7 +261,7 @@ class Bluestein(Staged):
     """A circular convolution with a chirp, of n1 n2 r >= n + n // 2 points, which needs no reordering."""
 
     def forward_steps(self, transform: Transform) -> list[Step]:
-        n, signals = transform.n, transform.given.count
+        n, signals = transform.n, transform.given.total
         early, late = transform.early_and_late_scale
         on_samples, on_bins = (late, early) if transform.inverse else (early, late)
         there = self._chirped_stages(transform, transform.samples, NumberFormat.REAL, n, on_samples)
@@ -272,14 +270,14 @@ class Bluestein(Staged):
         if self.folded:
             return [
                 *there,
-                self.last_stage(Table(tables.chirp_filter, arguments), 2 * self.r, signals),
+                self.last_stage(Constant(tables.chirp_filter, arguments), 2 * self.r, signals),
                 *adjoint(back),
             ]
-        last = self.last_stage(Table(tables.planar_dft, (self.r,)), 2 * self.r, signals)
+        last = self.last_stage(Constant(tables.planar_dft, (self.r,)), 2 * self.r, signals)
         return [
             *there,
             last,
-            self.factors(Table(tables.chirp_spectrum, arguments), signals),
+            self.factors(Constant(tables.chirp_spectrum, arguments), signals),
             *adjoint([*back, last]),
         ]
 
@@ -290,7 +288,7 @@ class Bluestein(Staged):
         rows = divide_up(count, self.span)
         padded = end.dense(rows * self.span, 2 * rows * self.span)
         chirped = Multiply(
-            Table(tables.chirp, (transform.n, count, scale)),
+            Constant(tables.chirp, (transform.n, count, scale)),
             RowLayout(0, 0, count, count, NumberFormat.PLANAR),
             end.layout(number_format),
             padded.layout(NumberFormat.PLANAR),
@@ -300,4 +298,7 @@ class Bluestein(Staged):
             last_real_bin=transform.last_real_bin,
             conjugates=number_format == NumberFormat.INTERLEAVED,
         )
-        return [chirped, *self.leading_stages(Table(tables.complex_dft, (self.n1, rows)), 2 * rows, padded)]
+        return [
+            chirped,
+            *self.leading_stages(Constant(tables.complex_dft, (self.n1, rows)), 2 * rows, padded),
+        ]

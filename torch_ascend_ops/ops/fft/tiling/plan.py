@@ -3,14 +3,14 @@
 import functools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ....ascend.arithmetic import divide_up
 from ....ascend.cube import FLOAT_BYTES, even_tile
 from ....ascend.soc import MIB, Soc
 from .cost import estimated_seconds
 from .methods import Bluestein, CooleyTukey, Signals, Staged, Transform, WholeDft
-from .steps import Launch, Memory
+from .steps import Memory, PlannedStep
 
 # These bound the terms of one sum, and so the error on a constant signal even if the cube adds one by one.
 _MAX_WHOLE_LENGTH = 512
@@ -24,8 +24,7 @@ _BLUESTEIN_LAST_RADICES = (16, 32, 64, 128)
 Method = WholeDft | Staged
 
 
-@dataclass(frozen=True)
-class FftPlan:
+class FftPlan(NamedTuple):
     """The launches take `groups` x `rows` signals at a time, through two workspaces."""
 
     method: Method
@@ -76,22 +75,26 @@ def _fastest_method(n: int, signals: int, windowed: bool, soc: Soc) -> Method:
     return min(methods_for(n), key=lambda method: estimated_seconds(method.steps(transform), soc))
 
 
-@functools.lru_cache(maxsize=256)
 def plan_transform(transform: Transform, soc: Soc) -> FftPlan:
     """Workspace fits L2, and three times the output plus 8 MiB, unless a single signal needs more."""
-    n, count = transform.n, transform.given.count
+    n, count = transform.n, transform.given.total
     budget = min(3 * count * n + 8 * MIB // FLOAT_BYTES, soc.l2_bytes // FLOAT_BYTES)
     # Rounded, so that changing batch sizes share a search and its tables.
     signals = 2 ** round(math.log2(min(count, budget // (2 * n))))
     return plan_passes(_fastest_method(n, signals, transform.windowed, soc), transform, budget)
 
 
+@functools.lru_cache(maxsize=1024)
+def _workspace_of_one(method: Method, n: int, length: int, inverse: bool, windowed: bool) -> tuple[int, int]:
+    one = Transform(n, Signals(1, 1, length, 0, 0), 1.0, inverse, windowed)
+    written = [step.target_floats for step in method.steps(one)[:-1]]
+    return max(written[0::2], default=0), max(written[1::2], default=0)
+
+
 def plan_passes(method: Method, transform: Transform, budget: int) -> FftPlan:
     """As few passes, of even size, as `budget` floats of workspace allow."""
     given = transform.given
-    one = replace(transform, given=replace(given, groups=1, rows=1))
-    written = [step.target_floats for step in method.steps(one)[:-1]]
-    even, odd = max(written[0::2], default=0), max(written[1::2], default=0)
+    even, odd = _workspace_of_one(method, transform.n, given.length, transform.inverse, transform.windowed)
     if isinstance(method, WholeDft):
         return FftPlan(method, given.groups, given.rows, even, odd)
     signals = max(budget // (even + odd), 1)
@@ -101,7 +104,7 @@ def plan_passes(method: Method, transform: Transform, budget: int) -> FftPlan:
 
 
 @functools.lru_cache(maxsize=256)
-def plan_launches(method: Method, transform: Transform, soc: Soc) -> tuple[Launch, ...]:
+def plan_launches(method: Method, transform: Transform, soc: Soc) -> tuple[PlannedStep, ...]:
     """For the signals of one pass."""
     steps = method.steps(transform)
     between = [(Memory.EVEN, Memory.ODD)[index % 2] for index in range(len(steps) - 1)]

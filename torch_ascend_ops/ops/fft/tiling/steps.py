@@ -5,16 +5,14 @@ Sizes and strides count floats.
 """
 
 import enum
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
-
-import torch
+from typing import NamedTuple
 
 from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, divide_up, round_up
 from ....ascend.cube import FLOAT_BYTES, FRACTAL, CubeTiles, even_tile, plan_cube_tiles
 from ....ascend.soc import Soc
-from ....ascend.structs import I64, U32, Struct
-from . import tables as tables
+from ....ascend.structs import I64, U32, Tiling
+from ....core.program import Constant
+from . import tables
 
 BLOCK_FLOATS = BLOCK_BYTES // FLOAT_BYTES
 _TILES_A_CORE = 2  # fewer would leave copying and computing nothing to overlap
@@ -22,16 +20,7 @@ _SMALLEST_PLANE = 512  # floats; below it a tile's instructions cost more than t
 _MULTIPLY_PLANES = 17  # two each for two inputs, tables and outputs and for the offsets; three of scratch
 
 
-@dataclass(frozen=True)
-class Table:
-    build: Callable[..., torch.Tensor]
-    arguments: tuple[Hashable, ...]
-
-    def __repr__(self) -> str:
-        return f"{self.build.__name__}{self.arguments}"
-
-
-class Memory(enum.Enum):
+class Memory(enum.IntEnum):
     INPUT = enum.auto()
     WINDOW = enum.auto()
     OUTPUT = enum.auto()
@@ -39,25 +28,23 @@ class Memory(enum.Enum):
     ODD = enum.auto()
 
 
-@dataclass(frozen=True)
-class Launch:
+class PlannedStep(NamedTuple):
     kernel: str
     cores: int
-    tiling: Struct
-    reads: tuple[Memory | Table | None, ...]
+    tiling: Tiling
+    reads: tuple[Memory | Constant | None, ...]
     writes: Memory
+    ub_bytes: int = 0
 
 
-@dataclass(frozen=True)
-class MatrixStrides(Struct):
+class MatrixStrides(NamedTuple):
     row: I64
     column: I64
     outer: I64 = 0
     inner: I64 = 0
 
 
-@dataclass(frozen=True)
-class ProductTiling(Struct):
+class ProductTiling(NamedTuple):
     tiles: CubeTiles
     source: MatrixStrides
     table: MatrixStrides
@@ -72,11 +59,10 @@ class ProductTiling(Struct):
     skips_column_one: U32
 
 
-@dataclass(frozen=True)
-class Product:
+class Product(NamedTuple):
     """target[vector, output] = source[vector, input] @ table[output, input].T, for outer x inner matrices."""
 
-    table: Memory | Table
+    table: Memory | Constant
     table_strides: MatrixStrides
     source: MatrixStrides
     target: MatrixStrides
@@ -88,7 +74,7 @@ class Product:
     skips_column_one: bool = False
 
     def adjoint(self) -> "Product":
-        strides = replace(self.table_strides, row=self.table_strides.column, column=self.table_strides.row)
+        strides = self.table_strides._replace(row=self.table_strides.column, column=self.table_strides.row)
         return Product(
             self.table,
             strides,
@@ -105,7 +91,7 @@ class Product:
     def target_floats(self) -> int:
         return self.outer * self.inner * self.vectors * self.outputs
 
-    def launch(self, source: Memory, target: Memory, soc: Soc) -> Launch:
+    def launch(self, source: Memory, target: Memory, soc: Soc) -> PlannedStep:
         table_first = self.target.column != 1
         matrices, padded = self.outer * self.inner, round_up(self.vectors, FRACTAL)
         widest = plan_cube_tiles(matrices * padded, self.outputs, self.inputs, soc)
@@ -130,7 +116,7 @@ class Product:
             int(self.skips_column_one),
         )
         tasks = slabs * self.outer * divide_up(self.inner, pack) * divide_up(self.vectors, tile)
-        return Launch("rfft_product", min(tasks, soc.cube_cores), tiling, (source, self.table), target)
+        return PlannedStep("rfft_product", min(tasks, soc.cube_cores), tiling, (source, self.table), target)
 
 
 class NumberFormat(enum.IntEnum):
@@ -139,8 +125,7 @@ class NumberFormat(enum.IntEnum):
     INTERLEAVED = 2
 
 
-@dataclass(frozen=True)
-class RowLayout(Struct):
+class RowLayout(NamedTuple):
     group: I64
     row: I64
     plane: I64
@@ -148,8 +133,7 @@ class RowLayout(Struct):
     format: U32
 
 
-@dataclass(frozen=True)
-class MultiplyTiling(Struct):
+class MultiplyTiling(NamedTuple):
     source: RowLayout
     table: RowLayout
     target: RowLayout
@@ -162,11 +146,10 @@ class MultiplyTiling(Struct):
     last_real_bin: U32
 
 
-@dataclass(frozen=True)
-class Multiply:
+class Multiply(NamedTuple):
     """target = source * table * window, element by element; rows are cut or padded to the target's."""
 
-    table: Memory | Table
+    table: Memory | Constant
     table_layout: RowLayout
     source: RowLayout
     target: RowLayout
@@ -177,14 +160,14 @@ class Multiply:
     conjugates: bool = False
 
     def adjoint(self) -> "Multiply":
-        return replace(self, source=self.target, target=self.source, conjugates=not self.conjugates)
+        return self._replace(source=self.target, target=self.source, conjugates=not self.conjugates)
 
     @property
     def target_floats(self) -> int:
         parts = 1 if self.target.format == NumberFormat.REAL else 2
         return self.groups * self.rows * parts * self.target.columns
 
-    def launch(self, source: Memory, target: Memory, soc: Soc) -> Launch:
+    def launch(self, source: Memory, target: Memory, soc: Soc) -> PlannedStep:
         share = divide_up(self.groups * self.rows * self.target.columns, _TILES_A_CORE * soc.vector_cores)
         plane = min(soc.ub_bytes // (_MULTIPLY_PLANES * FLOAT_BYTES), max(share, _SMALLEST_PLANE))
         columns = even_tile(self.target.columns, plane, BLOCK_FLOATS)
@@ -203,14 +186,16 @@ class Multiply:
         )
         offsets = None
         if NumberFormat.INTERLEAVED in (self.source.format, self.target.format):
-            offsets = Table(tables.plane_offsets, (rows * columns, self.target.format == NumberFormat.PLANAR))
+            offsets = Constant(
+                tables.plane_offsets, (rows * columns, self.target.format == NumberFormat.PLANAR)
+            )
         reads = source, self.table, Memory.WINDOW if self.windowed else None, offsets
         tasks = self.groups * divide_up(self.rows, rows) * divide_up(self.target.columns, columns)
-        return Launch("rfft_multiply", min(tasks, soc.vector_cores), tiling, reads, target)
+        ub_bytes = _MULTIPLY_PLANES * FLOAT_BYTES * rows * columns
+        return PlannedStep("rfft_multiply", min(tasks, soc.vector_cores), tiling, reads, target, ub_bytes)
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     """The strides of the rows (signal, k1, k2) that the last stage works on."""
 
     signal: int
@@ -218,8 +203,7 @@ class Grid:
     k2: int
 
 
-@dataclass(frozen=True)
-class ReorderTiling(Struct):
+class ReorderTiling(NamedTuple):
     signals: I64
     signals_in_group: I64
     bins_group: I64
@@ -240,8 +224,7 @@ class ReorderTiling(Struct):
     bins_floats: U32
 
 
-@dataclass(frozen=True)
-class Reorder:
+class Reorder(NamedTuple):
     """From the last stage's rows to bins in their natural order, or back."""
 
     radices: tuple[int, int, int]
@@ -253,7 +236,7 @@ class Reorder:
     inverse: bool = False
 
     def adjoint(self) -> "Reorder":
-        return replace(self, inverse=not self.inverse)
+        return self._replace(inverse=not self.inverse)
 
     @property
     def target_floats(self) -> int:
@@ -261,7 +244,7 @@ class Reorder:
         stage_floats = (n1 // 2 + 1) * n2 * 4 * divide_up(r, 2)
         return self.groups * self.rows * (stage_floats if self.inverse else 2 * self.bins.columns)
 
-    def launch(self, source: Memory, target: Memory, soc: Soc) -> Launch:
+    def launch(self, source: Memory, target: Memory, soc: Soc) -> PlannedStep:
         n1, n2, r = self.radices
         signals, half, stage_rows = self.groups * self.rows, divide_up(r, 2), 2 * (n1 // 2 + 1)
         bins_pitch = round_up(2 * (n1 + 1), BLOCK_FLOATS)
@@ -275,32 +258,35 @@ class Reorder:
         fitting = (ub_floats - max(stage_floats, bins_floats)) // (BUFFERS * (stage_floats + bins_floats))
         pack = min(fitting, divide_up(signals * tiles, _TILES_A_CORE * soc.vector_cores), signals)
         tiling = ReorderTiling(
-            signals,
-            self.rows,
-            self.bins.group,
-            self.bins.row,
-            self.stage.signal,
-            self.stage.k1,
-            self.stage.k2,
-            n1,
-            n2,
-            half,
-            self.bins.columns,
-            self.last_real_bin,
-            chunk,
-            pack,
-            stage_pitch,
-            stage_floats,
-            bins_pitch,
-            bins_floats,
+            signals=signals,
+            signals_in_group=self.rows,
+            bins_group=self.bins.group,
+            bins_signal=self.bins.row,
+            stage_signal=self.stage.signal,
+            stage_k1=self.stage.k1,
+            stage_k2=self.stage.k2,
+            first_radix=n1,
+            middle_radix=n2,
+            last_half=half,
+            bins=self.bins.columns,
+            last_real_bin=self.last_real_bin,
+            chunk=chunk,
+            pack=pack,
+            stage_pitch=stage_pitch,
+            stage_floats=stage_floats,
+            bins_pitch=bins_pitch,
+            bins_floats=bins_floats,
         )
-        offsets = Table(
+        offsets = Constant(
             tables.reorder_offsets, (n1, chunk, stage_pitch, bins_pitch, bins_floats, self.inverse)
         )
         cores = min(divide_up(signals, pack) * tiles, soc.vector_cores)
-        return Launch(
-            "irfft_reorder" if self.inverse else "rfft_reorder", cores, tiling, (source, offsets), target
+        queued, output = (
+            BUFFERS * pack * (stage_floats + bins_floats),
+            stage_floats if self.inverse else bins_floats,
         )
+        kernel = "irfft_reorder" if self.inverse else "rfft_reorder"
+        return PlannedStep(kernel, cores, tiling, (source, offsets), target, FLOAT_BYTES * (queued + output))
 
 
 Step = Product | Multiply | Reorder

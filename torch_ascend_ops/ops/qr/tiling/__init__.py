@@ -1,0 +1,1 @@
+"""How tsqr divides its work on Ascend."""

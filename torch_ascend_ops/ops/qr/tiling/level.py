@@ -1,31 +1,28 @@
 """How the vector cores factor one level of tsqr's tree: lanes, tile width, and one launch or a sweep."""
 
-import dataclasses
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
+from ....ascend import costs
 from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, REPEAT_BYTES, divide_up, round_down, round_up
 from ....ascend.cube import FLOAT_BYTES, even_tile
 from ....ascend.soc import Soc
-from ....ascend.structs import I64, U32, Struct
+from ....ascend.structs import I64, U32
 
 BLOCK = BLOCK_BYTES // FLOAT_BYTES
 REPEAT = REPEAT_BYTES // FLOAT_BYTES
 MAX_HEIGHT = REPEAT * REPEAT  # a reduction leaves one term for each repeat of a column, in one repeat
 MAX_TILE_COLUMNS = 248  # an instruction has at most 255 repeats
-LAUNCH_CYCLES = 10_000  # the device's share of a launch, and about as much for the host's
 
 _TRAILER_VALUES = 4
 _GROUP = 4
 _STAGE = 2048
 _SCRATCH = (BLOCK + 4) * REPEAT
 _MAX_STRIDED_PITCH = 255 * BLOCK
-_ISSUE_CYCLES = 22
 
 
-@dataclass(frozen=True)
-class TsqrLevel(Struct):
+class TsqrLevel(NamedTuple):
     matrices: I64
     rows: I64
     nodes: I64
@@ -46,8 +43,7 @@ class TsqrLevel(Struct):
         return self.matrices * self.rows * self.columns
 
 
-@dataclass(frozen=True)
-class TsqrFactorTiling(Struct):
+class TsqrFactorTiling(NamedTuple):
     level: TsqrLevel
     parked_floats: I64
     lanes: U32
@@ -73,40 +69,65 @@ class TsqrFactorTiling(Struct):
     def sweep_steps(self) -> int:
         return min(self.panels, self.q_panels + 1)
 
+    @property
+    def ub_bytes(self) -> int:
+        beside, each = _ub_floats(self.height, self.lanes)
+        return FLOAT_BYTES * (beside + self.tile_columns * each)
 
-@dataclass(frozen=True)
-class LevelPlan:
+
+class LevelPlan(NamedTuple):
     tiling: TsqrFactorTiling
     swept: bool  # a launch for each panel, so that the cores share a node
     cores: int
-    cycles: float  # an estimate, which only ranks the alternatives
 
     @property
     def parked_floats(self) -> int:
         return self.tiling.parked_floats * (self.tiling.nodes if self.swept else self.cores)
 
-    @functools.cached_property
-    def sweep(self) -> tuple[tuple[int, TsqrFactorTiling], ...]:
-        """The cores and the tiling of each launch."""
-        tiling = self.tiling
-        return tuple(
-            (min(self.cores, tiling.nodes * (tiling.panels - step)), dataclasses.replace(tiling, step=step))
-            for step in range(tiling.sweep_steps)
-        )
+    @property
+    def sweep_cores(self) -> tuple[int, ...]:
+        """For each launch. Each step has one panel fewer to update."""
+        nodes, panels, steps = self.tiling.nodes, self.tiling.panels, self.tiling.sweep_steps
+        full = min(max(panels + 1 - divide_up(self.cores, nodes), 0), steps)
+        return (self.cores,) * full + tuple(range(nodes * (panels - full), nodes * (panels - steps), -nodes))
+
+    @property
+    def method(self) -> "LevelMethod":
+        return LevelMethod(self.tiling.lanes, self.tiling.tile_columns if self.swept else 0)
+
+    def cycles(self, soc: Soc) -> float:
+        """An estimate, which only ranks the alternatives."""
+        return (_swept_cycles if self.swept else _whole_cycles)(self.tiling, self.cores, soc)
+
+
+class LevelMethod(NamedTuple):
+    lanes: int
+    swept_columns: int  # of a panel; 0 for one launch
+
+
+def launch_cycles(soc: Soc) -> float:
+    """The device's share of a launch, and about as much for the host's."""
+    return 2 * costs.LAUNCH_SECONDS * soc.megahertz * 1e6
 
 
 def column_pitch(height: int, lanes: int) -> int:
     return height + _TRAILER_VALUES * max(lanes, BLOCK)
 
 
-def widest_tile(height: int, lanes: int, soc: Soc) -> int:
-    """The columns that fit UB beside the other buffers of csrc/ascend/qr; 0 if none do."""
-    if height > MAX_HEIGHT:
-        return 0
+def _ub_floats(height: int, lanes: int) -> tuple[int, int]:
+    """What csrc/ascend/qr allocates beside the tile's columns, and for each of them."""
     pitch, value = column_pitch(height, lanes), max(lanes, BLOCK)
     beside = height + _GROUP * (pitch + value) + _SCRATCH + BUFFERS * (max(_STAGE, pitch) + _STAGE)
-    fitting = (soc.ub_bytes // FLOAT_BYTES - beside) // (pitch + REPEAT + _GROUP * value)
-    return min(round_down(max(fitting, 0), BLOCK), MAX_TILE_COLUMNS)
+    return beside, pitch + REPEAT + _GROUP * value
+
+
+@functools.lru_cache(maxsize=1024)
+def widest_tile(height: int, lanes: int, soc: Soc) -> int:
+    """The columns that fit UB; 0 if none do."""
+    if height > MAX_HEIGHT:
+        return 0
+    beside, each = _ub_floats(height, lanes)
+    return min(round_down(max(soc.ub_bytes // FLOAT_BYTES - beside, 0) // each, BLOCK), MAX_TILE_COLUMNS)
 
 
 @functools.lru_cache(maxsize=32)
@@ -114,35 +135,36 @@ def tallest_node(soc: Soc) -> int:
     return next(height for height in range(MAX_HEIGHT, 0, -REPEAT) if widest_tile(height, 1, soc))
 
 
-def plan_level(level: TsqrLevel, want_q: bool, parked_limit: int, soc: Soc) -> LevelPlan:
-    """The fastest way that parks at most `parked_limit` floats, or else one node at a time."""
-    return min(_alternatives(level, want_q, parked_limit, soc), key=lambda plan: plan.cycles)
+def plan_level(level: TsqrLevel, method: LevelMethod, want_q: bool, parked_limit: int, soc: Soc) -> LevelPlan:
+    """One launch takes no more cores than can park their tiles in `parked_limit` floats, or one core."""
+    lanes, width = method
+    height = round_up(level.node_rows * lanes, REPEAT)
+    pitch, nodes = column_pitch(height, lanes), divide_up(level.matrices * level.nodes, lanes)
+    if width:
+        tiling = TsqrFactorTiling(level, level.columns * pitch, lanes, height, width, 0, want_q)
+        return LevelPlan(tiling, True, min(nodes * tiling.panels, soc.vector_cores))
+    width = even_tile(level.columns, widest_tile(height, lanes, soc), BLOCK)
+    parked = level.rank * pitch if width < level.columns else 0
+    cores = min(nodes, soc.vector_cores, max(parked_limit // parked, 1) if parked else nodes)
+    return LevelPlan(TsqrFactorTiling(level, parked, lanes, height, width, 0, want_q), False, cores)
 
 
-def _alternatives(level: TsqrLevel, want_q: bool, parked_limit: int, soc: Soc) -> Iterator[LevelPlan]:
+def fastest_method(level: TsqrLevel, want_q: bool, parked_limit: int, soc: Soc) -> LevelMethod:
+    plans = (plan_level(level, method, want_q, parked_limit, soc) for method in _methods(level, soc))
+    allowed = (plan for plan in plans if not plan.swept or plan.parked_floats <= parked_limit)
+    return min(allowed, key=lambda plan: plan.cycles(soc)).method
+
+
+def _methods(level: TsqrLevel, soc: Soc) -> Iterator[LevelMethod]:
     whole_matrices = level.nodes == 1 and level.children == 0
     for lanes in (1, BLOCK, REPEAT) if whole_matrices and level.matrices > 1 else (1,):
-        height = round_up(level.node_rows * lanes, REPEAT)
-        widest = widest_tile(height, lanes, soc)
+        widest = widest_tile(round_up(level.node_rows * lanes, REPEAT), lanes, soc)
         if widest == 0:
             return
-        pitch = column_pitch(height, lanes)
-        width = even_tile(level.columns, widest, BLOCK)
-        parked = level.rank * pitch if width < level.columns else 0
-        tiling = TsqrFactorTiling(level, parked, lanes, height, width, 0, want_q)
-        cores = min(
-            tiling.nodes, soc.vector_cores, max(parked_limit // parked, 1) if parked else tiling.nodes
-        )
-        yield LevelPlan(tiling, False, cores, _whole_cycles(tiling, cores))
-
-        parked = level.columns * pitch
-        if tiling.nodes >= soc.vector_cores or tiling.nodes * parked > parked_limit:
-            continue
-        for width in (8, 16, 32, 64):
-            if width <= widest and width < level.columns:
-                tiling = TsqrFactorTiling(level, parked, lanes, height, width, 0, want_q)
-                cores = min(tiling.nodes * tiling.panels, soc.vector_cores)
-                yield LevelPlan(tiling, True, cores, _swept_cycles(tiling, cores))
+        yield LevelMethod(lanes, 0)
+        if divide_up(level.matrices * level.nodes, lanes) < soc.vector_cores:
+            widths = (width for width in (8, 16, 32, 64) if width <= widest and width < level.columns)
+            yield from (LevelMethod(lanes, width) for width in widths)
 
 
 def _mean_repeats(tiling: TsqrFactorTiling) -> float:
@@ -159,7 +181,7 @@ def _reflect_cycles(tiling: TsqrFactorTiling, columns: float) -> float:
     if column_pitch(tiling.height, tiling.lanes) <= _MAX_STRIDED_PITCH:
         instructions = min(repeats, 3 * columns) + min(repeats, columns)
     folding = {1: 13, BLOCK: 8, REPEAT: 2}[tiling.lanes]
-    return (8 * repeats + folding) * columns + _ISSUE_CYCLES * (instructions + 14)
+    return (8 * repeats + folding) * columns + costs.VECTOR_START_UP * (instructions + 14)
 
 
 def _panel_cycles(tiling: TsqrFactorTiling) -> tuple[float, float]:
@@ -167,25 +189,25 @@ def _panel_cycles(tiling: TsqrFactorTiling) -> tuple[float, float]:
     width = min(tiling.tile_columns, tiling.level.rank)
     own = width * _reflect_cycles(tiling, width / 2)
     copy = tiling.height * max(tiling.tile_columns, 32) / 12
-    return own + copy + width * (40 * _ISSUE_CYCLES + tiling.height / 8), own + copy
+    return own + copy + width * (40 * costs.VECTOR_START_UP + tiling.height / 8), own + copy
 
 
-def _whole_cycles(tiling: TsqrFactorTiling, cores: int) -> float:
+def _whole_cycles(tiling: TsqrFactorTiling, cores: int, soc: Soc) -> float:
     factor, expand = _panel_cycles(tiling)
     earlier = tiling.tile_columns * _reflect_cycles(tiling, tiling.tile_columns)
     square = tiling.q_panels * (tiling.q_panels - 1) / 2
     node = tiling.q_panels * factor + (square + (tiling.panels - tiling.q_panels) * tiling.q_panels) * earlier
     if tiling.want_q:
         node += tiling.q_panels * expand + square * earlier
-    return LAUNCH_CYCLES + divide_up(tiling.nodes, cores) * node
+    return launch_cycles(soc) + divide_up(tiling.nodes, cores) * node
 
 
-def _swept_cycles(tiling: TsqrFactorTiling, cores: int) -> float:
+def _swept_cycles(tiling: TsqrFactorTiling, cores: int, soc: Soc) -> float:
     factor, expand = _panel_cycles(tiling)
     earlier = tiling.tile_columns * _reflect_cycles(tiling, tiling.tile_columns)
     visit = earlier + tiling.tile_columns * tiling.height / 4
     waves = max(1, tiling.nodes * tiling.panels / 2 / cores + 0.5)
-    cycles = tiling.sweep_steps * (LAUNCH_CYCLES + factor) + (tiling.sweep_steps - 1) * waves * visit
+    cycles = tiling.sweep_steps * (launch_cycles(soc) + factor) + (tiling.sweep_steps - 1) * waves * visit
     if tiling.want_q:
-        cycles += LAUNCH_CYCLES + waves * (expand + (tiling.q_panels - 1) * earlier)
+        cycles += launch_cycles(soc) + waves * (expand + (tiling.q_panels - 1) * earlier)
     return cycles

@@ -3,14 +3,23 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ....ascend.arithmetic import divide_up, round_up
-from ....ascend.cube import FLOAT_BYTES, FRACTAL, CubeTiles, plan_cube_tiles
+from ....ascend.cube import FLOAT_BYTES, FRACTAL, CubeTiles, cube_products, plan_cube_tiles
 from ....ascend.soc import MIB, Soc
-from ....ascend.structs import U32, Struct
-from .level import LAUNCH_CYCLES, REPEAT, LevelPlan, TsqrLevel, plan_level, tallest_node
+from ....ascend.structs import U32
+from .level import (
+    REPEAT,
+    LevelMethod,
+    LevelPlan,
+    TsqrLevel,
+    fastest_method,
+    launch_cycles,
+    plan_level,
+    tallest_node,
+)
 
 _WORKSPACE_RATIO = 2.5
 _WORKSPACE_ALLOWANCE = 15 * MIB // FLOAT_BYTES
@@ -18,22 +27,23 @@ _WORKSPACE_ALLOWANCE = 15 * MIB // FLOAT_BYTES
 _ODD_FACTORS = ((), (3,), (5,), (7,), (3, 3))
 
 
-@dataclass(frozen=True)
-class TsqrRebuildTiling(Struct):
+class TsqrRebuildTiling(NamedTuple):
     level: TsqrLevel
     band_rows: U32
     tiles: CubeTiles
 
 
-@dataclass(frozen=True)
-class RebuildPlan:
+class RebuildPlan(NamedTuple):
     tiling: TsqrRebuildTiling
     cores: int
-    cycles: float
+
+    def cycles(self, soc: Soc) -> float:
+        level = self.tiling.level
+        row_cycles = max(level.columns, 32) / 8 + level.columns**2 / cube_products(soc)
+        return launch_cycles(soc) + level.matrices * level.rows * row_cycles / self.cores
 
 
-@dataclass(frozen=True)
-class TsqrPlan:
+class TsqrPlan(NamedTuple):
     levels: tuple[LevelPlan, ...]  # from the leaves to the root
     rebuilds: tuple[RebuildPlan, ...]  # for each level under the root; none without Q
     stack_floats: tuple[int, ...]  # the triangles that enter each level over the leaves, and then its own Q
@@ -47,33 +57,68 @@ class TsqrPlan:
         return (0 if self.stacks_in_q else sum(self.stack_floats)) + self.leaf_q_floats + self.scratch_floats
 
 
-@functools.lru_cache(maxsize=256)
+class _Method(NamedTuple):
+    fan_ins: tuple[int, ...]  # from the leaves up
+    levels: tuple[LevelMethod, ...]
+
+
 def plan_tsqr(
     matrices: int, rows: int, columns: int, want_q: bool, block_size: int | None, soc: Soc
 ) -> TsqrPlan:
+    """A search takes milliseconds, so sizes within an eighth of each other share one that suits them."""
+    limit = _workspace_limit(matrices, rows, columns)
+    for sizes in ((_rounded(matrices), _rounded(rows)), (matrices, rows)):
+        method = _fastest_method(*sizes, columns, want_q, block_size, soc)
+        plan = _plan_tree(_levels(matrices, rows, columns, method.fan_ins), method.levels, want_q, limit, soc)
+        leaves_give_triangles = not method.fan_ins or rows // math.prod(method.fan_ins) >= columns
+        if leaves_give_triangles and plan.workspace_floats <= limit:
+            break
+    return plan
+
+
+def _rounded(count: int) -> int:
+    return round_up(count, 1 << max(count.bit_length() - 4, 0))
+
+
+def _workspace_limit(matrices: int, rows: int, columns: int) -> int:
+    return int(_WORKSPACE_RATIO * matrices * rows * columns) + _WORKSPACE_ALLOWANCE
+
+
+@functools.lru_cache(maxsize=1024)
+def _fastest_method(
+    matrices: int, rows: int, columns: int, want_q: bool, block_size: int | None, soc: Soc
+) -> _Method:
     """The tree with the lowest estimate among those that keep to the limit on workspace."""
-    limit = int(_WORKSPACE_RATIO * matrices * rows * columns) + _WORKSPACE_ALLOWANCE
+    limit = _workspace_limit(matrices, rows, columns)
+    plans = {
+        tree: _plan_tree(_levels(matrices, rows, columns, tree), None, want_q, limit, soc)
+        for tree in _trees(matrices, rows, columns, block_size, soc)
+    }
 
-    def badness(plan: TsqrPlan) -> tuple[int, float]:
-        cycles = sum(level.cycles for level in plan.levels) + sum(step.cycles for step in plan.rebuilds)
-        return max(plan.workspace_floats - limit, 0), cycles
+    def badness(tree: tuple[int, ...]) -> tuple[int, float]:
+        plan = plans[tree]
+        return max(plan.workspace_floats - limit, 0), sum(
+            step.cycles(soc) for step in plan.levels + plan.rebuilds
+        )
 
-    trees = (
-        _levels(matrices, rows, columns, tree) for tree in _trees(matrices, rows, columns, block_size, soc)
-    )
-    return min((_plan_tree(levels, want_q, limit, soc) for levels in trees), key=badness)
+    best = min(plans, key=badness)
+    return _Method(best, tuple(level.method for level in plans[best].levels))
 
 
-def _plan_tree(levels: list[TsqrLevel], want_q: bool, limit: int, soc: Soc) -> TsqrPlan:
-    rebuilt = levels[:-1] if want_q else []
-    stacks = tuple(level.floats for level in levels[1:])
-    leaf_q = levels[0].floats if rebuilt else 0
+def _plan_tree(
+    levels: list[TsqrLevel], methods: Sequence[LevelMethod] | None, want_q: bool, limit: int, soc: Soc
+) -> TsqrPlan:
+    """With the fastest methods, unless they are given."""
+    floats = [level.floats for level in levels]
+    rebuilt = floats[:-1] if want_q else []
+    stacks, leaf_q = tuple(floats[1:]), floats[0] if rebuilt else 0
     stacks_in_q = len(rebuilt) > 1 and sum(stacks) <= leaf_q
     parked_limit = limit - leaf_q - (0 if stacks_in_q else sum(stacks))
-    plans = tuple(plan_level(level, want_q, parked_limit, soc) for level in levels)
-    scratch = max(sum(level.floats for level in rebuilt[1:3]), *(plan.parked_floats for plan in plans))
-    rebuilds = tuple(_plan_rebuild(level, soc) for level in rebuilt)
-    return TsqrPlan(plans, rebuilds, stacks, stacks_in_q, leaf_q, scratch)
+    methods = methods or [fastest_method(level, want_q, parked_limit, soc) for level in levels]
+    plans = [plan_level(*pair, want_q, parked_limit, soc) for pair in zip(levels, methods, strict=True)]
+    scratch = max(sum(rebuilt[1:3]), *[plan.parked_floats for plan in plans])
+    rebuilds = [_plan_rebuild(level, soc) for level in levels[: len(rebuilt)]]
+    return TsqrPlan(tuple(plans), tuple(rebuilds), stacks, stacks_in_q, leaf_q, scratch)
 
 
 def _trees(
@@ -133,6 +178,4 @@ def _plan_rebuild(level: TsqrLevel, soc: Soc) -> RebuildPlan:
     band_rows = max(round_up(divide_up(level.node_rows, bands), FRACTAL), 2 * REPEAT)
     tiles = plan_cube_tiles(min(band_rows, level.node_rows), level.columns, level.columns, soc)
     cores = min(nodes * divide_up(level.node_rows, band_rows), soc.cube_cores)
-    row_cycles = max(level.columns, 32) / 8 + level.columns**2 / 1024
-    cycles = LAUNCH_CYCLES + level.matrices * level.rows * row_cycles / cores
-    return RebuildPlan(TsqrRebuildTiling(level, band_rows, tiles), cores, cycles)
+    return RebuildPlan(TsqrRebuildTiling(level, band_rows, tiles), cores)

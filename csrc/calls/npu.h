@@ -1,0 +1,16 @@
+// What a prepared call needs from torch_npu.
+#pragma once
+
+#include "launches.h"
+#include "torch.h"
+
+namespace calls::npu {
+
+// How the tensor's memory is laid out, as an aclFormat.
+int64_t format_of(const Tensor& tensor);
+
+// Puts the launches on the device's current stream, as one task of torch_npu's queue.
+void enqueue(int device, std::shared_ptr<const Launches> launches, std::vector<char*> buffers,
+             const std::vector<Tensor>& tensors);
+
+}  // namespace calls::npu

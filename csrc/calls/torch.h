@@ -1,0 +1,52 @@
+// Tensors, read through PyTorch's stable C interface, which needs no headers and fits every release.
+#pragma once
+
+#include "python.h"
+#include "symbols.h"
+
+namespace calls {
+
+// An at::Tensor is one pointer, and the C interface takes the address of one.
+struct Tensor {
+    void* implementation;
+};
+
+struct Torch {
+    template <class T>
+    using Getter = int32_t(const Tensor*, T*);
+
+    const Symbols library{"libtorch_cpu.so"};
+    Getter<int64_t>* const dim = library.find<Getter<int64_t>>("aoti_torch_get_dim");
+    Getter<int64_t*>* const sizes = library.find<Getter<int64_t*>>("aoti_torch_get_sizes");
+    Getter<int64_t*>* const strides = library.find<Getter<int64_t*>>("aoti_torch_get_strides");
+    Getter<int32_t>* const dtype = library.find<Getter<int32_t>>("aoti_torch_get_dtype");
+    Getter<int32_t>* const device_type = library.find<Getter<int32_t>>("aoti_torch_get_device_type");
+    Getter<int32_t>* const device_index = library.find<Getter<int32_t>>("aoti_torch_get_device_index");
+    Getter<int64_t>* const storage_offset = library.find<Getter<int64_t>>("aoti_torch_get_storage_offset");
+    Getter<int64_t>* const storage_bytes = library.find<Getter<int64_t>>("aoti_torch_get_storage_size");
+    Getter<void*>* const data = library.find<Getter<void*>>("aoti_torch_get_data_ptr");
+    Getter<Tensor*>* const share = library.find<Getter<Tensor*>>("aoti_torch_new_tensor_handle");
+    int32_t (*const release)(Tensor*) = library.find<int32_t(Tensor*)>("aoti_torch_delete_tensor_object");
+    size_t (*const item_bytes)(int32_t) = library.find<size_t(int32_t)>("aoti_torch_dtype_element_size");
+    const int32_t cpu = library.find<int32_t()>("aoti_torch_device_type_cpu")();
+    PyObject* const implementation = checked(PyUnicode_InternFromString("_cdata"));
+};
+
+inline const Torch& torch() {
+    static const Torch found;
+    return found;
+}
+
+// Valid for as long as the Python object is.
+inline Tensor tensor_of(PyObject* object) {
+    return {reinterpret_cast<void*>(integer(Object(PyObject_GetAttr(object, torch().implementation))))};
+}
+
+template <class T>
+T read(Torch::Getter<T>* getter, const Tensor& tensor) {
+    T value;
+    if (getter(&tensor, &value)) throw std::runtime_error("PyTorch could not describe a tensor");
+    return value;
+}
+
+}  // namespace calls

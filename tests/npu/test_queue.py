@@ -1,0 +1,110 @@
+"""Order, with torch_npu's task queue on and a device that works as late as it may."""
+
+import ctypes
+import os
+from pathlib import Path
+
+import pytest
+import torch
+import torch_npu  # noqa: F401
+
+import torch_ascend_ops as ops
+from tests.processes import in_own_process
+from tests.samples import OPERATORS, sample
+from torch_ascend_ops.core import libraries
+
+pytestmark = [
+    pytest.mark.npu,
+    pytest.mark.skipif("STAND_IN_SOC" not in os.environ, reason="needs the stand-in"),
+]
+each_operator = pytest.mark.parametrize("name", OPERATORS)
+has_external_streams = pytest.mark.skipif(
+    not hasattr(torch.npu, "ExternalStream"), reason="an older torch_npu"
+)
+runtime = ctypes.CDLL("libascendcl.so")
+
+
+def launches(stream):
+    return runtime.stand_in_launches(ctypes.c_void_p(stream.npu_stream))
+
+
+def external_stream():
+    torch.npu.set_device(0)
+    handle = ctypes.c_void_p()
+    assert runtime.aclrtCreateStream(ctypes.byref(handle)) == 0
+    return handle, torch.npu.ExternalStream(handle.value)
+
+
+@pytest.mark.parametrize("waits", [True, False])
+def test_a_stream_that_does_not_wait_reads_wrong_values(waits):
+    """The control for all other tests: the stand-in can show a wrong order."""
+    x, side = torch.full((999,), 1234.5 + waits).npu(), torch.npu.Stream()
+    first = ops.floor_mod(x, 1000)
+    if waits:
+        side.wait_stream(torch.npu.current_stream())
+    with torch.npu.stream(side):
+        second = ops.floor_mod(first, 100).cpu()
+    torch.npu.synchronize()
+    assert (second == 34.5 + waits).all() == waits
+
+
+@each_operator
+def test_kernels_go_on_the_current_stream(name):
+    given, side = sample(name, 600), torch.npu.Stream()
+    before = launches(side), launches(torch.npu.default_stream())
+    with torch.npu.stream(side):
+        given.check(given.operator(*(argument.npu() for argument in given.arguments)))
+    assert launches(side) > before[0] and launches(torch.npu.default_stream()) == before[1]
+
+
+@each_operator
+def test_a_call_neither_drains_the_queue_nor_lets_go_of_its_tensors(name):
+    given = sample(name, 603)
+    arguments = [argument.npu() for argument in given.arguments]
+    ops.complex(*[torch.ones(1).npu()] * 2)  # torch_npu waits for its very first task
+    runtime.stand_in_hold_launches(1)
+    try:
+        results = [given.operator(*arguments) for _ in range(3)]
+        addresses, shapes = {x.data_ptr() for x in arguments}, [(x.shape, x.dtype) for x in arguments]
+        del arguments
+        later = [torch.empty(shape, dtype=dtype, device="npu") for shape, dtype in 20 * shapes]
+        assert not addresses & {x.data_ptr() for x in later}
+    finally:
+        runtime.stand_in_hold_launches(0)
+    for result in results:
+        given.check(result)
+
+
+@has_external_streams
+@each_operator
+def test_an_external_stream_has_the_kernels_on_return(name):
+    given, (handle, stream) = sample(name, 607), external_stream()
+    arguments = [argument.npu() for argument in given.arguments]
+    for _ in ("cold", "warm"):
+        before = runtime.stand_in_launches(handle)
+        with torch.npu.stream(stream):
+            result = given.operator(*arguments)
+            assert runtime.stand_in_launches(handle) > before
+        assert runtime.aclrtSynchronizeStream(handle) == 0
+        given.check(result)
+
+
+def refused_launch(directory, where):
+    libraries.DIRECTORY = Path(directory)
+    x = torch.empty(8, device="npu")
+    if where == "external":
+        torch.npu.set_stream(external_stream()[1])
+    runtime.stand_in_refuse_launches(1)
+    with pytest.raises(RuntimeError, match=r"(?s)floor_mod.*told to refuse launches"):
+        ops.floor_mod(x, x)
+        assert where == "queued"
+        torch.npu.synchronize()
+    os._exit(0)  # torch_npu does not recover
+
+
+@pytest.mark.parametrize(
+    "where", ["queued", "blocking", pytest.param("external", marks=has_external_streams)]
+)
+def test_a_refused_launch_raises_with_the_runtimes_message(monkeypatch, where):
+    monkeypatch.setenv("ASCEND_LAUNCH_BLOCKING", str(int(where == "blocking")))
+    in_own_process(refused_launch, str(libraries.DIRECTORY), where)

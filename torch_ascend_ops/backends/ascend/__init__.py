@@ -1,1 +1,0 @@
-"""Launches of the AscendC kernels of csrc/ascend, the same on an NPU and on the simulator."""

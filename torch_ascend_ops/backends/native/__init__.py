@@ -1,1 +1,0 @@
-"""Calls into the vectorised, threaded kernels of csrc/cpu."""

@@ -1,1 +1,0 @@
-"""Each operator's definition, in plain NumPy or PyTorch and double precision."""

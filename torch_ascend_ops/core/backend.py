@@ -1,0 +1,85 @@
+"""What an operator's checks hand to a back end, and what a back end gives in return."""
+
+import abc
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+
+from .internals import never_compiled, without_torch_function
+from .views import Sizes
+
+# Takes the operator's arguments, and serves every call that differs from the first only in its tensors'
+# values and addresses. It must hold none of those tensors. With one output, it may write to and return the
+# keyword argument `into`, which must have that output's layout and memory of its own.
+Prepared = Callable[..., Any]
+
+
+class Output(NamedTuple):
+    shape: Sequence[int]
+    dtype: torch.dtype
+    strides: Sizes | None = None  # without gaps; contiguous if None
+
+    def new_like(self, placed: torch.Tensor) -> torch.Tensor:
+        if self.strides is None:
+            return placed.new_empty(self.shape, dtype=self.dtype)
+        return placed.new_empty_strided(self.shape, self.strides, dtype=self.dtype)
+
+
+class Call(NamedTuple):
+    """A call that passed its checks. A kernel gets its operands, outputs and options, in that order."""
+
+    operands: tuple[Any, ...]  # the leading arguments; None for one that is absent or ignored
+    outputs: tuple[Output, ...]
+    options: tuple[Any, ...] = ()
+    placed: int = 0  # the operand that gives the device
+
+
+class Kernels(NamedTuple):
+    """No operand is empty, but they come with any strides and any admitted dtype."""
+
+    reference: Callable[..., None]  # fills the outputs from tensors
+    cpu: Callable[..., None]  # adds launches on views to a NativeProgram, which it gets first
+    ascend: Callable[..., None]  # the same, to a DeviceProgram
+
+
+class Backend(abc.ABC):
+    """Lives as long as the process, since its address is part of the key of a prepared call."""
+
+    name: str
+    is_ascend = False
+
+    @abc.abstractmethod
+    def prepare(self, operator: str, kernels: Kernels, call: Call) -> Prepared: ...
+
+
+def in_python(function: Prepared) -> Prepared:
+    """For a prepared call that uses PyTorch's operators: those are no business of the user's modes."""
+
+    @never_compiled
+    def run(*args: Any, **kwargs: Any) -> Any:
+        with without_torch_function():
+            return function(*args, **kwargs)
+
+    return run
+
+
+def result_of(outputs: Sequence[torch.Tensor]) -> torch.Tensor | tuple[torch.Tensor, ...]:
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+
+class Reference(Backend):
+    name = "reference"
+
+    def prepare(self, operator: str, kernels: Kernels, call: Call) -> Prepared:
+        _, outputs, options, placed = call
+        used = [operand is not None for operand in call.operands]
+
+        def run(*args: Any, **_: object) -> Any:
+            results = [output.new_like(args[placed]) for output in outputs]
+            kernels.reference(
+                *(args[i] if is_used else None for i, is_used in enumerate(used)), *results, *options
+            )
+            return result_of(results)
+
+        return in_python(run)

@@ -1,0 +1,115 @@
+"""What one call does on a back end with kernels of ours: copies, then launches, then copies."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+
+from .backend import Call, in_python
+from .views import Sizes, View, contiguous_strides
+
+_WORKSPACE_ALIGNMENT = 128  # floats; an NPU copies fastest from multiples of 512 bytes
+
+
+class Allocation(NamedTuple):
+    shape: Sizes
+    strides: Sizes
+    dtype: torch.dtype
+
+
+class Constant(NamedTuple):
+    """The CPU tensor `build(*arguments)`."""
+
+    build: Callable[..., torch.Tensor]
+    arguments: tuple[Hashable, ...]
+
+    def __repr__(self) -> str:
+        return f"{self.build.__name__}{self.arguments}"
+
+
+class Copy(NamedTuple):
+    """By PyTorch, for a layout or a dtype that a kernel cannot read or write."""
+
+    source: View
+    target: View
+
+    def run(self, buffers: Sequence[Any]) -> None:
+        source, target = (view.within(buffers[view.buffer]) for view in self)
+        target.copy_(source)
+
+
+class Launch(NamedTuple):
+    """One kernel on the same memory, once for each entry of `cores`. csrc/calls reads four fields."""
+
+    kernel: str
+    cores: tuple[int, ...]
+    descriptions: bytes  # in as many equal parts
+    memory: tuple[View | None, ...]
+    reads: int = 0  # the leading views, which the kernel does not write
+    ub_bytes: int = 0  # what the plan expects an Ascend kernel to allocate
+
+
+class Program:
+    def __init__(self, call: Call) -> None:
+        self.buffers: list[int | Allocation | Constant] = []  # a number is an argument's position
+        self.before: list[Copy] = []
+        self.launches: list[Launch] = []
+        self.after: list[Copy] = []
+        self.workspace_floats = 0
+        self._workspace = 0
+        self.outputs = [
+            self.temporary(tuple(shape), dtype, strides) for shape, dtype, strides in call.outputs
+        ]
+        self.operands = [
+            self._add(position, x.dtype, tuple(x.shape), x.stride()) if isinstance(x, torch.Tensor) else x
+            for position, x in enumerate(call.operands)
+        ]
+
+    def _add(
+        self, buffer: int | Allocation | Constant, dtype: torch.dtype, shape: Sizes, strides: Sizes
+    ) -> View:
+        self.buffers.append(buffer)
+        return View(len(self.buffers) - 1, 0, dtype, shape, strides)
+
+    def temporary(self, shape: Sizes, dtype: torch.dtype, strides: Sizes | None = None) -> View:
+        strides = strides or contiguous_strides(shape)
+        return self._add(Allocation(shape, strides, dtype), dtype, shape, strides)
+
+    def workspace(self, floats: int) -> View:
+        """Flat scratch memory for kernels. All of a call's is one allocation."""
+        if not self.workspace_floats:
+            self._workspace = self.temporary((floats,), torch.float32).buffer
+        start = -(-self.workspace_floats // _WORKSPACE_ALIGNMENT) * _WORKSPACE_ALIGNMENT
+        self.workspace_floats = start + floats
+        self.buffers[self._workspace] = Allocation((start + floats,), (1,), torch.float32)
+        return View(self._workspace, 4 * start, torch.float32, (floats,), (1,))
+
+    def constant(self, constant: Constant, dtype: torch.dtype = torch.uint8) -> View:
+        """A view of its first element, through which a kernel may read all of it."""
+        if constant in self.buffers:
+            return View(self.buffers.index(constant), 0, dtype, (), ())
+        return self._add(constant, dtype, (), ())
+
+    def dense(self, view: View, dtype: torch.dtype) -> View:
+        """`view` contiguous and as `dtype`: itself, or a copy that is made before the first launch."""
+        if view.dtype == dtype and view.is_contiguous:
+            return view
+        self.before.append(Copy(view, self.temporary(view.shape, dtype)))
+        return self.before[-1].target
+
+    def writable(self, view: View, dtype: torch.dtype) -> View:
+        """The same for an output, which is copied after the last launch."""
+        if view.dtype == dtype and view.is_contiguous:
+            return view
+        self.after.append(Copy(self.temporary(view.shape, dtype), view))
+        return self.after[-1].source
+
+
+def step_of(copies: Sequence[Copy]) -> Callable[..., None] | None:
+    """Makes the copies, given the call's buffers."""
+
+    def run(*buffers: Any) -> None:
+        for copy in copies:
+            copy.run(buffers)
+
+    return in_python(run) if copies else None

@@ -1,0 +1,31 @@
+"""The plans of floor_mod and complex."""
+
+from ...ascend.arithmetic import BLOCK_BYTES
+from ...ascend.boxes import ElementType, Strides
+from ...ascend.broadcast import BroadcastPlan, Kernel, plan_broadcast
+from ...ascend.soc import Soc
+
+# Tiles of 32-bit values that each method of csrc/ascend/elementwise works in.
+_PLANES = {
+    **dict.fromkeys([ElementType.FLOAT32, ElementType.FLOAT16, ElementType.BFLOAT16], 10),
+    **dict.fromkeys([ElementType.INT8, ElementType.UINT8, ElementType.INT16], 3),
+    ElementType.INT32: 2,
+    ElementType.INT64: 12,
+}
+_BIT_MASK_BYTES = 3 * BLOCK_BYTES
+
+
+def plan_floor_mod(
+    shape: tuple[int, ...], strides: tuple[Strides, ...], element: ElementType, soc: Soc
+) -> BroadcastPlan:
+    kernel = Kernel("floor_mod", element, element.size, 4 * _PLANES[element], _BIT_MASK_BYTES)
+    return plan_broadcast(kernel, shape, strides, soc)
+
+
+def plan_complex(
+    shape: tuple[int, ...], strides: tuple[Strides, ...], parts: ElementType, soc: Soc
+) -> BroadcastPlan:
+    """The interleave needs as much scratch as it writes; bfloat16 needs as much again to widen in."""
+    result_bytes = 4 if parts == ElementType.FLOAT16 else 8
+    scratch_bytes = 2 * result_bytes if parts == ElementType.BFLOAT16 else result_bytes
+    return plan_broadcast(Kernel("complex", parts, result_bytes, scratch_bytes), shape, strides, soc)

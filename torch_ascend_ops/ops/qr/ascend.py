@@ -1,0 +1,51 @@
+"""tsqr by csrc/ascend/qr: up the tree on the vector cores, then down it on the cube."""
+
+import math
+
+import torch
+
+from ...ascend.device import DeviceProgram
+from ...core.views import View
+from .tiling.level import LevelPlan
+from .tiling.plan import TsqrPlan, plan_tsqr
+
+
+def tsqr(program: DeviceProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None) -> None:
+    *batch, rows, columns = a.shape
+    plan = plan_tsqr(math.prod(batch), rows, columns, want_q, block_size, program.soc)
+    wide_q = program.writable(q, torch.float32) if want_q else None
+    _run_tree(program, plan, program.dense(a, torch.float32), wide_q, program.writable(r, torch.float32))
+
+
+def _run_tree(program: DeviceProgram, plan: TsqrPlan, a: View, q: View | None, r: View) -> None:
+    scratch = program.workspace(plan.scratch_floats) if plan.scratch_floats else None
+    if q is not None and plan.stacks_in_q:
+        stacks = [q.flat(sum(plan.stack_floats[:i]), floats) for i, floats in enumerate(plan.stack_floats)]
+    else:
+        stacks = [program.workspace(floats) for floats in plan.stack_floats]
+    own_qs = [program.workspace(plan.leaf_q_floats) if plan.leaf_q_floats else q, *stacks]
+    for level, source, own_q, triangles in zip(plan.levels, [a, *stacks], own_qs, [*stacks, r], strict=True):
+        _factor(program, level, source, own_q, triangles, scratch)
+
+    parent_q = own_qs[-1]
+    for depth, rebuild in reversed(list(enumerate(plan.rebuilds))):
+        final_q = q
+        if depth > 0 and scratch is not None:
+            # Inner levels take turns at the two ends of the scratch buffer.
+            floats = rebuild.tiling.level.floats
+            final_q = scratch.flat(0 if depth % 2 else plan.scratch_floats - floats, floats)
+        program.launch("tsqr_rebuild", rebuild.cores, rebuild.tiling, (own_qs[depth], parent_q), (final_q,))
+        parent_q = final_q
+
+
+def _factor(
+    program: DeviceProgram, level: LevelPlan, a: View, q: View | None, r: View, parked: View | None
+) -> None:
+    tiling, ub_bytes = level.tiling, level.tiling.ub_bytes
+    if not level.swept:
+        program.launch("tsqr_factor", level.cores, tiling, (a,), (q, r, parked), ub_bytes)
+        return
+    program.launch_steps("tsqr_sweep", level.sweep_cores, tiling, (a,), (r, parked), ub_bytes)
+    if tiling.want_q:
+        cores = min(level.cores, tiling.nodes * tiling.q_panels)
+        program.launch("tsqr_form_q", cores, tiling, (parked,), (q,), ub_bytes)

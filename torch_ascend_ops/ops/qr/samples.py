@@ -1,0 +1,28 @@
+"""Good calls of tsqr."""
+
+from typing import Any
+
+import torch
+
+from ...core.operators import Noise, Samples
+from .schemas import tsqr
+
+
+def _matrices(noise: Noise) -> dict[str, tuple[Any, ...]]:
+    """Well conditioned, so that rounding moves Q no more than R."""
+    return {
+        "a tree": (noise(3, 2000, 20),),
+        "in 64 lanes": (noise(3000, 4, 3) + 8 * torch.eye(4, 3),),
+        "in 8 lanes": (noise(100, 60, 5),),
+        "swept": (noise(700, 200),),
+    }
+
+
+TSQR = Samples(
+    tsqr,
+    5e-6,
+    lambda noise, size: (noise(2, 4 * size + 30, 5),),
+    _matrices,
+    lambda noise: (noise(32, 4096, 16),),
+    torch.linalg.qr,
+)

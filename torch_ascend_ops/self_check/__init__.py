@@ -1,0 +1,1 @@
+"""What `python -m torch_ascend_ops` finds, checks and times."""

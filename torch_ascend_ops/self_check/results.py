@@ -1,0 +1,91 @@
+"""Whether a target gives the reference's results: by every method, for special values, and from a graph."""
+
+import functools
+import importlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import torch
+
+from ..core.operators import Samples
+from ..ops.band.schemas import ssbmv
+from ..ops.elementwise.schemas import complex, floor_mod
+from ..ops.fft.schemas import rfft
+from ..ops.qr.schemas import tsqr
+from .targets import REFERENCE, Target, on_cpu, samples, seeded_noise
+
+Results = Sequence[torch.Tensor]
+_SPECIAL = torch.tensor([math.nan, math.inf, -math.inf, 0.0, 1.5, 60000.0, -60000.0, 6e-8])
+
+
+def faults(target: Target) -> Iterator[str]:
+    for name, is_right in checks(target):
+        try:
+            if not is_right():
+                yield f"{name}: differs from the reference"
+        except RuntimeError as error:
+            yield f"{name}: {error}"
+
+
+def checks(target: Target) -> Iterator[tuple[str, Callable[[], bool]]]:
+    noise = seeded_noise()
+    for name, given in samples().items():
+        for label, arguments in given.methods(noise).items():
+            yield (
+                f"{name}, {label}",
+                functools.partial(_agrees, target, given.function, arguments, given.bound),
+            )
+    for dtype in (torch.float16, torch.bfloat16):
+        x = _SPECIAL.to(dtype)
+        # The first product overflows float16 only when it is cast back.
+        calls = (
+            (ssbmv, (torch.full_like(x, 2)[None], x)),
+            (floor_mod, (x[:, None], x)),
+            (complex, (x, x.float())),
+        )
+        for function, arguments in calls:
+            label = f"{function.__name__}, NaN, infinity and overflow in {dtype}"
+            yield label, functools.partial(_agrees, target, function, arguments, 0)
+    for value in (math.nan, math.inf):
+        for on_cube, x in ((rfft, noise(3, 400)), (rfft, noise(3, 4096)), (tsqr, noise(3, 2000, 20))):
+            label = f"{on_cube.__name__} of {tuple(x.shape)}, {value} through the cube"
+            yield label, functools.partial(_stays_in_its_entry, target, on_cube, x, value)
+    if target.device.type == "npu":
+        for name, given in samples().items():
+            yield f"{name}, captured in a graph", functools.partial(_replays, target, given)
+
+
+def _same(results: Results, references: Results, bound: float) -> bool:
+    def is_near(got: torch.Tensor, expected: torch.Tensor) -> bool:
+        if bound:
+            return bool((got - expected).norm() <= bound * expected.norm())
+        if got.is_complex():
+            got, expected = torch.view_as_real(got), torch.view_as_real(expected)
+        return bool(((got == expected) | (got.isnan() & expected.isnan())).all())
+
+    return all(is_near(*pair) for pair in zip(results, references, strict=True))
+
+
+def _agrees(target: Target, function: Callable[..., Any], arguments: Sequence[Any], bound: float) -> bool:
+    return _same(target.results(function, arguments), REFERENCE.results(function, arguments), bound)
+
+
+def _stays_in_its_entry(target: Target, function: Callable[..., Any], x: torch.Tensor, value: float) -> bool:
+    spoilt = x.clone()
+    spoilt[1].view(-1)[7] = value
+    got, expected = target.results(function, [spoilt])[0], REFERENCE.results(function, [x])[0]
+    return not got[1].isfinite().all() and _same([got[::2]], [expected[::2]], 5e-6)
+
+
+def _replays(target: Target, given: Samples) -> bool:
+    npu = importlib.import_module("torch_npu").npu
+    first, second = (given.ordinary(seeded_noise(seed), 600) for seed in (1, 2))
+    with npu.device(target.device):
+        arguments, graph = target.place(first), npu.NPUGraph()
+        with npu.graph(graph, stream=npu.Stream()):
+            results = given.function(*arguments)
+        for argument, values in zip(arguments, second, strict=True):
+            argument.copy_(values)
+        graph.replay()
+        return _same(on_cpu(results), REFERENCE.results(given.function, second), given.bound)
