@@ -68,8 +68,7 @@ int call(const Launch& launch, size_t step, void* stream, const Addresses& memor
                                                      memory[kIndex]...);
 }
 
-// Freeing a tensor may need the GIL, which a thread that waits for the queue can hold. torch_npu therefore
-// destroys its tasks on another thread than the one that runs them.
+// torch_npu destroys its tasks on a thread of its own, which may outlast the interpreter.
 struct Task {
     int operator()() const {
         for (const Launch& launch : launches->list) {
@@ -102,7 +101,7 @@ void enqueue(int device, std::shared_ptr<const Launches> launches, std::vector<c
     task->launches = std::move(launches);
     task->buffers = std::move(buffers);
     task->held.reserve(tensors.size());
-    for (const Tensor& tensor : tensors) task->held.push_back(read(torch().share, tensor));
+    for (const Tensor& tensor : tensors) task->held.push_back(hold_storage(tensor));
 
     const WithoutGil released;
     const OnDevice guard(device);

@@ -108,3 +108,14 @@ def refused_launch(directory, where):
 def test_a_refused_launch_raises_with_the_runtimes_message(monkeypatch, where):
     monkeypatch.setenv("ASCEND_LAUNCH_BLOCKING", str(int(where == "blocking")))
     in_own_process(refused_launch, str(libraries.DIRECTORY), where)
+
+
+def leave_calls_in_the_queue(directory):
+    libraries.DIRECTORY = Path(directory)
+    for _ in range(300):
+        x = torch.empty(8, device="npu")
+        ops.complex(x, x)
+
+
+def test_a_program_may_end_without_waiting():
+    in_own_process(leave_calls_in_the_queue, str(libraries.DIRECTORY))

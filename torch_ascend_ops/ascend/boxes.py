@@ -56,7 +56,7 @@ class Axis(NamedTuple):
 
 def dense_strides(shape: Sequence[int]) -> Strides:
     """Of a contiguous tensor, with 0 where it would broadcast."""
-    return tuple(math.prod(shape[dim + 1 :]) * (size > 1) for dim, size in enumerate(shape))
+    return tuple([math.prod(shape[dim + 1 :]) * (size > 1) for dim, size in enumerate(shape)])
 
 
 def packed_strides(shape: Sequence[int], strides: Strides) -> Strides:
@@ -86,6 +86,16 @@ def offset_rule(axes: TileAxes) -> OffsetRule:
     return OffsetRule(len(terms), tuple(term[0] for term in terms), tuple(term[1] for term in terms))
 
 
+def is_run(axes: TileAxes) -> bool:
+    """Whether the elements follow each other in memory."""
+    count = 1
+    for size, stride in axes:
+        if size > 1 and stride != count:
+            return False
+        count *= size
+    return True
+
+
 def tile_loops(operator: str, counts: Sequence[int], ragged: int) -> TileLoops:
     if len(counts) > MOST_LOOPS:
         raise ValueError(
@@ -105,27 +115,29 @@ class Boxes(NamedTuple):
 
     @property
     def elements(self) -> int:
-        return math.prod(axis.size for axis in self.inner) * self.chunk
+        return math.prod([axis.size for axis in self.inner], start=self.chunk)
 
     @property
     def loops(self) -> tuple[Axis, ...]:
         """The ragged one comes first."""
-        steps = tuple(stride * self.chunk for stride in self.cut.strides)
+        steps = tuple([stride * self.chunk for stride in self.cut.strides])
         return (Axis(divide_up(self.cut.size, self.chunk), steps), *self.outer)
 
     def tile_axes(self, tensor: int) -> TileAxes:
-        return [
-            (axis.size, axis.strides[tensor]) for axis in (*self.inner, self.cut._replace(size=self.chunk))
-        ]
+        axes = [(self.chunk, self.cut.strides[tensor])]
+        return [(size, strides[tensor]) for size, strides in self.inner] + axes if self.inner else axes
 
     def span(self, tensor: int) -> int:
-        return 1 + sum((size - 1) * stride for size, stride in self.tile_axes(tensor))
+        span = 1 + (self.chunk - 1) * self.cut.strides[tensor]
+        for size, strides in self.inner:
+            span += (size - 1) * strides[tensor]
+        return span
 
     def footprint(self, tensor: int, loops: Sequence[Axis], element_span: int = 1) -> Footprint:
         """`element_span`: how far each element of the box reaches, if it is an array itself."""
         missing = -self.cut.size % self.chunk
         span = self.span(tensor) + element_span - 1
-        steps = tuple(loop.strides[tensor] for loop in loops)
+        steps = tuple([loop.strides[tensor] for loop in loops])
         return Footprint(steps, span, span - missing * self.cut.strides[tensor])
 
 

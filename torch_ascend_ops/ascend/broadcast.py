@@ -16,6 +16,7 @@ from .boxes import (
     balanced_tile,
     cut_boxes,
     dense_strides,
+    is_run,
     merged_axes,
     offset_rule,
     packed_strides,
@@ -28,6 +29,7 @@ TILE_MULTIPLE = 256  # whole vectors of any dtype, and what the interleave works
 LEAST_TILE = 2048  # below this, another core saves less than starting it costs
 MOST_TILE = 8192  # the repeats of one instruction fit their 8-bit field
 OPERANDS, OUT = (0, 1), 2
+_NO_RULE = offset_rule([])
 
 
 class Expansion(enum.IntEnum):
@@ -84,9 +86,8 @@ def plan_broadcast(
         axes = merged_axes(shape, *read, dense_strides(shape))
         target = balanced_tile(math.prod(shape), soc.vector_cores, LEAST_TILE, most)
         boxes = cut_boxes(axes, round_up(target, TILE_MULTIPLE), TILE_MULTIPLE)
-        scattered = [
-            tensor for tensor in OPERANDS if boxes.span(tensor) > 2 * max(boxes.elements, TILE_MULTIPLE)
-        ]
+        widest = 2 * max(boxes.elements, TILE_MULTIPLE)
+        scattered = [tensor for tensor in OPERANDS if boxes.span(tensor) > widest]
         for tensor in scattered:
             packed[tensor] = True
         if scattered:
@@ -102,13 +103,15 @@ def plan_broadcast(
 
 def _tiling(kernel: Kernel, boxes: Boxes) -> BroadcastTiling:
     # Loops that move the least run fastest, so that a broadcast operand stays in UB.
-    loops = sorted(boxes.loops, key=lambda loop: sum(boxes.span(i) for i in OPERANDS if loop.strides[i]))
+    loops = ragged_first = boxes.loops
+    if len(loops) > 1:
+        loops = tuple(sorted(loops, key=lambda loop: sum(boxes.span(i) for i in OPERANDS if loop.strides[i])))
     capacity = round_up(boxes.elements, TILE_MULTIPLE)
     first, second = (
         broadcast_operand(boxes.footprint(i, loops), boxes.tile_axes(i), kernel.operand) for i in OPERANDS
     )
     return BroadcastTiling(
-        loops=tile_loops(kernel.name, [loop.size for loop in loops], ragged=loops.index(boxes.loops[0])),
+        loops=tile_loops(kernel.name, [loop.size for loop in loops], ragged=loops.index(ragged_first[0])),
         first=first,
         second=second,
         out=boxes.footprint(OUT, loops),
@@ -120,8 +123,8 @@ def _tiling(kernel: Kernel, boxes: Boxes) -> BroadcastTiling:
 
 def broadcast_operand(footprint: Footprint, axes: TileAxes, element: ElementType) -> BroadcastOperand:
     """The cheapest way to lay the footprint out along `axes`."""
-    if offset_rule(axes) == offset_rule([(math.prod(size for size, _ in axes), 1)]):
-        return BroadcastOperand(footprint, offset_rule([]), Expansion.STREAMED)
+    if is_run(axes):
+        return BroadcastOperand(footprint, _NO_RULE, Expansion.STREAMED)
     if element.size == 8:  # moved as pairs of words
         words = [(2, 1), *((size, 2 * stride) for size, stride in axes)]
         return BroadcastOperand(footprint, offset_rule(words), Expansion.GATHERED)
@@ -133,14 +136,15 @@ def stream_bytes(operand: BroadcastOperand, count: int, element: ElementType) ->
     """The UB that delivering `operand` in tiles of `count` takes."""
     capacity = round_up(count, TILE_MULTIPLE)
     span = capacity if operand.expansion == Expansion.STREAMED else operand.footprint.span
-    buffers = [span * element.size] * BUFFERS
-    if element.size == 1:
-        buffers.append(span * 2)  # widened to float16
+    size = element.size
+    total = BUFFERS * round_up(span * size, BLOCK_BYTES)
+    if size == 1:
+        total += round_up(span * 2, BLOCK_BYTES)  # widened to float16
     if operand.expansion != Expansion.STREAMED:
-        buffers.append(capacity * max(element.size, 2))
+        total += capacity * max(size, 2)
     if operand.expansion == Expansion.GATHERED:
-        buffers.append(count * max(element.size, 4))
-    return sum(round_up(buffer, BLOCK_BYTES) for buffer in buffers)
+        total += round_up(count * max(size, 4), BLOCK_BYTES)
+    return total
 
 
 def _ub_bytes(kernel: Kernel, tiling: BroadcastTiling) -> int:

@@ -8,6 +8,7 @@ import torch
 import torch_npu
 
 from ..core.backend import Call, Kernels, Prepared, in_python
+from ..core.internals import entry_of
 from ..core.libraries import Entries, built_libraries
 from ..core.prepared import Replay, link
 from ..core.program import Allocation, Constant, step_of
@@ -20,6 +21,7 @@ from .soc import SOCS, Soc
 _FAMILIES = {"Ascend910B": "Ascend910B3", "Ascend910_93": "Ascend910_9372", "Ascend950": "Ascend950PR_9579"}
 _FORMAT_ND = 2
 _STRIDED_FORMATS = (0, 1, _FORMAT_ND, 30)  # NCHW, NHWC, ND, NCDHW: memory is as the strides say
+_format_of = entry_of(torch.ops.npu.get_npu_format.default)
 
 
 def describe_chip(device: torch.device) -> Soc:
@@ -34,10 +36,7 @@ def describe_chip(device: torch.device) -> Soc:
 
 def _is_tiled(operand: object) -> bool:
     """Built-in operators may hand on such a layout, FRACTAL_NZ for one."""
-    return (
-        isinstance(operand, torch.Tensor)
-        and torch.ops.npu.get_npu_format.default(operand) not in _STRIDED_FORMATS
-    )
+    return isinstance(operand, torch.Tensor) and _format_of(operand) not in _STRIDED_FORMATS
 
 
 class NpuDevice(Device):
