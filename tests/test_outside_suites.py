@@ -72,10 +72,29 @@ def test_opinfo_complex(backend):
     [
         ("fft.rfft", torch.fft.rfft, [*FLOATS, *INTEGERS, torch.bool]),
         ("fft.irfft", torch.fft.irfft, [torch.float32, torch.int32, torch.complex64, torch.complex128]),
+        *(
+            (
+                f"fft.{name}",
+                getattr(torch.fft, name),
+                [torch.float32, torch.float64 if name[0] == "r" else torch.complex64],
+            )
+            for name in (
+                "fft",
+                "ifft",
+                "fftn",
+                "ifftn",
+                "rfftn",
+                "irfftn",
+                "fft2",
+                "ifft2",
+                "rfft2",
+                "irfft2",
+            )
+        ),
         ("stft", torch.stft, [torch.float32, torch.float64, torch.complex64, torch.complex128]),
         ("istft", torch.istft, [torch.complex64, torch.complex128]),
     ],
-    ids=["rfft", "irfft", "stft", "istft"],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_opinfo_transforms(backend, name, theirs, dtypes):
     ours = getattr(ops, name.removeprefix("fft."))

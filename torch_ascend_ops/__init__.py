@@ -1,4 +1,4 @@
-"""Tall-skinny QR, real FFT, band product, exact remainder and complex, for Ascend NPUs and CPUs.
+"""Tall-skinny QR, FFTs, band product, exact remainder and complex, for Ascend NPUs and CPUs.
 
 Importing the package registers `torch.ops.ascend.*`. Names outside `__all__` are private.
 """
@@ -13,7 +13,7 @@ from .backends import simulate, use_backend
 from .core.operators import OPERATORS, subclass_loaders
 from .ops.band.schemas import ssbmv
 from .ops.elementwise.schemas import complex, floor_mod
-from .ops.fft.schemas import irfft, rfft
+from .ops.fft.functions import fft, fft2, fftn, ifft, ifft2, ifftn, irfft, irfft2, irfftn, rfft, rfft2, rfftn
 from .ops.fft.short_time import istft, stft
 from .ops.qr.schemas import tsqr
 
@@ -42,10 +42,20 @@ __all__ = [
     "complex",
     "disable",
     "enable",
+    "fft",
+    "fft2",
+    "fftn",
     "floor_mod",
+    "ifft",
+    "ifft2",
+    "ifftn",
     "irfft",
+    "irfft2",
+    "irfftn",
     "istft",
     "rfft",
+    "rfft2",
+    "rfftn",
     "simulate",
     "ssbmv",
     "stft",

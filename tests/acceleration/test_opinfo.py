@@ -6,20 +6,25 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 import torch_ascend_ops as ours
 
-from .differential import OURS, assert_same, compare, observe, table
+from .differential import OURS, assert_same, compare, observe, table, taken
 
 SINGLE, DOUBLE = [torch.float32, torch.complex64], [torch.float64, torch.complex128]
+TRANSFORMS = {
+    "fft": [*SINGLE, torch.complex128],
+    "ifft": [*SINGLE, torch.int32],
+    "rfft": [torch.float32, torch.float64, torch.int16, torch.bool],
+    "irfft": [*SINGLE, torch.complex128, torch.int32],
+    "hfft": SINGLE,
+    "ihfft": [torch.float32],
+}
 DTYPES = {
     "linalg.qr": [torch.float32, torch.float64],
-    "fft.rfft": [torch.float32, torch.float64, torch.int16, torch.bool],
-    "fft.irfft": [*SINGLE, torch.complex128, torch.int32],
+    **{f"fft.{name}{suffix}": dtypes for name, dtypes in TRANSFORMS.items() for suffix in ("", "2", "n")},
     "stft": SINGLE + DOUBLE,
     "istft": [torch.complex64, torch.complex128],
     "remainder": [torch.float32, torch.float64, torch.bfloat16, torch.uint8, torch.int64],
     "complex": [torch.float16, torch.float32, torch.float64],
 }
-# These are made of the covered ones, in part or for some arguments.
-RELATIVES = ["fft.fft", "fft.hfft", "fft.ihfft", "fft.rfftn", "fft.irfftn", "fft.rfft2", "__rmod__"]
 
 
 def opinfo(name):
@@ -60,18 +65,15 @@ def test_samples(computed_on, name, dtype):
         places = [where for (function, where) in table(calls) if function == f"torch.{name}"]
         if computed_on == "simulator" and dtype in DOUBLE:
             assert places and OURS not in places
-        elif places != [OURS]:
-            # Complex transforms are not ours, and with a gradient PyTorch composes these from one.
-            assert name in ("stft", "istft") and sample.input.requires_grad, sample
-            assert places in (["PyTorch: a gradient is recorded"], ["PyTorch: the spectrum is two-sided"])
+        else:
+            assert places == [OURS] and {where for _, where in table(calls)} == {OURS}, sample
 
 
-@pytest.mark.parametrize("name", RELATIVES)
-def test_functions_that_call_the_covered_ones(name):
+def test_the_reversed_remainder():
     with ours.simulate() as profile:
-        for sample in samples(name, torch.float32):
-            compare(program(opinfo(name).op, sample), 1e-4)
-    assert bool(profile.launches) == (name != "fft.fft")
+        for sample in samples("__rmod__", torch.float32):
+            compare(program(opinfo("__rmod__").op, sample), 1e-4)
+    assert profile.launches
 
 
 @pytest.mark.parametrize("name", [name for name in DTYPES if name not in ("stft", "istft")])
@@ -101,10 +103,10 @@ def test_outputs_that_are_given(name, form):
         with ours.simulate(), ours.accelerate() as calls:
             assert_same(observe(run), expected, 1e-4)
         if form in ("fitting", "scattered", "empty"):
-            assert table(calls) == {(f"torch.{name}", OURS): 1}
+            assert taken(calls) == {f"torch.{name}": 1} or (name.startswith("fft") and taken(calls))
 
 
-@pytest.mark.parametrize("name", ["fft.rfft", "fft.irfft", "remainder", "complex", "fft.rfftn", "fft.hfft"])
+@pytest.mark.parametrize("name", [name for name in DTYPES if name not in ("stft", "istft", "linalg.qr")])
 def test_error_inputs(name):
     bad = [error.sample_input for error in opinfo(name).error_inputs("cpu")]
     assert bad

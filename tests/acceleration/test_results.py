@@ -1,9 +1,11 @@
 """Signs, strides, warnings and the two differences that are meant."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import torch_ascend_ops as ours
@@ -48,6 +50,18 @@ def test_transform_strides(data, shape, n, dtype):
     dim = data.draw(st.integers(-len(shape), len(shape) - 1))
     for function, each in [(torch.fft.rfft, dtype), (torch.fft.irfft, torch.complex64)]:
         assert_same_strides(function, data.draw(laid_out(shape, each, broadcast=False)), n, dim)
+
+
+@settings(max_examples=300)
+@given(st.data(), SHAPES, st.sampled_from(["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]), st.booleans())
+def test_strides_over_several_dimensions(data, shape, name, is_real):
+    dtype = torch.float32 if is_real or name in ("rfft", "ihfft") else torch.complex64
+    x = data.draw(laid_out(shape, dtype, broadcast=False))
+    dims = data.draw(st.permutations(range(len(shape))))[: data.draw(st.integers(1, len(shape)))]
+    lengths = [data.draw(st.just(shape[dim]) | st.integers(1, 5)) for dim in dims]
+    for suffix, options in [("n", (lengths, dims)), ("", (lengths[0], dims[0]))]:
+        function = getattr(torch.fft, name + suffix)
+        assert taken(compare(partial(function, x, *options))) == {f"torch.fft.{name}{suffix}": 1}
 
 
 @given(st.data(), st.integers(1, 3), st.integers(1, 9), st.booleans())
@@ -180,7 +194,7 @@ def test_subclasses_and_default_devices(simulated):
         (lambda x: torch.linalg.qr(x.cfloat()), "linalg.qr", "must be one of"),
         (lambda x: torch.linalg.qr(x.new_ones(1, 1025)), "linalg.qr", "at most 1024 columns"),
         (lambda x: torch.fft.rfft(x.double()), "fft.rfft", "no float64"),
-        (lambda x: torch.fft.rfft2(x), "fft.rfft", "several dimensions"),
+        (lambda x: torch.fft.hfft2(x.double()), "fft.hfft2", "no float64"),
         (lambda x: torch.fft.rfft(x.to("meta")).shape, "fft.rfft", "on a CPU or an NPU"),
         (lambda x: torch.stft(x.double(), 2, 1, window=x[0, :2], return_complex=True), "stft", "no float64"),
         (lambda x: x.to(torch.int8) % 300, "remainder", "must fit"),

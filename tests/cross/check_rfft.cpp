@@ -39,7 +39,7 @@ void check(const Case& c, Dtype dtype, double bound, const std::vector<Exact>& r
     const auto at = [&](int64_t signal, int64_t j, int64_t size) {
         return c.columns ? j * c.signals + signal : signal * size + j;
     };
-    const auto run = [&](auto entry, const void* input, int64_t inputs, const T* window, void* output,
+    const auto run = [&](bool from_half, const void* input, int64_t inputs, const T* window, void* output,
                          int64_t outputs, double scale) {
         Call call;
         const auto add = [&](const void* data, int64_t size) {
@@ -49,7 +49,8 @@ void check(const Case& c, Dtype dtype, double bound, const std::vector<Exact>& r
         add(input, inputs);
         call.tensor(window, dtype);
         add(output, outputs);
-        return call.integer(n).integer(c.columns).real(scale).run(entry, 3);
+        call.integer(!from_half).integer(1).integer(2 + from_half).integer(c.columns).integer(n);
+        return call.real(scale).run(cpu_fft, 3);
     };
     std::mt19937 random(n);
     std::uniform_real_distribution<T> noise(-1, 1);
@@ -61,7 +62,7 @@ void check(const Case& c, Dtype dtype, double bound, const std::vector<Exact>& r
         return j < c.length ? x[at(signal, j, c.length)] * window[j] : 0;
     };
 
-    require(run(cpu_rfft, x.data(), c.length, window.data(), spectrum.data(), bins, 2), "rfft", c);
+    require(run(false, x.data(), c.length, window.data(), spectrum.data(), bins, 2), "rfft", c);
     for (const int64_t k : {int64_t(0), n / 2, n / 3, int64_t(random() % bins)}) {
         const int64_t signal = random() % c.signals;
         Exact sum = 0;
@@ -71,7 +72,7 @@ void check(const Case& c, Dtype dtype, double bound, const std::vector<Exact>& r
         require(2 * k % n != 0 || bin.imag() == 0, "a real bin", c);
     }
 
-    require(run(cpu_irfft, spectrum.data(), bins, nullptr, back.data(), n, 0.5 / n), "irfft", c);
+    require(run(true, spectrum.data(), bins, nullptr, back.data(), n, 0.5 / n), "irfft", c);
     for (int64_t signal = 0; signal < c.signals; ++signal) {
         for (int64_t j = 0; j < n; ++j) {
             require(std::abs(back[at(signal, j, n)] - sample(signal, j)) <= bound, "the round trip", c);

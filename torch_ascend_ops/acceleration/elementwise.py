@@ -10,6 +10,7 @@ from ..core.operators import Operator, prepare
 from ..ops.elementwise import COMPLEX, FLOOR_MOD
 from .kernels import provoke_warnings
 from .layouts import elementwise_strides
+from .numbers import as_tensors
 from .outputs import in_place, into_outputs
 from .route import Route
 from .small_calls import leave_if_small
@@ -44,22 +45,6 @@ def _remainder(a: Any, b: Any) -> Prepared:
     return in_python(unless_zero)
 
 
-def _as_tensors(a: Any, b: Any) -> tuple[torch.Tensor, ...]:
-    """PyTorch wraps a number in a tensor, which reaches Python as the number again."""
-    if isinstance(a, torch.Tensor) and isinstance(b, torch.Tensor):
-        return a, b
-    dtype = torch.result_type(a, b)
-    return tuple(x if isinstance(x, torch.Tensor) else _wrapped(x).to(dtype) for x in (a, b))
-
-
-def _wrapped(number: Any) -> torch.Tensor:
-    if isinstance(number, int):
-        dtype = torch.int64 if number < 2**63 else torch.uint64
-    else:
-        dtype = torch.float64 if isinstance(number, float) else torch.complex128
-    return torch.full((), number, dtype=dtype, device="cpu")
-
-
 def _complex(real: torch.Tensor, imag: torch.Tensor) -> Prepared:
     call = COMPLEX.check(real, imag)
     if real.dtype != imag.dtype:
@@ -78,12 +63,12 @@ def _complex(real: torch.Tensor, imag: torch.Tensor) -> Prepared:
 _remainder_into, _remainder_in_place = into_outputs(_remainder, casts=True), in_place(_remainder)
 
 ROUTES = (
-    Route(aten.remainder.Tensor, "torch.remainder", _remainder, restore=_as_tensors),
+    Route(aten.remainder.Tensor, "torch.remainder", _remainder, restore=as_tensors),
     Route(aten.remainder.Scalar, "torch.remainder", _remainder),
     Route(aten.remainder.Scalar_Tensor, "torch.remainder", _remainder),
-    Route(aten.remainder.Tensor_out, "torch.remainder", _remainder_into, restore=_as_tensors),
+    Route(aten.remainder.Tensor_out, "torch.remainder", _remainder_into, restore=as_tensors),
     Route(aten.remainder.Scalar_out, "torch.remainder", _remainder_into),
-    Route(aten.remainder_.Tensor, "torch.remainder", _remainder_in_place, restore=_as_tensors),
+    Route(aten.remainder_.Tensor, "torch.remainder", _remainder_in_place, restore=as_tensors),
     Route(aten.remainder_.Scalar, "torch.remainder", _remainder_in_place),
     Route(aten.complex.default, "torch.complex", _complex),
     Route(aten.complex.out, "torch.complex", into_outputs(_complex)),

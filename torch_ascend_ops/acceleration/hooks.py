@@ -5,12 +5,13 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import torch
 
 from ..core import internals
-from . import inductor, kernels
+from ..core.operators import npu_complex_watchers
+from . import inductor, kernels, real_view
 from .route import Route
 
 _ON_NPU = "AutogradPrivateUse1"
@@ -19,6 +20,7 @@ _lock = threading.RLock()
 os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 _library: torch.library.Library | None = None
 _is_complete = False  # an interrupt can leave the work half done, in either direction
+_built_ins = dict(real_view.RARE)
 
 
 def update(routes: Sequence[Route], wanted: Callable[[], bool]) -> None:
@@ -42,7 +44,28 @@ def _register(library: torch.library.Library, routes: Sequence[Route]) -> None:
             with _silence() if internals.has_kernel(route.operator, key) else contextlib.nullcontext():
                 library.impl(route.operator, kernel, key, with_keyset=True)
     internals.forget_dispatches(route.operator for route in routes)
+    if "torch_npu" in sys.modules:
+        _register_built_ins(library, _built_ins)
     inductor.attach()
+
+
+def _register_built_ins(
+    library: torch.library.Library, table: Mapping[internals.Overload, kernels.Kernel]
+) -> None:
+    for operator, function in table.items():
+        library.impl(operator, kernels.on_real_view(operator, function), "BackendSelect", with_keyset=True)
+    internals.forget_dispatches(table)
+
+
+def _expect_complex_tensors() -> None:
+    with _lock:
+        missing = {key: value for key, value in real_view.COMMON.items() if key not in _built_ins}
+        _built_ins.update(missing)
+        if _library is not None and _is_complete:
+            _register_built_ins(_library, missing)
+
+
+npu_complex_watchers.append(_expect_complex_tensors)
 
 
 @contextlib.contextmanager
@@ -85,6 +108,6 @@ def _remove(routes: Sequence[Route]) -> None:
     _is_complete = False
     if _library is not None:
         internals.unregister(_library)
-        internals.forget_dispatches(route.operator for route in routes)
+        internals.forget_dispatches([*(route.operator for route in routes), *_built_ins])
         inductor.detach()
         _library = None

@@ -6,8 +6,8 @@ kernel there meets every call that computes something, and none that is only bei
 
 import functools
 import threading
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import DispatchKey as Key
@@ -16,6 +16,7 @@ from torch import DispatchKeySet as Keys
 from ..core import internals
 from ..core.backend import Prepared, in_python
 from ..core.prepared import is_plain, may_need_derivative, remembered
+from .numbers import as_tensors
 from .report import TAKEN, Calls, open_records
 from .route import REFUSALS, Route
 
@@ -26,10 +27,17 @@ _COMPOSED = Keys(Key.CPU)
 _NOT_DENSE = "a tensor is not a dense one on a CPU or an NPU"
 
 
+class _Whole(NamedTuple):
+    """A composite call. The transforms inside it count as that call, once for each outcome."""
+
+    name: str | None
+    outcomes: set[str]
+
+
 class _Left(threading.local):
     """The call that this thread has left to PyTorch, whose kernel may call hooked operators in turn."""
 
-    route: Route | None = None
+    whole: _Whole | None = None
     counted = False  # then so are the calls inside it
 
 
@@ -49,13 +57,13 @@ def below_autograd(route: Route) -> Kernel:
             try:
                 if not isinstance(decision := decide(*args, **kwargs), str):
                     result = decision(*args, **kwargs)
-                    _count(route, TAKEN, records)
+                    _count(route, args, TAKEN, records)
                     return result
             except REFUSALS as refusal:  # for a reason that lies in values or addresses
                 decision = _reason(refusal)
-            _count(route, decision, records)
+            _count(route, args, decision, records)
         elif not internals.is_inferring_shapes():
-            _count(route, _NOT_DENSE, records)
+            _count(route, args, _NOT_DENSE, records)
         _left.counted = True
         try:
             return redispatch(below, *(restore(*args) if restore else args), **kwargs)
@@ -117,6 +125,34 @@ def between_casts(route: Route, original: Kernel) -> Kernel:
     return kernel
 
 
+def on_real_view(operator: internals.Overload, function: Kernel) -> Kernel:
+    """For complex NPU tensors. Any other call passes, with no lookup."""
+    redispatch, run = internals.redispatcher(operator), composed(function)
+    takes_numbers = operator.overloadpacket.__name__.rstrip("_") in ("add", "sub", "div")
+
+    @internals.never_compiled
+    def kernel(keys: Keys, *args: Any, **kwargs: Any) -> Any:
+        is_dense, below = _reading(keys.raw_repr())
+        if is_dense and keys.has(Key.PrivateUse1) and _has_complex(args) and open_records():
+            return run(*args, **kwargs)
+        return redispatch(below, *(as_tensors(*args) if takes_numbers else args), **kwargs)
+
+    return kernel
+
+
+def _has_complex(args: Sequence[Any]) -> bool:
+    for arg in args:
+        if (
+            arg.is_complex()
+            if isinstance(arg, torch.Tensor)
+            else _has_complex(arg)
+            if type(arg) is list
+            else type(arg) is complex
+        ):
+            return True
+    return False
+
+
 def composed(function: Kernel) -> Prepared:
     """A prepared call made of other operators. Its result may be a view, but must not count as one."""
 
@@ -167,7 +203,9 @@ def _decisions(route: Route) -> Callable[..., Prepared | str]:
         except REFUSALS as refusal:
             return _reason(refusal)
 
-    return remembered(route.name or route.operator.name(), decide, runs=False)
+    return remembered(
+        route.name if isinstance(route.name, str) else route.operator.name(), decide, runs=False
+    )
 
 
 def _attempt(
@@ -182,20 +220,27 @@ def _attempt(
         decision = decide(*args)
         if not isinstance(decision, str):
             result = decision(*args)
-            _count(route, TAKEN, records)
+            _count(route, args, TAKEN, records)
             return result
     except REFUSALS as refusal:  # for a reason that lies in values or addresses
         decision = _reason(refusal)
     return _leave(route, decision, original, keys, args)
 
 
-def _count(route: Route, outcome: str, records: Collection[Calls]) -> None:
-    """The transform inside a composite operator counts as that operator."""
-    if (name := route.name) is not None:
-        if (whole := _left.route) is not None:
-            name, _left.route = whole.name or name, None
-        for record in tuple(records):
-            record._counts[name, outcome] += 1
+def _name(route: Route, args: tuple[Any, ...]) -> str | None:
+    return route.name(*args) if callable(route.name) else route.name
+
+
+def _count(route: Route, args: tuple[Any, ...], outcome: str, records: Collection[Calls]) -> None:
+    if (name := route.name) is None:
+        return
+    if (whole := _left.whole) is not None:
+        if outcome in whole.outcomes:
+            return
+        whole.outcomes.add(outcome)
+        name = whole.name or name
+    for record in tuple(records):
+        record._counts[name if isinstance(name, str) else name(*args), outcome] += 1
 
 
 def _leave(
@@ -211,16 +256,17 @@ def _leave(
         args = route.widen(*args)
     elif not descend:
         if reason is not None:
-            _count(route, reason, open_records())
+            _count(route, args, reason, open_records())
         _left.counted = True
         try:
             return original(keys, *args)
         finally:
             _left.counted = False
-    enclosing, _left.route = _left.route, route
+    enclosing = _left.whole
+    whole = _left.whole = enclosing or _Whole(_name(route, args), set())
     try:
         return original(keys, *args)
     finally:
-        if _left.route is not None and reason is not None:
-            _count(route, reason, open_records())
-        _left.route = enclosing if _left.route is not None else None
+        if reason is not None and not whole.outcomes:
+            _count(route, args, reason, open_records())
+        _left.whole = enclosing

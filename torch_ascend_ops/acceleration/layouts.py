@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import torch
 
 from ..core.views import Sizes, memory_order, strides_in_order
+from ..ops.fft.axes import Kind
 
 Order = tuple[int, ...]  # dimensions, outermost in memory first
 
@@ -67,10 +68,18 @@ def elementwise_strides(shape: Sizes, *operands: tuple[Sizes, Sizes, bool]) -> S
     return strides_in_order(shape, _shared_order(shape, broadcast))
 
 
-def transform_order(strides: Sizes, dim: int, on_cpu: bool) -> Order:
+def transform_order(shape: Sizes, strides: Sizes, dims: Sequence[int], kind: Kind, on_cpu: bool) -> Order:
     """MKL writes one signal after another, in the order in which the input holds them."""
-    dims = list(range(len(strides)))
     if not (on_cpu and _HAS_MKL):
-        return tuple(dims)
-    dims[dim] = dims[-1]
-    return (*sorted(dims[:-1], key=lambda other: -strides[other]), dim)
+        return tuple(range(len(shape)))
+    if kind == Kind.FROM_HALF and len(dims) > 1:
+        between = transform_order(shape, strides, dims[:-1], Kind.BACKWARD, on_cpu)
+        strides, dims = strides_in_order(shape, between), dims[-1:]
+    # As std::partition leaves them, which decides between equal strides.
+    count = len(shape) - len(dims)
+    from_the_end = [dim for dim in range(count, len(shape)) if dim not in dims]
+    batch = [from_the_end.pop() if dim in dims else dim for dim in range(count)]
+    sorted_dims, last = (dims[:-1], dims[-1:]) if kind.is_half else (dims, ())
+    return tuple(
+        dim for part in (batch, sorted_dims, last) for dim in sorted(part, key=lambda d: -strides[d])
+    )

@@ -15,7 +15,8 @@ REFUSALS = (TypeError, ValueError, IndexError, ZeroDivisionError)
 @dataclass(frozen=True, slots=True)
 class Route:
     operator: Overload
-    name: str | None  # in the report; None for a step of another function
+    # In the report, or a function of the arguments that gives it. None for a step of another function.
+    name: str | Callable[..., str] | None
     # Has the operator's arguments and defaults. What it gives takes them too, and gives PyTorch's result.
     prepare: Callable[..., Prepared]
 

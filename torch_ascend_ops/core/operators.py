@@ -63,6 +63,8 @@ class Operator:
 OPERATORS: dict[str, Operator] = {}
 # By name: the quickest way into the dispatcher, for the public functions in eager mode.
 ENTRIES: dict[str, Callable[..., Any]] = {}
+# Called whenever a call with a complex result on an NPU is prepared.
+npu_complex_watchers: list[Callable[[], None]] = []
 
 
 def register(operator: Operator) -> Operator:
@@ -93,6 +95,9 @@ def prepare(name: str, kernels: Kernels | Callable[..., torch.Tensor], call: Cal
         return in_python(kernels)
     placed = call.operands[call.placed]
     for output in call.outputs:
+        if output.dtype.is_complex and not placed.is_cpu:
+            for watcher in npu_complex_watchers:
+                watcher()
         if math.prod(output.shape) > _LARGE_OUTPUT:
             output.new_like(placed)  # if there is no room, say so before making a plan that grows with it
     return backend_of(placed).prepare(name, kernels, call)

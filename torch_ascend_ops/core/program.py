@@ -1,6 +1,7 @@
 """What one call does on a back end with kernels of ours: copies, then launches, then copies."""
 
-from collections.abc import Callable, Hashable, Sequence
+import contextlib
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -56,7 +57,7 @@ class Program:
         self.launches: list[Launch] = []
         self.after: list[Copy] = []
         self.workspace_floats = 0
-        self._workspace = 0
+        self._workspace = self._workspace_top = 0
         self.outputs = [
             self.temporary(tuple(shape), dtype, strides) for shape, dtype, strides in call.outputs
         ]
@@ -79,10 +80,18 @@ class Program:
         """Flat scratch memory for kernels. All of a call's is one allocation."""
         if not self.workspace_floats:
             self._workspace = self.temporary((floats,), torch.float32).buffer
-        start = -(-self.workspace_floats // _WORKSPACE_ALIGNMENT) * _WORKSPACE_ALIGNMENT
-        self.workspace_floats = start + floats
-        self.buffers[self._workspace] = Allocation((start + floats,), (1,), torch.float32)
+        start = -(-self._workspace_top // _WORKSPACE_ALIGNMENT) * _WORKSPACE_ALIGNMENT
+        self._workspace_top = start + floats
+        self.workspace_floats = max(self.workspace_floats, self._workspace_top)
+        self.buffers[self._workspace] = Allocation((self.workspace_floats,), (1,), torch.float32)
         return View(self._workspace, 4 * start, torch.float32, (floats,), (1,))
+
+    @contextlib.contextmanager
+    def reusing_workspace(self) -> Iterator[None]:
+        """What is taken inside the block is free again after it."""
+        top = self._workspace_top
+        yield
+        self._workspace_top = top
 
     def constant(self, constant: Constant, dtype: torch.dtype = torch.uint8) -> View:
         """A view of its first element, through which a kernel may read all of it."""

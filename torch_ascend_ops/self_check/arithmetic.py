@@ -8,7 +8,7 @@ import torch
 
 from ..ascend.soc import SOCS
 from ..ops.band.schemas import ssbmv
-from ..ops.fft.schemas import rfft
+from ..ops.fft.functions import rfft
 from ..ops.qr.schemas import tsqr
 from ..simulator.device import USUAL_NUMERICS, use_numerics
 from ..simulator.runtime import Numerics

@@ -11,7 +11,7 @@ import torch
 from ..core.operators import Samples
 from ..ops.band.schemas import ssbmv
 from ..ops.elementwise.schemas import complex, floor_mod
-from ..ops.fft.schemas import rfft
+from ..ops.fft.functions import rfft
 from ..ops.qr.schemas import tsqr
 from .targets import REFERENCE, Target, on_cpu, samples, seeded_noise
 

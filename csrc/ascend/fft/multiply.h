@@ -8,7 +8,7 @@
 namespace ascend_ops::rfft {
 
 // A tile in UB is a plane of real parts, then one of imaginary parts. Interleaved rows are the transform's
-// bins; `offsets` gathers them into planes, or out of planes.
+// ends; `offsets` gathers them into planes, or out of planes.
 class TableMultiplier {
 public:
     __aicore__ inline TableMultiplier(AscendC::TPipe& pipe, GM_ADDR source, GM_ADDR table, GM_ADDR window,
@@ -163,7 +163,7 @@ private:
     }
 
     __aicore__ inline void MakeBinsReal(const Floats& planes, const Tile& tile, bool halve) {
-        MakeColumnReal(planes, tile, 0, halve);
+        if (tiling_.last_real_bin >= 0) MakeColumnReal(planes, tile, 0, halve);
         if (tiling_.last_real_bin > 0) MakeColumnReal(planes, tile, tiling_.last_real_bin, halve);
     }
 

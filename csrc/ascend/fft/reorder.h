@@ -137,7 +137,7 @@ private:
     }
 
     __aicore__ inline void MakeBinsReal(const Floats& bins, const Tile& tile) {
-        MakeRealIfHeld(bins, tile, 0);
+        if (tiling_.last_real_bin >= 0) MakeRealIfHeld(bins, tile, 0);
         if (tiling_.last_real_bin > 0) MakeRealIfHeld(bins, tile, tiling_.last_real_bin);
     }
 

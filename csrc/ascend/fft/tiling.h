@@ -1,4 +1,4 @@
-// Strides count floats. tiling/rfft_steps.py describes the steps and tiling/rfft_methods.py their order.
+// Strides count floats. In ops/fft/tiling, steps.py describes the steps and methods.py their order.
 #pragma once
 
 #include <cstdint>
@@ -53,7 +53,7 @@ struct MultiplyTiling {
     uint32_t tile_columns;
     uint32_t conjugates;  // the table
     uint32_t windowed;
-    uint32_t last_real_bin;  // n / 2 for an even n, else 0
+    int32_t last_real_bin;  // n / 2 for an even n, else 0; negative if no bin is real
 };
 
 // Between the last stage's rows, [k1][k2][direct or mirrored][q], and bins in their natural order.
@@ -67,15 +67,30 @@ struct ReorderTiling {
     int64_t stage_k2;
     uint32_t first_radix;
     uint32_t middle_radix;
-    uint32_t last_half;      // values of q: half the last radix, rounded up
-    uint32_t bins;           // that a signal has in memory
-    uint32_t last_real_bin;  // n / 2 for an even n, else 0
-    uint32_t chunk;          // values of q in one tile
-    uint32_t pack;           // signals in one tile
-    uint32_t stage_pitch;    // of a row in UB
-    uint32_t stage_floats;   // of one signal's part of a tile
+    uint32_t last_half;     // values of q: the last radix, or for a half spectrum half of it
+    uint32_t bins;          // that a signal has in memory
+    int32_t last_real_bin;  // n / 2 for an even n, else 0; negative if no bin is real
+    uint32_t chunk;         // values of q in one tile
+    uint32_t pack;          // signals in one tile
+    uint32_t stage_pitch;   // of a row in UB
+    uint32_t stage_floats;  // of one signal's part of a tile
     uint32_t bins_pitch;
     uint32_t bins_floats;
+};
+
+// The target is contiguous. Sizes count numbers, of `parts` floats each.
+struct TransposeTiling {
+    int64_t matrices;
+    int64_t rows;
+    int64_t columns;
+    int64_t matrix_stride;
+    int64_t row_stride;
+    uint32_t parts;
+    uint32_t tile_rows;
+    uint32_t tile_columns;
+    uint32_t pack;         // matrices in one tile
+    uint32_t pitch;        // of a source row in UB
+    uint32_t tile_floats;  // of one matrix's part of a tile
 };
 
 }  // namespace ascend_ops

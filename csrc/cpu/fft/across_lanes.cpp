@@ -13,7 +13,7 @@ void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 1
                const Rows<T, 2>& bins, Stream next_input, ComplexVec<T>* work) {
     const int64_t n = job.n;
 
-    const auto x = rfft.samples(work);
+    const auto x = rfft.inputs(work);
     if (const T* const window = job.window) {
         samples.read(job.available, Stream(bins.starts[0]),
                      [=](int64_t j, Vec<T> sample) { x[j] = sample * window[j]; });
@@ -31,7 +31,7 @@ void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 2
                const Rows<T, 1>& samples, Stream next_input, ComplexVec<T>* work) {
     const int64_t n = job.n;
 
-    const auto folded = rfft.samples(work);
+    const auto folded = rfft.inputs(work);
     bins.read(job.available, Stream(samples.starts[0]), [=](int64_t k, ComplexVec<T> bin) {
         if (__builtin_expect(k == 0 || 2 * k == n, false)) {
             folded[k] = bin.re;
@@ -48,8 +48,21 @@ void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 2
     });
 }
 
-template <int InputParts, int OutputParts, class T>
-void run_groups(const Job<T>& job, const LaneRfft<T>& rfft, int64_t begin, int64_t end, ComplexVec<T>* work) {
+template <class T>
+void transform(const Job<T>& job, const LaneFft<T>& fft, const Rows<const T, 2>& input,
+               const Rows<T, 2>& output, Stream next_input, ComplexVec<T>* work) {
+    const Vec<T> sign = broadcast(job.sign()), scale = broadcast(job.scale), signed_scale = scale * sign;
+    const auto x = fft.inputs(work);
+    input.read(job.available, Stream(output.starts[0]),
+               [=](int64_t j, ComplexVec<T> z) { x[j] = {z.re, z.im * sign}; });
+    for (int64_t j = job.available; j < job.n; ++j) x[j] = zeros<T>();
+    fft.run(work);
+    output.write(job.n, next_input,
+                 [=](int64_t k) { return ComplexVec<T>{work[k].re * scale, work[k].im * signed_scale}; });
+}
+
+template <int InputParts, int OutputParts, class T, class Fft>
+void run_groups(const Job<T>& job, const Fft& fft, int64_t begin, int64_t end, ComplexVec<T>* work) {
     constexpr int L = kLanes<T>;
     const int64_t count = job.signals.count();
     Rows<const T, InputParts> input{{}, job.input_stride};
@@ -74,25 +87,52 @@ void run_groups(const Job<T>& job, const LaneRfft<T>& rfft, int64_t begin, int64
                 if (group * L + lane + 1 < count) signal.next();
             }
         }
-        transform(job, rfft, input, output, Stream(input.starts[L - 1], step[kInput]), work);
+        transform(job, fft, input, output, Stream(input.starts[L - 1], step[kInput]), work);
     }
+}
+
+template <int InputParts, int OutputParts, class T, class Fft>
+void run_all(const Job<T>& job, const Fft& fft) {
+    const int64_t groups = ceil_div(job.signals.count(), kLanes<T>);
+    const int64_t grain = ceil_div(kSamplesPerThread, job.n * kLanes<T>);
+    parallel_claims(groups, grain, job.threads, [&](Claims claims) {
+        const Buffer<ComplexVec<T>> work(fft.work_length());
+        while (const auto claim = claims.next()) {
+            run_groups<InputParts, OutputParts>(job, fft, claim.begin, claim.end, work.data());
+        }
+    });
 }
 
 }  // namespace
 
-template <class T>
+template <class T, bool IsComplex>
 void run_across_lanes(const Job<T>& job) {
-    const auto rfft = cached_plan<LaneRfft<T>>(job.n);
-    const int64_t groups = ceil_div(job.signals.count(), kLanes<T>);
-    const int64_t grain = ceil_div(kSamplesPerThread, job.n * kLanes<T>);
-    const auto run = job.inverse ? run_groups<2, 1, T> : run_groups<1, 2, T>;
-    parallel_claims(groups, grain, job.threads, [&](Claims claims) {
-        const Buffer<ComplexVec<T>> work(rfft->work_length());
-        while (const auto claim = claims.next()) run(job, *rfft, claim.begin, claim.end, work.data());
-    });
+    const auto fft = cached_plan<LaneTransform<T, IsComplex>>(job.n);
+    const auto run = [&](const Job<T>& part) {
+        if constexpr (IsComplex) {
+            run_all<2, 2>(part, *fft);
+        } else {
+            job.kind == Kind::FromHalf ? run_all<2, 1>(part, *fft) : run_all<1, 2>(part, *fft);
+        }
+    };
+    // Neighbouring columns move as whole vectors, but not in a group that spans two matrices.
+    const Batch<2>& signals = job.signals;
+    const bool are_columns = signals.rank > 1 && (signals.strides[0][kInput] == input_parts(job.kind) ||
+                                                  signals.strides[0][kOutput] == output_parts(job.kind));
+    const int64_t rest = are_columns ? signals.sizes[0] % kLanes<T> : 0;
+    if (rest == 0 || rest == signals.sizes[0]) return run(job);
+    Job<T> part = job;
+    const int64_t whole = part.signals.sizes[0] -= rest;
+    run(part);
+    part.signals.sizes[0] = rest;
+    part.input += whole * signals.strides[0][kInput];
+    part.output += whole * signals.strides[0][kOutput];
+    run(part);
 }
 
-template void run_across_lanes(const Job<float>&);
-template void run_across_lanes(const Job<double>&);
+template void run_across_lanes<float, false>(const Job<float>&);
+template void run_across_lanes<float, true>(const Job<float>&);
+template void run_across_lanes<double, false>(const Job<double>&);
+template void run_across_lanes<double, true>(const Job<double>&);
 
 }  // namespace ascend_ops::fft

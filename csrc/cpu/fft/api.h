@@ -1,13 +1,11 @@
-// The real FFT and its inverse, in float32 or float64.
-// The output is contiguous and has the input's sizes, except along `axis`, which counts from the last.
+// Fourier transforms along one axis or several, in float32 or float64.
 #pragma once
 
 #include "../abi.h"
 
-// Tensors samples, window and bins, integers n and axis, and a real scale.
-// The samples are trimmed or padded to n, and multiplied by the contiguous window unless it is absent.
-CPU_ENTRY(cpu_rfft);
-
-// The same, with bins, an absent window and samples.
-// The bins are trimmed or padded to n / 2 + 1; the imaginary parts of the real ones are ignored.
-CPU_ENTRY(cpu_irfft);
+// Tensors input, window and output; integers is_real, of the input, and a count of steps; for each step the
+// integers kind, axis and n; then for each a real scale. Steps run in order, and axes count from the last.
+// The output is contiguous. The input is no longer than a step reads, and is padded with zeros.
+// Only a lone step to a half spectrum may have a window, which is contiguous.
+// A step from one ignores the imaginary parts of its real bins.
+CPU_ENTRY(cpu_fft);

@@ -2,20 +2,20 @@
 // transposed matrix, so its first step follows the last step of the forward one without leaving the cache.
 #include <algorithm>
 
-#include "one_signal.h"
+#include "ends.h"
 #include "split.h"
 
 namespace ascend_ops::fft {
 namespace {
 
 // `width` is a whole number of groups.
-template <class T>
-class ChirpSplit final : public SplitRfft<T> {
+template <class T, bool IsComplex>
+class ChirpSplit final : public SplitFft<T, IsComplex> {
     static constexpr int L = kLanes<T>;
 
 public:
     ChirpSplit(int64_t n, int64_t height, int64_t width)
-        : n_(n),
+        : bins_(IsComplex ? n : n / 2 + 1),
           signal_rows_(ceil_div(n, width)),
           rows_(height, width, height),
           columns_(width, height, width),
@@ -31,7 +31,7 @@ public:
                 set_lane(table[i / L], i % L, z);
             };
             set(chirp_.data(), j, c);
-            if (j <= n / 2) set(taps.data(), j, conj(c) * scale);
+            if (j < bins_) set(taps.data(), j, conj(c) * scale);
             if (j > 0) set(taps.data(), length - j, conj(c) * scale);
         });
         const TileMatrix<T> matrix = make_matrix(1);
@@ -58,8 +58,7 @@ public:
         const int threads = matrix.threads();
         const int64_t height = columns_.width();
         for_each_panel<T>(columns_.groups(), height, threads, [&](Panel<T> panel) {
-            job.inverse ? read_columns<true>({job, position}, panel)
-                        : read_columns<false>({job, position}, panel);
+            with_ends<IsComplex>(job, position, [&](auto source, auto) { read_columns(source, panel); });
             for (int i = 0; i < panel.groups; ++i) {
                 transform_column(signal_rows_, panel.work(i), matrix.column_group(panel.first + i));
             }
@@ -71,15 +70,14 @@ public:
             for (int i = 0; i < panel.groups; ++i) {
                 columns_.run(panel.first + i, matrix.column_group(panel.first + i), panel.work(i));
             }
-            job.inverse ? write_columns<true>({job, position}, panel)
-                        : write_columns<false>({job, position}, panel);
+            with_ends<IsComplex>(job, position, [&](auto, auto sink) { write_columns(sink, panel); });
         });
-        if (!job.inverse) Sink<T, false>(job, position).finish();
+        with_ends<IsComplex>(job, position, [](auto, auto sink) { sink.finish(); });
     }
 
 private:
-    template <bool Inverse>
-    __attribute__((noinline)) void read_columns(const Source<T, Inverse> source, const Panel<T> panel) const {
+    template <class From>
+    __attribute__((noinline)) void read_columns(const From source, const Panel<T> panel) const {
         const int64_t rows = signal_rows_, width = rows_.width();
         const Inputs<ComplexVec<T>> first_group = columns_.fft().inputs(panel.buffer);
         const ComplexVec<T>* const chirp = chirp_.data();
@@ -88,7 +86,7 @@ private:
             Stream(chirp, (j + kRowsAhead * width) / L).fetch<kPanelGroups * sizeof *chirp>();
             ComplexVec<T>* const slot = &first_group[row];
             for (int i = 0; i < panel.groups; ++i) {
-                const Vec<T> values = source.read(j + i * L);
+                const auto values = source.read(j + i * L);
                 slot[i * panel.stride] = chirp[uint64_t(j) / L + i] * values;
             }
         }
@@ -117,9 +115,9 @@ private:
         });
     }
 
-    template <bool Inverse>
-    __attribute__((noinline)) void write_columns(const Sink<T, Inverse> sink, const Panel<T> panel) const {
-        const int64_t width = rows_.width(), bins = n_ / 2 + 1;
+    template <class To>
+    __attribute__((noinline)) void write_columns(const To sink, const Panel<T> panel) const {
+        const int64_t width = rows_.width(), bins = bins_;
         const ComplexVec<T>* const chirp = chirp_.data();
         for (int64_t row = 0; row * width < bins; ++row) {
             int64_t k = row * width + panel.first * L;
@@ -130,7 +128,7 @@ private:
         }
     }
 
-    int64_t n_, signal_rows_;
+    int64_t bins_, signal_rows_;
     RowFft<T> rows_, columns_;
     Buffer<ComplexVec<T>> chirp_;
     Buffer<ComplexVec<T>> filter_;  // [row group][column], transformed
@@ -138,12 +136,14 @@ private:
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<const SplitRfft<T>> make_chirp_split(int64_t n, int64_t height, int64_t width) {
-    return std::make_unique<ChirpSplit<T>>(n, height, width);
+template <class T, bool IsComplex>
+std::unique_ptr<const SplitFft<T, IsComplex>> make_chirp_split(int64_t n, int64_t height, int64_t width) {
+    return std::make_unique<ChirpSplit<T, IsComplex>>(n, height, width);
 }
 
-template std::unique_ptr<const SplitRfft<float>> make_chirp_split(int64_t, int64_t, int64_t);
-template std::unique_ptr<const SplitRfft<double>> make_chirp_split(int64_t, int64_t, int64_t);
+template std::unique_ptr<const SplitFft<float, false>> make_chirp_split(int64_t, int64_t, int64_t);
+template std::unique_ptr<const SplitFft<float, true>> make_chirp_split(int64_t, int64_t, int64_t);
+template std::unique_ptr<const SplitFft<double, false>> make_chirp_split(int64_t, int64_t, int64_t);
+template std::unique_ptr<const SplitFft<double, true>> make_chirp_split(int64_t, int64_t, int64_t);
 
 }  // namespace ascend_ops::fft

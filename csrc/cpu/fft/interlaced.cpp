@@ -3,9 +3,9 @@
 // vector wide: memory is read in order, without a transposition, and the work is no larger than the signal.
 #include "../buffer.h"
 #include "../claims.h"
+#include "ends.h"
 #include "job.h"
 #include "lane_rfft.h"
-#include "one_signal.h"
 #include "roots.h"
 #include "small_dft.h"
 #include "stream.h"
@@ -13,17 +13,17 @@
 namespace ascend_ops::fft {
 namespace {
 
-template <class T>
-class InterlacedRfft final : public Plan {
+template <class T, bool IsComplex>
+class Interlaced final : public Plan {
     static constexpr int L = kLanes<T>;
 
 public:
-    static std::unique_ptr<const InterlacedRfft> make(int64_t n) {
-        return std::make_unique<InterlacedRfft>(n);
-    }
+    static std::unique_ptr<const Interlaced> make(int64_t n) { return std::make_unique<Interlaced>(n); }
 
-    explicit InterlacedRfft(int64_t n)
-        : height_(n / L), columns_(LaneRfft<T>::make(height_)), twiddles_(ceil_div(rows(), L) * (L - 1)) {
+    explicit Interlaced(int64_t n)
+        : height_(n / L),
+          columns_(LaneTransform<T, IsComplex>::make(height_)),
+          twiddles_(ceil_div(rows(), L) * (L - 1)) {
         const Roots roots(n);
         for (int64_t group = 0; group * L < rows(); ++group) {
             for (int column = 1; column < L; ++column) {
@@ -45,16 +45,14 @@ public:
     int64_t work_length() const { return columns_->work_length(); }
     int64_t bytes() const override { return sizeof *this + columns_->bytes() + table_bytes(twiddles_); }
 
-    template <bool Inverse>
-    __attribute__((noinline)) void run(const Job<T>& job, const BatchCursor<2>& position,
-                                       const BatchCursor<2>& next, ComplexVec<T>* work) const {
-        const auto samples = columns_->samples(work);
-        Source<T, Inverse>(job, position).read_all([=](int64_t row, Vec<T> x) { samples[row] = x; });
+    template <class From, class To>
+    __attribute__((noinline)) void run(const From source, const To sink, Stream next_input,
+                                       Stream next_output, ComplexVec<T>* work) const {
+        const auto samples = columns_->inputs(work);
+        source.read_all([=](int64_t row, auto x) { samples[row] = x; });
         columns_->run(work);
-        const Sink<T, Inverse> sink(job, position);
         const int64_t height = height_, last_row = rows() - L;
         const ComplexVec<T>* twiddles = twiddles_.data();
-        Stream next_input(job.input + next.offset(kInput)), next_output(job.output + next.offset(kOutput));
         for (int64_t first = 0; first < last_row + L; first += L, twiddles += L - 1) {
             const int64_t row = std::min(first, last_row);
             Vec<T> re[L], im[L];
@@ -79,9 +77,9 @@ public:
                 sink.template write_whole<true>((i + L / 2) * height + row, bins[i + L / 2]);
             }
         }
-        if (height % 2 == 0) {
-            const Vec<T> bins = middle_bins(reinterpret_cast<const T*>(&work[height / 2].re));
-            sink.write_spaced(height / 2, height, bins);
+        if constexpr (!IsComplex) {
+            const T* const middle = reinterpret_cast<const T*>(&work[height / 2].re);
+            if (height % 2 == 0) sink.write_spaced(height / 2, height, middle_bins(middle));
         }
         sink.finish();
     }
@@ -96,36 +94,40 @@ private:
         return sums[0] + sums[1];
     }
 
-    // The columns are real, so the rows above the middle suffice. The last group overlaps the one before it.
-    int64_t rows() const { return (height_ + 1) / 2; }
+    // For real columns the rows above the middle suffice. The last group overlaps the one before it.
+    int64_t rows() const { return IsComplex ? height_ : (height_ + 1) / 2; }
     int64_t first_row(int64_t group) const { return std::min(group * L, rows() - L); }
 
     int64_t height_;
-    std::unique_ptr<const LaneRfft<T>> columns_;
+    std::unique_ptr<const LaneTransform<T, IsComplex>> columns_;
     std::vector<ComplexVec<T>> twiddles_;  // [row group][column - 1]
     Vec<T> middle_roots_[L];               // [column], a bin in each pair of lanes
 };
 
 }  // namespace
 
-template <class T>
+template <class T, bool IsComplex>
 void run_interlaced(const Job<T>& job) {
-    const auto rfft = cached_plan<InterlacedRfft<T>>(job.n);
+    const auto fft = cached_plan<Interlaced<T, IsComplex>>(job.n);
     const int64_t grain = ceil_div(kSamplesPerThread, job.n);
     parallel_claims(job.signals.count(), grain, job.threads, [&](Claims claims) {
-        const Buffer<ComplexVec<T>> work(rfft->work_length());
+        const Buffer<ComplexVec<T>> work(fft->work_length());
         while (const auto signals = claims.next()) {
             BatchCursor<2> position(job.signals, signals.begin), next = position;
             for (int64_t i = signals.begin; i < signals.end; ++i, position.next()) {
                 next.next();
-                job.inverse ? rfft->template run<true>(job, position, next, work.data())
-                            : rfft->template run<false>(job, position, next, work.data());
+                with_ends<IsComplex>(job, position, [&](auto source, auto sink) {
+                    fft->run(source, sink, Stream(job.input, next.offset(kInput)),
+                             Stream(job.output, next.offset(kOutput)), work.data());
+                });
             }
         }
     });
 }
 
-template void run_interlaced(const Job<float>&);
-template void run_interlaced(const Job<double>&);
+template void run_interlaced<float, false>(const Job<float>&);
+template void run_interlaced<float, true>(const Job<float>&);
+template void run_interlaced<double, false>(const Job<double>&);
+template void run_interlaced<double, true>(const Job<double>&);
 
 }  // namespace ascend_ops::fft

@@ -1,6 +1,7 @@
-// One call's work, and the two drivers that can do it.
+// A transform along one axis, and the drivers that can do it. Its output may be its input.
 //
-// The inverse has no kernels of its own. Fold a spectrum into the real signal h[k] = Re X[k] - Im X[k], whose
+// The inverses have no kernels of their own. The complex one is the forward one between two conjugations.
+// For the real one, fold a spectrum into the real signal h[k] = Re X[k] - Im X[k], whose
 // even part is the cosines' and whose odd part the sines'. With H = rfft(h), the samples are x[j] = Re H[j] -
 // Im H[j] and x[n - j] = Re H[j] + Im H[j]. The drivers fold as they read and unfold as they write.
 #pragma once
@@ -13,10 +14,15 @@ namespace ascend_ops::fft {
 
 enum Operand { kInput, kOutput };
 
+enum class Kind { Forward, Backward, ToHalf, FromHalf };
+
+constexpr int input_parts(Kind kind) { return kind == Kind::ToHalf ? 1 : 2; }
+constexpr int output_parts(Kind kind) { return kind == Kind::FromHalf ? 1 : 2; }
+
 // Strides and offsets count values of T, also where an element is complex.
 template <class T>
 struct Job {
-    bool inverse;
+    Kind kind;
     int64_t n;
     int64_t available;  // input elements of each signal that are used; the rest are zero
     const T* input;
@@ -26,21 +32,29 @@ struct Job {
     const T* window;
     T scale;
     int threads;
+
+    // Of imaginary parts, on the way in and out of a complex transform.
+    T sign() const { return kind == Kind::Backward ? -1 : 1; }
 };
 
 // A thread is worth waking for this many samples.
 constexpr int64_t kSamplesPerThread = 1 << 14;
 
-// A signal in every lane.
+// By the cheapest of the following.
 template <class T>
+void run_job(const Job<T>& job);
+
+// A signal in every lane.
+template <class T, bool IsComplex>
 void run_across_lanes(const Job<T>& job);
 
-// One signal at a time, dealt out to the lanes. n is a multiple of their number L, and at least 2 L L.
-template <class T>
+// One signal at a time, dealt out to the lanes. n is a multiple of their number L, and at least L L, or twice
+// that if real.
+template <class T, bool IsComplex>
 void run_interlaced(const Job<T>& job);
 
 // One signal at a time, as a matrix whose columns, and then rows, fill the lanes.
-template <class T>
+template <class T, bool IsComplex>
 void run_split(const Job<T>& job);
 
 }  // namespace ascend_ops::fft

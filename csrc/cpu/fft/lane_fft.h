@@ -7,6 +7,7 @@
 #include "../buffer.h"
 #include "lengths.h"
 #include "pass.h"
+#include "plan_cache.h"
 #include "roots.h"
 #include "slots.h"
 
@@ -15,8 +16,10 @@ namespace ascend_ops::fft {
 // Works in place. Whoever supplies the input puts it in digit-reversed order, which costs nothing extra
 // because an element is a whole cache line or close to it. The output is in natural order.
 template <class T>
-class LaneFft {
+class LaneFft final : public Plan {
 public:
+    static std::unique_ptr<const LaneFft> make(int64_t n) { return std::make_unique<LaneFft>(n); }
+
     explicit LaneFft(int64_t length) : slots_(length) {
         int64_t span = 1;
         for (const int radix : radices(length)) {
@@ -28,6 +31,7 @@ public:
     }
 
     int64_t length() const { return slots_.count(); }
+    int64_t work_length() const { return length(); }
 
     const Slots<ComplexVec<T>>& slots() const { return slots_; }
     Inputs<ComplexVec<T>> inputs(ComplexVec<T>* data) const { return slots_.in(data); }
@@ -45,7 +49,7 @@ public:
         return spectrum;
     }
 
-    int64_t bytes() const {
+    int64_t bytes() const override {
         int64_t total = slots_.bytes();
         for (const Pass<T>& pass : passes_) total += pass.bytes();
         return total;

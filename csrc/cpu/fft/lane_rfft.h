@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "complex.h"
+#include "lane_fft.h"
 #include "plan_cache.h"
 #include "slots.h"
 
@@ -19,7 +20,7 @@ public:
     // How many elements `work` needs.
     int64_t work_length() const { return work_length_; }
 
-    Inputs<Vec<T>> samples(ComplexVec<T>* work) const { return slots_.in(work); }
+    Inputs<Vec<T>> inputs(ComplexVec<T>* work) const { return slots_.in(work); }
 
     // Leaves bins 0 to n / 2 at the start of `work`. The real ones have an imaginary part of exactly zero.
     virtual void run(ComplexVec<T>* work) const = 0;
@@ -30,5 +31,8 @@ protected:
     int64_t n_, work_length_ = 0;
     Slots<Vec<T>> slots_;
 };
+
+template <class T, bool IsComplex>
+using LaneTransform = std::conditional_t<IsComplex, LaneFft<T>, LaneRfft<T>>;
 
 }  // namespace ascend_ops::fft

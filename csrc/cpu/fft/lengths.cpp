@@ -65,16 +65,15 @@ double step_cost(int64_t count, int lanes, double cost, int64_t length) {
     return ceil_div(count, lanes) * (200 + cost + 6 * kMoveCost * length);
 }
 
-Split direct_split(int64_t height, int64_t width, int lanes) {
-    const double columns = step_cost(width, lanes, real_cost(height), height / 2);
-    const double rows = step_cost(height / 2 + 1, lanes, complex_cost(width), width);
+Split direct_split(int64_t height, int64_t width, int lanes, bool is_complex) {
+    const double columns = is_complex ? step_cost(width, lanes, complex_cost(height), height)
+                                      : step_cost(width, lanes, real_cost(height), height / 2);
+    const double rows = step_cost(is_complex ? height : height / 2 + 1, lanes, complex_cost(width), width);
     return {height, width, false, columns + rows};
 }
 
 Split chirp_split(int64_t height, int64_t width, int lanes) {
-    const double columns = step_cost(width, lanes, complex_cost(height), height);
-    const double rows = step_cost(height, lanes, complex_cost(width), width);
-    return {height, width, true, 2 * (columns + rows)};
+    return {height, width, true, 2 * direct_split(height, width, lanes, true).cost};
 }
 
 }  // namespace
@@ -136,16 +135,16 @@ int64_t rader_length(int64_t n) {
     return convolution_cost(length) < direct_cost(n) ? length : 0;
 }
 
-Split cheapest_split(int64_t n, int lanes) {
+Split cheapest_split(int64_t n, int lanes, bool is_complex) {
     Split best{0, 0, false, INFINITY};
     const auto consider = [&](const Split& split) { best = split.cost < best.cost ? split : best; };
     for (int64_t side = 1; side * side <= n; ++side) {
         if (n % side != 0 || n / side > kMaxLaneLength) continue;
-        consider(direct_split(side, n / side, lanes));
-        consider(direct_split(n / side, side, lanes));
+        consider(direct_split(side, n / side, lanes, is_complex));
+        consider(direct_split(n / side, side, lanes, is_complex));
     }
-    // With n samples in and only n / 2 + 1 bins out, a convolution this long does not wrap around.
-    const int64_t padded = n + n / 2;
+    // A convolution as long as the samples and the bins together, less one, does not wrap around.
+    const int64_t padded = is_complex ? 2 * n - 1 : n + n / 2;
     const double widest = std::min<double>(2 * std::sqrt(padded) + lanes, kMaxLaneLength);
     for (int64_t width = lanes; width <= widest; width *= 2) {
         const int64_t height = ceil_div(padded, width);
@@ -154,14 +153,17 @@ Split cheapest_split(int64_t n, int lanes) {
     return best;
 }
 
-double across_lanes_cost(int64_t n) {
+double across_lanes_cost(int64_t n, bool is_complex) {
     if (n > kMaxLaneLength) return INFINITY;
+    if (is_complex) return 50 + complex_cost(n) + (10 + 4 * miss_cost(n)) * n;
     return 50 + real_cost(n) + (6 + 2 * miss_cost(n / 2)) * n;
 }
 
-double interlaced_cost(int64_t n, int lanes) {
-    if (n % lanes != 0 || n < 2 * lanes * lanes || n > kMaxInterlacedLength) return INFINITY;
+double interlaced_cost(int64_t n, int lanes, bool is_complex) {
+    if (n % lanes != 0 || n < (is_complex ? 1 : 2) * lanes * lanes || n > kMaxInterlacedLength)
+        return INFINITY;
     const int64_t height = n / lanes;
+    if (is_complex) return 60 + complex_cost(height) + 15 * round_up(height, lanes);
     return 60 + real_cost(height) + 15 * round_up((height + 1) / 2, lanes) + 2 * lanes;
 }
 

@@ -29,12 +29,12 @@ struct Split {
     double cost;
 };
 
-Split cheapest_split(int64_t n, int lanes);
+Split cheapest_split(int64_t n, int lanes, bool is_complex);
 
 // For a vector of signals.
-double across_lanes_cost(int64_t n);
+double across_lanes_cost(int64_t n, bool is_complex);
 
 // For one signal.
-double interlaced_cost(int64_t n, int lanes);
+double interlaced_cost(int64_t n, int lanes, bool is_complex);
 
 }  // namespace ascend_ops::fft

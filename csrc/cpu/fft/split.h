@@ -10,10 +10,10 @@
 
 namespace ascend_ops::fft {
 
-template <class T>
-class SplitRfft : public Plan {
+template <class T, bool IsComplex>
+class SplitFft : public Plan {
 public:
-    static std::unique_ptr<const SplitRfft> make(int64_t n);
+    static std::unique_ptr<const SplitFft> make(int64_t n);
     virtual TileMatrix<T> make_matrix(int threads) const = 0;
 
     // Transforms the signal at `position`, on the matrix's threads.
@@ -21,8 +21,8 @@ public:
                      const TileMatrix<T>& matrix) const = 0;
 };
 
-template <class T>
-std::unique_ptr<const SplitRfft<T>> make_chirp_split(int64_t n, int64_t height, int64_t width);
+template <class T, bool IsComplex>
+std::unique_ptr<const SplitFft<T, IsComplex>> make_chirp_split(int64_t n, int64_t height, int64_t width);
 
 // Groups that are read or written together, so that a visit to a row of the signal uses whole cache lines.
 constexpr int kPanelGroups = 256 / kVectorBytes;

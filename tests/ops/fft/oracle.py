@@ -7,6 +7,7 @@ import torch
 from hypothesis import strategies as st
 
 NOISE_BOUND = 2e-6
+SEVERAL_BOUND = 3e-6
 SIGNAL_BOUND = 1e-5
 FLOAT64_BOUND = 1e-14
 
@@ -50,6 +51,11 @@ def irfft(x, n=None, dim=-1, norm=None):
     padded[..., : bins.shape[-1]] = bins[..., : n // 2 + 1]
     padded.imag[..., real_bins(n)] = 0
     return torch.from_numpy(np.moveaxis(np.fft.irfft(padded, n, -1, norm), -1, dim))
+
+
+def transform(name, x, *options):
+    wide = x.to(torch.float64 if name.startswith("rfft") else torch.complex128)
+    return torch.from_numpy(getattr(np.fft, name)(wide.numpy(force=True), *options))
 
 
 def windowed_rfft(frames, window):

@@ -1,5 +1,6 @@
 """Each of Ascend's methods, whether or not the planner would pick it at a size that runs quickly."""
 
+import dataclasses
 import math
 
 import pytest
@@ -9,6 +10,7 @@ import torch_ascend_ops
 from tests.conftest import CHIPS
 from tests.ops.fft import oracle as oracle
 from tests.ops.fft.oracle import NOISE_BOUND, SIGNAL_BOUND, assert_close, noise, windowed_rfft
+from torch_ascend_ops.ascend.soc import DEFAULT_SOC, SOCS
 from torch_ascend_ops.ops.fft import ascend
 from torch_ascend_ops.ops.fft.tiling.methods import Bluestein, CooleyTukey, WholeDft
 from torch_ascend_ops.ops.fft.tiling.plan import plan_passes
@@ -104,3 +106,39 @@ def test_large_batches_reach_a_fifth_of_the_memory_floor_in_the_model(n):
     for profile in (forward, inverse):
         assert (x.nbytes + bins.nbytes) / 1.6e12 >= 0.2 * profile.modelled_seconds
         assert profile.workspace_bytes <= 4 * x.nbytes
+
+
+@pytest.mark.parametrize(("n", "method"), [*METHODS[::3], (100, WholeDft())], ids=str)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.complex64], ids=str)
+def test_two_sided_method(ascend_backend, force, n, method, dtype):
+    if isinstance(method, CooleyTukey):
+        method = dataclasses.replace(method, parts=1 + dtype.is_complex)
+    elif isinstance(method, Bluestein):
+        method = dataclasses.replace(method, n1=2 * method.n1)
+    force(method)
+    x = noise(3, n + 1, dtype=dtype)
+    for name, given in [("fft", x[:, 1:]), ("ifft", x[:, : n // 3 + 1])]:
+        got = ascend_backend.run(getattr(torch_ascend_ops, name), given, n)
+        assert_close(got, oracle.transform(name, given, n), NOISE_BOUND)
+
+
+@pytest.mark.parametrize("name", ["fftn", "ifftn", "rfftn", "irfftn"])
+@pytest.mark.parametrize("dim", [(0,), (1,), (1, 2), (2, 1), (0, 2), (0, 1, 2)], ids=str)
+def test_no_axis_needs_a_copy_by_pytorch(name, dim):
+    x = noise(5, 521, 18, dtype=torch.float32 if name == "rfftn" else torch.complex64)
+    with torch_ascend_ops.simulate() as profile:
+        got = getattr(torch_ascend_ops, name)(x, dim=dim)
+    assert_close(got, oracle.transform(name, x, None, dim), oracle.SEVERAL_BOUND, dim)
+    assert {launch.unit for launch in profile.launches} == {"cube", "vector"}
+
+
+@pytest.mark.parametrize("name", ["fft2", "rfft2", "irfft2"])
+def test_small_planes_take_two_products_a_slab(replace_planner, name):
+    x = noise(2, 6, 24, 16, dtype=torch.float32 if name == "rfft2" else torch.complex64)
+    expected = oracle.transform(name, x)
+    room = expected.nbytes // (2 * 4)  # three planes
+    replace_planner(ascend, "_SLABS_IN_L2", SOCS[DEFAULT_SOC].l2_bytes // room)
+    with torch_ascend_ops.simulate() as profile:
+        assert_close(getattr(torch_ascend_ops, name)(x), expected, oracle.SEVERAL_BOUND, (-2, -1))
+    assert [launch.unit for launch in profile.launches] == ["cube"] * 8
+    assert profile.workspace_bytes <= 2 * room

@@ -10,6 +10,7 @@ from torch_ascend_ops.ascend.structs import pack
 from torch_ascend_ops.ops.fft.tiling.methods import Bluestein, CooleyTukey, Signals, Transform, WholeDft
 from torch_ascend_ops.ops.fft.tiling.plan import methods_for, plan_launches, plan_transform
 from torch_ascend_ops.ops.fft.tiling.steps import Memory, MultiplyTiling, NumberFormat, ProductTiling
+from torch_ascend_ops.ops.fft.tiling.transposes import plan_transpose
 
 socs = st.sampled_from(list(SOCS.values()))
 smooth_lengths = st.builds(lambda *radices: radices[0] * radices[1] * radices[2], *[st.integers(1, 101)] * 3)
@@ -26,6 +27,8 @@ def transforms(draw):
     length = draw(st.just(full) | st.integers(1, full))
     strides = st.integers(0, 2 * n) | st.integers(0, 2**36)
     signals = Signals(draw(counts), draw(counts), length, draw(strides), draw(strides))
+    if not inverse and draw(st.booleans()):
+        return Transform(n, signals, 1.0, False, False, True, draw(st.integers(1, 2)))
     return Transform(n, signals, 1.0, inverse, not inverse and length == n and draw(st.booleans()))
 
 
@@ -124,7 +127,7 @@ def test_launches_fit_the_chip_and_write_each_element_once(transform, soc):
     assert 1 <= plan.rows <= transform.given.rows
     assert plan.groups == 1 or plan.rows == transform.given.rows
     signals = transform.given._replace(groups=plan.groups, rows=plan.rows)
-    n, floats = transform.n, signals.length * (1 + transform.inverse)
+    n, floats = transform.n, signals.length * (transform.parts + transform.inverse)
     held = {
         Memory.INPUT: extent(
             [(plan.groups, signals.group_stride), (plan.rows, signals.row_stride), (floats, 1)]
@@ -140,23 +143,24 @@ def test_launches_fit_the_chip_and_write_each_element_once(transform, soc):
         assert extent(read) <= held[launch.reads[0]]
         held[launch.writes] = covered_once(written)
         assert launch.writes == Memory.OUTPUT or held[launch.writes] <= room[launch.writes]
-    assert held[Memory.OUTPUT] == signals.total * (n if transform.inverse else 2 * (n // 2 + 1))
+    assert held[Memory.OUTPUT] == signals.total * (n if transform.inverse else 2 * transform.bin_count)
 
 
 @given(transforms(), socs)
 def test_workspace_is_at_most_four_outputs_and_16_mb_at_any_length(transform, soc):
     plan = plan_transform(transform, soc)
-    output_bytes = 4 * transform.given.total * transform.n
+    output_bytes = 4 * transform.given.total * transform.n * (1 + transform.two_sided)
     assert 4 * (plan.even_floats + plan.odd_floats) <= min(4 * output_bytes + 16_000_000, soc.l2_bytes)
 
 
-@given(st.integers(513, 2**20))
-def test_every_length_has_a_method_of_the_right_size(n):
-    methods = methods_for(n)
+@given(st.integers(513, 2**20) | st.just(2**20 - 3), st.booleans())
+def test_every_length_has_a_method_of_the_right_size(n, is_complex):
+    transform = dense(n, 1)._replace(two_sided=is_complex, parts=1 + is_complex)
+    methods = methods_for(transform)
     assert any(isinstance(method, Bluestein) for method in methods)
     for method in methods:
         points = method.n1 * method.n2 * method.r
-        assert points == n if isinstance(method, CooleyTukey) else points >= n + n // 2
+        assert points == n if isinstance(method, CooleyTukey) else points >= n + transform.bin_count - 1
 
 
 @given(st.integers(1, 2**31), st.integers(1, 4096), st.integers(1, 4096), socs)
@@ -190,3 +194,13 @@ def test_a_small_input_takes_one_core_and_a_large_one_takes_all():
     for soc in SOCS.values():
         (small,), (large,) = (plan_launches(WholeDft(), dense(16, signals), soc) for signals in (4, 60001))
         assert (small.cores, large.cores) == (1, soc.cube_cores)
+
+
+@given(counts, lengths, lengths, st.integers(1, 2), st.integers(0, 3), socs)
+def test_transpositions_fit_the_chip(matrices, rows, columns, parts, gap, soc):
+    launch = plan_transpose((matrices, rows, columns, parts), (0, columns * parts + gap), soc)
+    t = launch.tiling
+    assert launch.ub_bytes <= soc.ub_bytes and 1 <= launch.cores <= soc.vector_cores
+    assert t.tile_columns * parts <= t.pitch and t.tile_rows * t.pitch <= t.tile_floats
+    assert t.pitch == t.row_stride or (t.pitch % 8 == 0 and t.tile_rows <= 4095)
+    assert t.tile_rows == rows or (t.tile_rows % 8 == 0 and t.tile_columns <= 4095)

@@ -1,31 +1,39 @@
-"""Fourier transforms: rfft and irfft, and the operators under stft and istft."""
+"""Fourier transforms along one dimension or several, and the operators under stft and istft."""
+
+import functools
 
 from ...core.backend import Kernels
 from ...core.operators import Operator, Sharding, register
 from . import ascend, composed, cpu, reference, rules, samples, schemas
+from .axes import Kind
 
-_ALONG_DIM = Sharding(core_ranks=(0,), whole_dims=lambda x, n=None, dim=-1, norm=None: (dim,))
+_TRANSFORM = Kernels(reference.transform, cpu.transform, ascend.transform)
+# By kind: the operators for one dimension and for several.
+ALONG_ONE: dict[Kind, Operator] = {}
+ALONG_SEVERAL: dict[Kind, Operator] = {}
 
-RFFT = register(
-    Operator(
-        "rfft(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor",
-        schemas.check_rfft,
-        Kernels(reference.rfft, cpu.rfft, ascend.rfft),
-        rules.RFFT,
-        _ALONG_DIM,
-        samples.RFFT,
+for _kind, _name in schemas.NAMES.items():
+    _one, _several = (functools.partial(check, _kind) for check in (schemas.check_one, schemas.check_several))
+    ALONG_ONE[_kind] = register(
+        Operator(
+            f"{_name}(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor",
+            _one,
+            _TRANSFORM,
+            rules.of_transform(_one),
+            Sharding(core_ranks=(0,), whole_dims=lambda x, n=None, dim=-1, norm=None: (dim,)),
+            samples.along_one(_kind),
+        )
     )
-)
-IRFFT = register(
-    Operator(
-        "irfft(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor",
-        schemas.check_irfft,
-        Kernels(reference.irfft, cpu.irfft, ascend.irfft),
-        rules.IRFFT,
-        _ALONG_DIM,
-        samples.IRFFT,
+    ALONG_SEVERAL[_kind] = register(
+        Operator(
+            f"{_name}n(Tensor x, SymInt[]? s=None, int[]? dim=None, str? norm=None) -> Tensor",
+            _several,
+            _TRANSFORM,
+            rules.of_transform(_several),
+            Sharding(core_ranks=(0,), whole_dims=schemas.dims_of),
+            samples.along_several(_kind),
+        )
     )
-)
 register(
     Operator(
         "_stft(Tensor signal, Tensor window, SymInt hop, str? norm) -> Tensor",

@@ -1,26 +1,37 @@
 """The definitions of the transforms."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 import torch
 
 from ...core.dtypes import computing_dtype
-from .schemas import scale_of
+from .axes import Axes, Kind
+
+# None of them scales.
+_SUMS: dict[Kind, Callable[..., Any]] = {
+    # X[k] = sum of x[t] exp(-2 pi i k t / n) over t < n.
+    Kind.FORWARD: np.fft.fft,
+    # The same, for real x and k <= n / 2.
+    Kind.TO_HALF: np.fft.rfft,
+    # x[t] = sum of X[k] exp(2 pi i k t / n) over k < n.
+    Kind.BACKWARD: partial(np.fft.ifft, norm="forward"),
+    # The same, where X[n - k] is the conjugate of X[k].
+    Kind.FROM_HALF: partial(np.fft.irfft, norm="forward"),
+}
 
 
-def rfft(x: torch.Tensor, out: torch.Tensor, n: int, dim: int, norm: str | None) -> None:
-    """X[k] = scale * sum of x[t] exp(-2 pi i k t / n) over t < n, for k <= n / 2."""
+def transform(x: torch.Tensor, out: torch.Tensor, axes: Axes) -> None:
+    values = x.to(torch.float64 if axes.kind == Kind.TO_HALF else torch.complex128).numpy(force=True)
     with np.errstate(all="ignore"):
-        spectrum = scale_of(norm, n, "forward") * np.fft.rfft(x.double().numpy(force=True), n, dim)
-    out.copy_(torch.from_numpy(spectrum))
+        for kind, dim, n, scale in axes.one_by_one():
+            values = scale * _SUMS[kind](values, n, dim)
+    out.copy_(torch.from_numpy(values))
 
 
-def irfft(x: torch.Tensor, out: torch.Tensor, n: int, dim: int, norm: str | None) -> None:
-    """y[t] = scale * sum of X[k] exp(2 pi i k t / n) over k < n, where X[n - k] is the conjugate of X[k]."""
-    with np.errstate(all="ignore"):
-        sums = np.fft.irfft(x.to(torch.complex128).numpy(force=True), n, dim, norm="forward")
-        out.copy_(torch.from_numpy(scale_of(norm, n, "backward") * sums))
-
-
-def stft(signal: torch.Tensor, window: torch.Tensor, out: torch.Tensor, hop: int, norm: str | None) -> None:
-    frames = signal.double().unfold(-1, len(window), hop) * window.to(computing_dtype(signal.dtype))
-    rfft(frames, out, len(window), -1, norm)
+def stft(signal: torch.Tensor, window: torch.Tensor, out: torch.Tensor, hop: int, axes: Axes) -> None:
+    transform(
+        signal.double().unfold(-1, len(window), hop) * window.to(computing_dtype(signal.dtype)), out, axes
+    )

@@ -8,47 +8,36 @@ from ...core.backend import Call
 from ...core.batching import Dims, mapped_first, one_example
 from ...core.dtypes import parts
 from ...core.rules import Context, Gradient, Rules, product_tangent, save_factors
-from .schemas import check_irfft, check_rfft, irfft, rfft
-from .spectra import irfft_adjoint, resized, rfft_adjoint
+from .axes import Axes, Kind
+from .spectra import adjoint, operator_of, resized
 
 _ascend = torch.ops.ascend
 
 
-def _along_one_axis(
-    transform: Callable[..., torch.Tensor],
-    check: Callable[..., Call],
-    backward: Callable[[Context, torch.Tensor], tuple[torch.Tensor]],
-) -> Rules:
-    """`backward` finds the input's `size` along `dim`, its `dtype`, `n` and `norm` in the context."""
+def of_transform(check: Callable[..., Call]) -> Rules:
+    def setup(ctx: Context, _: object, x: torch.Tensor, lengths: object = None, *options: object) -> None:
+        (ctx.axes,) = check(x, lengths, *options).options
+        ctx.shape, ctx.dtype, ctx.resizes = x.shape, x.dtype, lengths is not None
 
-    def setup(
-        ctx: Context, _: object, x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None
-    ) -> None:
-        ctx.size, ctx.dtype, ctx.n, ctx.dim, ctx.norm = x.shape[dim], x.dtype, n, dim % x.dim(), norm
+    def vmap(_: object, mapped: Sequence[int], x: torch.Tensor, *options: object) -> tuple[torch.Tensor, int]:
+        ((kind, lengths, dims, norm),) = check(one_example(x, mapped[0]), *options).options
+        return operator_of(kind)(x.movedim(mapped[0], 0), lengths, [dim + 1 for dim in dims], norm), 0
 
-    def jvp(ctx: Context, _: object, tangents: Sequence[torch.Tensor]) -> torch.Tensor:
-        return transform(tangents[0], ctx.n, ctx.dim, ctx.norm)
-
-    def vmap(_: object, dims: Sequence[int], x: torch.Tensor, *options: object) -> tuple[torch.Tensor, int]:
-        n, dim, norm = check(one_example(x, dims[0]), *options).options
-        return transform(x.movedim(dims[0], 0), n, dim + 1, norm), 0
-
-    return Rules(setup, backward, jvp, vmap)
+    return Rules(setup, _transform_backward, _transform_jvp, vmap)
 
 
-def _rfft_backward(ctx: Context, grad: torch.Tensor) -> tuple[torch.Tensor]:
-    if ctx.n is None:
-        return (rfft_adjoint(grad, ctx.size, ctx.dim, ctx.norm),)
-    return (resized(rfft_adjoint(grad, ctx.n, ctx.dim, ctx.norm), ctx.dim, ctx.size),)
+def _transform_backward(ctx: Context, grad: torch.Tensor) -> tuple[torch.Tensor]:
+    result = adjoint(grad, ctx.axes)
+    if ctx.resizes:
+        result = resized(result, ctx.axes.dims, ctx.shape)
+    if ctx.dtype.is_complex:
+        return (torch.view_as_complex(result.to(ctx.dtype.to_real()).contiguous()),)
+    return (result if ctx.axes.kind == Kind.TO_HALF else result[..., 0],)
 
 
-def _irfft_backward(ctx: Context, grad: torch.Tensor) -> tuple[torch.Tensor]:
-    pairs = irfft_adjoint(grad, grad.shape[ctx.dim], ctx.dim, ctx.norm)
-    if ctx.n is not None:
-        pairs = resized(pairs, ctx.dim, ctx.size)
-    if not ctx.dtype.is_complex:
-        return (pairs[..., 0],)
-    return (torch.view_as_complex(pairs.to(ctx.dtype.to_real())),)
+def _transform_jvp(ctx: Context, _: object, tangents: Sequence[torch.Tensor]) -> torch.Tensor:
+    kind, *options = ctx.axes
+    return operator_of(kind)(tangents[0], *options)
 
 
 def _stft_setup(
@@ -60,7 +49,7 @@ def _stft_setup(
 
 def _stft_backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradient]:
     signal, window = ctx.saved_tensors
-    frames = rfft_adjoint(grad, ctx.n, grad.dim() - 1, ctx.norm)
+    frames = adjoint(grad, Axes(Kind.TO_HALF, [ctx.n], [grad.dim() - 1], ctx.norm))
     return (
         None if window is None else _ascend._overlap_add.default(frames, window, ctx.hop, ctx.length),
         None if signal is None else frames * signal.unfold(-1, ctx.n, ctx.hop),
@@ -81,7 +70,7 @@ def _stft_vmap(
     signal, window = mapped_first(signal, dims[0], rank), mapped_first(window, dims[1], rank + 1)
     if dims[1] is None:
         return _ascend._stft.default(signal, window, hop, norm), 0
-    return rfft(signal.unfold(-1, window.shape[-1], hop) * window, norm=norm), 0
+    return _ascend.rfft.default(signal.unfold(-1, window.shape[-1], hop) * window, norm=norm), 0
 
 
 def _add_setup(
@@ -113,7 +102,5 @@ def _add_vmap(
     return _ascend._overlap_add.default(frames, window, hop, length), 0
 
 
-RFFT = _along_one_axis(rfft, check_rfft, _rfft_backward)
-IRFFT = _along_one_axis(irfft, check_irfft, _irfft_backward)
 STFT = Rules(_stft_setup, _stft_backward, _stft_jvp, _stft_vmap)
 OVERLAP_ADD = Rules(_add_setup, _add_backward, _add_jvp, _add_vmap)

@@ -1,60 +1,73 @@
-"""The functions rfft and irfft, and the checks of the transforms' operators."""
+"""The checks of the transforms' operators."""
 
-import math
+from collections.abc import Sequence
 
 import torch
-from torch.compiler import is_dynamo_compiling
 
 from ...core.backend import Call, Output
-from ...core.checks import check_dtype, check_not_traced, check_precision, check_same_device
+from ...core.checks import check_dtype, check_precision, check_same_device
 from ...core.dtypes import COMPLEXES, REALS, computing_dtype, spectrum_dtype
-from ...core.operators import ENTRIES, admit_subclasses
 from ...core.selection import runs_on_ascend
+from .axes import Axes, Kind
 
 ASCEND_MAX_LENGTH = 1 << 20
+NAMES = {Kind.FORWARD: "fft", Kind.BACKWARD: "ifft", Kind.TO_HALF: "rfft", Kind.FROM_HALF: "irfft"}
 
-_ascend = torch.ops.ascend
-
-
-def rfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> torch.Tensor:
-    """The n // 2 + 1 non-negative frequencies of the real signals along `dim`, as `torch.fft.rfft`.
-
-    `n` trims or pads with zeros. Half types and integers are computed in float32 and give complex64.
-    """
-    if type(x) is torch.Tensor and n is None and not is_dynamo_compiling():
-        return ENTRIES["rfft"](x) if dim == -1 and norm is None else ENTRIES["rfft"](x, n, dim, norm)
-    admit_subclasses(x)
-    check_not_traced("rfft", "n", n)
-    return _ascend.rfft.default(x, n, dim, norm)
+Ints = Sequence[int] | None
 
 
-def irfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> torch.Tensor:
-    """The real signals of length `n` whose spectra lie along `dim`, as `torch.fft.irfft`.
-
-    `n` defaults to 2 * (bins - 1), so give it for odd lengths. The imaginary parts of bin 0, and of bin
-    n / 2 for even n, are ignored. Anything narrower than complex64 is computed and returned in float32.
-    """
-    if type(x) is torch.Tensor and n is None and not is_dynamo_compiling():
-        return ENTRIES["irfft"](x) if dim == -1 and norm is None else ENTRIES["irfft"](x, n, dim, norm)
-    admit_subclasses(x)
-    check_not_traced("irfft", "n", n)
-    return _ascend.irfft.default(x, n, dim, norm)
+def check_one(
+    kind: Kind, x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None
+) -> Call:
+    return _check(NAMES[kind], kind, x, "n", [n], [dim], norm)
 
 
-def check_rfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Call:
-    check_dtype("rfft", "x", x, REALS)
-    dim = check_axis("rfft", x, dim)
-    n = x.shape[dim] if n is None else n
-    check_transform("rfft", x, n, norm)
-    return Call((x,), (Output(shape_with(x, dim, n // 2 + 1), spectrum_dtype(x.dtype)),), (n, dim, norm))
+def check_several(
+    kind: Kind, x: torch.Tensor, s: Ints = None, dim: Ints = None, norm: str | None = None
+) -> Call:
+    operator = f"{NAMES[kind]}n"
+    if s is not None and len(s) != len(s if dim is None else dim):
+        raise ValueError(f"{operator}: s and dim must have one length; got {list(s)} and {dim}")
+    if s is not None and len(s) > x.dim():
+        raise ValueError(
+            f"{operator}: s must not be longer than x's shape; got {list(s)} for {tuple(x.shape)}"
+        )
+    dims = dims_of(x, s, dim)
+    if kind.is_half and not dims:
+        raise ValueError(f"{operator}: dim must name a dimension; got none for x of shape {tuple(x.shape)}")
+    lengths = [None] * len(dims) if s is None else [None if isinstance(n, int) and n == -1 else n for n in s]
+    return _check(operator, kind, x, "s", lengths, dims, norm)
 
 
-def check_irfft(x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Call:
-    check_dtype("irfft", "x", x, COMPLEXES + REALS)
-    dim = check_axis("irfft", x, dim)
-    n = 2 * (x.shape[dim] - 1) if n is None else n
-    check_transform("irfft", x, n, norm)
-    return Call((x,), (Output(shape_with(x, dim, n), computing_dtype(x.dtype)),), (n, dim, norm))
+def dims_of(x: torch.Tensor, s: Ints = None, dim: Ints = None, *_: object) -> Sequence[int]:
+    return range(-(x.dim() if s is None else len(s)), 0) if dim is None else dim
+
+
+def _check(
+    operator: str,
+    kind: Kind,
+    x: torch.Tensor,
+    argument: str,
+    given: Sequence[int | None],
+    named: Sequence[int],
+    norm: str | None,
+) -> Call:
+    check_dtype(operator, "x", x, REALS if kind == Kind.TO_HALF else COMPLEXES + REALS)
+    dims = [_check_dim(operator, x, dim) for dim in named]
+    if len(set(dims)) < len(dims):
+        raise ValueError(f"{operator}: dim must not repeat a dimension; got {list(named)}")
+    check_precision(operator, "x", x.dtype, x)
+    _check_norm(operator, norm)
+    shape, lengths = list(x.shape), []
+    for n, dim in zip(given, dims, strict=True):
+        is_last = dim == dims[-1]
+        if n is None:
+            n = 2 * (shape[dim] - 1) if kind == Kind.FROM_HALF and is_last else shape[dim]
+        _check_length(operator, x, argument, n)
+        lengths.append(n)
+        shape[dim] = n // 2 + 1 if kind == Kind.TO_HALF and is_last else n
+    dtype = computing_dtype(x.dtype) if kind == Kind.FROM_HALF else spectrum_dtype(x.dtype)
+    return Call((x,), (Output(shape, dtype),), (Axes(kind, lengths, dims, norm),))
 
 
 def check_stft(signal: torch.Tensor, window: torch.Tensor, hop: int, norm: str | None) -> Call:
@@ -71,10 +84,17 @@ def check_stft(signal: torch.Tensor, window: torch.Tensor, hop: int, norm: str |
     n = window.shape[0]
     check_transform("stft", signal, n, norm)
     shape = (*signal.shape[:-1], 1 + (signal.shape[-1] - n) // hop, n // 2 + 1)
-    return Call((signal, window), (Output(shape, spectrum_dtype(signal.dtype)),), (hop, norm))
+    axes = Axes(Kind.TO_HALF, [n], [signal.dim()], norm)
+    return Call((signal, window), (Output(shape, spectrum_dtype(signal.dtype)),), (hop, axes))
 
 
-def check_axis(operator: str, x: torch.Tensor, dim: int) -> int:
+def check_transform(operator: str, x: torch.Tensor, n: int, norm: str | None) -> None:
+    check_precision(operator, "x", x.dtype, x)
+    _check_norm(operator, norm)
+    _check_length(operator, x, "n", n)
+
+
+def _check_dim(operator: str, x: torch.Tensor, dim: int) -> int:
     """Returns `dim` counted from the front."""
     rank = x.dim()
     if not -rank <= dim < rank:
@@ -82,24 +102,15 @@ def check_axis(operator: str, x: torch.Tensor, dim: int) -> int:
     return dim % rank
 
 
-def check_transform(operator: str, x: torch.Tensor, n: int, norm: str | None) -> None:
-    check_precision(operator, "x", x.dtype, x)
-    if n < 1:
-        raise ValueError(f"{operator}: n must be at least 1; got {n} for x of shape {tuple(x.shape)}")
+def _check_norm(operator: str, norm: str | None) -> None:
     if norm not in (None, "backward", "forward", "ortho"):
         raise ValueError(f"{operator}: norm must be None, 'backward', 'forward' or 'ortho'; got {norm!r}")
+
+
+def _check_length(operator: str, x: torch.Tensor, argument: str, n: int) -> None:
+    if n < 1:
+        raise ValueError(
+            f"{operator}: {argument} must be at least 1; got {n} for x of shape {tuple(x.shape)}"
+        )
     if runs_on_ascend(x) and n > ASCEND_MAX_LENGTH:
-        raise ValueError(f"{operator}: on Ascend n may be at most {ASCEND_MAX_LENGTH}; got {n}")
-
-
-def scale_of(norm: str | None, n: int, direction: str) -> float:
-    """The factor of a "forward" or "backward" transform: `norm` names the one that divides by n."""
-    if norm == "ortho":
-        return 1 / math.sqrt(n)
-    return 1 / n if (norm or "backward") == direction else 1.0
-
-
-def shape_with(x: torch.Tensor, dim: int, size: int) -> list[int]:
-    shape = list(x.shape)
-    shape[dim] = size
-    return shape
+        raise ValueError(f"{operator}: on Ascend {argument} may be at most {ASCEND_MAX_LENGTH}; got {n}")

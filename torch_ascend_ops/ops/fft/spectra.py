@@ -1,31 +1,47 @@
-"""The adjoints of the two real transforms. Each is the other transform, with weights on the bins."""
+"""The adjoint of a transform: the opposite one, with weights on the bins of a half spectrum."""
+
+from collections.abc import Callable, Sequence
 
 import torch
 
 from ...core.dtypes import parts
+from .axes import Axes, Kind
+from .schemas import NAMES
 
+_OPPOSITE_KINDS = {
+    Kind.FORWARD: Kind.BACKWARD,
+    Kind.BACKWARD: Kind.FORWARD,
+    Kind.TO_HALF: Kind.FROM_HALF,
+    Kind.FROM_HALF: Kind.TO_HALF,
+}
 # The norm that gives the opposite transform the same factor.
-_OPPOSITE = {None: "forward", "backward": "forward", "forward": "backward", "ortho": "ortho"}
+_OPPOSITE_NORMS = {None: "forward", "backward": "forward", "forward": "backward", "ortho": "ortho"}
 
 
-def rfft_adjoint(grad: torch.Tensor, n: int, dim: int, norm: str | None) -> torch.Tensor:
-    halved = torch.view_as_complex(_weigh_mirrored(parts(grad), n, dim, 0.5).contiguous())
-    return torch.ops.ascend.irfft.default(halved, n, dim, _OPPOSITE[norm])
+def operator_of(kind: Kind) -> Callable[..., torch.Tensor]:
+    return getattr(torch.ops.ascend, f"{NAMES[kind]}n").default
 
 
-def irfft_adjoint(grad: torch.Tensor, n: int, dim: int, norm: str | None) -> torch.Tensor:
-    """As a real view."""
-    return _weigh_mirrored(parts(torch.ops.ascend.rfft.default(grad, n, dim, _OPPOSITE[norm])), n, dim, 2.0)
+def adjoint(grad: torch.Tensor, axes: Axes) -> torch.Tensor:
+    """A complex result comes as its real view."""
+    kind, lengths, dims, norm = axes
+    if kind == Kind.TO_HALF:
+        grad = torch.view_as_complex(_weigh_mirrored(parts(grad), axes, 0.5).contiguous())
+    result = operator_of(_OPPOSITE_KINDS[kind])(grad, lengths, dims, _OPPOSITE_NORMS[norm])
+    if kind == Kind.TO_HALF:
+        return result
+    return _weigh_mirrored(parts(result), axes, 2.0) if kind == Kind.FROM_HALF else parts(result)
 
 
-def resized(tensor: torch.Tensor, dim: int, size: int) -> torch.Tensor:
-    """Trimmed or padded with zeros at the end of `dim`."""
-    padding = (0, 0) * (tensor.dim() - 1 - dim) + (0, size - tensor.shape[dim])
-    return torch.nn.functional.pad(tensor, padding)
+def resized(tensor: torch.Tensor, dims: Sequence[int], shape: Sequence[int]) -> torch.Tensor:
+    """Trimmed or padded with zeros at the end of each of `dims`."""
+    missing = [shape[dim] - size if dim in dims else 0 for dim, size in enumerate(tensor.shape)]
+    return torch.nn.functional.pad(tensor, [side for count in reversed(missing) for side in (0, count)])
 
 
-def _weigh_mirrored(pairs: torch.Tensor, n: int, dim: int, factor: float) -> torch.Tensor:
+def _weigh_mirrored(pairs: torch.Tensor, axes: Axes, factor: float) -> torch.Tensor:
     """Scale the bins that also stand for a negative frequency: all but 0 and n / 2."""
+    n, dim = axes.lengths[-1], axes.dims[-1]
     index = torch.arange(2 * pairs.shape[dim], device=pairs.device)
     mirrored = (index >= 2) & (index < 2 * ((n + 1) // 2))
     weights = torch.where(mirrored, factor, 1.0).to(pairs.dtype)

@@ -1,9 +1,9 @@
-"""A rough time for the steps of an rfft. It only ranks the methods for one length."""
+"""A rough time for the steps of a transform. It only ranks the methods for one length."""
 
 from typing import NamedTuple
 
 from ....ascend import costs
-from ....ascend.arithmetic import divide_up, round_up
+from ....ascend.arithmetic import round_up
 from ....ascend.cube import FLOAT_BYTES, FRACTAL, cube_products
 from ....ascend.soc import Soc
 from .steps import BLOCK_FLOATS, Multiply, NumberFormat, Product, Reorder, RowLayout, Step
@@ -50,8 +50,8 @@ def _multiply(step: Multiply) -> _Work:
 
 
 def _reorder(step: Reorder, soc: Soc) -> _Work:
-    n1, n2, r = step.radices
-    stage = _Copy(step.adjoint().target_floats, 2 * divide_up(r, 2))
+    n1, n2, half = step.sizes
+    stage = _Copy(step.adjoint().target_floats, 2 * half)
     tiles = step.groups * step.rows * n2
     cycles = (stage.floats / costs.GATHER_ELEMENTS + tiles * _MATRIX_CYCLES) / min(soc.vector_cores, tiles)
     return _Work(stage, _Copy(0, 1), _Copy(step.target_floats, 2 * n1), cycles)

@@ -3,6 +3,8 @@
 The twiddle factors before a stage depend only on the digits of k found so far, so they can be part of the
 stage's matrix, with one matrix for each such prefix. The middle stage always has them folded in. The last
 has if the signals are many enough to pay for its larger table; otherwise they are a step of their own.
+
+Cooley-Tukey takes a complex signal for two real ones side by side, and joins them in its last stage.
 """
 
 import abc
@@ -56,8 +58,12 @@ class Transform(NamedTuple):
     n: int
     given: Signals
     scale: float
-    inverse: bool
+    inverse: bool  # from a half spectrum
     windowed: bool
+    two_sided: bool = False
+    parts: int = 1  # of a sample
+    sign: int = 1  # -1 turns the other way
+    sample_stride: int = 1  # only the whole DFT takes another, and then its signals are adjacent
 
     @property
     def samples(self) -> Signals:
@@ -65,11 +71,15 @@ class Transform(NamedTuple):
 
     @property
     def bins(self) -> Signals:
-        return self.given if self.inverse else self.given.dense(self.n // 2 + 1, 2 * (self.n // 2 + 1))
+        return self.given if self.inverse else self.given.dense(self.bin_count, 2 * self.bin_count)
+
+    @property
+    def bin_count(self) -> int:
+        return self.n if self.two_sided else self.n // 2 + 1
 
     @property
     def last_real_bin(self) -> int:
-        return 0 if self.n % 2 else self.n // 2
+        return -1 if self.two_sided else 0 if self.n % 2 else self.n // 2
 
     @property
     def step_scale(self) -> float:
@@ -107,15 +117,19 @@ class WholeDft:
             pitch, inputs = BLOCK_FLOATS + n - 1, BLOCK_FLOATS + min(2 * given.length - 2, n - 1)
             result, outputs = transform.samples, n
         else:
-            table = Constant(tables.real_dft, (n, transform.scale))
-            pitch, inputs = n, given.length
-            result, outputs = transform.bins, 2 * (n // 2 + 1)
+            bins, parts = transform.bin_count, transform.parts
+            table = Constant(tables.dft, (n, bins, n, parts, transform.sign, transform.scale))
+            pitch, inputs = n * parts, given.length * parts
+            result, outputs = transform.bins, 2 * bins
+        steps = (1, transform.sample_stride) if transform.inverse else (transform.sample_stride, 1)
+        if steps[1] > 1:
+            result = result._replace(row_stride=1)
         outer, inner = _levels(given, result)
         product = Product(
             Memory.EVEN if transform.windowed else table,
             MatrixStrides(pitch, 1),
-            MatrixStrides(inner.source, 1, outer.source),
-            MatrixStrides(inner.target, 1, outer.target),
+            MatrixStrides(inner.source, steps[0], outer.source),
+            MatrixStrides(inner.target, steps[1], outer.target),
             inputs,
             outputs,
             vectors=inner.size,
@@ -137,6 +151,7 @@ class Staged(abc.ABC):
     n2: int
     r: int
     folded: bool
+    parts: int = 1  # real signals side by side
 
     @property
     def k1_count(self) -> int:
@@ -144,8 +159,15 @@ class Staged(abc.ABC):
 
     @property
     def span(self) -> int:
-        """The values of (j2, j3)."""
-        return self.n2 * self.r
+        """The values of (j2, j3), for all parts."""
+        return self.n2 * self.row
+
+    @property
+    def row(self) -> int:
+        return self.r * self.parts
+
+    def last_outputs(self, transform: Transform) -> int:
+        return 2 * self.r
 
     @property
     def shape(self) -> tuple[int, int, int, int]:
@@ -183,31 +205,31 @@ class Staged(abc.ABC):
             )
         ]
         if self.n2 > 1:
-            size, grid = 2 * self.n2, self.grid(source.total, 2 * self.r)
+            size, grid = 2 * self.n2, self.grid(source.total, 2 * self.row)
             steps.append(
                 Product(
                     Constant(tables.middle_stage, (self.k1_count, self.n1, self.n2)),
                     MatrixStrides(size, 1, outer=size * size),
-                    MatrixStrides(1, self.r, 2 * self.span, floats),
-                    MatrixStrides(1, self.r, grid.k1, grid.signal),
+                    MatrixStrides(1, self.row, 2 * self.span, floats),
+                    MatrixStrides(1, self.row, grid.k1, grid.signal),
                     inputs=size,
                     outputs=size,
-                    vectors=self.r,
+                    vectors=self.row,
                     outer=self.k1_count,
                     inner=source.total,
                 )
             )
         if not self.folded:
-            steps.append(self.factors(Constant(tables.twiddles, self.shape), source.total))
+            steps.append(self.factors(Constant(tables.twiddles, (*self.shape, self.parts)), source.total))
         return steps
 
     def factors(self, table: Constant, signals: int) -> Multiply:
         rows = self.k1_count * self.n2
-        layout = RowLayout(rows * 2 * self.r, 2 * self.r, self.r, self.r, NumberFormat.PLANAR)
+        layout = RowLayout(rows * 2 * self.row, 2 * self.row, self.row, self.row, NumberFormat.PLANAR)
         return Multiply(table, layout._replace(group=0), layout, layout, signals, rows)
 
     def last_stage(self, table: Constant, outputs: int, signals: int) -> Product:
-        inputs = 2 * self.r
+        inputs = 2 * self.row
         if not self.folded:
             rows, vectors = MatrixStrides(inputs, 1), signals * self.k1_count * self.n2
             return Product(table, rows, rows, MatrixStrides(outputs, 1), inputs, outputs, vectors)
@@ -227,18 +249,22 @@ class Staged(abc.ABC):
 
 @dataclass(frozen=True)
 class CooleyTukey(Staged):
-    """n1 n2 r is n. The input is real, so the stages keep only the lower half of k1."""
+    """n1 n2 r is n. Each part is real, so the stages keep only the lower half of k1."""
 
     @property
     def k1_count(self) -> int:
         return self.n1 // 2 + 1
 
+    def last_outputs(self, transform: Transform) -> int:
+        return 4 * (self.r if transform.two_sided else divide_up(self.r, 2))
+
     def forward_steps(self, transform: Transform) -> list[Step]:
-        n, samples = transform.n, transform.samples
+        floats, samples = transform.n * self.parts, transform.samples
+        samples = samples._replace(length=samples.length * self.parts)
         steps: list[Step] = []
-        if transform.windowed or samples.length < n:
+        if transform.windowed or samples.length < floats:
             factors = Memory.WINDOW if transform.windowed else Constant(tables.ones, (samples.length,))
-            source, samples = samples.layout(NumberFormat.REAL), samples.dense(n, n)
+            source, samples = samples.layout(NumberFormat.REAL), samples.dense(floats, floats)
             target = samples.layout(NumberFormat.REAL)
             steps.append(
                 Multiply(
@@ -247,26 +273,26 @@ class CooleyTukey(Staged):
             )
         # The inverse runs these steps backwards, so there the first one is late already.
         first, last = (transform.step_scale, 1.0) if transform.inverse else transform.early_and_late_scale
-        steps += self.leading_stages(Constant(tables.real_dft, (self.n1, first)), self.n1, samples)
-        width = 4 * divide_up(self.r, 2)
-        table = Constant(tables.last_stage, (*(self.shape if self.folded else (1, 1, 1, self.r)), last))
+        table = Constant(tables.dft, (self.n1, self.k1_count, self.n1, 1, 1, first))
+        steps += self.leading_stages(table, self.n1, samples)
+        width, shape = self.last_outputs(transform), self.shape if self.folded else (1, 1, 1, self.r)
+        table = Constant(tables.last_stage, (*shape, width // 4, self.parts, transform.sign, last))
         steps.append(self.last_stage(table, width, samples.total))
         grid, bins = self.grid(samples.total, width), transform.bins.layout(NumberFormat.INTERLEAVED)
-        radices = self.n1, self.n2, self.r
-        return [*steps, Reorder(radices, grid, bins, samples.groups, samples.rows, transform.last_real_bin)]
+        sizes = self.n1, self.n2, width // 4
+        return [*steps, Reorder(sizes, grid, bins, samples.groups, samples.rows, transform.last_real_bin)]
 
 
 @dataclass(frozen=True)
 class Bluestein(Staged):
-    """A circular convolution with a chirp, of n1 n2 r >= n + n // 2 points, which needs no reordering."""
+    """A circular convolution with a chirp, of n1 n2 r >= n + bins - 1 points, which needs no reordering."""
 
     def forward_steps(self, transform: Transform) -> list[Step]:
-        n, signals = transform.n, transform.given.total
-        early, late = transform.early_and_late_scale
+        signals, (early, late) = transform.given.total, transform.early_and_late_scale
         on_samples, on_bins = (late, early) if transform.inverse else (early, late)
-        there = self._chirped_stages(transform, transform.samples, NumberFormat.REAL, n, on_samples)
-        back = self._chirped_stages(transform, transform.bins, NumberFormat.INTERLEAVED, n // 2 + 1, on_bins)
-        arguments = n, self.n1, self.n2, self.r
+        there = self._chirped_stages(transform, False, on_samples)
+        back = self._chirped_stages(transform, True, on_bins)
+        arguments = transform.n, transform.bin_count, transform.sign, self.n1, self.n2, self.r
         if self.folded:
             return [
                 *there,
@@ -281,22 +307,21 @@ class Bluestein(Staged):
             *adjoint([*back, last]),
         ]
 
-    def _chirped_stages(
-        self, transform: Transform, end: Signals, number_format: NumberFormat, count: int, scale: float
-    ) -> list[Step]:
-        """From one end of the transform towards the last stage. Rows j1 past `count` numbers are left out."""
+    def _chirped_stages(self, transform: Transform, of_bins: bool, scale: float) -> list[Step]:
+        """From one end of the transform towards the last stage. Rows j1 past its numbers are left out."""
+        end, count = (transform.bins, transform.bin_count) if of_bins else (transform.samples, transform.n)
         rows = divide_up(count, self.span)
         padded = end.dense(rows * self.span, 2 * rows * self.span)
         chirped = Multiply(
-            Constant(tables.chirp, (transform.n, count, scale)),
+            Constant(tables.chirp, (transform.n, count, transform.sign, scale)),
             RowLayout(0, 0, count, count, NumberFormat.PLANAR),
-            end.layout(number_format),
+            end.layout(NumberFormat.INTERLEAVED if of_bins or transform.parts == 2 else NumberFormat.REAL),
             padded.layout(NumberFormat.PLANAR),
             end.groups,
             end.rows,
-            windowed=transform.windowed and number_format == NumberFormat.REAL,
+            windowed=transform.windowed and not of_bins,
             last_real_bin=transform.last_real_bin,
-            conjugates=number_format == NumberFormat.INTERLEAVED,
+            conjugates=of_bins,
         )
         return [
             chirped,

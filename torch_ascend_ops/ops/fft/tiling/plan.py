@@ -1,4 +1,4 @@
-"""Plans for rfft and irfft: the method, how many signals go through it at once, and the launches."""
+"""Plans for one axis: the method, how many signals go through it at once, and the launches."""
 
 import functools
 import math
@@ -13,7 +13,7 @@ from .methods import Bluestein, CooleyTukey, Signals, Staged, Transform, WholeDf
 from .steps import Memory, PlannedStep
 
 # These bound the terms of one sum, and so the error on a constant signal even if the cube adds one by one.
-_MAX_WHOLE_LENGTH = 512
+MAX_WHOLE_TERMS = 512
 _MAX_COMPLEX_RADIX = 256
 
 _MAX_TABLE_BYTES = 32 * MIB
@@ -34,59 +34,64 @@ class FftPlan(NamedTuple):
     odd_floats: int
 
 
-def _factorisations(n: int) -> Iterator[tuple[int, int, int]]:
-    radices = [radix for radix in range(2, _MAX_WHOLE_LENGTH + 1) if n % radix == 0]
+def _factorisations(n: int, parts: int) -> Iterator[tuple[int, int, int]]:
+    radices = [radix for radix in range(2, MAX_WHOLE_TERMS + 1) if n % radix == 0]
     for n1 in radices:
         for r in radices:
             n2, rest = divmod(n, n1 * r)
-            if rest == 0 and max(n2, r) <= _MAX_COMPLEX_RADIX:
+            if rest == 0 and max(n2, r * parts) <= _MAX_COMPLEX_RADIX:
                 yield n1, n2, r
 
 
-def _convolution_sizes(n: int) -> Iterator[tuple[int, int, int]]:
+def _convolution_sizes(points: int) -> Iterator[tuple[int, int, int]]:
     for n2 in _BLUESTEIN_MIDDLE_RADICES:
         for r in _BLUESTEIN_LAST_RADICES:
-            n1 = divide_up(n + n // 2, n2 * r)
+            n1 = divide_up(points, n2 * r)
             if 2 <= n1 <= _MAX_COMPLEX_RADIX:
                 yield n1, n2, r
 
 
-def _is_practical(method: Staged) -> bool:
-    width = 4 * divide_up(method.r, 2)
+def _is_practical(method: Staged, transform: Transform) -> bool:
+    width = method.last_outputs(transform)
     middle_floats = method.k1_count * (2 * method.n2) ** 2
     folded_floats = method.k1_count * method.span * 2 * width if method.folded else 0
-    pitch = max(method.span, method.grid(1, width).signal if method.folded else 0)
+    pitch = max(method.span, method.grid(1, max(width, 2 * method.row)).signal if method.folded else 0)
     return max(middle_floats, folded_floats) * FLOAT_BYTES <= _MAX_TABLE_BYTES and pitch <= _MAX_PITCH
 
 
-def methods_for(n: int) -> list[Method]:
-    """Every way to transform n points that the kernels and the table cache can take."""
+def methods_for(transform: Transform) -> list[Method]:
+    """Every way to do it that the kernels and the table cache can take."""
+    n, parts = transform.n, transform.parts
     staged: list[Staged] = []
     for folded in (True, False):
-        staged += [CooleyTukey(*radices, folded) for radices in _factorisations(n)]
-        staged += [Bluestein(*radices, folded) for radices in _convolution_sizes(n)]
-    whole = [WholeDft()] if n <= _MAX_WHOLE_LENGTH else []
-    return [*whole, *filter(_is_practical, staged)]
+        staged += [CooleyTukey(*radices, folded, parts) for radices in _factorisations(n, parts)]
+        staged += [Bluestein(*radices, folded) for radices in _convolution_sizes(n + transform.bin_count - 1)]
+    whole = [WholeDft()] if n * parts <= MAX_WHOLE_TERMS else []
+    return [*whole, *(method for method in staged if _is_practical(method, transform))]
 
 
 @functools.lru_cache(maxsize=1024)
-def _fastest_method(n: int, signals: int, windowed: bool, soc: Soc) -> Method:
-    transform = Transform(n, Signals(1, signals, n, 0, n), 1.0, False, windowed)
-    return min(methods_for(n), key=lambda method: estimated_seconds(method.steps(transform), soc))
+def _fastest_method(n: int, signals: int, windowed: bool, two_sided: bool, parts: int, soc: Soc) -> Method:
+    transform = Transform(n, Signals(1, signals, n, 0, n * parts), 1.0, False, windowed, two_sided, parts)
+    return min(methods_for(transform), key=lambda method: estimated_seconds(method.steps(transform), soc))
 
 
 def plan_transform(transform: Transform, soc: Soc) -> FftPlan:
     """Workspace fits L2, and three times the output plus 8 MiB, unless a single signal needs more."""
-    n, count = transform.n, transform.given.total
-    budget = min(3 * count * n + 8 * MIB // FLOAT_BYTES, soc.l2_bytes // FLOAT_BYTES)
+    floats, count = transform.n * (1 + transform.two_sided), transform.given.total
+    budget = min(3 * count * floats + 8 * MIB // FLOAT_BYTES, soc.l2_bytes // FLOAT_BYTES)
     # Rounded, so that changing batch sizes share a search and its tables.
-    signals = 2 ** round(math.log2(min(count, budget // (2 * n))))
-    return plan_passes(_fastest_method(n, signals, transform.windowed, soc), transform, budget)
+    signals = 2 ** round(math.log2(min(count, budget // (2 * floats))))
+    method: Method = WholeDft()
+    if transform.sample_stride == 1:
+        method = _fastest_method(
+            transform.n, signals, transform.windowed, transform.two_sided, transform.parts, soc
+        )
+    return plan_passes(method, transform, budget)
 
 
 @functools.lru_cache(maxsize=1024)
-def _workspace_of_one(method: Method, n: int, length: int, inverse: bool, windowed: bool) -> tuple[int, int]:
-    one = Transform(n, Signals(1, 1, length, 0, 0), 1.0, inverse, windowed)
+def _workspace_of_one(method: Method, one: Transform) -> tuple[int, int]:
     written = [step.target_floats for step in method.steps(one)[:-1]]
     return max(written[0::2], default=0), max(written[1::2], default=0)
 
@@ -94,7 +99,7 @@ def _workspace_of_one(method: Method, n: int, length: int, inverse: bool, window
 def plan_passes(method: Method, transform: Transform, budget: int) -> FftPlan:
     """As few passes, of even size, as `budget` floats of workspace allow."""
     given = transform.given
-    even, odd = _workspace_of_one(method, transform.n, given.length, transform.inverse, transform.windowed)
+    even, odd = _workspace_of_one(method, transform._replace(given=Signals(1, 1, given.length, 0, 0)))
     if isinstance(method, WholeDft):
         return FftPlan(method, given.groups, given.rows, even, odd)
     signals = max(budget // (even + odd), 1)

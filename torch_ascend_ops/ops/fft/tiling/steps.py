@@ -10,13 +10,13 @@ from typing import NamedTuple
 from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, divide_up, round_up
 from ....ascend.cube import FLOAT_BYTES, FRACTAL, CubeTiles, even_tile, plan_cube_tiles
 from ....ascend.soc import Soc
-from ....ascend.structs import I64, U32, Tiling
+from ....ascend.structs import I32, I64, U32, Tiling
 from ....core.program import Constant
 from . import tables
 
 BLOCK_FLOATS = BLOCK_BYTES // FLOAT_BYTES
-_TILES_A_CORE = 2  # fewer would leave copying and computing nothing to overlap
-_SMALLEST_PLANE = 512  # floats; below it a tile's instructions cost more than their work
+TILES_A_CORE = 2  # fewer would leave copying and computing nothing to overlap
+SMALLEST_PLANE = 512  # floats; below it a tile's instructions cost more than their work
 _MULTIPLY_PLANES = 17  # two each for two inputs, tables and outputs and for the offsets; three of scratch
 
 
@@ -96,7 +96,7 @@ class Product(NamedTuple):
         matrices, padded = self.outer * self.inner, round_up(self.vectors, FRACTAL)
         widest = plan_cube_tiles(matrices * padded, self.outputs, self.inputs, soc)
         slabs = divide_up(self.outputs, widest.n)
-        share = divide_up(slabs * matrices * padded, _TILES_A_CORE * soc.cube_cores)
+        share = divide_up(slabs * matrices * padded, TILES_A_CORE * soc.cube_cores)
         lines = min(widest.m, round_up(share, FRACTAL))
         tile = even_tile(self.vectors, lines)
         pack = even_tile(self.inner, max(lines // padded, 1), 1) if table_first else 1
@@ -143,7 +143,7 @@ class MultiplyTiling(NamedTuple):
     tile_columns: U32
     conjugates: U32
     windowed: U32
-    last_real_bin: U32
+    last_real_bin: I32
 
 
 class Multiply(NamedTuple):
@@ -168,8 +168,8 @@ class Multiply(NamedTuple):
         return self.groups * self.rows * parts * self.target.columns
 
     def launch(self, source: Memory, target: Memory, soc: Soc) -> PlannedStep:
-        share = divide_up(self.groups * self.rows * self.target.columns, _TILES_A_CORE * soc.vector_cores)
-        plane = min(soc.ub_bytes // (_MULTIPLY_PLANES * FLOAT_BYTES), max(share, _SMALLEST_PLANE))
+        share = divide_up(self.groups * self.rows * self.target.columns, TILES_A_CORE * soc.vector_cores)
+        plane = min(soc.ub_bytes // (_MULTIPLY_PLANES * FLOAT_BYTES), max(share, SMALLEST_PLANE))
         columns = even_tile(self.target.columns, plane, BLOCK_FLOATS)
         rows = even_tile(self.rows, plane // columns, 1)
         tiling = MultiplyTiling(
@@ -215,7 +215,7 @@ class ReorderTiling(NamedTuple):
     middle_radix: U32
     last_half: U32
     bins: U32
-    last_real_bin: U32
+    last_real_bin: I32
     chunk: U32
     pack: U32
     stage_pitch: U32
@@ -227,7 +227,7 @@ class ReorderTiling(NamedTuple):
 class Reorder(NamedTuple):
     """From the last stage's rows to bins in their natural order, or back."""
 
-    radices: tuple[int, int, int]
+    sizes: tuple[int, int, int]  # n1, n2, and the values of q on each side
     stage: Grid
     bins: RowLayout
     groups: int
@@ -240,13 +240,13 @@ class Reorder(NamedTuple):
 
     @property
     def target_floats(self) -> int:
-        n1, n2, r = self.radices
-        stage_floats = (n1 // 2 + 1) * n2 * 4 * divide_up(r, 2)
+        n1, n2, half = self.sizes
+        stage_floats = (n1 // 2 + 1) * n2 * 4 * half
         return self.groups * self.rows * (stage_floats if self.inverse else 2 * self.bins.columns)
 
     def launch(self, source: Memory, target: Memory, soc: Soc) -> PlannedStep:
-        n1, n2, r = self.radices
-        signals, half, stage_rows = self.groups * self.rows, divide_up(r, 2), 2 * (n1 // 2 + 1)
+        n1, n2, half = self.sizes
+        signals, stage_rows = self.groups * self.rows, 2 * (n1 // 2 + 1)
         bins_pitch = round_up(2 * (n1 + 1), BLOCK_FLOATS)
         ub_floats = soc.ub_bytes // FLOAT_BYTES
         # UB holds two inputs, two outputs, and the offsets of one signal's output.
@@ -256,7 +256,7 @@ class Reorder(NamedTuple):
         stage_floats, bins_floats = stage_rows * stage_pitch, chunk * bins_pitch + BLOCK_FLOATS
         tiles = n2 * divide_up(half, chunk)
         fitting = (ub_floats - max(stage_floats, bins_floats)) // (BUFFERS * (stage_floats + bins_floats))
-        pack = min(fitting, divide_up(signals * tiles, _TILES_A_CORE * soc.vector_cores), signals)
+        pack = min(fitting, divide_up(signals * tiles, TILES_A_CORE * soc.vector_cores), signals)
         tiling = ReorderTiling(
             signals=signals,
             signals_in_group=self.rows,

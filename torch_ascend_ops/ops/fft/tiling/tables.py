@@ -47,15 +47,37 @@ def _prefixes(rows: int, n1: int, n2: int) -> Array:
     return prefixes
 
 
-def real_dft(n: int, scale: float) -> torch.Tensor:
-    """[(bin, part), sample]: a whole transform, or the first stage of one."""
-    return _floats(_planes(scale * _dft(np.arange(n // 2 + 1), n, n)))
+def _for_each_part(factors: Array, parts: int) -> Array:
+    """What multiplies the real and the imaginary part of a number, along a new last axis."""
+    each: Array = factors[..., None] * np.array([1, 1j])[:parts]
+    return each
+
+
+def _by_output_part(factors: Array, input_axes: int) -> torch.Tensor:
+    return _floats(_planes(factors.reshape(*factors.shape[:-input_axes], -1)))
+
+
+def _weights(bins: int, n: int) -> Array:
+    """How many bins of the whole spectrum each of a half spectrum stands for."""
+    return np.where(2 * np.arange(bins) % n == 0, 1, 2)[:, None]
+
+
+def dft(n: int, bins: int, samples: int, parts: int, sign: int, scale: float) -> torch.Tensor:
+    """[(bin, part), (sample, part)]: a whole transform, or the first stage of one."""
+    return _by_output_part(_for_each_part(scale * _dft(sign * np.arange(bins), samples, n), parts), 2)
+
+
+def plane_rows(
+    n: int, bins: int, samples: int, parts: int, sign: int, scale: float, weighted: bool
+) -> torch.Tensor:
+    """[(bin, part), (part of the first stage's result, sample, part)]"""
+    factors = scale * (_weights(bins, n) if weighted else 1) * _dft(sign * np.arange(bins), samples, n)
+    return _by_output_part(_for_each_part(_for_each_part(factors, 2).swapaxes(1, 2), parts), 3)
 
 
 def real_inverse_dft(n: int, scale: float, head: int) -> torch.Tensor:
     """[sample, input]: the inputs are bin 0, padded to `head`, then the parts of the other bins."""
-    weights = np.where(2 * np.arange(n // 2 + 1) % n == 0, scale, 2 * scale)
-    parts = _planes(weights[:, None] * _dft(np.arange(n // 2 + 1), n, n)).reshape(-1, n)
+    parts = _planes(scale * _weights(n // 2 + 1, n) * _dft(np.arange(n // 2 + 1), n, n)).reshape(-1, n)
     return _floats(np.concatenate([parts[:1], np.zeros((head - 1, n)), parts[2 : n + 1]]).T)
 
 
@@ -69,47 +91,49 @@ def middle_stage(rows: int, n1: int, n2: int) -> torch.Tensor:
     return _floats(_on_planes(_dft(_prefixes(rows, n1, n2), n2, n1 * n2)))
 
 
-def last_stage(rows: int, n1: int, n2: int, r: int, scale: float) -> torch.Tensor:
-    """[k1, k2, (direct or mirrored, q, part), (part, j3)], twiddle factors included.
+def last_stage(
+    rows: int, n1: int, n2: int, r: int, count: int, parts: int, sign: int, scale: float
+) -> torch.Tensor:
+    """[k1, k2, (direct or mirrored, q < count, part), (part, j3, part of the input)], twiddled.
 
-    Mirrored entry q is the conjugate of bin r - 1 - q, which is a bin in the lower half of the spectrum.
+    For a real signal, mirrored entry q is the conjugate of bin r - 1 - q, and so is the opposite turn.
     """
-    q = np.arange((r + 1) // 2)
+    q = np.arange(count)
     bins = _prefixes(rows, n1, n2)[..., None, None] + n1 * n2 * np.stack([q, r - 1 - q])
-    matrix = _on_planes(scale * _dft(bins, r, n1 * n2 * r))
-    matrix[:, :, 1, :, 1] *= -1
-    return _floats(matrix)
+    factors = _for_each_part(scale * _dft(bins, r, n1 * n2 * r), 2).swapaxes(-1, -2)
+    factors[:, :, int(sign > 0)].imag *= -1
+    return _by_output_part(_for_each_part(factors, parts), 3)
 
 
-def twiddles(rows: int, n1: int, n2: int, r: int) -> torch.Tensor:
-    """[k1, k2, part, j3]: the factors before the last stage."""
-    return _floats(_planes(_dft(_prefixes(rows, n1, n2), r, n1 * n2 * r)))
+def twiddles(rows: int, n1: int, n2: int, r: int, parts: int) -> torch.Tensor:
+    """[k1, k2, part, (j3, part of the input)]: the factors before the last stage."""
+    return _floats(_planes(_dft(_prefixes(rows, n1, n2), r, n1 * n2 * r).repeat(parts, -1)))
 
 
 def ones(count: int) -> torch.Tensor:
     return torch.ones(count, dtype=torch.float32, device="cpu")
 
 
-def _chirp(index: Array, n: int) -> Array:
-    return _roots(index * index, 2 * n)
+def _chirp(index: Array, n: int, sign: int) -> Array:
+    return _roots(sign * index * index, 2 * n)
 
 
-def chirp(n: int, count: int, scale: float) -> torch.Tensor:
-    """[part, j]: exp(-pi i j^2 / n)."""
-    return _floats(_planes(scale * _chirp(np.arange(count), n)))
+def chirp(n: int, count: int, sign: int, scale: float) -> torch.Tensor:
+    """[part, j]: exp(-sign pi i j^2 / n)."""
+    return _floats(_planes(scale * _chirp(np.arange(count), n, sign)))
 
 
-def _chirp_spectrum(n: int, n1: int, n2: int, r: int) -> Array:
+def _chirp_spectrum(n: int, bins: int, sign: int, n1: int, n2: int, r: int) -> Array:
     """[k1, k2, q]: of the conjugate chirp at every distance from a sample to a bin, wrapped around."""
-    distances = np.arange(1 - n, n // 2 + 1)
+    distances = np.arange(1 - n, bins)
     response = np.zeros(n1 * n2 * r, np.complex128)
-    response[distances] = _chirp(distances, n).conj()
+    response[distances] = _chirp(distances, n, sign).conj()
     return np.fft.fft(response, norm="forward").reshape(r, n2, n1).T
 
 
-def chirp_spectrum(n: int, n1: int, n2: int, r: int) -> torch.Tensor:
+def chirp_spectrum(n: int, bins: int, sign: int, n1: int, n2: int, r: int) -> torch.Tensor:
     """[k1, k2, part, q]"""
-    return _floats(_planes(_chirp_spectrum(n, n1, n2, r)))
+    return _floats(_planes(_chirp_spectrum(n, bins, sign, n1, n2, r)))
 
 
 def planar_dft(n: int) -> torch.Tensor:
@@ -117,10 +141,12 @@ def planar_dft(n: int) -> torch.Tensor:
     return _floats(_on_planes(_dft(np.arange(n), n, n)).swapaxes(0, 1))
 
 
-def chirp_filter(n: int, n1: int, n2: int, r: int) -> torch.Tensor:
+def chirp_filter(n: int, bins: int, sign: int, n1: int, n2: int, r: int) -> torch.Tensor:
     """[k1, k2, (part, j3), (part, j3)]: the last stage, the chirp's spectrum and the way back, in one."""
     index = np.arange(r)
-    circulant = np.fft.ifft(_chirp_spectrum(n, n1, n2, r), norm="forward")[..., (index[:, None] - index) % r]
+    circulant = np.fft.ifft(_chirp_spectrum(n, bins, sign, n1, n2, r), norm="forward")[
+        ..., (index[:, None] - index) % r
+    ]
     factors = _dft(_prefixes(n1, n1, n2), r, n1 * n2 * r)
     return _floats(_on_planes(factors.conj()[..., None] * circulant * factors[..., None, :]).swapaxes(2, 3))
 
@@ -150,3 +176,9 @@ def reorder_offsets(
         indices = np.zeros(bins_floats, np.int64)
         indices[in_bins] = in_stage
     return _byte_offsets(indices)
+
+
+def transpose_offsets(rows: int, columns: int, parts: int, pitch: int) -> torch.Tensor:
+    """For a gather from rows `pitch` floats apart to their dense transposition."""
+    column, row, part = np.ogrid[:columns, :rows, :parts]
+    return _byte_offsets(row * pitch + column * parts + part)

@@ -1,0 +1,200 @@
+"""The complex built-ins that torch_npu lacks and models use between transforms, on the real view.
+
+Each function has its operator's arguments. A real view has one more dimension, so count from the front.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, view_as_complex
+
+from ..core.dtypes import parts
+from ..core.internals import Overload
+
+aten = torch.ops.aten
+Function = Callable[..., Any]
+
+
+def _pairs(z: Any, like: Tensor | None = None) -> Tensor:
+    """Also of a real tensor, or of a number beside `like`."""
+    if like is not None and (not isinstance(z, Tensor) or z.device != like.device):
+        z = torch.full((), complex(z), dtype=torch.complex64, device=like.device)
+    return parts(z if z.is_complex() else z.to(torch.complex64))
+
+
+def _both(a: Any, b: Any) -> tuple[Tensor, Tensor]:
+    placed = a if isinstance(a, Tensor) and not a.is_cpu else b
+    return _pairs(a, placed), _pairs(b, placed)
+
+
+def _joined(pairs: Tensor) -> Tensor:
+    return view_as_complex(pairs.contiguous())
+
+
+def _from_the_front(z: Tensor, dim: int, added: int = 0) -> int:
+    rank = max(z.dim() + added, 1)
+    if not -rank <= dim < rank:
+        message = f"expected to be in range of [{-rank}, {rank - 1}], but got {dim}"
+        raise IndexError(f"Dimension out of range ({message})")
+    return dim % rank
+
+
+def _abs(z: Tensor) -> Tensor:
+    """Scaled, so that the squares stay in range."""
+    real, imag = parts(z).abs().unbind(-1)
+    limits = torch.finfo(real.dtype)
+    scale = torch.maximum(real, imag).clamp(limits.tiny, limits.max)
+    return ((real / scale).square() + (imag / scale).square()).sqrt() * scale
+
+
+def _add(a: Any, b: Any, *, alpha: complex = 1, sign: int = 1) -> Tensor:
+    if isinstance(alpha, complex):
+        b, alpha = b * alpha, 1
+    return _joined(torch.add(*_both(a, b), alpha=sign * alpha))
+
+
+def _div(a: Any, b: Any) -> Tensor:
+    if isinstance(b, Tensor) and not b.is_complex() and not b.is_cpu:
+        return _joined(_pairs(a, b) / b.unsqueeze(-1))
+    quotient: Tensor = a * (b.reciprocal() if isinstance(b, Tensor) else 1 / b if b else float("inf"))
+    return quotient
+
+
+def _in_place(function: Function) -> Function:
+    def update(z: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        if not z.is_complex():
+            raise RuntimeError(f"result type ComplexFloat can't be cast to the desired output type {z.dtype}")
+        return z.copy_(function(z, *args, **kwargs))
+
+    return update
+
+
+def _sum(z: Tensor, dim: Sequence[int] | None = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
+    dims = [_from_the_front(z, each) for each in dim or range(z.dim())]
+    total = _joined(parts(z).sum(dims, keepdim)) if z.dim() else z.clone()
+    return total.to(dtype or z.dtype)
+
+
+def _cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    kept = [z for z in tensors if z.shape != (0,)] or tensors
+    return _joined(torch.cat([_pairs(z) for z in kept], _from_the_front(kept[0], dim)))
+
+
+def _stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    return _joined(torch.stack([_pairs(z) for z in tensors], _from_the_front(tensors[0], dim, added=1)))
+
+
+def _roll(z: Tensor, shifts: Sequence[int], dims: Sequence[int] = ()) -> Tensor:
+    if not dims:
+        return _roll(z.reshape(-1), shifts, [0]).view(z.shape)
+    return _joined(parts(z).roll(shifts, [_from_the_front(z, dim) for dim in dims]))
+
+
+def _shift(extra: int, z: Tensor, dim: Sequence[int] | None = None) -> Tensor:
+    dims = range(z.dim()) if dim is None else dim
+    return _roll(z, [(z.shape[each] + extra) // 2 for each in dims], dims)
+
+
+def _pad(z: Tensor, margins: Sequence[int], value: complex = 0) -> Tensor:
+    fills = zip(parts(z).unbind(-1), (complex(value).real, complex(value).imag), strict=True)
+    return _complex(*(torch.constant_pad_nd(part, margins, fill) for part, fill in fills))
+
+
+def _complex(real: Tensor, imag: Tensor) -> Tensor:
+    z: Tensor = torch.ops.ascend.complex.default(real, imag)
+    return z
+
+
+def _for_both_parts(index: Tensor) -> Tensor:
+    return index.unsqueeze(-1).expand(*index.shape, 2)
+
+
+def _gather(z: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
+    return _joined(parts(z).gather(_from_the_front(z, dim), _for_both_parts(index)))
+
+
+def _scatter_add(z: Tensor, dim: int, index: Tensor, values: Tensor) -> Tensor:
+    return _joined(parts(z).scatter_add(_from_the_front(z, dim), _for_both_parts(index), parts(values)))
+
+
+def _index_add(z: Tensor, dim: int, index: Tensor, values: Tensor, *, alpha: complex = 1) -> Tensor:
+    return _joined(parts(z).index_add(_from_the_front(z, dim), index, parts(values * alpha)))
+
+
+def _index_put(
+    z: Tensor, indices: Sequence[Any], values: Tensor, accumulate: bool = False, unsafe: bool = False
+) -> Tensor:
+    aten.index_put_.default(torch.view_as_real(z), indices, _pairs(values, z), accumulate)
+    return z
+
+
+def _where(condition: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    return _joined(torch.where(condition.unsqueeze(-1), _pairs(a, condition), _pairs(b, condition)))
+
+
+def _split(z: Tensor) -> list[Tensor]:
+    if not z.is_complex():
+        raise RuntimeError(f"expected both factors to be complex, but got {z.dtype}")
+    return [part.contiguous() for part in parts(z).unbind(-1)]
+
+
+def _product(multiply: Function, a: Tensor, b: Tensor) -> Tensor:
+    (ar, ai), (br, bi) = _split(a), _split(b)
+    return _complex(multiply(ar, br) - multiply(ai, bi), multiply(ar, bi) + multiply(ai, br))
+
+
+def _matmul_backward(grad: Tensor, a: Tensor, b: Tensor, wanted: Sequence[bool]) -> tuple[Any, ...]:
+    """Each factor's gradient is that of real factors, with the other one conjugated."""
+    by_parts = [
+        [
+            aten.matmul_backward.default(g, *factors, wanted)
+            for factors in zip(_split(a), _split(b), strict=True)
+        ]
+        for g in _split(grad)
+    ]
+    (rr, ri), (ir, ii) = by_parts
+    return tuple(_complex(rr[i] + ii[i], ir[i] - ri[i]) if wanted[i] else None for i in (0, 1))
+
+
+_sub = functools.partial(_add, sign=-1)
+
+# Few models call these often, so they are hooked wherever torch_npu is loaded.
+RARE: dict[Overload, Function] = {
+    aten.abs.default: _abs,
+    aten.gather.default: _gather,
+    aten.scatter_add.default: _scatter_add,
+    aten.index_select.default: lambda z, dim, index: _joined(
+        parts(z).index_select(_from_the_front(z, dim), index)
+    ),
+    aten.index_add.default: _index_add,
+    aten.index_add_.default: _in_place(_index_add),
+    aten.index.Tensor: lambda z, indices: _joined(aten.index.Tensor(parts(z), indices)),
+    aten.roll.default: _roll,
+    aten.fft_fftshift.default: functools.partial(_shift, 0),
+    aten.fft_ifftshift.default: functools.partial(_shift, 1),
+    aten._conj_physical.default: lambda z: z.conj().resolve_conj(),
+}
+# These are hooked only once the process has had a complex result from us, so other models pay nothing.
+COMMON: dict[Overload, Function] = {
+    aten.add.Tensor: _add,
+    aten.add_.Tensor: _in_place(_add),
+    aten.sub.Tensor: _sub,
+    aten.sub_.Tensor: _in_place(_sub),
+    aten.div.Tensor: _div,
+    aten.div_.Tensor: _in_place(_div),
+    aten.sum.default: _sum,
+    aten.sum.dim_IntList: _sum,
+    aten.cat.default: _cat,
+    aten.stack.default: _stack,
+    aten.constant_pad_nd.default: _pad,
+    aten.where.self: _where,
+    aten._index_put_impl_.default: _index_put,
+    aten.index_put_.default: _index_put,
+    aten.index_put.default: lambda z, *rest: _index_put(z.clone(), *rest),
+    aten.mm.default: functools.partial(_product, torch.mm),
+    aten.bmm.default: functools.partial(_product, torch.bmm),
+    aten.matmul.default: functools.partial(_product, torch.matmul),
+    aten.matmul_backward.default: _matmul_backward,
+}

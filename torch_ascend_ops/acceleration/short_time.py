@@ -1,0 +1,87 @@
+"""torch.stft and istft."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from ..core.backend import Prepared
+from ..ops.fft import short_time
+from .kernels import composed, provoke_warnings
+from .route import Route
+from .small_calls import leave_if_small
+from .transforms import check_promotion, widened
+
+aten = torch.ops.aten
+
+
+def _stft(
+    x: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    window: torch.Tensor | None = None,
+    normalized: bool = False,
+    onesided: bool | None = None,
+    return_complex: bool | None = None,
+    align_to_window: bool | None = None,
+) -> torch.Tensor:
+    """torch.stft has already padded `x` to centre the frames."""
+    check_promotion(x)
+    if x.is_cpu and x.dim() == 2 and x.shape[0] > 1 and x.stride(0) < x.shape[1] * x.stride(1):
+        raise ValueError("the signals are interleaved or overlap")
+    options: dict[str, Any] = {
+        "normalized": normalized,
+        "onesided": onesided,
+        "align_to_window": align_to_window,
+    }
+    spectrum = short_time.stft(
+        x, n_fft, hop_length, win_length, window, center=False, return_complex=return_complex, **options
+    )
+    if window is None or return_complex is False:
+        one = torch.ones(1, dtype=torch.float32, device="cpu")
+        tiny_window = None if window is None else one
+        provoke_warnings(
+            aten.stft.default, one, 1, 1, 1, tiny_window, False, None, return_complex is not False
+        )
+    return spectrum
+
+
+def _istft(
+    x: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    window: torch.Tensor | None = None,
+    *options: Any,
+) -> torch.Tensor:
+    check_promotion(x)
+    signal, missing = short_time.overlap_added(
+        x, n_fft, hop_length, win_length, window, *options, waits_for_device=True
+    )
+    if window is None or missing:
+        one = torch.ones(1, dtype=torch.float32, device="cpu")
+        tiny = torch.ones(1, 1, dtype=torch.complex64, device="cpu"), 1, 1, 1, None if window is None else one
+        provoke_warnings(aten.istft.default, *tiny, False, False, True, 2 if missing else 1)
+    return signal
+
+
+def _prepare_istft(x: torch.Tensor, *_: object) -> Prepared:
+    if x.dtype in (torch.complex64, torch.complex128):
+        leave_if_small("istft", x, x.numel())
+    return composed(_istft)
+
+
+def _padding_of_no_signals(x: torch.Tensor, margins: Sequence[int]) -> Prepared:
+    """torch.stft centres its frames by padding, with the batch as the channels, which must not be empty."""
+    if x.dim() != 3 or x.shape[1] or not x.shape[2]:
+        raise ValueError("there is something to pad")
+    return composed(lambda x, margins: x.new_empty(x.shape[0], 0, x.shape[2] + sum(margins)))
+
+
+ROUTES = (
+    Route(aten.stft.default, "torch.stft", lambda *_: composed(_stft), widened, differentiable=_stft),
+    Route(aten.istft.default, "torch.istft", _prepare_istft, widened, differentiable=_istft),
+    Route(aten.reflection_pad1d.default, None, _padding_of_no_signals),
+    Route(aten.replication_pad1d.default, None, _padding_of_no_signals),
+)
