@@ -14,9 +14,8 @@ from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops
 
+from .packages import Run, convolution, fno_step, toeplitz_solve
 from .timing import turn
-
-Run = Callable[[], object]
 
 
 def _generation(model: transformers.PreTrainedModel) -> Run:
@@ -80,6 +79,12 @@ JOBS = [
     Job("Llama 4 generation", llama4, 0.98),
     Job("torch.lobpcg", lobpcg, 0.97),
     Job("Autoformer", autoformer, 0.97),
+    Job("FNO step, 1-D", lambda: fno_step(16, 32, (16,), (1024,)), 1.05),
+    Job("FNO step, 2-D", lambda: fno_step(8, 32, (16, 16), (64, 64)), 1.05),
+    Job("FNO step, 3-D", lambda: fno_step(2, 16, (8, 8, 8), (32, 32, 40)), 1.05),
+    Job("fft-conv, 1-D", lambda: convolution(4, 4, (32768,), (1025,)), 1.2),
+    Job("fft-conv, 2-D", lambda: convolution(4, 4, (256, 256), (31, 31)), 1.2),
+    Job("Toeplitz solve", lambda: toeplitz_solve(4096, 16), 1.2),
     Job("Whisper's log-mel", whisper, 1.2),
     Job("demucs's spectrogram and inverse", demucs, 1.8),
 ]
@@ -112,17 +117,17 @@ def measure(job: Job, rounds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(job.make.__name__ for job in JOBS)}")
+    parser.add_argument("names", nargs="*", help="parts of the titles of the jobs to run")
     parser.add_argument("--rounds", type=int, default=41)
     options = parser.parse_args()
-    if unknown := set(options.names) - {job.make.__name__ for job in JOBS}:
-        parser.error(f"no such job: {', '.join(sorted(unknown))}")
+    chosen = [job for job in JOBS if any(name.lower() in job.title.lower() for name in options.names or [""])]
+    if not chosen:
+        parser.error(f"no such job; there are: {'; '.join(job.title for job in JOBS)}")
     torch.set_num_threads(1)
     transformers.logging.set_verbosity_error()
     print("| Job | PyTorch, ms | accelerated, ms | speed | target | calls |\n|---|--:|--:|--:|--:|---|")
-    for job in JOBS:
-        if not options.names or job.make.__name__ in options.names:
-            measure(job, options.rounds)
+    for job in chosen:
+        measure(job, options.rounds)
 
 
 if __name__ == "__main__":

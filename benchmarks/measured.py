@@ -2,11 +2,14 @@
 
 import argparse
 import dataclasses
+import itertools
 import json
 import os
 import re
 import statistics
+import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -64,24 +67,40 @@ def measure(operator: str, job: Job, device: str, rounds: int) -> Row:
     return Row(operator, job.label, torch.get_num_threads(), seconds["ours"], peer, seconds[peer], limit)
 
 
-def _against(value: float, target: float | None) -> str:
-    if target is None:
-        return f"{value:.2f}×"
+def _against(value: float, target: float) -> str:
     return f"{value:.2f}× (target {target}×: {'met' if value >= target else 'MISSED'})"
 
 
-def measure_operator(operator: str, options: argparse.Namespace) -> list[Row]:
-    workload = WORKLOADS[operator]
-    print(f"\n{operator}, {torch.get_num_threads()} thread(s)\n\n{HEADER}")
-    rows = []
-    for shape in workload.neighbours if options.neighbours else workload.shapes:
-        torch.manual_seed(0)
-        rows.append(measure(operator, workload.job(options.device, *shape), options.device, options.rounds))
-        print(rows[-1], flush=True)
-    ratios = [row.ratio for row in rows]
-    mean = _against(statistics.geometric_mean(ratios), workload.mean_target)
-    print(f"\ngeometric mean {mean}, worst {_against(min(ratios), workload.worst_target)}")
-    return rows
+def measure_all(options: argparse.Namespace) -> Iterator[Row]:
+    for count in options.threads:
+        with peers.threads(count), torch.inference_mode():
+            for operator in options.operators or WORKLOADS:
+                workload = WORKLOADS[operator]
+                for shape in workload.neighbours if options.neighbours else workload.shapes:
+                    torch.manual_seed(0)
+                    yield measure(
+                        operator, workload.job(options.device, *shape), options.device, options.rounds
+                    )
+
+
+def least_favourable() -> list[Row]:
+    """Measures in a process for each way to run MKL, and keeps each shape's lower ratio."""
+    runs = []
+    with peers.mkl_environments() as environments:
+        for environment in environments:
+            command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--one-way"]
+            printed = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
+            runs.append([Row(**fields) for fields in json.loads(printed)])
+    return [min(rows, key=lambda row: row.ratio) for rows in zip(*runs, strict=True)]
+
+
+def report(rows: list[Row]) -> None:
+    for (operator, threads), group in itertools.groupby(rows, lambda row: (row.operator, row.threads)):
+        own, workload = list(group), WORKLOADS[operator]
+        ratios = [row.ratio for row in own]
+        print(f"\n{operator}, {threads} thread(s)\n\n{HEADER}", *own, sep="\n")
+        median = _against(statistics.median(ratios), workload.median_target)
+        print(f"\nmedian {median}, worst {_against(min(ratios), workload.worst_target)}")
 
 
 def machine(device: str) -> dict[str, str]:
@@ -107,6 +126,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=10, help="turns that each contender gets")
     parser.add_argument("--json", type=Path, help="write the figures here")
     parser.add_argument("--chart", type=Path, help="draw the ratios into this image")
+    parser.add_argument("--one-way", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.operators) - set(WORKLOADS):
         parser.error(f"no such operator: {', '.join(unknown)}")
@@ -115,11 +135,11 @@ def main() -> None:
 
         options.threads = [1]
 
-    rows: list[Row] = []
-    for count in options.threads:
-        with peers.threads(count), torch.inference_mode():
-            for operator in options.operators or WORKLOADS:
-                rows += measure_operator(operator, options)
+    if options.one_way:
+        print(json.dumps([dataclasses.asdict(row) for row in measure_all(options)]))
+        return
+    rows = least_favourable() if options.device == "cpu" else list(measure_all(options))
+    report(rows)
     described = machine(options.device)
     print("\n" + "; ".join(f"{name} {value}" for name, value in described.items()))
     figures = [dataclasses.asdict(row) | {"ratio": row.ratio} for row in rows]

@@ -6,7 +6,10 @@ import functools
 import importlib.metadata
 import os
 import platform
+import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import ducc0
@@ -55,22 +58,40 @@ def qr(a: torch.Tensor) -> Contenders:
     }
 
 
-def fft(x: torch.Tensor, n: int) -> Contenders:
-    """rfft of real input, irfft of complex input."""
-    array, count, name = x.numpy(), torch.get_num_threads(), "irfft" if x.is_complex() else "rfft"
-    if x.is_complex():
-        ducc = functools.partial(ducc0.fft.c2r, lastsize=n, forward=False, inorm=2)
-    else:
-        ducc = functools.partial(ducc0.fft.r2c)
+def fft(name: str, x: torch.Tensor, lengths: tuple[int, ...], dims: tuple[int, ...]) -> Contenders:
+    """`name` is that of the transform along one dimension."""
+    array, axes = x.numpy(), tuple(dim % x.dim() for dim in dims)
+    ducc = {
+        "fft": ducc0.fft.c2c,
+        "rfft": ducc0.fft.r2c,
+        "irfft": functools.partial(ducc0.fft.c2r, lastsize=lengths[-1], forward=False, inorm=2),
+    }[name]
+    options = (lengths, dims) if len(dims) > 1 else (*lengths, *dims)
     contenders: Contenders = {
-        "torch": functools.partial(getattr(torch.fft, name), x, n),
-        "ducc0": functools.partial(ducc, array, axes=(x.dim() - 1,), nthreads=count),
+        "torch": functools.partial(getattr(torch.fft, name + "n" * (len(dims) > 1)), x, *options),
+        "ducc0": functools.partial(ducc, array, axes=axes, nthreads=torch.get_num_threads()),
     }
-    if HAS_MKL:
+    if HAS_MKL and len(dims) == 1:
         import mkl_fft  # after _mkl() has chosen the threading layer
 
-        contenders["mkl_fft"] = functools.partial(getattr(mkl_fft, name), array, n)
+        contenders["mkl_fft"] = functools.partial(getattr(mkl_fft, name), array, *options)
     return contenders
+
+
+@contextlib.contextmanager
+def mkl_environments() -> Iterator[list[dict[str, str]]]:
+    """Under which to measure. On other makers' processors MKL picks slower code, unless told otherwise."""
+    # Or it is luck whose output gets fresh pages, whose faults take longer than most kernels.
+    steady = {**os.environ, "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
+    if not HAS_MKL or "GenuineIntel" in Path("/proc/cpuinfo").read_text():
+        yield [steady]
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        library, source = f"{folder}/as_on_intel.so", "int mkl_serv_intel_cpu_true(void) { return 1; }"
+        subprocess.run(
+            ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True
+        )
+        yield [steady, {**steady, "LD_PRELOAD": library}]
 
 
 def sbmv(a: torch.Tensor, x: torch.Tensor) -> Contenders:

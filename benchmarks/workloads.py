@@ -30,8 +30,8 @@ class Workload:
     job: Callable[..., Job]
     shapes: Sequence[tuple[Any, ...]]
     neighbours: Sequence[tuple[Any, ...]]  # odd, prime, and just past a tile or a cache
-    mean_target: float
-    worst_target: float | None
+    median_target: float
+    worst_target: float
 
 
 def _wide(result: Any) -> torch.Tensor:
@@ -63,14 +63,22 @@ def tsqr_job(device: str, *shape: int) -> Job:
     return Job(str(shape), lambda: ops.tsqr(placed), others, error, bound, 2 * a.nbytes, flops)
 
 
-def fft_job(name: str, device: str, batch: int, n: int) -> Job:
-    x = torch.randn(batch, n) if name == "rfft" else torch.fft.rfft(torch.randn(batch, n))
-    placed = x.to(device)
-    builtin = functools.partial(getattr(torch.fft, name), placed, n)
-    others = peers.fft(x, n) if device == "cpu" else {"torch_npu": builtin}
-    error = _relative_error(getattr(np.fft, name)(_wide(x).numpy(), n))
-    ours = functools.partial(getattr(ops, name), placed, n)
-    return Job(str((batch, n)), ours, others, error, 2e-6, 8 * batch * n)
+def fft_job(name: str, device: str, shape: tuple[int, ...], dims: tuple[int, ...] = (-1,)) -> Job:
+    """`shape` is that of the samples."""
+    x, lengths = (
+        torch.randn(shape, dtype=torch.complex64 if name == "fft" else None),
+        tuple(shape[d] for d in dims),
+    )
+    moved = 2 * x.nbytes
+    x = torch.fft.rfftn(x, dim=dims).contiguous() if name == "irfft" else x
+    several, placed = len(dims) > 1, x.to(device)
+    function, options = name + "n" * several, (lengths, dims) if several else (*lengths, *dims)
+    builtin = functools.partial(getattr(torch.fft, function), placed, *options)
+    others = peers.fft(name, x, lengths, dims) if device == "cpu" else {"torch_npu": builtin}
+    error = _relative_error(getattr(np.fft, function)(_wide(x).numpy(), *options))
+    ours = functools.partial(getattr(ops, function), placed, *options)
+    label = str(shape) if dims == (-1,) else f"{shape} over {dims}"
+    return Job(label, ours, others, error, 3e-6 if several else 2e-6, moved)
 
 
 def ssbmv_job(device: str, n: int, k: int, layout: str) -> Job:
@@ -145,15 +153,31 @@ def stft_job(device: str, batch: int, samples: int, n_fft: int, hop: int) -> Job
     )
 
 
+def _along_last(*shapes: tuple[int, ...]) -> list[tuple[Any, ...]]:
+    return [(shape,) for shape in shapes]
+
+
+def _along_last_two(*shapes: tuple[int, ...]) -> list[tuple[Any, ...]]:
+    return [(shape, (-2, -1)) for shape in shapes]
+
+
 def _in_both_layouts(*sizes: tuple[int, int]) -> list[tuple[int, int, str]]:
     return [(n, k, layout) for n, k in sizes for layout in ("diagonals", "BLAS")]
 
 
 # fmt: off
-_FFT_SHAPES = [(3001, 400), (60001, 16), (1040, 1024), (512, 2048), (256, 1000), (64, 1009), (64, 4096),
-               (1, 100003), (1, 262144)]
-_FFT_NEIGHBOURS = [(3001, 401), (3001, 399), (60001, 15), (60001, 17), (1, 1024), (3, 4096), (9, 2048),
-                   (256, 1001), (256, 1023), (65, 1013), (17, 16384), (1, 99999), (1, 48000), (2, 1 << 20)]
+_FFT_SHAPES = _along_last((3001, 400), (60001, 16), (1040, 1024), (512, 2048), (256, 1000), (64, 1009),
+                          (64, 4096), (1, 100003), (1, 262144))
+_FFT_NEIGHBOURS = [
+    *_along_last((3001, 401), (3001, 399), (60001, 15), (60001, 17), (16384, 64), (4096, 256), (2048, 512),
+                 (1, 1024), (3, 4096), (9, 2048), (256, 1001), (256, 1023), (65, 1013), (128, 8192),
+                 (17, 16384), (1, 99999), (1, 48000), (2, 1 << 20)),
+    ((64, 96, 512), (1,))]
+_PLANES = [*_along_last_two((16, 32, 64, 64), (4, 32, 141, 141), (8, 128, 768), (3, 1024, 1024)),
+           ((2, 16, 32, 32, 40), (-3, -2, -1))]
+_PLANE_NEIGHBOURS = [
+    *_along_last_two((999, 28, 28), (64, 85, 85), (24, 224, 224), (7, 286, 286), (1, 1080, 1920)),
+    ((4, 64, 64, 64), (-3, -2, -1)), ((8, 56, 56, 96), (1, 2))]
 _MILLION = (1 << 20,)
 
 WORKLOADS = {
@@ -163,29 +187,38 @@ WORKLOADS = {
          (12, 768, 192), (270000, 3, 3)],
         [(300001, 17), (30011, 65), (4099, 129), (1001, 33), (8191, 9), (33, 4097, 5), (7, 1025, 31),
          (5, 769, 193), (50001, 5, 4), (1000, 33, 33), (512, 512), (64, 1000), (100, 10)],
-        3, 1),
-    "rfft": Workload(functools.partial(fft_job, "rfft"), _FFT_SHAPES, _FFT_NEIGHBOURS, 1.5, 0.8),
-    "irfft": Workload(functools.partial(fft_job, "irfft"), _FFT_SHAPES, _FFT_NEIGHBOURS, 1.3, None),
+        3, 1.7),
+    "rfft": Workload(functools.partial(fft_job, "rfft"), _FFT_SHAPES, _FFT_NEIGHBOURS, 1.3, 1),
+    "irfft": Workload(functools.partial(fft_job, "irfft"), _FFT_SHAPES, _FFT_NEIGHBOURS, 1.3, 1),
+    "fft": Workload(
+        functools.partial(fft_job, "fft"),
+        _along_last((16384, 64), (2000, 199), (1024, 1024), (256, 4096), (1, 1048576)),
+        [*_along_last((8000, 128), (2048, 256), (2000, 400), (1000, 768), (512, 1000), (64, 8192), (16, 8191),
+                      (4, 65536), (1, 100003)), ((8, 512, 768), (1,))],
+        1.3, 0.9),
+    "rfftn": Workload(functools.partial(fft_job, "rfft"), _PLANES, _PLANE_NEIGHBOURS, 1.6, 1),
+    "irfftn": Workload(functools.partial(fft_job, "irfft"), _PLANES, _PLANE_NEIGHBOURS, 1.6, 1),
     "ssbmv": Workload(
         ssbmv_job,
         _in_both_layouts((1000000, 1), (1000000, 2), (100000, 16), (20000, 128), (4096, 512)),
         _in_both_layouts((1000003, 3), (262144, 7), (100003, 17), (65536, 33), (20011, 127), (4099, 513),
                          (1000, 5)),
-        3, 1),
+        3, 1.5),
     "floor_mod": Workload(
         floor_mod_job,
         [*((name, _MILLION) for name in ("float32", "float16", "bfloat16", "int32", "int64")),
          ("float32", (9, 240000), 1), ("int64", (8, 4096, 1), PRIMES)],
         [*((name, (1000003,)) for name in ("float32", "float64", "int8", "int16")), ("float32", (4099,)),
          ("int32", (9, 240001), 7), ("int64", (1000003,), 1000003), ("int64", (8, 4097, 1), PRIMES[:3])],
-        5, 1.2),
+        5, 2.3),
     "complex": Workload(
         complex_job,
         [("float32", (1024, 1024), (1024, 1024)), ("float16", (1024, 1024), (1024, 1024)),
-         ("float32", (1024, 1), (1, 1024)), ("float32", (9, 60001), (9, 60001))],
+         ("float32", (1024, 1), (1, 1024)), ("float32", (9, 60001), (9, 60001)),
+         ("float32", (6000, 1, 96), (2, 96))],
         [("float32", (1023, 1025), (1023, 1025)), ("float64", (513, 513), (513, 513)),
          ("float32", (200003, 1), (1, 5)), ("float32", (1001, 999), (999,)), ("float32", (4099,), (4099,))],
-        2, 1),
+        1.8, 1.1),
     "stft": Workload(stft_job, [(1, 480000, 400, 160)], [(8, 48001, 1024, 256), (1, 240000, 16, 4)], 2, 2),
 }
 # fmt: on

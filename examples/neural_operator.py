@@ -1,4 +1,4 @@
-"""A Fourier neural operator learns Burgers' equation, compiled: `python examples/neural_operator.py`."""
+"""A Fourier neural operator in plain PyTorch learns a flow: `python examples/neural_operator.py`."""
 
 import math
 
@@ -10,19 +10,17 @@ VISCOSITY, DURATION = 0.2, 0.5
 
 
 class FourierLayer(torch.nn.Module):
-    """Mixes channels in the lowest modes. It works on real views, as an NPU lacks complex arithmetic."""
+    """Mixes channels in the lowest modes."""
 
     def __init__(self, width, modes):
         super().__init__()
-        self.spectral = torch.nn.Parameter(torch.randn(modes, 2 * width, 2 * width) / (2 * width))
+        self.spectral = torch.nn.Parameter(torch.randn(modes, width, width, dtype=torch.complex64) / width)
         self.pointwise = torch.nn.Linear(width, width)
 
     def forward(self, x):  # [batch, points, width]
-        low = torch.view_as_real(torch_ascend_ops.rfft(x, dim=1))[:, : len(self.spectral)].flatten(2)
-        real, imag = torch.einsum("bmi,mio->bmo", low, self.spectral).chunk(2, -1)
-        return torch_ascend_ops.irfft(
-            torch_ascend_ops.complex(real, imag), x.shape[1], dim=1
-        ) + self.pointwise(x)
+        low = torch.fft.rfft(x, dim=1)[:, : len(self.spectral)]
+        mixed = torch.einsum("bmi,mio->bmo", low, self.spectral)
+        return torch.fft.irfft(mixed, x.shape[1], dim=1) + self.pointwise(x)
 
 
 def burgers(count, points):
@@ -45,13 +43,12 @@ def train(steps=200, width=12, modes=8):
         FourierLayer(width, modes),
         torch.nn.Linear(width, 1),
     )
-    compiled = torch.compile(model, fullgraph=True)
     optimiser = torch.optim.Adam(model.parameters())
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = 0.02 * math.sin(math.pi * (step + 0.5) / steps)
         start, end = burgers(16, 32)
         optimiser.zero_grad()
-        (compiled(start) - end).square().mean().backward()
+        (model(start) - end).square().mean().backward()
         optimiser.step()
     start, end = burgers(64, 128)
     return ((model(start) - end).norm() / end.norm()).item()
@@ -59,4 +56,6 @@ def train(steps=200, width=12, modes=8):
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    print(f"relative error on a finer grid: {train():.1%}")
+    with torch_ascend_ops.accelerate() as calls:
+        error = train()
+    print(f"relative error on a finer grid: {error:.1%}\n{calls}")

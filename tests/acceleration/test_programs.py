@@ -68,7 +68,7 @@ def test_gradients_in_every_mode(simulated):
         )
 
     transformed()  # forward mode loads its formulas, and warns as it does
-    assert taken(compare(transformed)).keys() == TAKEN.keys()
+    assert taken(compare(transformed)).keys() == {*TAKEN, "torch.fft.ifft"}
 
 
 @pytest.mark.parametrize("nested", [False, True])

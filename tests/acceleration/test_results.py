@@ -194,7 +194,7 @@ def test_subclasses_and_default_devices(simulated):
         (lambda x: torch.linalg.qr(x.cfloat()), "linalg.qr", "must be one of"),
         (lambda x: torch.linalg.qr(x.new_ones(1, 1025)), "linalg.qr", "at most 1024 columns"),
         (lambda x: torch.fft.rfft(x.double()), "fft.rfft", "no float64"),
-        (lambda x: torch.fft.hfft2(x.double()), "fft.hfft2", "no float64"),
+        (lambda x: torch.fft.fft2(x.double()), "fft.fft2", "no float64"),
         (lambda x: torch.fft.rfft(x.to("meta")).shape, "fft.rfft", "on a CPU or an NPU"),
         (lambda x: torch.stft(x.double(), 2, 1, window=x[0, :2], return_complex=True), "stft", "no float64"),
         (lambda x: x.to(torch.int8) % 300, "remainder", "must fit"),

@@ -87,7 +87,9 @@ def call_under_a_memory_cap():
         given = sample(name)
         with scope():
             with pytest.raises((MemoryError, RuntimeError), match="alloc"):
-                given.operator(*(x.expand(1 << 24, *[1] * (3 - x.dim()), *x.shape) for x in given.arguments))
+                given.operator(
+                    *(x.expand(1 << 12, 1 << 12, *[1] * (3 - x.dim()), *x.shape) for x in given.arguments)
+                )
             given.run()
     # These outputs fit. It is the kernels' own scratch memory that does not.
     for call in (lambda: ops.rfft(one, n=20_000_003), lambda: ops.tsqr(one.expand(12000, 5000), mode="r")):

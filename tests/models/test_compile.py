@@ -27,8 +27,14 @@ def test_schemas_are_pinned():
     }
     assert {schema.removeprefix("ascend::") for schema in schemas} == {
         'tsqr(Tensor a, *, str mode="reduced", int? block_size=None) -> (Tensor Q, Tensor R)',
-        "rfft(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor",
-        "irfft(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor",
+        *(
+            name + arguments
+            for name in ("fft", "ifft", "rfft", "irfft")
+            for arguments in (
+                "(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor",
+                "n(Tensor x, SymInt[]? s=None, int[]? dim=None, str? norm=None) -> Tensor",
+            )
+        ),
         "ssbmv(Tensor a, Tensor x, Tensor? y=None, *, float alpha=1., float beta=1., bool upper=True)"
         " -> Tensor",
         "floor_mod(Tensor a, Tensor b) -> Tensor",
@@ -54,6 +60,12 @@ SAMPLES = {
     "tsqr r": lambda: (ascend.tsqr.default, (leaf(7, 3).detach(),), {"mode": "r"}),
     "rfft": lambda: (ascend.rfft.default, (leaf(5, 3), 8, 0, "ortho"), {}),
     "irfft": lambda: (ascend.irfft.default, (leaf(3, 5, dtype=torch.complex64), 7), {}),
+    "fft": lambda: (ascend.fft.default, (leaf(5, 3), 4, 0), {}),
+    "ifft": lambda: (ascend.ifft.default, (leaf(3, 5, dtype=torch.complex64),), {}),
+    "fftn": lambda: (ascend.fftn.default, (leaf(3, 5, dtype=torch.complex64),), {}),
+    "ifftn": lambda: (ascend.ifftn.default, (leaf(2, 3, 5), [4, 2]), {}),
+    "rfftn": lambda: (ascend.rfftn.default, (leaf(2, 3, 5), None, [2, 0], "ortho"), {}),
+    "irfftn": lambda: (ascend.irfftn.default, (leaf(3, 5, dtype=torch.complex64), [4, 7]), {}),
     "ssbmv": lambda: (
         ascend.ssbmv.default,
         (leaf(3, 6), leaf(2, 6), leaf(6)),

@@ -8,6 +8,7 @@ from examples.test_my_model import (  # noqa: F401
     test_float64_is_caught_before_it_reaches_a_chip,
     test_the_kernels_agree_with_the_definition,
 )
+from tests.acceleration.differential import OURS, table
 
 
 @pytest.fixture(params=["native", "simulator"])
@@ -26,7 +27,9 @@ def test_power_sgd_learns_as_well_as_whole_gradients(on_each_kernel):
 
 
 def test_the_neural_operator_learns(on_each_kernel):
-    assert neural_operator.train(steps=100) < 0.08
+    with ours.accelerate() as calls:
+        assert neural_operator.train(steps=100) < 0.08
+    assert table(calls)["torch.fft.rfft", OURS] >= 2 * 100
 
 
 @pytest.mark.long

@@ -5,6 +5,7 @@ import torch
 import torch_npu  # noqa: F401
 
 import torch_ascend_ops as ops
+from benchmarks.packages import fno_step
 from tests.acceleration.differential import taken
 from tests.models.cases import assert_near
 from tests.processes import in_own_process
@@ -107,3 +108,17 @@ def test_a_log_mel_spectrogram():
         got = log_mel(*(tensor.npu() for tensor in given))
     assert taken(calls) == {"torch.stft": 1}
     assert_near(got, log_mel(*given))
+
+
+@pytest.mark.parametrize("grid", [(12,), (6, 8)], ids=str)
+def test_a_training_step_of_neuraloperators_fno(grid):
+    pytest.importorskip("neuralop", reason="`make test-npu` does not install it")
+
+    def step(device):
+        torch.manual_seed(0)
+        return fno_step(2, 4, (4,) * len(grid), grid, device)()
+
+    with ops.accelerate() as calls:
+        got = step("npu")
+    assert taken(calls)["torch.fft.rfftn"] == 4
+    assert_near(got, step("cpu"), 1e-4)

@@ -54,6 +54,11 @@ def _register_built_ins(
 ) -> None:
     for operator, function in table.items():
         library.impl(operator, kernels.on_real_view(operator, function), "BackendSelect", with_keyset=True)
+        if operator in real_view.COMPOSED and (original := _kernel_at(operator, _ON_NPU)):
+            with _silence():
+                library.impl(
+                    operator, kernels.composed_if_complex(operator, original), _ON_NPU, with_keyset=True
+                )
     internals.forget_dispatches(table)
 
 
@@ -95,11 +100,15 @@ def _kernels_of(route: Route) -> Iterator[tuple[str, kernels.Kernel]]:
 
 
 def _present_kernel(route: Route, key: str) -> kernels.Kernel | None:
-    """Before torch 2.9 a kernel is out of reach once it is replaced, so it has to stay."""
     if route.widen is not None and not internals.has_kernel(route.operator, key):
         return kernels.composition(route.operator)
+    return _kernel_at(route.operator, key)
+
+
+def _kernel_at(operator: internals.Overload, key: str) -> kernels.Kernel | None:
+    """Before torch 2.9 a kernel is out of reach once it is replaced, so it has to stay."""
     if hasattr(torch.library, "get_kernel"):
-        return torch.library.get_kernel(route.operator, key).call_boxed
+        return torch.library.get_kernel(operator, key).call_boxed
     return None
 
 

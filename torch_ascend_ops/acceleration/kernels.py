@@ -140,6 +140,16 @@ def on_real_view(operator: internals.Overload, function: Kernel) -> Kernel:
     return kernel
 
 
+def composed_if_complex(operator: internals.Overload, original: Kernel) -> Kernel:
+    compose = composition(operator)
+
+    @internals.never_compiled
+    def kernel(keys: Keys, *args: Any) -> Any:
+        return (compose if args[0].is_complex() and open_records() else original)(keys, *args)
+
+    return kernel
+
+
 def _has_complex(args: Sequence[Any]) -> bool:
     for arg in args:
         if (

@@ -145,19 +145,6 @@ def _product(multiply: Function, a: Tensor, b: Tensor) -> Tensor:
     return _complex(multiply(ar, br) - multiply(ai, bi), multiply(ar, bi) + multiply(ai, br))
 
 
-def _matmul_backward(grad: Tensor, a: Tensor, b: Tensor, wanted: Sequence[bool]) -> tuple[Any, ...]:
-    """Each factor's gradient is that of real factors, with the other one conjugated."""
-    by_parts = [
-        [
-            aten.matmul_backward.default(g, *factors, wanted)
-            for factors in zip(_split(a), _split(b), strict=True)
-        ]
-        for g in _split(grad)
-    ]
-    (rr, ri), (ir, ii) = by_parts
-    return tuple(_complex(rr[i] + ii[i], ir[i] - ri[i]) if wanted[i] else None for i in (0, 1))
-
-
 _sub = functools.partial(_add, sign=-1)
 
 # Few models call these often, so they are hooked wherever torch_npu is loaded.
@@ -165,6 +152,7 @@ RARE: dict[Overload, Function] = {
     aten.abs.default: _abs,
     aten.gather.default: _gather,
     aten.scatter_add.default: _scatter_add,
+    aten.scatter_add_.default: _in_place(_scatter_add),
     aten.index_select.default: lambda z, dim, index: _joined(
         parts(z).index_select(_from_the_front(z, dim), index)
     ),
@@ -196,5 +184,6 @@ COMMON: dict[Overload, Function] = {
     aten.mm.default: functools.partial(_product, torch.mm),
     aten.bmm.default: functools.partial(_product, torch.bmm),
     aten.matmul.default: functools.partial(_product, torch.matmul),
-    aten.matmul_backward.default: _matmul_backward,
 }
+# torch_npu's own derivatives of these refuse complex tensors, but PyTorch can make them of the others.
+COMPOSED = (aten.matmul.default, aten.fft_fftshift.default, aten.fft_ifftshift.default)

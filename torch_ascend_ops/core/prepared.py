@@ -25,6 +25,7 @@ from .selection import open_blocks
 CAPACITY = 4096
 
 # Only single steps under the GIL touch it, so it needs no lock, and a fork cannot leave it half changed.
+# Freeing an entry may release the GIL, so no step does.
 _cache: OrderedDict[bytes, Any] = OrderedDict()
 _identities = itertools.count()
 
@@ -76,7 +77,7 @@ def remembered(name: str, prepare: Callable[..., Any], *, runs: bool) -> Callabl
                 check_storage(name, *args, *(kwargs or {}).values())
             prepared = prepare(*args, **kwargs) if kwargs else prepare(*args)
         if key is not None:
-            _cache[key] = prepared
+            _cache.setdefault(key, prepared)
             if len(_cache) > CAPACITY:
                 with contextlib.suppress(KeyError):  # another thread has emptied it
                     _cache.popitem(last=False)
@@ -86,7 +87,10 @@ def remembered(name: str, prepare: Callable[..., Any], *, runs: bool) -> Callabl
     return function
 
 
-forget_all = _cache.clear
+def forget_all() -> None:
+    held = [*_cache.values()]
+    _cache.clear()
+    del held
 
 
 @functools.cache

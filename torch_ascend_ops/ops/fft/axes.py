@@ -55,7 +55,7 @@ class Axes(NamedTuple):
         return 1 / n if (self.norm == "forward") == self.kind.is_forward else 1.0
 
     def one_by_one(self) -> list[Axis]:
-        """In the order to run them: from the real side, or the innermost, outwards; or back to the real side."""
+        """In the order to run them: a real input first, and a real output last."""
         kind = Kind.FORWARD if self.kind.is_forward else Kind.BACKWARD
         axes = [Axis(kind, dim, n, self.scale(n)) for dim, n in zip(self.dims, self.lengths, strict=True)]
         real = [axes.pop()._replace(kind=self.kind)] if self.kind.is_half else []
