@@ -20,7 +20,7 @@ QUIET_THREADS = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 IN_PARALLEL = -m pytest -q -n $(JOBS) --dist worksteal
 PYTEST = $(QUIET_THREADS) python $(IN_PARALLEL)
 ON_NPU = tests/npu tests/ops -m 'npu and not long'
-CXX_FILES = $(shell find csrc tests -name '*.h' -o -name '*.cpp' -o -name '*.asc')
+CXX_FILES = $(shell find csrc examples tests -name '*.h' -o -name '*.cpp' -o -name '*.asc')
 
 .NOTPARALLEL:
 .PHONY: demo test build build-dev lint test-python test-cpu-builds test-torch-npu test-npu test-long \

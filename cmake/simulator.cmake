@@ -1,5 +1,5 @@
 # The simulator's runtime, and the AscendC sources compiled for the host against it: a library an architecture.
-file(GLOB SIMULATOR_SOURCES CONFIGURE_DEPENDS csrc/simulator/*.cpp)
+file(GLOB SIMULATOR_SOURCES CONFIGURE_DEPENDS csrc/simulator/*.cpp csrc/simulator/host/*.cpp)
 
 # The planners' costs, as C++ constants.
 set(COSTS ${PROJECT_SOURCE_DIR}/torch_ascend_ops/ascend/costs.py)
@@ -10,9 +10,15 @@ list(TRANSFORM COSTS REPLACE "\n" "\nconstexpr auto ")
 file(CONFIGURE OUTPUT generated/costs.h CONTENT "#pragma once\nnamespace simulator::cost {${COSTS};\n}\n")
 
 add_library(simulator_runtime SHARED ${SIMULATOR_SOURCES})
-target_include_directories(simulator_runtime PUBLIC csrc/simulator/include ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(simulator_runtime PUBLIC csrc/simulator/include ${PROJECT_BINARY_DIR}/generated
+    PRIVATE csrc/simulator)
 # Kernels reinterpret buffers freely.
-target_compile_options(simulator_runtime PUBLIC -fno-strict-aliasing PRIVATE -fopenmp-simd)
+target_compile_options(simulator_runtime PUBLIC -fno-strict-aliasing PRIVATE -fopenmp-simd -fwrapv)
+
+# The command compiles programs against these, so they are installed with the libraries.
+add_custom_target(simulator_headers ALL COMMAND ${CMAKE_COMMAND} -E copy_directory
+    ${PROJECT_SOURCE_DIR}/csrc/simulator/include ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/include)
+add_dependencies(simulator_runtime simulator_headers)
 
 # Adds the libraries <name>_2201 and <name>_3510.
 function(add_simulated_kernels name)
@@ -25,7 +31,7 @@ function(add_simulated_kernels name)
         target_link_libraries(${name}_${arch} PRIVATE simulator_runtime)
         set_target_properties(${name}_${arch} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
     endforeach()
-    # SIMT threads use plain pointers: this has the compiler report each access to csrc/simulator/simt.cpp.
+    # SIMT threads use plain pointers: this has the compiler report each access to csrc/simulator/pointers.cpp.
     target_compile_options(${name}_3510 PRIVATE -fno-sanitize=all -fsanitize=thread)
 endfunction()
 

@@ -57,7 +57,6 @@ void ascend_simulator_bind(SimulatorCall* call, const SimulatorRange* ranges, si
 const SimulatorReport* ascend_simulator_report(const SimulatorCall* call);
 int64_t ascend_simulator_find_unwritten(const SimulatorCall* call, uintptr_t storage, uint64_t offset,
                                         uint64_t bytes);
-double ascend_simulator_torch_step_seconds(const SimulatorChip* chip, uint64_t bytes);
 
 // Why this thread's last launch failed. Its status was 1 for a violation and 2 for a lack of memory.
 const char* ascend_simulator_error();

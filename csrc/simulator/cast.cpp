@@ -4,6 +4,7 @@
 
 #include "lanes.h"
 #include "local_memory.h"
+#include "numbers.h"
 
 namespace simulator {
 namespace {
@@ -22,10 +23,14 @@ uint64_t shift_rounding(uint64_t magnitude, int shift, bool negative, RoundMode 
             return kept + (2 * lost >= unit);
         case RoundMode::CAST_TRUNC:
             return kept;
+        case RoundMode::CAST_ODD:
+            return kept | (lost != 0);
         default:
             return kept + (2 * lost + (kept & 1) > unit);
     }
 }
+
+}  // namespace
 
 uint16_t to_half(float value, RoundMode mode) {
     constexpr uint32_t kInfinity = 0x7c00, kSmallestNormal = 113;
@@ -46,6 +51,8 @@ uint16_t to_bfloat16(float value, RoundMode mode) {
     if (std::isnan(value)) return bits >> 16 | 0x40;
     return (bits >> 16 & 0x8000) | shift_rounding(bits & 0x7fffffff, 16, bits >> 31, mode);
 }
+
+namespace {
 
 float to_float(int64_t value, RoundMode mode) {
     const uint64_t magnitude = value < 0 ? 0 - static_cast<uint64_t>(value) : value;
@@ -71,8 +78,14 @@ float to_whole(float value, RoundMode mode) {
 template <typename To, typename From>
 To convert(From value, RoundMode mode) {
     using Limits = std::numeric_limits<To>;
-    if constexpr (std::is_same_v<From, bfloat16_t>) {
-        return from_bits<float>(uint32_t{value.bits} << 16);
+    if constexpr (std::is_same_v<From, bfloat16_t> || std::is_same_v<From, half>) {
+        if constexpr (std::is_same_v<To, float>) {
+            return widen(value);
+        } else {
+            return convert<To>(widen(value), mode);
+        }
+    } else if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {
+        return static_cast<To>(std::clamp<int64_t>(value, Limits::min(), Limits::max()));
     } else if constexpr (std::is_same_v<To, half>) {
         return from_bits<half>(to_half(static_cast<float>(value), mode));
     } else if constexpr (std::is_same_v<To, bfloat16_t>) {
@@ -117,54 +130,75 @@ void cast(const Lanes& lanes) {
     cast_in_mode<To, From>(lanes, mode);
 }
 
+void cast_to_int4(const Lanes& lanes) {
+    const auto* source = reinterpret_cast<const half*>(lanes.first);
+    for (int i = 0; i < lanes.count; i += 2) {
+        const auto nibble = [&](int lane) {
+            return std::clamp<int>(convert<int8_t>(source[lane], static_cast<RoundMode>(lanes.mode)), -8, 7) &
+                   15;
+        };
+        const bool poisoned = find_poison(lanes.first + i * sizeof(half), 2 * sizeof(half)) >= 0;
+        lanes.target[i / 2] = nibble(i) | nibble(i + 1) << 4;
+        poison_of(lanes.target)[i / 2] = poisoned ? kPoisoned : 0;
+    }
+}
+
+// `modes` are sets of RoundMode, on A2 and on the 950.
 struct Conversion {
     Type to, from;
-    unsigned modes;
-    LaneFunction function;
+    unsigned modes[2];
+    double cycles_on_950;
+    void (*function)(const Lanes&);
 };
 
 template <typename To, typename From>
-constexpr Conversion conversion(unsigned modes) {
-    return {type_of<To>(), type_of<From>(), modes, cast<To, From>};
+constexpr Conversion row(unsigned on_a2, unsigned on_950, double cycles_on_950 = 1) {
+    return {type_of<To>(), type_of<From>(), {on_a2, on_950}, cycles_on_950, cast<To, From>};
 }
 
-// Sets of RoundMode. The table holds what the kernels use, in the modes that both chips allow.
-constexpr unsigned kNone = 1, kFive = 0b111110;
+constexpr unsigned kNone = 1, kFive = 0b111110, kSix = kFive | kNone, kAll = 0b1111111;
 
+// The manual's table for the 950 lacks CAST_NONE from int32 to float, but ops-math's kernels use it there.
 constexpr Conversion kConversions[] = {
-    conversion<float, float>(kFive),      conversion<int32_t, float>(kFive),
-    conversion<float, int32_t>(kFive),    conversion<float, half>(kNone),
-    conversion<half, float>(kFive),       conversion<float, bfloat16_t>(kNone),
-    conversion<bfloat16_t, float>(kFive), conversion<half, int8_t>(kNone),
-    conversion<half, uint8_t>(kNone),     conversion<int8_t, half>(kFive),
-    conversion<uint8_t, half>(kFive),     conversion<float, int16_t>(kNone),
-    conversion<int16_t, float>(kFive),
+    row<float, float>(kFive, kFive, 2),
+    row<half, float>(kAll, kAll),
+    row<bfloat16_t, float>(kFive, kFive),
+    row<int16_t, float>(kFive, kFive, 2),
+    row<int32_t, float>(kFive, kFive, 2),
+    row<int64_t, float>(kFive, kFive, 2),
+    row<float, half>(kNone, kNone),
+    row<int8_t, half>(kSix, kFive, 2),
+    row<uint8_t, half>(kSix, kFive, 2),
+    row<int16_t, half>(kFive, kFive, 2),
+    row<int32_t, half>(kFive, kFive, 2),
+    row<float, bfloat16_t>(kNone, kNone),
+    row<int32_t, bfloat16_t>(kFive, kFive, 2),
+    row<half, int8_t>(kNone, kNone, 2),
+    row<half, uint8_t>(kNone, kNone, 2),
+    row<half, int16_t>(kSix, kFive, 2),
+    row<float, int16_t>(kNone, kNone, 2),
+    row<float, int32_t>(kSix, kSix, 2),
+    row<int16_t, int32_t>(kNone, kNone, 2),
+    row<int64_t, int32_t>(kNone, kNone, 2),
+    row<int32_t, int64_t>(kNone, kNone, 2),
+    row<float, int64_t>(kFive, kFive, 2),
+    {Type::kI4, Type::kHalf, {kSix, kFive}, 2, cast_to_int4},
 };
 
 }  // namespace
 
-bfloat16_t nearest_bfloat16(float value) { return {to_bfloat16(value, RoundMode::CAST_RINT)}; }
+bfloat16_t nearest_bfloat16(float value) { return narrow<bfloat16_t>(value); }
 
-LaneFunction cast_function(Type to, Type from, RoundMode mode) {
+Arithmetic conversion(Type to, Type from, RoundMode mode, bool is_950) {
     for (const Conversion& known : kConversions) {
         if (known.to != to || known.from != from) continue;
-        if (known.modes >> static_cast<int>(mode) & 1) return known.function;
-        constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC"};
-        fail("%s to %s does not take CAST_%s on both chips", type_name(from), type_name(to),
-             kNames[static_cast<int>(mode)]);
+        const unsigned modes = strict ? known.modes[0] & known.modes[1] : known.modes[is_950];
+        if (modes >> static_cast<int>(mode) & 1) return {known.function, is_950 ? known.cycles_on_950 : 1};
+        constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
+        fail(Fault::kInstruction, "%s to %s does not take CAST_%s%s", type_name(from), type_name(to),
+             kNames[static_cast<int>(mode)], strict ? " on both chips" : "");
     }
-    fail("it does not take %s to %s", type_name(from), type_name(to));
+    fail(Fault::kInstruction, "it does not take %s to %s", type_name(from), type_name(to));
 }
 
 }  // namespace simulator
-
-half::half(float value) : bits(simulator::to_half(value, AscendC::RoundMode::CAST_RINT)) {}
-
-half::operator float() const {
-    const uint32_t exponent = bits >> 10 & 31, mantissa = bits & 0x3ff;
-    const float magnitude =
-        exponent == 0
-            ? static_cast<float>(mantissa) * 0x1p-24f
-            : simulator::from_bits<float>((exponent == 31 ? 255 : exponent + 112) << 23 | mantissa << 13);
-    return bits >> 15 ? -magnitude : magnitude;
-}

@@ -1,19 +1,35 @@
-// The core that this thread simulates. The cores of a launch run on it one after another.
+// The core that this thread is simulating.
 #pragma once
 
-#include "api.h"
-#include "global_memory.h"
+#include <atomic>
+#include <csetjmp>
+#include <exception>
+
+#include "launch.h"
 #include "local_memory.h"
-#include "pipes.h"
 #include "queues.h"
 #include "timeline.h"
-#include "violation.h"
 
 namespace simulator {
+
+struct Threads;
+
+// What a kernel sets for later instructions. Each core starts with these.
+struct Settings {
+    void* tpipe = nullptr;
+    bool counter_mode = false;
+    uint64_t mask[2] = {UINT64_MAX, UINT64_MAX};
+    bool has_pad_value = false;
+    uint64_t pad_value = 0, last_sum = 0;
+    AscendC::ReduceType atomic_kind{};
+    Type atomic_type = Type::kBit;
+    std::map<int, Local> arrays;  // by declaration
+};
 
 struct Core {
     // The core, at a call that is no instruction of a pipe.
     static Core& at(const char* instruction) {
+        if (!running) fail(Fault::kInstruction, "%s is called outside a kernel", instruction);
         running->instruction = instruction;
         return *running;
     }
@@ -26,34 +42,56 @@ struct Core {
 
     // A vector instruction whose addresses the compiler cannot see, and so may not order.
     static Core& issue_between_barriers(const char* instruction) {
-        running->pipes.demand_vector_barrier();
+        if (strict) running->pipes.demand_vector_barrier();
         Core& core = issue(instruction, PIPE_V);
-        core.pipes.demand_vector_barrier();
+        if (strict) core.pipes.demand_vector_barrier();
         return core;
     }
 
-    bool is_950() const { return kernel.architecture == 3510; }
+    bool is_950() const { return launch->kernel.architecture == 3510; }
+    double by_chip(double on_a2, double on_950) const { return is_950() ? on_950 : on_a2; }
 
     // Charges the current instruction.
     void work(double cycles) { timeline.run(pipes.current(), instruction, cycles); }
-    void transfer(const void* address, const Region& region, Access access) {
-        timeline.transfer(pipes.current(), instruction, global->charge(address, region, access));
-    }
+    // Its access to device memory must be the latest.
+    void transfer(Global at, const Region& region, Access access, double cycles_per_piece = 0);
+
+    // Lets the other cores of the launch run.
+    void yield();
 
     static inline thread_local Core* running = nullptr;
+    // How many threads are inside code whose pointers are checked: quicker to read than the above.
+    static inline std::atomic<int> watched{0};
 
-    Kernel kernel{};
-    uint32_t index = 0;
+    Launch* launch = nullptr;
+    GlobalMemory* global = nullptr;
+    Identity identity{};
+    uint32_t loads = 0, scalar_reads = 0;
     const char* instruction = nullptr;
-    SimulatorNumerics numerics{};
-    bool has_tpipe = false;
+    Settings settings;
+
+    Threads* threads = nullptr;
     uintptr_t stack_top = 0;  // the kernel's variables lie below
+    // The compiler assumes that checking a pointer does not throw, so a fault there leaves by longjmp.
+    std::jmp_buf* escape = nullptr;
+    std::exception_ptr failure;
 
     Timeline timeline;
     Pipes pipes{timeline};
     LocalMemory local{pipes};
     Queues queues{pipes, local};
-    GlobalMemory* global = nullptr;
 };
+
+// A load or store of one element.
+void touch_as_scalar(Core& core, const void* address, int64_t bytes, Access access);
+void touch_as_thread(Core& core, void* address, int64_t bytes, Access access);
+
+// Copies `bytes` of a core's buffer to the device memory of the current instruction, atomically if so set.
+// Returns the offset of the first byte that was never written, if that is a fault, or -1.
+int64_t store_bytes(Core& core, uint8_t* target, const uint8_t* source, int64_t bytes);
+
+inline Access store_access(const Core& core) {
+    return core.settings.atomic_type == Type::kBit ? kWrite : kUpdate;
+}
 
 }  // namespace simulator

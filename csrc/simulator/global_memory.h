@@ -1,56 +1,62 @@
-// Device memory during one operator call. The bytes are the caller's own tensors; this class knows which of
-// them a launch may touch, which hold data, which cores have touched them, and which are in the L2.
+// Device memory during one operator call or one program. The bytes are the caller's own; this class knows
+// which of them a launch may touch, which hold data, and which cores have touched them.
 #pragma once
 
 #include <map>
 #include <vector>
 
 #include "api.h"
-#include "pipes.h"
-#include "region.h"
+#include "history.h"
+#include "l2.h"
 #include "zeroed.h"
 
 namespace simulator {
 
 class GlobalMemory {
 public:
-    explicit GlobalMemory(uint64_t l2_bytes)
-        : l2_granules_(l2_bytes / cost::SMALLEST_PIECE), granules_fetched_(l2_granules_) {}
+    explicit GlobalMemory(uint64_t l2_bytes) : l2(l2_bytes) {}
 
     void start_launch(const SimulatorRange* views, size_t count);
-    void start_core();
+    // The core of that number in the history starts, or goes on after others have run.
+    void select_core(size_t core, bool resumed);
 
     // Checks and records an access by the current instruction. Returns false if it reads unwritten bytes.
-    bool access(const Pipes& pipes, const void* address, const Region& region, Access access);
-    // What that access costs. It must come straight after it.
-    Traffic charge(const void* address, const Region& region, Access access);
-    // A number for the L2 granule of that access, counted from its storage so that it is the same in every
-    // run.
-    uintptr_t granule_of(const void* address) const {
-        return view_->storage->first_granule +
-               (reinterpret_cast<uintptr_t>(address) - view_->range.storage) / cost::SMALLEST_PIECE;
-    }
-    // Sets the poison of `bytes` bytes of that access, read from `address`.
-    void read_poison(const void* address, int64_t bytes, uint8_t* poison) const;
+    bool access(Pipes& pipes, const void* address, const Region& region, Access access);
 
+    // The next four concern the storage of that access.
+    // Passes it through the L2. Returns the bytes that were not there.
+    int64_t pass_l2(const void* address, const Region& region, Access access, bool cached);
+    // Counted from the storage, so that it is the same in every run.
+    uint64_t position_of(const void* address) const {
+        return view_->storage->position + (reinterpret_cast<uintptr_t>(address) - view_->range.storage);
+    }
+    void read_poison(const void* address, int64_t bytes, uint8_t* poison) const;
+    void write_poison(const void* address, int64_t bytes, const uint8_t* poison);
+
+    void write_from_host(const SimulatorRange& range, uintptr_t address, uint64_t bytes);
+    void forget(uintptr_t storage) { storages_.erase(storage); }
     // The first byte in a range of a blank storage that no launch has written, or -1.
     int64_t find_unwritten(uintptr_t storage, uint64_t offset, uint64_t bytes) const;
 
-    uint64_t bytes_moved[2] = {};  // by Access, in this launch
+    L2 l2;
+    History history;
+    uint64_t bytes_moved[2] = {};  // read and written, in this launch
+    uint64_t advances = 0;         // rises whenever a core touches bytes that it has not touched yet
 
 private:
     static constexpr int64_t kLineBytes = 64;
 
-    // One bit a byte. `own` belongs to the core run `run`, and `others` to earlier cores of its launch.
+    // One bit a byte. `own` belongs to the core run `run`, and `others` to earlier runs of its launch. They
+    // only say when the history is worth searching.
     struct Line {
         uint64_t written, own[2], others[2], run;
     };
 
     struct Storage {
-        uint64_t bytes, first_granule;
+        uint64_t bytes, position;
         bool blank;
-        Zeroed<Line> lines;           // null until a launch may write
-        Zeroed<uint64_t> fetched_at;  // for each granule, granules_fetched_ when it entered the L2
+        Zeroed<Line> lines;  // null until a launch may write
+        Zeroed<L2::Stamp> stamps;
     };
 
     struct View {
@@ -58,22 +64,14 @@ private:
         Storage* storage;
     };
 
-    struct Record {
-        uintptr_t address;
-        Region region;
-        Ticket ticket;
-    };
-
+    Storage& storage_of(const SimulatorRange& range);
     void select_view(uintptr_t address, int64_t extent, Access access);
-    void check_order(const Pipes& pipes, uintptr_t address, const Region& region, Access access) const;
 
-    const uint64_t l2_granules_;
-    uint64_t granules_fetched_;
-    uint64_t run_ = 0, first_run_ = 0;
+    uint64_t run_ = 0, first_run_ = 0, storages_made_ = 0;
+    bool resumed_ = false;
     std::map<uintptr_t, Storage> storages_;
     std::vector<View> views_;
     const View* view_ = nullptr;
-    std::vector<Record> records_[2][kPipes];  // the current core's accesses to storages that can be written
 };
 
 }  // namespace simulator

@@ -4,7 +4,9 @@
 #include <cstring>
 #include <functional>
 
+#include "costs.h"
 #include "local_memory.h"
+#include "numbers.h"
 
 namespace simulator {
 namespace {
@@ -14,53 +16,7 @@ using AscendC::CMPMODE;
 template <typename T>
 using Bits = Unsigned<sizeof(T)>;
 
-// The type that arithmetic on T is done in. Integers wrap.
-template <typename T>
-using Wide = std::conditional_t<std::is_integral_v<T>, uint32_t, float>;
-
-template <typename T>
-T add(T a, T b) {
-    return static_cast<T>(static_cast<Wide<T>>(a) + static_cast<Wide<T>>(b));
-}
-template <typename T>
-T subtract(T a, T b) {
-    return static_cast<T>(static_cast<Wide<T>>(a) - static_cast<Wide<T>>(b));
-}
-template <typename T>
-T multiply(T a, T b) {
-    return static_cast<T>(static_cast<Wide<T>>(a) * static_cast<Wide<T>>(b));
-}
-
-template <typename T>
-T larger(T a, T b) {
-    if constexpr (std::is_integral_v<T>) {
-        return a > b ? a : b;
-    } else {
-        return maximum(a, b);
-    }
-}
-
-template <typename T>
-T smaller(T a, T b) {
-    if constexpr (std::is_integral_v<T>) {
-        return a < b ? a : b;
-    } else {
-        return -maximum(-a, -b);
-    }
-}
-
-template <typename T>
-T shift_left(T a, T by) {
-    return by == 8 * sizeof(T) ? 0 : static_cast<T>(static_cast<uint32_t>(a) << by);
-}
-template <typename T>
-T shift_right(T a, T by) {
-    return static_cast<T>(static_cast<int64_t>(a) >> by);
-}
-
 constexpr uint32_t kSign = 0x80000000, kInfinity = 0x7f800000;
-
-float absolute(float a, float) { return from_bits<float>(bits_of(a) & ~kSign); }
 
 float flushed(float value, bool flush) {
     const auto bits = bits_of(value);
@@ -73,52 +29,53 @@ float perturbed(float value, int ulps) {
     return from_bits<float>((magnitude - 1 < limit) & (magnitude + ulps - 1 < limit) ? bits + ulps : bits);
 }
 
-// target = function(first, second, target). A lane is poisoned if any bit that it was computed from is.
-template <typename T, bool kReadsTarget, typename Function>
-void apply(const Lanes& lanes, Function function) {
+float divided(float a, float b, SimulatorNumerics numerics) {
+    const float quotient = flushed(a, numerics.flush) / flushed(b, numerics.flush);
+    return flushed(perturbed(quotient, numerics.divide_ulps), numerics.flush);
+}
+
+float root(float a, SimulatorNumerics numerics) {
+    return flushed(perturbed(std::sqrt(flushed(a, numerics.flush)), numerics.divide_ulps), numerics.flush);
+}
+
+float product_sum(float a, float b, float c, SimulatorNumerics numerics) {
+    return numerics.fused ? std::fma(a, b, c) : a * b + c;
+}
+
+template <typename Wide>
+Wide rectified(Wide a) {
+    return larger(a, Wide{0});
+}
+
+// The manual's signed shift keeps the sign bit, unlike C++'s.
+template <typename T>
+uint64_t shifted_left(int64_t a, int64_t by) {
+    const uint64_t sign = std::is_signed_v<T> ? uint64_t{1} << (8 * sizeof(T) - 1) : 0;
+    return (a & sign) | (static_cast<uint64_t>(a) << by & ~sign);
+}
+
+// A lane is poisoned if any bit that it was computed from is; in logic, poison stays with its bit.
+template <typename T, Op op, typename Row>
+void apply(const Lanes& lanes) {
+    constexpr bool kLogic = op == Op::kAnd || op == Op::kOr || op == Op::kNot;
     auto* target = reinterpret_cast<T*>(lanes.target);
     const auto *a = reinterpret_cast<const T*>(lanes.first), *b = reinterpret_cast<const T*>(lanes.second);
     auto* poison = reinterpret_cast<Bits<T>*>(poison_of(target));
     const auto *a_poison = reinterpret_cast<const Bits<T>*>(poison_of(a)),
                *b_poison = reinterpret_cast<const Bits<T>*>(poison_of(b));
     const int count = lanes.count;
+    const auto each_lane = [&](SimulatorNumerics numerics) __attribute__((always_inline)) {
 #pragma omp simd
-    for (int i = 0; i < count; ++i) {
-        target[i] = function(a[i], b[i], target[i]);
-        poison[i] = (a_poison[i] | b_poison[i] | (kReadsTarget ? poison[i] : 0)) ? ~Bits<T>{0} : 0;
-    }
-}
-
-template <typename T, T (*function)(T, T)>
-void binary(const Lanes& lanes) {
-    apply<T, false>(lanes, [](T a, T b, T) { return function(a, b); });
-}
-
-template <bool kRoot>
-void divide(const Lanes& lanes) {
-    apply<float, false>(lanes, [numerics = lanes.numerics](float a, float b, float) {
-        const float first = flushed(a, numerics.flush), second = flushed(b, numerics.flush);
-        return flushed(perturbed(kRoot ? std::sqrt(first) : first / second, numerics.divide_ulps),
-                       numerics.flush);
-    });
-}
-
-template <bool kFused>
-void add_product(const Lanes& lanes) {
-    apply<float, true>(lanes,
-                       [](float a, float b, float c) { return kFused ? std::fma(a, b, c) : a * b + c; });
-}
-
-// Poison stays with its bit.
-void bitwise_and(const Lanes& lanes) {
-    uint8_t* target = lanes.target;
-    const uint8_t *a = lanes.first, *b = lanes.second;
-    const int bytes = 2 * lanes.count;
-#pragma omp simd
-    for (int i = 0; i < bytes; ++i) {
-        target[i] = a[i] & b[i];
-        poison_of(target)[i] = poison_of(a)[i] | poison_of(b)[i];
-    }
+        for (int i = 0; i < count; ++i) {
+            target[i] =
+                narrow<T>(Row::template value<T>(widen(a[i]), widen(b[i]), widen(target[i]), numerics));
+            const Bits<T> any = a_poison[i] | b_poison[i] | (reads_target(op) ? poison[i] : 0);
+            poison[i] = kLogic || !any ? any : ~Bits<T>{0};
+        }
+    };
+    // A loop of its own for each choice, so that the compiler can vectorise it.
+    if constexpr (reads_target(op)) return lanes.numerics.fused ? each_lane({true, false, 0}) : each_lane({});
+    each_lane(lanes.numerics);
 }
 
 template <typename T>
@@ -141,7 +98,7 @@ void compare(const Lanes& lanes) {
                *b_poison = reinterpret_cast<const Bits<T>*>(poison_of(b));
     uint8_t holds[kLanes], poisoned[kLanes];
     for (int i = 0; i < kLanes; ++i) {
-        holds[i] = Relation{}(a[i], b[i]);
+        holds[i] = Relation{}(widen(a[i]), widen(b[i]));
         poisoned[i] = (a_poison[i] | b_poison[i]) != 0;
     }
     for (int i = 0; i < kLanes / 8; ++i) {
@@ -151,10 +108,10 @@ void compare(const Lanes& lanes) {
 }
 
 template <typename T>
-LaneFunction comparison(CMPMODE mode) {
-    constexpr LaneFunction kByMode[] = {compare<T, std::less<>>,          compare<T, std::greater<>>,
-                                        compare<T, std::equal_to<>>,      compare<T, std::less_equal<>>,
-                                        compare<T, std::greater_equal<>>, compare<T, std::not_equal_to<>>};
+auto comparison(CMPMODE mode) {
+    constexpr void (*kByMode[])(const Lanes&) = {
+        compare<T, std::less<>>,       compare<T, std::greater<>>,       compare<T, std::equal_to<>>,
+        compare<T, std::less_equal<>>, compare<T, std::greater_equal<>>, compare<T, std::not_equal_to<>>};
     return kByMode[static_cast<int>(mode)];
 }
 
@@ -176,54 +133,67 @@ void select(const Lanes& lanes) {
     }
 }
 
-// Null for a type that the instruction lacks.
-template <typename T>
-LaneFunction function_for(Op op, uint8_t mode, bool fused) {
-    if (op == Op::kCopy) return copy<Bits<T>>;
-    if constexpr (std::is_same_v<T, float> || std::is_same_v<T, int32_t>) {
-        if (op == Op::kAdd) return binary<T, add<T>>;
-        if (op == Op::kSub) return binary<T, subtract<T>>;
-        if (op == Op::kMul) return binary<T, multiply<T>>;
-        if (op == Op::kMax) return binary<T, larger<T>>;
-        if (op == Op::kMin) return binary<T, smaller<T>>;
-    }
-    if constexpr (std::is_same_v<T, float>) {
-        if (op == Op::kAbs) return binary<T, absolute>;
-        if (op == Op::kDiv) return divide<false>;
-        if (op == Op::kSqrt) return divide<true>;
-        if (op == Op::kAxpy || op == Op::kMulAddDst) return fused ? add_product<true> : add_product<false>;
-        if (op == Op::kCompare) return comparison<T>(static_cast<CMPMODE>(mode));
-        if (op == Op::kSelect) return select<Bits<T>>;
-    }
-    if constexpr (std::is_same_v<T, uint32_t>) {
-        // The manual's signed shift to the left keeps the sign bit, unlike C++'s, so it is refused.
-        if (op == Op::kShiftLeft) return binary<T, shift_left<T>>;
-        if (op == Op::kShiftRight) return binary<T, shift_right<T>>;
-    }
-    if (std::is_same_v<T, uint16_t> && op == Op::kAnd) return bitwise_and;
-    if constexpr (std::is_same_v<T, int32_t>) {
-        if (op == Op::kShiftRight) return binary<T, shift_right<T>>;
-        if (op == Op::kCompare && static_cast<CMPMODE>(mode) != CMPMODE::EQ)
-            fail("int32 can be compared only by EQ");
-        if (op == Op::kCompare) return compare<T, std::equal_to<>>;
-    }
-    return nullptr;
-}
+constexpr TypeSet kNone = 0, kInt16 = kTypes<int16_t>, kInt32 = kTypes<int32_t>, kBf16 = kTypes<bfloat16_t>;
+constexpr TypeSet kFloats = kTypes<half, float>, kNumbers = kFloats | kInt16 | kInt32;
+constexpr TypeSet kUnsigned = kTypes<uint16_t, uint32_t>, kShorts = kTypes<int16_t, uint16_t>;
+constexpr TypeSet kIntegers = kUnsigned | kInt16 | kInt32;
+constexpr double kSlow = -1, kIntegersHalved = -2;
 
-template <typename... T>
-LaneFunction function_among(Type type, Op op, uint8_t mode, bool fused) {
-    LaneFunction function = nullptr;
-    ((type == type_of<T>() && (function = function_for<T>(op, mode, fused))) || ...);
-    return function;
+#define ROW(name, form, on_both, on_950, a2_cycles, cycles_950, expression)         \
+    struct name {                                                                   \
+        static constexpr TypeSet kOnBoth = on_both, kOn950 = on_950;                \
+        static constexpr double kCycles[2] = {a2_cycles, cycles_950};               \
+        template <typename T, typename Wide>                                        \
+        static auto value(Wide a, [[maybe_unused]] Wide b, [[maybe_unused]] Wide c, \
+                          [[maybe_unused]] SimulatorNumerics numerics) {            \
+            return expression;                                                      \
+        }                                                                           \
+    };
+#include "api/instructions.inc"
+#undef ROW
+
+template <Op op, typename Row>
+Arithmetic from_row(Type type, bool is_950) {
+    Arithmetic found{nullptr, Row::kCycles[is_950]};
+    require_type(type, Row::kOnBoth | (is_950 && !strict ? Row::kOn950 : kNone));
+    with_type<float, int32_t, uint32_t, half, bfloat16_t, int16_t, uint16_t>(type, [&](auto element) {
+        using T = decltype(element);
+        if constexpr (((Row::kOnBoth | Row::kOn950) & kTypes<T>) != 0) found.compute = apply<T, op, Row>;
+        const double lanes = kRepeat / sizeof(T),
+                     slow = is_950 ? cost::SLOW_ELEMENTS_3510 : cost::SLOW_ELEMENTS_2201;
+        if (found.cycles_per_repeat == kSlow) found.cycles_per_repeat = lanes / slow;
+        if (found.cycles_per_repeat == kIntegersHalved) found.cycles_per_repeat = 1 + std::is_integral_v<T>;
+    });
+    return found;
 }
 
 }  // namespace
 
-LaneFunction lane_function(Op op, Type type, uint8_t mode, const SimulatorNumerics& numerics) {
-    const LaneFunction function =
-        function_among<float, int32_t, uint32_t, uint16_t>(type, op, mode, numerics.fused);
-    if (!function) refuse_type(type);
-    return function;
+Arithmetic arithmetic(Op op, Type type, uint8_t mode, bool is_950) {
+    const auto relation = static_cast<CMPMODE>(mode);
+    const bool wide = bit_width(type) == 32, beyond_a2 = is_950 && !strict;
+    if (strict && op == Op::kShiftLeft) require_type(type, kUnsigned);
+    switch (op) {
+#define ROW(name, ...) \
+    case Op::k##name:  \
+        return from_row<Op::k##name, name>(type, is_950);
+#include "api/instructions.inc"
+#undef ROW
+        case Op::kSelect:
+            require_type(type, beyond_a2 ? kMovable : kFloats);
+            return {wide ? select<uint32_t> : select<uint16_t>, 1};
+        case Op::kCompare:
+            require_type(type, kFloats | kInt32);
+            if (type == Type::kI32 && relation != CMPMODE::EQ && !beyond_a2)
+                fail(Fault::kInstruction, "int32 can be compared only by EQ");
+            return {!wide                  ? comparison<half>(relation)
+                    : type == Type::kFloat ? comparison<float>(relation)
+                                           : comparison<int32_t>(relation),
+                    1};
+        default:
+            require_type(type, kMovable);
+            return {wide ? copy<uint32_t> : copy<uint16_t>, 1};
+    }
 }
 
 }  // namespace simulator

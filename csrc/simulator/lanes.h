@@ -1,5 +1,4 @@
-// The arithmetic of elementwise instructions, on the lanes of one repeat. Only the types that the kernels
-// use.
+// The arithmetic of elementwise instructions, on the lanes of one repeat.
 #pragma once
 
 #include "api.h"
@@ -16,16 +15,17 @@ struct Lanes {
     SimulatorNumerics numerics;
 };
 
-using LaneFunction = void (*)(const Lanes&);
+struct Arithmetic {
+    void (*compute)(const Lanes&);
+    double cycles_per_repeat;
+};
+
+constexpr bool reads_target(Op op) {
+    return op == Op::kAxpy || op == Op::kMulAddDst || op == Op::kFusedMulAdd;
+}
 
 // Each refuses a type or a mode that the instruction lacks.
-LaneFunction lane_function(Op op, Type type, uint8_t mode, const SimulatorNumerics& numerics);
-LaneFunction cast_function(Type to, Type from, AscendC::RoundMode mode);
-
-// The larger value; NaN wins, and +0 beats -0.
-inline float maximum(float a, float b) {
-    const float equal = from_bits<float>(bits_of(a) & bits_of(b));
-    return a == b ? equal : (a > b) | (a != a) ? a : b;
-}
+Arithmetic arithmetic(Op op, Type type, uint8_t mode, bool is_950);
+Arithmetic conversion(Type to, Type from, AscendC::RoundMode mode, bool is_950);
 
 }  // namespace simulator

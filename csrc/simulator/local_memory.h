@@ -1,5 +1,6 @@
-// A core's buffers (UB, L1, L0A, L0B, L0C), side by side in one arena. Each bit has a poison bit at a fixed
-// distance, set while it holds nothing defined; each block remembers which instructions last touched it.
+// A core's buffers (UB, L1, L0A, L0B, L0C, the bias table), side by side in one arena. Each bit has a poison
+// bit at a fixed distance, set while it holds nothing defined; each block remembers which instructions last
+// touched it.
 #pragma once
 
 #include <vector>
@@ -10,10 +11,10 @@
 
 namespace simulator {
 
-enum Space { kUB, kL1, kL0A, kL0B, kL0C, kSpaces };
+enum Space { kUB, kL1, kL0A, kL0B, kL0C, kBias, kSpaces };
 
 constexpr int64_t kSpaceSpan = 512 << 10;
-constexpr int kRegisters = 4;
+enum Register { kTargetRegister, kFirstRegister, kSecondRegister, kScalarRegister, kCompared, kRegisters };
 constexpr int64_t kArenaBytes = kSpaces * kSpaceSpan + kRegisters * kRepeat;
 constexpr uint8_t kPoisoned = 0xff;
 
@@ -31,6 +32,11 @@ inline void copy_with_poison(uint8_t* target, const uint8_t* source, size_t byte
     __builtin_memcpy(poison_of(target), poison_of(source), bytes);
 }
 
+inline Local advanced(Local at, int64_t bytes) {
+    at.address += bytes;
+    return at;
+}
+
 Space space_at(AscendC::TPosition position);
 
 // The offset of the first poisoned byte, or -1.
@@ -42,10 +48,14 @@ public:
 
     explicit LocalMemory(Pipes& pipes);
 
-    void start_core(int architecture);
+    void start_core(int architecture, Unit unit);
+    // As a new TPipe finds it.
+    void release_buffers();
     void forget_tickets();
 
     Local create(AscendC::TPosition position, uint32_t bytes);
+    // A tensor at an address that the kernel chose.
+    Local place(AscendC::TPosition position, uint64_t address, uint64_t bytes);
     Local whole(int buffer) const;
     AscendC::TPosition position_of(const Local& at) const { return buffers_[at.buffer].position; }
     State& state(int buffer) { return buffers_[buffer].state; }
@@ -59,7 +69,7 @@ public:
         return host_address - reinterpret_cast<uintptr_t>(arena_.get()) < kArenaBytes;
     }
     // Scratch for one repeat, with poison like any other data.
-    uint8_t* vector_register(int index) const {
+    uint8_t* vector_register(Register index) const {
         return arena_.get() + kSpaces * kSpaceSpan + index * kRepeat;
     }
 
@@ -85,12 +95,17 @@ private:
     void order(const char* role, Buffer& buffer, uint64_t address, const Region& region, Access access,
                bool self_ordered);
 
+    void claim(Space space, int64_t end);
+    bool contest(uint64_t address, const Region& region, Access access);
+
     Pipes& pipes_;
     int architecture_ = 0;
+    Unit unit_{};
     Zeroed<uint8_t> arena_;
     Zeroed<Ticket> tickets_;
-    std::vector<Buffer> buffers_;
-    std::array<int64_t, kSpaces> used_{};
+    std::vector<Buffer> buffers_;  // the first is all of UB, and so on, for tensors that the kernel places
+    std::array<int64_t, kSpaces> allocated_{}, used_{};
+    std::vector<bool> contested_;  // the blocks that two unordered loads wrote; empty while there are none
 };
 
 }  // namespace simulator

@@ -10,14 +10,15 @@ namespace {
 using AscendC::HardEvent;
 
 constexpr unsigned kVectorPipes = 1 << PIPE_S | 1 << PIPE_V | 1 << PIPE_MTE2 | 1 << PIPE_MTE3;
-constexpr unsigned kCubePipes = 1 << PIPE_S | 1 << PIPE_M | 1 << PIPE_MTE1 | 1 << PIPE_MTE2 | 1 << PIPE_FIX;
+constexpr unsigned kCubePipes =
+    1 << PIPE_S | 1 << PIPE_M | 1 << PIPE_MTE1 | 1 << PIPE_MTE2 | 1 << PIPE_MTE3 | 1 << PIPE_FIX;
 
 int index(HardEvent event) { return static_cast<int>(event); }
 int source(HardEvent event) { return index(event) / 8; }
 int target(HardEvent event) { return index(event) % 8; }
 
-[[noreturn]] void fail_flag(HardEvent event, int id, const char* fault) {
-    fail("flag %s_%s %d %s", pipe_name(source(event)), pipe_name(target(event)), id, fault);
+void refuse_flag(Fault kind, HardEvent event, int id, const char* fault) {
+    flag(kind, "flag %s_%s %d %s", pipe_name(source(event)), pipe_name(target(event)), id, fault);
 }
 
 }  // namespace
@@ -35,30 +36,52 @@ void Pipes::start_core(Unit unit) {
     raised_.fill(0);
     before_vector_barrier_ = 0;
     allocated_.fill(0);
-    allocated_[index(HardEvent::M_MTE1)] = 0b111;  // TPipe keeps these for itself
+}
+
+void Pipes::reserve_ids_for_tpipe() {
+    allocated_.fill(0);
+    allocated_[index(HardEvent::M_MTE1)] = 0b111;
 }
 
 void Pipes::finish_core() const {
     for (int event = 0; event < kEvents; ++event) {
         if (!raised_[event]) continue;
-        fail_flag(static_cast<HardEvent>(event), __builtin_ctz(raised_[event]),
-                  "is set and never waited for");
+        refuse_flag(Fault::kOrder, static_cast<HardEvent>(event), __builtin_ctz(raised_[event]),
+                    "is set and never waited for");
     }
 }
 
 void Pipes::refuse(int pipe) const {
-    fail("a %s core has no %s pipe", present_ == kCubePipes ? "cube" : "vector", pipe_name(pipe));
+    fail(Fault::kInstruction, "a %s core has no %s pipe", present_ == kCubePipes ? "cube" : "vector",
+         pipe_name(pipe));
 }
 
 void Pipes::refuse_missing_barrier() {
-    fail("missing synchronisation: Gather and TransDataTo5HD need PipeBarrier<PIPE_V> before and after");
+    fail(Fault::kOrder,
+         "missing synchronisation: Gather and TransDataTo5HD need PipeBarrier<PIPE_V> before and after");
 }
 
-void Pipes::check(HardEvent event, int id) const {
+// AscendC drops the flags of the other kind of core.
+bool Pipes::takes(HardEvent event, int id) const {
     for (int pipe : {source(event), target(event)}) {
-        if (!(present_ >> pipe & 1)) refuse(pipe);
+        if (present_ >> pipe & 1) continue;
+        if (strict) refuse(pipe);
+        return false;
     }
     require_range("the event id", id, 0, kIds - 1);
+    return true;
+}
+
+Clock Pipes::ended_before(int pipe) const {
+    Clock clock = finished_[pipe];
+    clock[pipe] = issued_[pipe];
+    clock[PIPE_S] = issued_[PIPE_S];
+    return clock;
+}
+
+void Pipes::follow(pipe_t pipe, pipe_t earlier) {
+    learn(pipe, ended_before(earlier));
+    timeline_.wait(pipe, timeline_.signal(earlier));
 }
 
 // The scalar unit issues for all pipes, so what it has waited for holds for each of them.
@@ -77,17 +100,19 @@ void Pipes::stall_scalar(int pipe) {
 }
 
 void Pipes::set(HardEvent event, int id) {
-    check(event, id);
-    if (raised_[index(event)] >> id & 1) fail_flag(event, id, "is set twice with no wait between");
+    if (!takes(event, id)) return;
+    if (raised_[index(event)] >> id & 1)
+        refuse_flag(Fault::kOrder, event, id, "is set twice with no wait between");
     raised_[index(event)] |= 1 << id;
-    Flag& flag = flags_[index(event)][id];
-    flag = {finished_[source(event)], timeline_.signal(source(event))};
-    flag.finished[source(event)] = issued_[source(event)];
+    flags_[index(event)][id] = {ended_before(source(event)), timeline_.signal(source(event))};
 }
 
 void Pipes::wait(HardEvent event, int id) {
-    check(event, id);
-    if (!(raised_[index(event)] >> id & 1)) fail_flag(event, id, "is waited for and was not set");
+    if (!takes(event, id)) return;
+    if (!(raised_[index(event)] >> id & 1)) {
+        refuse_flag(Fault::kHang, event, id, "is waited for and was not set: the core would hang");
+        set(event, id);
+    }
     raised_[index(event)] &= ~(1 << id);
     const Flag& flag = flags_[index(event)][id];
     learn(target(event), flag.finished);
@@ -100,14 +125,16 @@ void Pipes::barrier(pipe_t pipe) {
         timeline_.drain();
         return;
     }
-    if (!(present_ >> pipe & 1)) refuse(pipe);
+    if (strict && !(present_ >> pipe & 1)) refuse(pipe);
     finished_[pipe][pipe] = issued_[pipe];
     timeline_.drain(pipe);
 }
 
 int Pipes::free_id(HardEvent event) const {
     const int id = __builtin_ctz(~unsigned{allocated_[index(event)]});
-    if (id == kIds) fail_flag(event, id, "is needed, but an event has only 8 ids");
+    if (id == kIds)
+        fail(Fault::kQueue, "flag %s_%s 8 is needed, but an event has only 8 ids", pipe_name(source(event)),
+             pipe_name(target(event)));
     return id;
 }
 

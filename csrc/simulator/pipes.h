@@ -11,6 +11,7 @@
 namespace simulator {
 
 using Ticket = uint32_t;
+using Clock = std::array<Ticket, kPipes>;
 
 const char* pipe_name(int pipe);
 
@@ -32,11 +33,15 @@ public:
 
     // The next vector instruction must not start before the last one has ended.
     void demand_vector_barrier() { before_vector_barrier_ = issued_[PIPE_V]; }
+    // The hardware starts the next instruction of `pipe` only as the last one of `earlier` ends.
+    void follow(pipe_t pipe, pipe_t earlier);
 
     pipe_t current() const { return current_; }
     Ticket ticket() const { return ticket_; }
     // The latest instruction of `pipe` that is sure to end before the current one starts.
     Ticket finished(int pipe) const { return finished_[current_][pipe]; }
+    // The same for a flag that `pipe` sets now.
+    Clock ended_before(int pipe) const;
 
     // The wait that the compiler puts before a scalar access. It takes time, but no other pipe may rely on
     // it.
@@ -46,14 +51,15 @@ public:
     void set(AscendC::HardEvent event, int id);
     void wait(AscendC::HardEvent event, int id);
     void barrier(pipe_t pipe);
+    void learn(int pipe, const Clock& clock);
 
+    void reserve_ids_for_tpipe();
     int free_id(AscendC::HardEvent event) const;
     int allocate_id(AscendC::HardEvent event);
     void release_id(AscendC::HardEvent event, int id);
 
 private:
     static constexpr int kEvents = 64, kIds = 8;
-    using Clock = std::array<Ticket, kPipes>;
 
     struct Flag {
         Clock finished;
@@ -62,8 +68,7 @@ private:
 
     [[noreturn]] void refuse(int pipe) const;
     [[noreturn]] static void refuse_missing_barrier();
-    void check(AscendC::HardEvent event, int id) const;
-    void learn(int pipe, const Clock& clock);
+    bool takes(AscendC::HardEvent event, int id) const;
 
     Timeline& timeline_;
     unsigned present_ = 0;

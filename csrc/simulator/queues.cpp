@@ -9,27 +9,36 @@ using AscendC::HardEvent;
 using AscendC::TPosition;
 using State = LocalMemory::State;
 
+// A TQue has one position, which stands for both ends.
 struct Route {
-    TPosition position;
+    TPosition from, to;
     HardEvent filled, emptied;
 };
 
 constexpr Route kRoutes[] = {
-    {TPosition::VECIN, HardEvent::MTE2_V, HardEvent::V_MTE2},
-    {TPosition::VECOUT, HardEvent::V_MTE3, HardEvent::MTE3_V},
-    {TPosition::A1, HardEvent::MTE2_MTE1, HardEvent::MTE1_MTE2},
-    {TPosition::B1, HardEvent::MTE2_MTE1, HardEvent::MTE1_MTE2},
-    {TPosition::A2, HardEvent::MTE1_M, HardEvent::M_MTE1},
-    {TPosition::B2, HardEvent::MTE1_M, HardEvent::M_MTE1},
-    {TPosition::CO1, HardEvent::M_FIX, HardEvent::FIX_M},
+    {TPosition::GM, TPosition::VECIN, HardEvent::MTE2_V, HardEvent::V_MTE2},
+    {TPosition::VECOUT, TPosition::GM, HardEvent::V_MTE3, HardEvent::MTE3_V},
+    {TPosition::VECCALC, TPosition::VECCALC, HardEvent::V_V, HardEvent::V_V},
+    {TPosition::GM, TPosition::A1, HardEvent::MTE2_MTE1, HardEvent::MTE1_MTE2},
+    {TPosition::GM, TPosition::B1, HardEvent::MTE2_MTE1, HardEvent::MTE1_MTE2},
+    {TPosition::GM, TPosition::C1, HardEvent::MTE2_MTE1, HardEvent::MTE1_MTE2},
+    {TPosition::A1, TPosition::A2, HardEvent::MTE1_M, HardEvent::M_MTE1},
+    {TPosition::B1, TPosition::B2, HardEvent::MTE1_M, HardEvent::M_MTE1},
+    {TPosition::C1, TPosition::C2, HardEvent::MTE1_M, HardEvent::M_MTE1},
+    {TPosition::CO1, TPosition::GM, HardEvent::M_FIX, HardEvent::FIX_M},
+    {TPosition::VECIN, TPosition::VECOUT, HardEvent::MTE2_MTE3, HardEvent::MTE3_MTE2},
 };
+
+TPosition home(const Route& route) { return route.to == TPosition::GM ? route.from : route.to; }
 
 }  // namespace
 
-int Queues::create(TPosition position, int depth, int buffers, uint32_t bytes) {
-    const Route* route = std::find_if(std::begin(kRoutes), std::end(kRoutes),
-                                      [&](const Route& r) { return r.position == position; });
-    if (route == std::end(kRoutes)) fail("no queue can be at this position");
+int Queues::create(TPosition from, TPosition to, int depth, int buffers, uint32_t bytes) {
+    const Route* route = std::find_if(std::begin(kRoutes), std::end(kRoutes), [&](const Route& known) {
+        return from == to ? home(known) == to : known.from == from && known.to == to;
+    });
+    if (route == std::end(kRoutes)) fail(Fault::kUnmodelled, "the simulator has no queue at this position");
+    const TPosition position = home(*route);
     require_range("the number of buffers", buffers, 1, kMostBuffers);
     Queue queue{position, route->filled, route->emptied, depth, 0, buffers};
     int at_position = buffers;
@@ -47,16 +56,16 @@ int Queues::create(TPosition position, int depth, int buffers, uint32_t bytes) {
 
 Queues::Queue& Queues::find(int queue) {
     if (static_cast<size_t>(queue) >= queues_.size())
-        fail("the queue has no buffers: InitBuffer was not called");
+        fail(Fault::kQueue, "the queue has no buffers: InitBuffer was not called");
     return queues_[queue];
 }
 
 int Queues::held_slot(const Queue& queue, const Local& tensor) {
     const int slot = tensor.buffer - queue.first_buffer;
-    if (slot < 0 || slot >= queue.buffers) fail("the tensor does not belong to this queue");
+    if (slot < 0 || slot >= queue.buffers) fail(Fault::kQueue, "the tensor does not belong to this queue");
     const State state = local_.state(tensor.buffer);
     if (state != State::kHeld)
-        fail("the tensor is already %s", state == State::kFree ? "freed" : "in the queue");
+        fail(Fault::kQueue, "the tensor is already %s", state == State::kFree ? "freed" : "in the queue");
     return slot;
 }
 
@@ -80,16 +89,16 @@ Local Queues::allocate(int index) {
         if (local_.state(buffer) != State::kFree) continue;
         consume(queue.emptied, queue.flag[slot]);
         local_.state(buffer) = State::kHeld;
-        local_.poison(buffer);
+        if (strict) local_.poison(buffer);
         return local_.whole(buffer);
     }
-    fail("all %d buffers of the queue are in use", queue.buffers);
+    fail(Fault::kQueue, "all %d buffers of the queue are in use", queue.buffers);
 }
 
 void Queues::enqueue(int index, const Local& tensor) {
     Queue& queue = find(index);
     const int slot = held_slot(queue, tensor);
-    if (queue.waiting == queue.depth) fail("the queue is full: its depth is %d", queue.depth);
+    if (queue.waiting == queue.depth) fail(Fault::kQueue, "the queue is full: its depth is %d", queue.depth);
     queue.order[queue.waiting++] = slot;
     local_.state(tensor.buffer) = State::kQueued;
     raise(queue.filled, queue.flag[slot]);
@@ -97,7 +106,7 @@ void Queues::enqueue(int index, const Local& tensor) {
 
 Local Queues::dequeue(int index) {
     Queue& queue = find(index);
-    if (queue.waiting == 0) fail("the queue is empty");
+    if (queue.waiting == 0) fail(Fault::kQueue, "the queue is empty");
     const int slot = queue.order[0];
     std::copy(queue.order + 1, queue.order + queue.waiting--, queue.order);
     consume(queue.filled, queue.flag[slot]);
@@ -114,9 +123,9 @@ void Queues::free(int index, const Local& tensor) {
 void Queues::close() {
     for (Queue& queue : queues_) {
         for (int slot = 0; slot < queue.buffers; ++slot) {
-            if (local_.state(queue.first_buffer + slot) != State::kFree)
-                fail("a queue's tensor is never freed");
-            consume(queue.emptied, queue.flag[slot]);
+            const State state = local_.state(queue.first_buffer + slot);
+            if (strict && state != State::kFree) fail(Fault::kQueue, "a queue's tensor is never freed");
+            consume(state == State::kFree ? queue.emptied : queue.filled, queue.flag[slot]);
         }
     }
     queues_.clear();

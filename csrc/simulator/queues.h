@@ -15,7 +15,7 @@ public:
     // Waits for the flags of freed tensors, as TPipe does when it is destroyed.
     void close();
 
-    int create(AscendC::TPosition position, int depth, int buffers, uint32_t bytes);
+    int create(AscendC::TPosition from, AscendC::TPosition to, int depth, int buffers, uint32_t bytes);
     Local allocate(int queue);
     void enqueue(int queue, const Local& tensor);
     Local dequeue(int queue);

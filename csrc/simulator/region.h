@@ -11,7 +11,8 @@ constexpr int64_t kRepeat = 256;
 constexpr int64_t ceil_div(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 constexpr int64_t round_up(int64_t value, int64_t unit) { return ceil_div(value, unit) * unit; }
 
-enum Access { kRead, kWrite };
+// Only device memory is updated atomically.
+enum Access { kRead, kWrite, kUpdate, kAccesses };
 
 // `rows` rows of `pieces` pieces of `bytes` each. Pitches run from start to start and are never negative.
 struct Region {

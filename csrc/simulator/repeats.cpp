@@ -25,38 +25,80 @@ struct Banks {
 
 }  // namespace
 
-Repeats::Repeats(const Extent& extent, int widest_bits)
-    : counted(extent.counted), count(extent.count), full_lanes(8 * kRepeat / widest_bits) {
-    if (counted) {
-        require_range("count", extent.count, 1, INT32_MAX);
-        count = ceil_div(extent.count, full_lanes);
-        last_lanes = static_cast<int>(extent.count - (count - 1) * full_lanes);
+Repeats::Repeats(const Extent& extent, int widest_bits, bool counter_mode)
+    : dense(extent.counted), count(extent.count), full_lanes(8 * kRepeat / widest_bits) {
+    if (dense || counter_mode) {
+        const int64_t elements = dense                ? extent.count
+                                 : extent.mask.bitmap ? extent.mask.bitmap[0]
+                                                      : extent.mask.leading;
+        require_range("count", elements, strict, INT32_MAX);
+        count = ceil_div(elements, full_lanes);
+        last_lanes = static_cast<int>(elements - (count - 1) * full_lanes);
         lanes = count > 1 ? full_lanes : last_lanes;
         return;
     }
-    require_range("repeatTime", count, 1, 255);
+    require_range("repeatTime", count, strict, 255);
     int64_t reach = static_cast<int64_t>(extent.mask.leading);
     if ((bitmap = extent.mask.bitmap)) {
         reach = bitmap[1]   ? 128 - __builtin_clzll(bitmap[1])
                 : bitmap[0] ? 64 - __builtin_clzll(bitmap[0])
                             : 0;
+        if (!extent.sets_mask) reach = std::min<int64_t>(reach, full_lanes);
     }
-    require_range("the mask's last lane", reach, 1, full_lanes);
+    if (skipped(reach)) count = 0;
+    require_range("the mask's last lane", reach, strict, full_lanes);
     lanes = last_lanes = static_cast<int>(reach);
+}
+
+Repeats Repeats::masked(Core& core, Extent extent, int widest_bits) {
+    Settings& settings = core.settings;
+    if (extent.counted) {
+        settings.counter_mode = false;
+        set_mask(UINT64_MAX, UINT64_MAX);
+    } else if (!extent.sets_mask) {
+        extent.mask = settings.mask;
+    } else if (extent.mask.bitmap) {
+        set_mask(extent.mask.bitmap[1], extent.mask.bitmap[0]);
+    } else {
+        set_mask(extent.mask.leading);
+    }
+    return Repeats(extent, widest_bits, settings.counter_mode);
+}
+
+void set_mask_mode(AscendC::MaskMode mode) {
+    Core::at("SetMask").settings.counter_mode = mode == AscendC::MaskMode::COUNTER;
+}
+
+void set_mask(uint64_t high, uint64_t low) {
+    Core::running->settings.mask[0] = low;
+    Core::running->settings.mask[1] = high;
+}
+
+void set_mask(uint64_t count) {
+    const auto leading = [](uint64_t lanes) { return lanes < 64 ? (uint64_t{1} << lanes) - 1 : UINT64_MAX; };
+    if (Core::running->settings.counter_mode) return set_mask(0, count);
+    set_mask(count > 64 ? leading(count - 64) : 0, leading(count));
 }
 
 Stream::Stream(Core& core, const char* role, const Operand& operand, const Repeats& repeats, Access access)
     : bits(bit_width(operand.type)), repeat_pitch(bytes(repeats.full_lanes)) {
     Region region{(repeats.count - 1) * repeat_pitch + bytes(repeats.last_lanes)};
-    if (!repeats.counted && operand.type != Type::kBit) {
+    int64_t last_extent = 0;
+    if (!repeats.dense && operand.type != Type::kBit) {
         const int64_t blocks = ceil_div(bytes(repeats.lanes), kBlock);
         require_range("a block stride", operand.block_stride, access == kWrite && blocks > 1, 65535);
         require_range("a repeat stride", operand.repeat_stride, 0, 4095);
         if (blocks > 1) block_pitch = operand.block_stride * kBlock;
         repeat_pitch = operand.repeat_stride * kBlock;
         region = {kBlock, blocks, block_pitch, repeats.count, repeat_pitch};
+        if (repeats.last_lanes != repeats.lanes) {
+            const int64_t start = --region.rows * repeat_pitch;
+            const Region last{kBlock, ceil_div(bytes(repeats.last_lanes), kBlock), block_pitch};
+            core.local.access(role, advanced(*operand.at, start), kUB, last, access);
+            last_extent = start + last.extent();
+        }
     }
-    extent = region.extent();
+    extent = std::max(region.extent(), last_extent);
     first_block = operand.at->address / kBlock;
     const int blocks = block_pitch == 0 ? 1 : static_cast<int>(ceil_div(bytes(repeats.lanes), kBlock));
     for (int block = 0; block < blocks; ++block)
@@ -65,8 +107,11 @@ Stream::Stream(Core& core, const char* role, const Operand& operand, const Repea
     data = core.local.access(role, *operand.at, kUB, region, access);
 }
 
-double bank_cycles(const Repeats& repeats, double least, const Stream& target, const Stream& first,
-                   const Stream& second) {
+double bank_cycles(const Core& core, const Repeats& repeats, double least, const Stream& target,
+                   const Stream& first, const Stream& second) {
+    const bool spaced =
+        target.block_pitch != kBlock || first.block_pitch != kBlock || second.block_pitch != kBlock;
+    if (core.is_950() && spaced) least = std::max(least, cost::SPACED_REPEAT_3510);
     // The groups repeat with this period, so the first repeats stand for all.
     const auto in_step = [&](const Stream& source) {
         return !source.bank_groups ||

@@ -8,12 +8,14 @@ namespace simulator {
 
 struct Repeats {
     // `widest_bits` is the size of the instruction's widest element.
-    Repeats(const Extent& extent, int widest_bits);
+    Repeats(const Extent& extent, int widest_bits, bool counter_mode = false);
+    // For an instruction that heeds the core's mask, and may set it.
+    static Repeats masked(Core& core, Extent extent, int widest_bits);
 
     int lanes_in(int64_t repeat) const { return repeat + 1 == count ? last_lanes : lanes; }
     bool takes(int lane) const { return !bitmap || (bitmap[lane / 64] >> lane % 64 & 1); }
 
-    bool counted;
+    bool dense;  // the strides do not apply
     int64_t count;
     int full_lanes;
     int lanes, last_lanes;             // up to the last one that takes part
@@ -54,7 +56,7 @@ struct Stream {
 };
 
 // The cycles of all repeats, when each takes at least `least` and waits for the banks of UB.
-double bank_cycles(const Repeats& repeats, double least, const Stream& target, const Stream& first,
-                   const Stream& second);
+double bank_cycles(const Core& core, const Repeats& repeats, double least, const Stream& target,
+                   const Stream& first, const Stream& second);
 
 }  // namespace simulator

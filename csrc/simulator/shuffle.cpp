@@ -1,6 +1,7 @@
 // Vector instructions that move values between lanes.
 #include <cstring>
 
+#include "numbers.h"
 #include "repeats.h"
 
 namespace simulator {
@@ -10,7 +11,8 @@ constexpr int kListSize = 16;
 
 void require_disjoint(const uint8_t* target, int64_t target_bytes, const uint8_t* source,
                       int64_t source_bytes, const char* role) {
-    if (target < source + source_bytes && source < target + target_bytes) fail("dst overlaps %s", role);
+    if (target < source + source_bytes && source < target + target_bytes)
+        fail(Fault::kInstruction, "dst overlaps %s", role);
 }
 
 // Calls function(U{}) with the unsigned type as wide as `type`, which has 16 or 32 bits.
@@ -37,11 +39,15 @@ int64_t bank_cycles(const Local (&blocks)[kListSize]) {
 
 void count_up(const Operand& target, uint64_t first, int64_t count) {
     Core& core = Core::issue("CreateVecIndex", PIPE_V);
-    require_type(target.type, kTypes<float>);
-    const Repeats repeats(count, 32);
+    if (skipped(count)) return;
+    const Repeats repeats(count, bit_width(target.type));
     uint8_t* data = Stream(core, "dst", target, repeats, kWrite).data;
-    for (int64_t i = 0; i < count; ++i) reinterpret_cast<float*>(data)[i] = from_bits<float>(first) + i;
-    std::memset(poison_of(data), 0, count * sizeof(float));
+    with_type<float, half, int32_t, int16_t>(target.type, [&](auto element) {
+        using T = decltype(element);
+        for (int i = 0; i < count; ++i)
+            reinterpret_cast<T*>(data)[i] = narrow<T>(widen(from_bits<T>(first)) + i);
+        std::memset(poison_of(data), 0, count * sizeof(T));
+    });
     // A library routine: the scalar unit writes one block, and Adds spreads it to one repeat and then to all.
     core.pipes.stall_scalar(PIPE_V);
     core.timeline.scalar(core.instruction, repeats.full_lanes / 8 * cost::SCALAR_ACCESS);
@@ -50,6 +56,7 @@ void count_up(const Operand& target, uint64_t first, int64_t count) {
 
 void broadcast_blocks(const Operand& target, const Local& source, int64_t repeats) {
     Core& core = Core::issue("Brcb", PIPE_V);
+    if (skipped(repeats)) return;
     require_type(target.type, kMovable);
     const int64_t size = bit_width(target.type) / 8;
     const Stream out(core, "dst", target, Repeats({static_cast<uint64_t>(kRepeat / size), repeats}, 8 * size),
@@ -72,11 +79,12 @@ void gather(const Operand& target, const Local& source, const Local& offsets, ui
     Core& core = Core::issue_between_barriers("Gather");
     require_type(target.type, kMovable);
     const int64_t size = bit_width(target.type) / 8;
+    if (skipped(count)) return;
     // A2's library keeps the number of whole repeats in eight bits.
-    require_range("count", count, 1, 256 * kRepeat / size - 1);
+    require_range("count", count, 1, core.is_950() && !strict ? INT32_MAX : 256 * kRepeat / size - 1);
     const Stream out(core, "dst", target, Repeats(count, 8 * size), kWrite);
     const uint8_t* list = core.local.access("srcOffset", offsets, kUB, {count * 4}, kRead);
-    if (find_poison(list, count * 4) >= 0) fail("never-written data is used as an offset");
+    if (find_poison(list, count * 4) >= 0) fail(Fault::kUndefined, "never-written data is used as an offset");
     const auto* offset = reinterpret_cast<const uint32_t*>(list);
     uint32_t least = UINT32_MAX, most = 0, low_bits = base;
     for (int64_t i = 0; i < count; ++i) {
@@ -84,7 +92,8 @@ void gather(const Operand& target, const Local& source, const Local& offsets, ui
         most = std::max(most, offset[i]);
         low_bits |= offset[i];
     }
-    if (low_bits % size || source.address % kBlock) fail("src or an offset is misaligned");
+    if (low_bits % size || source.address % kBlock)
+        fail(Fault::kInstruction, "src or an offset is misaligned");
     if (core.is_950() && size == 2) require_range("an offset of 16-bit elements", most, 0, (1 << 17) - 1);
     const Local nearest{source.address + base + least, source.end, source.buffer};
     const int64_t reach = int64_t{most} - least + size;
@@ -96,33 +105,95 @@ void gather(const Operand& target, const Local& source, const Local& offsets, ui
         for (int64_t i = 0; i < count; ++i, to += sizeof(element))
             move_element<decltype(element)>(to, in + (offset[i] - least));
     });
-    core.work(count / cost::GATHER_ELEMENTS);
+    core.work(count / core.by_chip(cost::GATHER_ELEMENTS_2201, cost::GATHER_ELEMENTS_3510));
 }
 
-uint64_t gather_pattern(const Local& target, const Operand& source, int pattern, bool counted,
+void gather_blocks(const Operand& target, const Local& source, const Local& offsets, int64_t repeats) {
+    Core& core = Core::issue_between_barriers("Gatherb");
+    if (skipped(repeats)) return;
+    const int64_t blocks = repeats * kRepeat / kBlock;
+    const Stream out(core, "dst", target,
+                     Repeats({static_cast<uint64_t>(8 * kRepeat / bit_width(target.type)), repeats},
+                             bit_width(target.type)),
+                     kWrite);
+    const uint8_t* list = core.local.access("offset", offsets, kUB, {blocks * 4}, kRead);
+    if (find_poison(list, blocks * 4) >= 0)
+        fail(Fault::kUndefined, "never-written data is used as an offset");
+    for (int64_t i = 0; i < blocks; ++i) {
+        const Local block = advanced(source, reinterpret_cast<const uint32_t*>(list)[i]);
+        const uint8_t* in = core.local.access("src", block, kUB, {kBlock}, kRead);
+        require_disjoint(out.data, out.extent, in, kBlock, "src");
+        copy_with_poison(out.at(i / 8) + i % 8 * out.block_pitch, in, kBlock);
+    }
+    core.work(repeats * cost::SPACED_REPEAT_3510);
+}
+
+uint64_t gather_pattern(const Local& target, const Operand& source, const Pattern& pattern, int64_t lanes,
                         int64_t repeats) {
     Core& core = Core::issue("GatherMask", PIPE_V);
-    require_type(source.type, kTypes<int32_t, float>);
-    if (counted || source.block_stride != 1 || source.repeat_stride != 8)
-        fail("only whole, dense repeats are modelled");
-    require_range("src1Pattern", pattern, 1, 2);
+    require_type(source.type, kMovable);
+    if (skipped(repeats)) return 0;
     require_range("repeatTimes", repeats, 1, 65535);
-    const int64_t bytes = repeats * kRepeat, size = sizeof(int32_t);
-    const uint8_t* in = core.local.access("src0", *source.at, kUB, {bytes}, kRead);
-    uint8_t* out = core.local.access("dst", target, kUB, {bytes / 2}, kWrite);
-    require_disjoint(out, bytes / 2, in, bytes, "src0");
-    for (int64_t at = 0; at < bytes / 2; at += size)
-        move_element<int32_t>(out + at, in + 2 * at + (pattern - 1) * size);
-    core.work(repeats * cost::GATHER_MASK_REPEAT);
-    return bytes / 2 / size;
+    const int64_t size = bit_width(source.type) / 8, per_block = kBlock / size;
+    if (lanes == 0) lanes = kRepeat / size;
+    const Region from{kBlock, ceil_div(lanes, per_block), source.block_stride * kBlock, repeats,
+                      source.repeat_stride * kBlock};
+    const Region bit_rows{ceil_div(lanes, 8), repeats, pattern.repeat_stride * kBlock};
+    const uint8_t* in = core.local.access("src0", *source.at, kUB, from, kRead);
+    const uint8_t* bits =
+        pattern.bits ? core.local.access("src1Pattern", *pattern.bits, kUB, bit_rows, kRead) : nullptr;
+    if (!bits) require_range("src1Pattern", pattern.built_in, 1, 7);
+    constexpr uint8_t kBuiltIn[] = {0, 0x55, 0xaa, 0x11, 0x22, 0x44, 0x88, 0xff};
+
+    std::vector<const uint8_t*> kept;
+    kept.reserve(repeats * lanes);
+    for (int64_t repeat = 0; repeat < repeats; ++repeat) {
+        for (int64_t lane = 0; lane < lanes; ++lane) {
+            const uint8_t eight =
+                bits ? bits[repeat * bit_rows.piece_pitch + lane / 8] : kBuiltIn[pattern.built_in];
+            if (eight >> lane % 8 & 1)
+                kept.push_back(in + repeat * from.row_pitch + lane / per_block * from.piece_pitch +
+                               lane % per_block * size);
+        }
+    }
+    const auto bytes = static_cast<int64_t>(kept.size() * size);
+    uint8_t* out = core.local.access("dst", target, kUB, {std::max(bytes, size)}, kWrite);
+    // In place, each element moves to where one that is already read lay.
+    if (strict || out != in) require_disjoint(out, bytes, in, from.extent(), "src0");
+    by_width(source.type, [&](auto element) {
+        for (size_t i = 0; i < kept.size(); ++i) {
+            if (out + i * size != kept[i]) move_element<decltype(element)>(out + i * size, kept[i]);
+        }
+    });
+    core.work(repeats * ceil_div(lanes * size, kRepeat) *
+              core.by_chip(cost::GATHER_MASK_REPEAT_2201, cost::GATHER_MASK_REPEAT_3510));
+    return kept.size();
+}
+
+void transpose_matrices(const Operand& target, const Local& source, int64_t count, int64_t rows,
+                        int64_t columns) {
+    Core& core = Core::issue("Transpose", PIPE_V);
+    const int64_t size = bit_width(target.type) / 8, bytes = count * rows * columns * size;
+    if (skipped(bytes)) return;
+    const uint8_t* in = core.local.access("src", source, kUB, {bytes}, kRead);
+    uint8_t* out = core.local.access("dst", *target.at, kUB, {bytes}, kWrite);
+    for (int64_t plane : {int64_t{0}, kPoisonDistance}) {
+        const std::vector<uint8_t> old(in + plane, in + plane + bytes);
+        for (int64_t i = 0; i < count * rows * columns; ++i) {
+            const int64_t matrix = i / (rows * columns), row = i / columns % rows, column = i % columns;
+            std::memcpy(out + plane + ((matrix * columns + column) * rows + row) * size, &old[i * size],
+                        size);
+        }
+    }
+    core.work(ceil_div(bytes, kRepeat));
 }
 
 void interleave(Type type, const Local& low, const Local& high, const Local& even, const Local& odd,
                 int64_t count) {
     Core& core = Core::issue("Interleave", PIPE_V);
-    if (!core.is_950()) fail("only the 950 has it");
+    if (!core.is_950()) fail(Fault::kInstruction, "only the 950 has it");
     require_type(type, kMovable);
-    if (count <= 0 || count % 2) fail("count %ld must be positive and even", count);
+    if (count <= 0 || count % 2) fail(Fault::kInstruction, "count %ld must be positive and even", count);
     const int64_t bytes = count * bit_width(type) / 8;
     const uint8_t* in[] = {core.local.access("src0", even, kUB, {bytes}, kRead),
                            core.local.access("src1", odd, kUB, {bytes}, kRead)};
@@ -145,8 +216,10 @@ void transpose_blocks(Type type, const Local (&targets)[kListSize], const Local 
                       int64_t repeats, int64_t target_stride, int64_t source_stride) {
     Core& core = Core::issue_between_barriers("TransDataTo5HD");
     require_type(type, kMovable & ~kTypes<bfloat16_t>);
+    if (skipped(repeats)) return;
     require_range("repeatTimes", repeats, 1, 255);
-    if (repeats == 1 && (target_stride || source_stride)) fail("with one repeat both strides must be 0");
+    if (repeats == 1 && (target_stride || source_stride))
+        fail(Fault::kInstruction, "with one repeat both strides must be 0");
     const Region from{kBlock, repeats, source_stride * kBlock}, to{kBlock, repeats, target_stride * kBlock};
     const uint8_t* in[kListSize];
     uint8_t* out[kListSize];
@@ -165,7 +238,8 @@ void transpose_blocks(Type type, const Local (&targets)[kListSize], const Local 
         for (const uint8_t* first : in) {
             from.each([&](int64_t offset) {
                 const int64_t at = first + offset - lowest;
-                if (at >= 0 && at < extent && written[at / kBlock]) fail("dstList overlaps srcList");
+                if (at >= 0 && at < extent && written[at / kBlock])
+                    fail(Fault::kInstruction, "dstList overlaps srcList");
             });
         }
     }

@@ -1,152 +1,153 @@
-// SIMT threads. Their loads and stores are plain pointer accesses, so kernels that use SIMT are compiled with
-// -fsanitize=thread, which calls a hook before each one. The hooks are defined here, in place of the
-// sanitizer.
-#include <csetjmp>
+// SIMT threads: each runs to its end or its next barrier before the next starts.
 #include <cstring>
-#include <exception>
+#include <list>
 
 #include "core.h"
+#include "fiber.h"
 
 namespace simulator {
 namespace {
 
 constexpr uint32_t kMostThreads = 2048, kWarp = 32;
-constexpr int64_t kMostUbBytes = cost::SIMT_UB_BYTES;
-constexpr int64_t kLine = cost::SMALLEST_PIECE;
+constexpr int64_t kLine = L2::kGranule;
+constexpr size_t kStackBytes = 256 << 10;
 
-struct Threads {
-    void touch_local(void* address, int64_t bytes, Access access);
-    void touch_global(void* address, int64_t bytes, Access access);
-
-    Core& core;
-    Thread thread;
-    uintptr_t stack_top;
-    std::vector<uintptr_t> cache;
-    size_t step = 0;                      // accesses by the current thread so far
-    std::vector<uintptr_t> warp_lines{};  // for each step, the line that the warp's last thread touched
-    int64_t warp_steps = 0;
-    Traffic traffic{};
-    // The compiler assumes that hooks do not throw, so a violation leaves the thread by longjmp.
-    std::jmp_buf escape{};
-    std::exception_ptr failure{};
-};
-
-thread_local Threads* threads = nullptr;
-
-void Threads::touch_local(void* address, int64_t bytes, Access access) {
-    uint8_t* data =
-        core.local.access("a thread's element", core.local.locate(reinterpret_cast<uintptr_t>(address)), kUB,
-                          {bytes}, access, bytes & -bytes);
-    if (access == kWrite) std::memset(poison_of(data), 0, bytes);
-    if (find_poison(data, bytes) >= 0) fail("never-written data reaches a thread");
-}
-
-// The threads of a warp that touch one line in one step share a transaction, and reads may hit the cache.
-void Threads::touch_global(void* address, int64_t bytes, Access access) {
-    if (!core.global->access(core.pipes, address, {bytes}, access))
-        fail("never-written data reaches a thread");
-    const uintptr_t line = core.global->granule_of(address);
-    uintptr_t& cached = cache[line % cache.size()];
-    const bool moves = warp_lines[step] != line && (access == kWrite || cached != line);
-    warp_lines[step] = line;
-    if (access == kRead) cached = line;
-    if (access == kRead && !moves) return;
-    const Traffic moved = core.global->charge(address, {bytes}, access);
-    if (access == kRead) core.global->bytes_moved[kRead] += kLine - bytes;
-    traffic.bytes += moves ? moved.bytes : 0;
-    traffic.memory_bytes += moved.memory_bytes;
-}
-
-void touch(void* address, int64_t bytes, Access access) {
-    Threads* running = threads;
-    const auto at = reinterpret_cast<uintptr_t>(address),
-               stack_bottom = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-    if (!running || (at >= stack_bottom && at < running->stack_top)) return;
-    try {
-        if (running->step == running->warp_lines.size()) running->warp_lines.push_back(0);
-        if (running->core.local.contains(at)) {
-            running->touch_local(address, bytes, access);
-        } else {
-            running->touch_global(address, bytes, access);
-        }
-        ++running->step;
-        return;
-    } catch (const std::exception&) {
-        running->failure = std::current_exception();
-    }
-    std::longjmp(running->escape, 1);
-}
-
-__attribute__((noinline)) void run_warps(Threads& state, Callback body) {
-    if (setjmp(state.escape)) return;
-    for (; state.thread.index < state.thread.count; ++state.thread.index) {
-        state.step = 0;
-        body();
-        if ((state.thread.index + 1) % kWarp == 0 || state.thread.index + 1 == state.thread.count) {
-            state.warp_steps += state.warp_lines.size();
-            state.warp_lines.clear();
-        }
-    }
+dim3 coordinates(uint32_t index, dim3 size) {
+    return {index % size.x, index / size.x % size.y, index / size.x / size.y};
 }
 
 }  // namespace
 
-void run_threads(uint32_t count, Callback body) {
-    Core& core = Core::issue("asc_vf_call", PIPE_V);
-    require_range("the number of threads, in one dimension,", count, 1, kMostThreads);
-    require_range("the UB that the launch keeps from the data cache", core.kernel.simt_ub_bytes,
-                  core.local.used(kUB), kMostUbBytes);
-    // An odd number of lines, or a thread's rows would evict each other: it runs them all before the next
-    // starts.
-    const int64_t cache_bytes = std::min<int64_t>(
-        kMostUbBytes + cost::LEAST_SIMT_CACHE_BYTES - core.kernel.simt_ub_bytes, cost::MOST_SIMT_CACHE_BYTES);
-    Threads state{core, {0, count}, core.stack_top, std::vector<uintptr_t>((cache_bytes / kLine - 1) | 1)};
-    threads = &state;
-    run_warps(state, body);
-    threads = nullptr;
-    if (state.failure) std::rethrow_exception(state.failure);
-    core.timeline.transfer(PIPE_V, core.instruction, state.traffic,
-                           cost::COPY_LATENCY + state.warp_steps * cost::WARP_ACCESS);
-}
+struct Threads {
+    // One load or store of a warp: the line that its last thread touched, and whether any left the core.
+    struct Step {
+        uint64_t line = 0;
+        bool leaves = false;
+    };
 
-Thread current_thread() { return threads->thread; }
-
-}  // namespace simulator
-
-#define SIMULATOR_HOOKS(prefix, bytes)                                \
-    SIMULATOR_API void __tsan_##prefix##read##bytes(void* address) {  \
-        simulator::touch(address, bytes, simulator::kRead);           \
-    }                                                                 \
-    SIMULATOR_API void __tsan_##prefix##write##bytes(void* address) { \
-        simulator::touch(address, bytes, simulator::kWrite);          \
+    // Returns whether the access needs a line that the thread before it did not.
+    bool touch(uint64_t line) {
+        if (step == warp.size()) warp.emplace_back();
+        const bool another = warp[step].line != line;
+        cycles += warp[step].line ? another * cost::WARP_LINE : cost::WARP_ACCESS;
+        warp[step++].line = line;
+        return another;
     }
 
-extern "C" {
-SIMULATOR_HOOKS(, 1)
-SIMULATOR_HOOKS(, 2)
-SIMULATOR_HOOKS(, 4)
-SIMULATOR_HOOKS(, 8)
-SIMULATOR_HOOKS(, 16)
-SIMULATOR_HOOKS(unaligned_, 2)
-SIMULATOR_HOOKS(unaligned_, 4)
-SIMULATOR_HOOKS(unaligned_, 8)
-SIMULATOR_HOOKS(unaligned_, 16)
-SIMULATOR_API void __tsan_read_range(void* address, size_t bytes) {
-    simulator::touch(address, bytes, simulator::kRead);
+    void switch_to(uint32_t index) {
+        if (index / kWarp != flat_index / kWarp || index < flat_index) warp.clear();
+        thread.index = coordinates(flat_index = index, thread.count);
+        step = 0;
+    }
+
+    Thread thread;
+    std::vector<uint64_t> cache;
+    uint32_t flat_index = 0;
+    size_t step = 0;
+    std::vector<Step> warp{};
+    double cycles = 0, waits = 0;
+    Traffic traffic{};
+};
+
+// The threads of a warp that touch one line in one step share a request, and reads may hit the cache.
+void touch_as_thread(Core& core, void* address, int64_t bytes, Access access) {
+    Threads& threads = *core.threads;
+    if (const auto at = reinterpret_cast<uintptr_t>(address); core.local.contains(at)) {
+        uint8_t* data = core.local.access("a thread's element", core.local.locate(at), kUB, {bytes},
+                                          access == kRead ? kRead : kWrite, bytes & -bytes);
+        if (access == kWrite) std::memset(poison_of(data), 0, bytes);
+        if (find_poison(data, bytes) >= 0) flag(Fault::kUndefined, "never-written data reaches a thread");
+        threads.touch(core.local.locate(at).address / kLine + 1);
+        return;
+    }
+    GlobalMemory& global = *core.global;
+    if (!global.access(core.pipes, address, {bytes}, access))
+        flag(Fault::kUndefined, "never-written data reaches a thread");
+    const uint64_t line = global.position_of(address) / kLine;
+    uint64_t& cached = threads.cache[line % threads.cache.size()];
+    const bool reads = access == kRead, requests = threads.touch(line) && !(reads && cached == line);
+    if (reads) cached = line;
+    global.bytes_moved[!reads] += reads ? requests * kLine : bytes;
+    if (!requests) return;
+    const double absent = global.pass_l2(address, {bytes}, reads ? kRead : kWrite, true);
+    threads.cycles += cost::WARP_REQUEST;
+    threads.waits += !std::exchange(threads.warp[threads.step - 1].leaves, true);
+    threads.traffic.bytes += kLine;
+    threads.traffic.fetched += reads ? absent : 0;
+    threads.traffic.evicted += absent * global.l2.written_share();
 }
-SIMULATOR_API void __tsan_write_range(void* address, size_t bytes) {
-    simulator::touch(address, bytes, simulator::kWrite);
+
+void run_threads(dim3 size, dim3 grid, Callback body) {
+    Core& core = Core::issue("asc_vf_call", PIPE_V);
+    const Kernel& kernel = core.launch->kernel;
+    const int64_t count = int64_t{size.x} * size.y * size.z, warps = ceil_div(count, kWarp);
+    require_range("the number of threads", count, 1, kMostThreads);
+    if (!core.is_950()) fail(Fault::kInstruction, "only the 950 has SIMT");
+    const int64_t kept =
+        strict ? kernel.simt_ub_bytes : std::max<int64_t>(kernel.simt_ub_bytes, core.local.used(kUB));
+    require_range("the UB that the launch keeps from the data cache", kept, core.local.used(kUB),
+                  cost::SIMT_UB_BYTES);
+    // An odd number of lines, or a thread's rows would evict each other: it runs them all before the next
+    // starts.
+    const int64_t cache_bytes = std::min<int64_t>(cost::UB_BYTES_3510 - kept, cost::MOST_SIMT_CACHE_BYTES);
+    Threads threads{{{}, size, coordinates(core.identity.index, grid), grid},
+                    std::vector<uint64_t>((cache_bytes / kLine - 1) | 1)};
+
+    uint32_t next = 0;
+    const auto run_more = [&] {
+        std::jmp_buf escape;
+        core.escape = &escape;
+        if (setjmp(escape)) return;
+        while (next < count) {
+            threads.switch_to(next++);
+            body();
+        }
+    };
+    struct Waiting {
+        Waiting(std::function<void()> run) : fiber(std::move(run), kStackBytes) {}
+
+        Fiber fiber;
+        uint32_t index = 0;
+        std::jmp_buf* escape = nullptr;
+    };
+    std::list<Waiting> waiting;
+    std::jmp_buf* const outer = core.escape;
+    core.threads = &threads;
+    core.failure = nullptr;
+    ++Core::watched;
+    if (strict) run_more();
+    while (next < count && !core.failure) {
+        Waiting& thread = waiting.emplace_back(run_more);
+        const bool ended = thread.fiber.resume();
+        thread.index = threads.flat_index;
+        thread.escape = core.escape;
+        if (ended) waiting.pop_back();
+    }
+    for (auto thread = waiting.begin(); !waiting.empty() && !core.failure;) {
+        threads.switch_to(thread->index);
+        core.escape = thread->escape;
+        thread = thread->fiber.resume() ? waiting.erase(thread) : std::next(thread);
+        if (thread == waiting.end()) thread = waiting.begin();
+    }
+    --Core::watched;
+    core.threads = nullptr;
+    core.escape = outer;
+    if (core.failure) std::rethrow_exception(core.failure);
+    // While one warp waits for memory, the others run.
+    threads.traffic.least_cycles =
+        threads.cycles + warps * cost::WARP_START + threads.waits / warps * cost::WARP_LATENCY;
+    core.timeline.run_threads(core.instruction, threads.traffic);
 }
-SIMULATOR_API void* __tsan_memcpy(void* target, const void* source, size_t bytes) {
-    return std::memcpy(target, source, bytes);
+
+Thread current_thread() {
+    if (!Core::running || !Core::running->threads)
+        fail(Fault::kInstruction, "a thread's index is read outside a SIMT function");
+    return Core::running->threads->thread;
 }
-SIMULATOR_API void* __tsan_memmove(void* target, const void* source, size_t bytes) {
-    return std::memmove(target, source, bytes);
+
+void sync_threads() {
+    if (strict) fail(Fault::kInstruction, "this package's threads do not wait for each other");
+    Fiber::yield();
 }
-SIMULATOR_API void* __tsan_memset(void* target, int value, size_t bytes) {
-    return std::memset(target, value, bytes);
-}
-SIMULATOR_API void __tsan_init() {}
-SIMULATOR_API void __tsan_func_entry(void*) {}
-SIMULATOR_API void __tsan_func_exit() {}
-}
+
+}  // namespace simulator

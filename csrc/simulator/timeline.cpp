@@ -14,15 +14,16 @@ void extend(TraceSpan& span, const TraceSpan& next) {
 
 }  // namespace
 
-void Timeline::start_core(double time, const Bandwidth& bandwidth, bool traced) {
-    bandwidth_ = bandwidth;
+void Timeline::start_core(double time, const Rates& rates, bool traced) {
+    rates_ = rates;
     traced_ = traced;
     ready_.fill(time);
     done_.fill(time);
     busy_.fill(0);
-    arithmetic_ = memory_bytes_ = 0;
+    arithmetic_ = memory_cycles_ = memory_wait_ = 0;
     loads_ = products_ = {};
-    share_taken_.clear();
+    l2_.clear();
+    memory_.clear();
     for (Track& track : tracks_) {
         track.spans.clear();
         track.instructions_per_span = 1;
@@ -31,7 +32,7 @@ void Timeline::start_core(double time, const Bandwidth& bandwidth, bool traced) 
 
 void Timeline::run(pipe_t pipe, const char* name, double work) {
     if (pipe != PIPE_MTE1) arithmetic_ += work;
-    if (pipe == PIPE_V) return occupy(pipe, name, issue(pipe), cost::VECTOR_START_UP + work);
+    if (pipe == PIPE_V) return occupy(pipe, name, issue(pipe), rates_.vector_start_up + work);
     // A full queue holds up the scalar unit, and with it everything that comes later.
     InstructionQueue& queue = pipe == PIPE_M ? products_ : loads_;
     double& start = queue.starts[queue.next++ % queue.starts.size()];
@@ -40,29 +41,35 @@ void Timeline::run(pipe_t pipe, const char* name, double work) {
     occupy(pipe, name, start, cost::CUBE_START_UP + work);
 }
 
-void Timeline::transfer(pipe_t pipe, const char* name, const Traffic& traffic, double least_cycles) {
-    const double start = issue(pipe);
-    const double shared = std::max(traffic.bytes / bandwidth_.l2, traffic.memory_bytes / bandwidth_.memory);
-    const double cycles =
-        std::max({least_cycles, traffic.bytes / bandwidth_.port, reserve_share(start, shared) - start});
+void Timeline::transfer(pipe_t pipe, const char* name, const Traffic& traffic) {
+    const double start = issue(pipe), fetching = traffic.fetched / rates_.memory;
+    const double evicting = cost::WRITE_BACK * traffic.evicted / rates_.memory;
+    const double passed = l2_.reserve(start, traffic.bytes / rates_.l2);
+    const double unhindered = std::max({traffic.least_cycles, traffic.bytes / rates_.port, passed - start});
+    const double fetched = fetching > 0 ? memory_.reserve(start, fetching) : start;
+    double cycles = std::max(unhindered, fetched - start);
+    // A load leaves its write-backs to hold up later copies. A store needs the room at once.
+    if (evicting > 0) {
+        const double evicted = memory_.reserve(fetched, evicting);
+        if (fetching == 0) cycles = std::max(cycles, evicted - start);
+    }
     occupy(pipe, name, start, cycles);
-    done_[pipe] += cost::COPY_LATENCY;
-    memory_bytes_ += traffic.memory_bytes;
+    done_[pipe] += rates_.latency;
+    memory_cycles_ += fetching + evicting;
+    if (pipe != PIPE_MTE3 && pipe != PIPE_FIX) memory_wait_ += cycles - unhindered;
 }
 
-// Loads and stores compete for the core's share. A copy takes the earliest free moments from `start` on, and
-// these may lie before a copy that was issued earlier. Returns when it ends.
-double Timeline::reserve_share(double start, double cycles) {
-    const auto first = std::lower_bound(share_taken_.begin(), share_taken_.end(), start,
+double Share::reserve(double start, double cycles) {
+    const auto first = std::lower_bound(taken_.begin(), taken_.end(), start,
                                         [](const Interval& taken, double time) { return taken.end < time; });
     Interval joined{start, start};
     auto last = first;
-    for (; last != share_taken_.end() && last->start <= joined.end + cycles; ++last) {
+    for (; last != taken_.end() && last->start <= joined.end + cycles; ++last) {
         cycles -= std::max(0.0, last->start - joined.end);
         joined = {std::min(joined.start, last->start), last->end};
     }
     joined.end += cycles;
-    share_taken_.insert(share_taken_.erase(first, last), joined);
+    taken_.insert(taken_.erase(first, last), joined);
     return joined.end;
 }
 

@@ -20,24 +20,50 @@ struct TraceSpan {
     uint16_t core, pipe;
 };
 
-// What a copy asks of the core's port and the L2, and what part of that goes on to memory.
+// What a copy asks of the core's port and the L2, what part of that must come from memory, and what it pushes
+// out of the L2 into memory.
 struct Traffic {
-    int64_t bytes = 0, memory_bytes = 0;
+    double bytes = 0, fetched = 0, evicted = 0;
+    double least_cycles = 0;
 };
 
-// Bytes a cycle. The L2 and memory are shared equally by the cores of a launch.
-struct Bandwidth {
+// Of one core. Bandwidths are in bytes a cycle: the cores of a launch share the L2's and the memory's
+// equally.
+struct Rates {
     double port, l2, memory;
+    double latency, vector_start_up;
+};
+
+// A core's part of the L2's or the memory's bandwidth, for which its loads and stores compete.
+class Share {
+public:
+    void clear() { taken_.clear(); }
+    // Takes the earliest free moments from `start` on, which may lie before those of an earlier copy. Returns
+    // when they end.
+    double reserve(double start, double cycles);
+
+private:
+    struct Interval {
+        double start, end;
+    };
+
+    std::vector<Interval> taken_;  // sorted and disjoint
 };
 
 class Timeline {
 public:
-    void start_core(double time, const Bandwidth& bandwidth, bool traced);
+    void start_core(double time, const Rates& rates, bool traced);
 
     void scalar(const char* name, double cycles) { occupy(PIPE_S, name, ready_[PIPE_S], cycles); }
     void run(pipe_t pipe, const char* name, double work);
     // The pipe is free again once the bytes have moved, but they arrive a latency later.
-    void transfer(pipe_t pipe, const char* name, const Traffic& traffic, double least_cycles = 0);
+    void transfer(pipe_t pipe, const char* name, const Traffic& traffic);
+
+    // Their waits for memory are part of the traffic's cycles.
+    void run_threads(const char* name, const Traffic& traffic) {
+        transfer(PIPE_V, name, traffic);
+        done_[PIPE_V] = ready_[PIPE_V];
+    }
 
     double signal(int pipe) const {
         return std::max({ready_[PIPE_S], ready_[pipe], done_[pipe]}) + cost::FLAG;
@@ -47,9 +73,12 @@ public:
     void drain() { wait(PIPE_S, end()); }
 
     double end() const { return *std::max_element(done_.begin(), done_.end()); }
-    // What no schedule could avoid: the cycles of vector or cube work, and the bytes to and from memory.
+    double now() const { return ready_[PIPE_S]; }
+    // What no schedule could avoid: the cycles of vector or cube work.
     double arithmetic() const { return arithmetic_; }
-    double memory_bytes() const { return memory_bytes_; }
+    // The cycles for which the core used its share of the memory, and those that its copies lost by that.
+    double memory_cycles() const { return memory_cycles_; }
+    double memory_wait() const { return memory_wait_; }
     double busy(int pipe) const { return busy_[pipe]; }
     const std::vector<TraceSpan>& spans(int pipe) const { return tracks_[pipe].spans; }
 
@@ -66,10 +95,6 @@ private:
         size_t next;
     };
 
-    struct Interval {
-        double start, end;
-    };
-
     double issue(pipe_t pipe) {
         ready_[PIPE_S] += cost::ISSUE;
         busy_[PIPE_S] += cost::ISSUE;
@@ -83,15 +108,14 @@ private:
     }
 
     void trace(const TraceSpan& span);
-    double reserve_share(double start, double cycles);
 
-    Bandwidth bandwidth_{};
+    Rates rates_{};
     bool traced_ = false;
-    double arithmetic_ = 0, memory_bytes_ = 0;
+    double arithmetic_ = 0, memory_cycles_ = 0, memory_wait_ = 0;
     std::array<double, kPipes> ready_{}, done_{}, busy_{};
     std::array<Track, kPipes> tracks_;
     InstructionQueue loads_{}, products_{};
-    std::vector<Interval> share_taken_;  // sorted and disjoint
+    Share l2_, memory_;
 };
 
 }  // namespace simulator

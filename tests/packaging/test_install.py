@@ -46,3 +46,5 @@ def test_the_installed_package_passes_its_self_check(tmp_path, source):
     checked = run(sys.executable, "-m", "torch_ascend_ops", cwd=site)
     assert "simulator_3510" in checked
     assert "wide" not in checked
+    kernel = clone / "examples/doubling.asc"
+    assert "modelled" in run(sys.executable, "-m", "torch_ascend_ops.simulator", "-DMENDED", kernel, cwd=site)

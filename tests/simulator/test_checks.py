@@ -110,7 +110,7 @@ SIMT_SLIPS = [
     "it reads device memory out of range",
     "never-written data reaches a thread",
     f"{UNORDERED}V reads a thread's element, which MTE2",
-    "the number of threads, in one dimension, is 2049",
+    "the number of threads is 2049",
     r"the UB that the launch keeps from the data cache is 1024, outside \[1056, 221184\]",
     "it writes to a read-only tensor",
 ]

@@ -39,7 +39,7 @@ def test_launch_record():
     )
     assert launch.bytes_read == launch.bytes_written == profile.gm_bytes / 2 == 8 * TILE * 4
     assert launch.busiest_pipe_seconds == pytest.approx(4 * 20 * (22 + 64) / 1.8e9)
-    assert launch.roofline_seconds == pytest.approx(profile.gm_bytes / 1.6e12)
+    assert launch.roofline_seconds == pytest.approx(8 * 20 * 64 / 40 / 1.8e9)
     assert profile.modelled_seconds == launch.modelled_seconds > launch.busiest_pipe_seconds
 
 
@@ -84,7 +84,7 @@ def test_torch_steps_are_recorded_and_charged():
     probe.run()
     assert [launch.kernel for launch in profile.launches] == ["torch.copy"]
     assert profile.gm_bytes == 6e6
-    assert profile.modelled_seconds == pytest.approx(3e-6 + 6e6 / 0.8e12)
+    assert profile.modelled_seconds == pytest.approx(profile.soc.launch_seconds(40) + 6e6 / 0.8e12)
 
 
 def test_trace_has_a_row_for_each_core_and_pipe(tmp_path):
@@ -97,7 +97,7 @@ def test_trace_has_a_row_for_each_core_and_pipe(tmp_path):
     }
     loads, vector, stores = (rows["vector core 01", pipe] for pipe in ("MTE2", "V", "MTE3"))
     assert [bar["name"] for bar in vector] == 80 * ["Abs"]
-    assert 3 < loads[0]["ts"] < vector[0]["ts"] < stores[0]["ts"] < stores[-1]["ts"] < launch["dur"]
+    assert 1 < loads[0]["ts"] < vector[0]["ts"] < stores[0]["ts"] < stores[-1]["ts"] < launch["dur"]
     assert loads[1]["ts"] < vector[19]["ts"]
 
 

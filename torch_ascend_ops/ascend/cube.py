@@ -3,7 +3,6 @@
 import functools
 from typing import NamedTuple
 
-from . import costs
 from .arithmetic import BUFFERS, divide_up, round_down, round_up
 from .soc import Soc
 from .structs import U32
@@ -30,7 +29,7 @@ class CubeTiles(NamedTuple):
 
 def cube_products(soc: Soc) -> float:
     """Of float32 values, in a cycle of one core."""
-    return FRACTAL * FRACTAL * (costs.CUBE_DEPTH_3510 if soc.arch == 3510 else costs.CUBE_DEPTH_2201)
+    return FRACTAL * FRACTAL * soc.cost("CUBE_DEPTH")
 
 
 def even_tile(count: int, largest: int, unit: int = FRACTAL) -> int:

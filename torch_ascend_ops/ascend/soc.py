@@ -6,6 +6,10 @@ from . import costs
 
 KIB = 1 << 10
 MIB = 1 << 20
+_COSTS: dict[int, dict[str, float]] = {
+    arch: {name[:-5]: value for name, value in vars(costs).items() if name.endswith(f"_{arch}")}
+    for arch in (2201, 3510)
+}
 
 
 @dataclass(frozen=True, eq=False)  # quick to hash
@@ -24,6 +28,14 @@ class Soc:
     l0a_bytes: int = costs.L0A_BYTES
     l0b_bytes: int = costs.L0B_BYTES
 
+    def cost(self, name: str) -> float:
+        """One of the costs that each architecture has its own value for."""
+        return _COSTS[self.arch][name]
+
+    def launch_seconds(self, cores: int) -> float:
+        """Until the last of so many cores has started."""
+        return costs.LAUNCH_SECONDS + costs.BLOCK_SECONDS + (cores - 1) * self.cost("WAKE_SECONDS")
+
 
 def _a2(name: str, cube_cores: int, megahertz: int, l2_mib: int, bandwidth: float = 1.6e12) -> Soc:
     buffers = costs.UB_BYTES_2201, costs.L0C_BYTES_2201
@@ -38,7 +50,7 @@ def _950(name: str, cube_cores: int, megahertz: int) -> Soc:
 SOCS = {
     soc.name: soc
     for soc in (
-        _a2("Ascend910B1", 24, 1850, 192),
+        _a2("Ascend910B1", 24, 1850, 192, 1.8e12),
         _a2("Ascend910B2", 24, 1800, 192),
         _a2("Ascend910B3", 20, 1800, 192),
         _a2("Ascend910B4", 20, 1500, 96, 0.8e12),

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from ..ascend import costs
 from ..ascend.device import Device, DeviceProgram
 from ..ascend.soc import Soc
 from ..ascend.tables import TableCache
@@ -147,14 +148,16 @@ class _Simulation:
         copy.run(self.buffers)
         self._blank.discard(copy.target.buffer)
         read, written = (view.numel * view.dtype.itemsize for view in copy)
+        floor = (read + written) / self._soc.memory_bytes_per_second
         record = LaunchRecord(
             kernel="torch.copy",
             unit="torch",
             cores=self._soc.vector_cores,
             bytes_read=read,
             bytes_written=written,
-            modelled_seconds=self._runtime.ascend_simulator_torch_step_seconds(self._chip, read + written),
-            roofline_seconds=(read + written) / self._soc.memory_bytes_per_second,
+            modelled_seconds=self._soc.launch_seconds(self._soc.vector_cores)
+            + floor / costs.TORCH_STEP_SHARE,
+            roofline_seconds=floor,
         )
         self._record(record, b"")
 
@@ -181,20 +184,8 @@ class _Simulation:
 
     def _record_launch(self, kernel: str, cores: int) -> None:
         report = self._runtime.ascend_simulator_report(self._call).contents
-        busy_seconds, pipe = max(zip(report.busy_seconds, runtime.PIPES, strict=True))
-        record = LaunchRecord(
-            kernel=kernel,
-            unit="cube" if report.cube else "vector",
-            cores=cores,
-            bytes_read=report.bytes_read,
-            bytes_written=report.bytes_written,
-            modelled_seconds=report.seconds,
-            roofline_seconds=report.roofline_seconds,
-            busiest_pipe=pipe,
-            busiest_pipe_seconds=busy_seconds,
-            ub_bytes=report.ub_bytes,
-        )
-        self._record(record, ctypes.string_at(report.spans, report.span_count * ctypes.sizeof(runtime.Span)))
+        spans = ctypes.string_at(report.spans, report.span_count * ctypes.sizeof(runtime.Span))
+        self._record(LaunchRecord.of(kernel, cores, report), spans)
 
     def _record(self, record: LaunchRecord, spans: bytes) -> None:
         for profile in self._profiles:

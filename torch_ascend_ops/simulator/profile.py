@@ -4,11 +4,11 @@ import ctypes
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..ascend.soc import Soc
-from .runtime import PIPES, Span
+from .runtime import PIPES, Report, Span
 
 TRACE_BYTES = 32 << 20  # past this, a launch is one bar in the trace, without its cores and pipes
 
@@ -25,6 +25,24 @@ class LaunchRecord:
     busiest_pipe: str = "-"
     busiest_pipe_seconds: float = 0.0
     ub_bytes: int = 0  # the most that a core allocated
+    pipe_seconds: dict[str, float] = field(default_factory=dict, hash=False)  # each on its busiest core
+
+    @classmethod
+    def of(cls, kernel: str, cores: int, report: Report) -> "LaunchRecord":
+        busy_seconds, pipe = max(zip(report.busy_seconds, PIPES, strict=True))
+        return cls(
+            kernel=kernel,
+            unit="cube" if report.cube else "vector",
+            cores=cores,
+            bytes_read=report.bytes_read,
+            bytes_written=report.bytes_written,
+            modelled_seconds=report.seconds,
+            roofline_seconds=report.roofline_seconds,
+            busiest_pipe=pipe,
+            busiest_pipe_seconds=busy_seconds,
+            ub_bytes=report.ub_bytes,
+            pipe_seconds=dict(zip(PIPES, report.busy_seconds, strict=True)),
+        )
 
     @property
     def gm_bytes(self) -> int:

@@ -85,7 +85,6 @@ _SIGNATURES = {
     "bind": (None, (c_void_p, POINTER(Range), c_size_t)),
     "report": (POINTER(Report), (c_void_p,)),
     "find_unwritten": (c_int64, (c_void_p, c_size_t, c_uint64, c_uint64)),
-    "torch_step_seconds": (c_double, (POINTER(Chip), c_uint64)),
     "error": (c_char_p, ()),
 }
 

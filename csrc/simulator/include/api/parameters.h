@@ -1,4 +1,5 @@
-// The parameter structs, with the chip's field widths, so that a value that is too wide wraps here as well.
+// The parameters of copies and vector calls, with the chip's field widths, so that a value that is too wide
+// wraps here as well.
 #pragma once
 
 #include "api/types.h"
@@ -6,8 +7,6 @@
 namespace AscendC {
 
 using CopyGap = std::conditional_t<ASCEND_ARCH == 3510, int64_t, uint32_t>;
-using NdPitch = std::conditional_t<ASCEND_ARCH == 3510, uint64_t, uint16_t>;
-using NdLength = std::conditional_t<ASCEND_ARCH == 3510, uint32_t, uint16_t>;
 
 struct DataCopyExtParams {
     DataCopyExtParams() = default;
@@ -116,126 +115,29 @@ struct TransDataTo5HDParams {
     uint16_t srcRepStride = 0;
 };
 
-struct Nd2NzParams {
-    Nd2NzParams() = default;
-    Nd2NzParams(uint16_t ndNumIn, uint16_t nValueIn, NdLength dValueIn, NdPitch srcNdMatrixStrideIn,
-                NdPitch srcDValueIn, uint16_t dstNzC0StrideIn, uint16_t dstNzNStrideIn,
-                NdLength dstNzMatrixStrideIn)
-        : ndNum(ndNumIn),
-          nValue(nValueIn),
-          dValue(dValueIn),
-          srcNdMatrixStride(srcNdMatrixStrideIn),
-          srcDValue(srcDValueIn),
-          dstNzC0Stride(dstNzC0StrideIn),
-          dstNzNStride(dstNzNStrideIn),
-          dstNzMatrixStride(dstNzMatrixStrideIn) {}
-
-    uint16_t ndNum = 0;
-    uint16_t nValue = 0;
-    NdLength dValue = 0;
-    NdPitch srcNdMatrixStride = 0;
-    NdPitch srcDValue = 0;
-    uint16_t dstNzC0Stride = 0;
-    uint16_t dstNzNStride = 0;
-    NdLength dstNzMatrixStride = 0;
+struct DataCopyParams {
+    uint16_t blockCount = 1, blockLen = 0, srcStride = 0, dstStride = 0;
 };
 
-struct LoadData2DParams {
-    LoadData2DParams() = default;
-    LoadData2DParams(uint16_t startIndexIn, uint8_t repeatTimesIn, uint16_t srcStrideIn, uint8_t sidIn,
-                     uint16_t dstGapIn, bool ifTransposeIn, uint8_t addrModeIn)
-        : startIndex(startIndexIn),
-          repeatTimes(repeatTimesIn),
-          srcStride(srcStrideIn),
-          sid(sidIn),
-          dstGap(dstGapIn),
-          ifTranspose(ifTransposeIn),
-          addrMode(addrModeIn) {}
-
-    uint16_t startIndex = 0;
-    uint8_t repeatTimes = 0;
-    uint16_t srcStride = 0;
-    uint8_t sid = 0;
-    uint16_t dstGap = 0;
-    bool ifTranspose = false;
-    uint8_t addrMode = 0;
+struct DataCopyPadParams {
+    bool isPad = false;
+    uint8_t leftPadding = 0, rightPadding = 0;
+    uint64_t paddingValue = 0;
 };
 
-struct LoadData2DParamsV2 {
-    LoadData2DParamsV2() = default;
-    LoadData2DParamsV2(uint32_t mStartPositionIn, uint32_t kStartPositionIn, uint16_t mStepIn,
-                       uint16_t kStepIn, int32_t srcStrideIn, uint16_t dstStrideIn, bool ifTransposeIn,
-                       uint8_t sidIn)
-        : mStartPosition(mStartPositionIn),
-          kStartPosition(kStartPositionIn),
-          mStep(mStepIn),
-          kStep(kStepIn),
-          srcStride(srcStrideIn),
-          dstStride(dstStrideIn),
-          ifTranspose(ifTransposeIn),
-          sid(sidIn) {}
-
-    uint32_t mStartPosition = 0;
-    uint32_t kStartPosition = 0;
-    uint16_t mStep = 0;
-    uint16_t kStep = 0;
-    int32_t srcStride = 0;
-    uint16_t dstStride = 0;
-    bool ifTranspose = false;
-    uint8_t sid = 0;
+struct CopyRepeatParams {
+    uint16_t dstStride = 1, srcStride = 1, dstRepeatSize = 8, srcRepeatSize = 8;
 };
 
-struct LoadData2dTransposeParams {
-    LoadData2dTransposeParams() = default;
-    LoadData2dTransposeParams(uint16_t startIndexIn, uint8_t repeatTimesIn, uint16_t srcStrideIn,
-                              uint16_t dstGapIn, uint16_t dstFracGapIn)
-        : startIndex(startIndexIn),
-          repeatTimes(repeatTimesIn),
-          srcStride(srcStrideIn),
-          dstGap(dstGapIn),
-          dstFracGap(dstFracGapIn) {}
-
-    uint16_t startIndex = 0;
-    uint8_t repeatTimes = 0;
-    uint16_t srcStride = 0;
-    uint16_t dstGap = 0;
-    uint16_t dstFracGap = 0;
+struct GatherRepeatParams {
+    uint8_t dstBlkStride = 1, dstRepStride = 8;
 };
 
-struct MmadParams {
-    MmadParams() = default;
-    MmadParams(uint16_t mIn, uint16_t nIn, uint16_t kIn, uint8_t unitFlagIn, bool cmatrixSourceIn,
-               bool cmatrixInitValIn)
-        : m(mIn),
-          n(nIn),
-          k(kIn),
-          unitFlag(unitFlagIn),
-          cmatrixSource(cmatrixSourceIn),
-          cmatrixInitVal(cmatrixInitValIn) {}
+enum class TransposeType { TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC, TRANSPOSE_NHWC2NCHW };
 
-    uint16_t m = 0;
-    uint16_t n = 0;
-    uint16_t k = 0;
-    uint8_t unitFlag = 0;
-    bool cmatrixSource = false;
-    bool cmatrixInitVal = true;
-    bool kDirectionAlign = false;
+struct TransposeParamsExt {
+    uint16_t nSize = 0, cSize = 0, hSize = 0, wSize = 0;
+    TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;
 };
-
-struct FixpipeParamsV220 {
-    FixpipeParamsV220() = default;
-    FixpipeParamsV220(uint16_t nSizeIn, uint16_t mSizeIn, uint16_t srcStrideIn, uint32_t dstStrideIn,
-                      bool reluEnIn)
-        : nSize(nSizeIn), mSize(mSizeIn), srcStride(srcStrideIn), dstStride(dstStrideIn), reluEn(reluEnIn) {}
-
-    uint16_t nSize = 0;
-    uint16_t mSize = 0;
-    uint16_t srcStride = 0;
-    uint32_t dstStride = 0;
-    bool reluEn = false;
-};
-
-struct FixpipeConfig {};
-inline constexpr FixpipeConfig CFG_ROW_MAJOR;
 
 }  // namespace AscendC

@@ -5,9 +5,6 @@
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return simulator::core_index(); }
-inline int64_t GetBlockNum() { return simulator::core_count(); }
-
 template <HardEvent event>
 void SetFlag(int32_t id) {
     simulator::set_flag(event, id);
@@ -24,9 +21,9 @@ void PipeBarrier() {
     simulator::pipe_barrier(pipe);
 }
 
-// Data passes through a queue on its way into `position`, or out of it to device memory.
-template <TPosition position, int32_t depth>
-class TQue {
+// Data passes through a queue on its way between two positions.
+template <TPosition from, TPosition to, int32_t depth>
+class TQueBind {
 public:
     template <typename T>
     LocalTensor<T> AllocTensor() {
@@ -54,12 +51,28 @@ private:
     int queue_ = -1;
 };
 
+// Its data is on the way into `position`, or out of it to device memory.
+template <TPosition position, int32_t depth>
+class TQue : public TQueBind<position, position, depth> {};
+
 template <TPosition position = TPosition::VECCALC>
 class TBuf {
 public:
     template <typename T>
     LocalTensor<T> Get() {
         return LocalTensor<T>(place_);
+    }
+
+    template <typename T>
+    LocalTensor<T> Get(uint32_t elements) {
+        return GetWithOffset<T>(elements, 0);
+    }
+
+    template <typename T>
+    LocalTensor<T> GetWithOffset(uint32_t elements, uint32_t offset_bytes) {
+        LocalTensor<T> tensor({place_.address + offset_bytes, place_.end, place_.buffer});
+        tensor.SetSize(elements);
+        return tensor;
     }
 
 private:
@@ -69,13 +82,20 @@ private:
 
 class TPipe {
 public:
-    TPipe() { simulator::open_pipe(); }
+    TPipe() { simulator::open_pipe(this); }
     TPipe(const TPipe&) = delete;
     ~TPipe() { simulator::close_pipe(); }
 
-    template <TPosition position, int32_t depth>
-    bool InitBuffer(TQue<position, depth>& queue, uint8_t buffers, uint32_t bytes) {
-        queue.queue_ = simulator::create_queue(position, depth, buffers, bytes);
+    void Reset() { simulator::reset_pipe(); }
+
+    void Destroy() {
+        simulator::reset_pipe();
+        simulator::close_pipe();
+    }
+
+    template <TPosition from, TPosition to, int32_t depth>
+    bool InitBuffer(TQueBind<from, to, depth>& queue, uint8_t buffers, uint32_t bytes) {
+        queue.queue_ = simulator::create_queue(from, to, depth, buffers, bytes);
         return true;
     }
 
@@ -85,7 +105,23 @@ public:
         return true;
     }
 
-    TEventID FetchEventID(HardEvent event) { return static_cast<TEventID>(simulator::fetch_event(event)); }
+    TEventID FetchEventID(HardEvent event) {
+        return static_cast<TEventID>(simulator::fetch_event(event, false));
+    }
+
+    template <HardEvent event>
+    TEventID AllocEventID() {
+        return static_cast<TEventID>(simulator::fetch_event(event, true));
+    }
+
+    template <HardEvent event>
+    void ReleaseEventID(TEventID id) {
+        simulator::release_event(event, id);
+    }
 };
 
+inline TPipe* GetTPipePtr() { return static_cast<TPipe*>(simulator::current_pipe()); }
+
 }  // namespace AscendC
+
+using AscendC::GetTPipePtr;

@@ -8,7 +8,7 @@
 #pragma GCC visibility push(default)
 namespace simulator {
 
-enum class Type : uint8_t { kBit, kI8, kU8, kI16, kU16, kHalf, kBf16, kI32, kU32, kFloat, kI64, kU64 };
+enum class Type : uint8_t { kBit, kI4, kI8, kU8, kI16, kU16, kHalf, kBf16, kI32, kU32, kFloat, kI64, kU64 };
 
 template <typename T>
 constexpr Type type_of() {
@@ -16,6 +16,8 @@ constexpr Type type_of() {
         return Type::kHalf;
     } else if constexpr (std::is_same_v<T, bfloat16_t>) {
         return Type::kBf16;
+    } else if constexpr (std::is_same_v<T, AscendC::int4b_t>) {
+        return Type::kI4;
     } else if constexpr (std::is_same_v<T, float>) {
         return Type::kFloat;
     } else {
@@ -55,15 +57,28 @@ struct Local {
     int32_t buffer = -1;
 };
 
+// Where a GlobalTensor points, and whether its accesses take room in the L2.
+struct Global {
+    void* address;
+    bool cached = true;
+};
+
 // ---- Launch
 
 enum class Unit : uint8_t { kVector, kCube };
 
+// The 950's vector calls then leave out the barrier between their repeats.
+#if defined(NO_OVERLAP_IN_MULTI_REPEAT) && ASCEND_ARCH == 3510
+constexpr bool kUnorderedRepeats = true;
+#else
+constexpr bool kUnorderedRepeats = false;
+#endif
+
 struct Kernel {
     const char* name;
     int architecture;
-    Unit unit;
-    uint32_t cores, simt_ub_bytes;
+    uint8_t cubes, vectors;  // the cores of each block
+    uint32_t blocks, simt_ub_bytes;
     bool unordered_repeats;
 };
 
@@ -78,37 +93,63 @@ struct Callback {
     void* state;
 };
 
+// `index` counts the launch's cores of this unit, and `peers` are those in one block.
+struct Identity {
+    Unit unit;
+    uint32_t index, blocks, peers;
+};
+
 void submit(const Kernel& kernel, void* stream, std::function<void()> body);
+void run_in_program(const Kernel& kernel, std::function<void()> body);
 // Of this thread's last launch that failed, or 0. Asking clears it.
 int take_launch_status();
-int64_t core_index();
-int64_t core_count();
+Identity identity();
+int64_t timer_ticks();
+[[noreturn]] void trap(const char* condition);
+void dump(const void* data, Type type, uint32_t label, uint32_t count);
 
 // ---- Buffers, queues and flags
 
-void open_pipe();
+void open_pipe(void* pipe);
+void* current_pipe();
+void reset_pipe();
 void close_pipe() noexcept;
 Local create_buffer(AscendC::TPosition position, uint32_t bytes);
-int create_queue(AscendC::TPosition position, int depth, int buffers, uint32_t bytes);
+Local place_tensor(AscendC::TPosition position, uint64_t address, uint64_t bytes);
+// A negative `declaration` is the array whose size the launch gives.
+void* declared_array(int declaration, uint32_t bytes);
+int create_queue(AscendC::TPosition from, AscendC::TPosition to, int depth, int buffers, uint32_t bytes);
 Local allocate_tensor(int queue);
 void enqueue_tensor(int queue, const Local& tensor);
 Local dequeue_tensor(int queue);
 void free_tensor(int queue, const Local& tensor);
 
-int fetch_event(AscendC::HardEvent event);
+int fetch_event(AscendC::HardEvent event, bool keep);
+void release_event(AscendC::HardEvent event, int id);
 void set_flag(AscendC::HardEvent event, int id);
 void wait_flag(AscendC::HardEvent event, int id);
 void pipe_barrier(pipe_t pipe);
+
+// ---- Between cores
+
+void sync_all(bool only_vectors);
+void set_cross_core_flag(int mode, pipe_t pipe, int id);
+void wait_cross_core_flag(int id);
+void set_block_flag(int block, int id);
+void wait_block_flag(int block, int id);
 
 // ---- The scalar unit
 
 void read_local(const Local& at, void* value, uint32_t bytes);
 void write_local(const Local& at, const void* value, uint32_t bytes);
+void read_global(const void* address, void* value, uint32_t bytes);
+void write_global(void* address, const void* value, uint32_t bytes);
 uint64_t host_address(const Local& at);
+Local locate(uint64_t host_address);
 
 // ---- Copies
 
-// `count` pieces of `bytes`. Gaps are in bytes in device memory, and in blocks in UB.
+// `count` pieces of `bytes`. Gaps are in bytes in device memory, and in blocks on the core.
 struct Pieces {
     int64_t count, bytes, source_gap, target_gap;
     uint32_t element_bytes;
@@ -120,32 +161,34 @@ struct Padding {
     uint64_t value;
 };
 
-void copy_padded(const Local& target, const void* source, const Pieces& pieces, const Padding& padding);
-void copy_padded(void* target, const Local& source, const Pieces& pieces);
+// Lengths and gaps are in blocks.
+struct Bursts {
+    int64_t count, length, source_gap, target_gap;
+};
+
+void copy_padded(const Local& target, Global source, const Pieces& pieces, const Padding& padding);
+void copy_padded(Global target, const Local& source, const Pieces& pieces);
+void copy_blocks(const Local& target, Global source, const Bursts& bursts);
+void copy_blocks(Global target, const Local& source, const Bursts& bursts);
+void copy_blocks(const Local& target, const Local& source, const Bursts& bursts);
+void set_pad_value(uint64_t bits);
+// Stores then combine their values with those in device memory. kBit ends that.
+void set_atomic(AscendC::ReduceType kind, Type type);
 
 // ---- The vector unit
 
 enum class Op : uint8_t {
-    kAdd,
-    kSub,
-    kMul,
-    kDiv,
-    kMax,
-    kMin,
-    kAnd,
-    kAbs,
-    kSqrt,
-    kShiftLeft,
-    kShiftRight,
-    kAxpy,
-    kMulAddDst,
+#define ROW(name, ...) k##name,
+#include "api/instructions.inc"
+#undef ROW
     kCopy,
     kCast,
     kCompare,
     kSelect,
 };
 
-// The lanes of one repeat that take part: the leading ones, or those of a bitmap.
+// The lanes of one repeat that take part: the leading ones, or those of a bitmap. In counter mode, the
+// number of elements.
 struct Mask {
     Mask(uint64_t lanes) : leading(lanes) {}
     Mask(const uint64_t lanes[]) : bitmap(lanes) {}
@@ -154,12 +197,13 @@ struct Mask {
     const uint64_t* bitmap = nullptr;
 };
 
-// The count form of an instruction, or its repeat form.
+// The count form of an instruction, or its repeat form, which may keep the mask that the core has.
 struct Extent {
     Extent(int64_t elements) : counted(true), count(elements), mask(uint64_t{0}) {}
-    Extent(Mask lanes, int64_t repeats) : counted(false), count(repeats), mask(lanes) {}
+    Extent(Mask lanes, int64_t repeats, bool sets_mask = true)
+        : counted(false), sets_mask(sets_mask), count(repeats), mask(lanes) {}
 
-    bool counted;
+    bool counted, sets_mask = true;
     int64_t count;
     Mask mask;
 };
@@ -171,7 +215,8 @@ struct Operand {
     int64_t block_stride = 1, repeat_stride = 8;
 };
 
-// A source with a type but no place is `scalar`, in every lane.
+// A source with a type but no place is `scalar`, in every lane. A comparison with no place for its target
+// keeps its bits for store_comparison.
 struct Elementwise {
     const char* name;
     Op op;
@@ -182,34 +227,51 @@ struct Elementwise {
     Operand selector = {};
 };
 
-enum class Span : uint8_t { kBlock, kRepeat };
+enum class Span : uint8_t { kPair, kBlock, kRepeat };
 
+// Which lanes GatherMask keeps: those of a built-in pattern, or those whose bits are set at `bits`.
+struct Pattern {
+    int built_in;
+    const Local* bits = nullptr;
+    int64_t repeat_stride = 0;
+};
+
+void set_mask_mode(AscendC::MaskMode mode);
+void set_mask(uint64_t high, uint64_t low);
+void set_mask(uint64_t count);
 void elementwise(const Elementwise& instruction);
-void reduce_each(const char* name, Op op, Span span, const Extent& extent, const Operand& target,
-                 const Operand& source, AscendC::ReduceOrder order);
-void reduce_all(const char* name, Op op, const Operand& target, const Operand& source, const Local& scratch,
-                int64_t count);
+void store_comparison(const Local& target);
+void reduce_each(const char* name, AscendC::ReduceType kind, Span span, const Extent& extent,
+                 const Operand& target, const Operand& source, AscendC::ReduceOrder order);
+void reduce_all(const char* name, AscendC::ReduceType kind, const Extent& extent, const Local& target,
+                const Operand& source, const Local& scratch, bool with_index);
+uint64_t last_sum();
 void count_up(const Operand& target, uint64_t first, int64_t count);
 void broadcast_blocks(const Operand& target, const Local& source, int64_t repeats);
 void gather(const Operand& target, const Local& source, const Local& offsets, uint32_t base, int64_t count);
-uint64_t gather_pattern(const Local& target, const Operand& source, int pattern, bool counted,
+void gather_blocks(const Operand& target, const Local& source, const Local& offsets, int64_t repeats);
+// A repeat takes `lanes` elements, or 256 bytes if that is 0.
+uint64_t gather_pattern(const Local& target, const Operand& source, const Pattern& pattern, int64_t lanes,
                         int64_t repeats);
 void interleave(Type type, const Local& low, const Local& high, const Local& even, const Local& odd,
                 int64_t count);
+void transpose_matrices(const Operand& target, const Local& source, int64_t count, int64_t rows,
+                        int64_t columns);
 void transpose_blocks(Type type, const Local (&targets)[16], const Local (&sources)[16], int64_t repeats,
                       int64_t target_stride, int64_t source_stride);
 
 // ---- The cube
 
+// In elements, but for the strides of the target, which are in blocks.
 struct FractalCopy {
     int64_t matrices, rows, columns, source_matrix_pitch, source_row_pitch;
     int64_t target_column_stride, target_row_stride, target_matrix_pitch;
 };
 
-// `repeats` fractals, or squares of two fractals when transposing.
+// `repeats` fractals; or as many squares of fractals, if `in_squares`.
 struct FractalLoad {
-    int64_t start, repeats, source_stride, target_gap, pair_gap;
-    bool transposed, unsupported_options;
+    int64_t start, repeats, source_stride, target_gap, part_gap;
+    bool transposed, in_squares, unsupported_options;
 };
 
 // The 950's load: a rectangle of fractals.
@@ -218,30 +280,44 @@ struct FractalGridLoad {
     bool transposed, unsupported_options;
 };
 
+// With a `bias`, every row of C starts as that one.
 struct Product {
     int64_t m, n, k;
-    bool overwrite, a_in_squares, unsupported_options;
+    bool overwrite, a_in_squares, a_as_vector;
+    const Local* bias;
 };
 
+// Either `local` or `global` is the target. Its pitches are in bytes, and those of the source in rows of C.
 struct ProductStore {
-    int64_t columns, rows, source_stride, row_pitch;
-    bool unsupported_options;
+    const Local* local;
+    Global global;
+    Type from, to;
+    AscendC::CO2Layout layout;
+    int64_t columns, rows, source_stride, target_pitch;
+    int64_t matrices, source_matrix_stride, target_matrix_pitch;
+    QuantMode_t quantisation;
+    uint64_t scale;
+    const Local* scales;
+    bool relu, split_channels, follows_product;
 };
 
-void copy_to_fractals(const Local& target, const float* source, const FractalCopy& copy);
-void load_fractals(const Local& target, const Local& source, const FractalLoad& load);
-void load_fractals(const Local& target, const Local& source, const FractalGridLoad& load);
-void multiply(const Local& c, const Local& a, const Local& b, const Product& product);
-void store_product(float* target, const Local& source, const ProductStore& store);
+void copy_to_fractals(const Local& target, Global source, uint32_t element_bytes, const FractalCopy& copy);
+void fill_fractals(const Operand& target, const Bursts& bursts, uint64_t value);
+void load_fractals(const Operand& target, const Local& source, const FractalLoad& load);
+void load_fractals(const Operand& target, const Local& source, const FractalGridLoad& load);
+void multiply(const Operand& c, const Operand& a, const Local& b, const Product& product);
+void store_product(const Local& source, const ProductStore& store);
 
 // ---- SIMT
 
 struct Thread {
-    uint32_t index, count;
+    dim3 index, count, block, grid;
 };
 
-void run_threads(uint32_t count, Callback body);
+void run_threads(dim3 count, dim3 grid, Callback body);
 Thread current_thread();
+void sync_threads();
+uint64_t add_atomically(void* address, Type type, uint64_t value);
 bfloat16_t nearest_bfloat16(float value);
 
 }  // namespace simulator

@@ -1,15 +1,10 @@
-// Vector instructions, each in its count form and, where kernels need one, its repeat form.
+// Elementwise vector instructions, each in its count form and its repeat form, and the mask.
 #pragma once
 
 #include "api/parameters.h"
 #include "api/tensor.h"
 
 namespace simulator {
-
-template <typename T>
-Operand operand(const AscendC::LocalTensor<T>& tensor, int64_t block_stride = 1, int64_t repeat_stride = 8) {
-    return {&tensor.place_, type_of<T>(), block_stride, repeat_stride};
-}
 
 template <typename T>
 Operand bit_operand(const AscendC::LocalTensor<T>& tensor) {
@@ -23,69 +18,60 @@ constexpr Operand kScalar{nullptr, type_of<T>()};
 
 namespace AscendC {
 
-#define SIMULATOR_BINARY(Name, op)                                                                          \
-    template <typename T>                                                                                   \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int32_t count) { \
-        using namespace simulator;                                                                          \
-        elementwise({#Name, Op::op, count, operand(dst), operand(a), operand(b)});                          \
-    }                                                                                                       \
-    template <typename T>                                                                                   \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,                  \
-              simulator::Mask mask, uint8_t repeats, const BinaryRepeatParams& p) {                         \
-        using namespace simulator;                                                                          \
-        elementwise({#Name,                                                                                 \
-                     Op::op,                                                                                \
-                     {mask, repeats},                                                                       \
-                     operand(dst, p.dstBlkStride, p.dstRepStride),                                          \
-                     operand(a, p.src0BlkStride, p.src0RepStride),                                          \
-                     operand(b, p.src1BlkStride, p.src1RepStride)});                                        \
-    }
+inline void SetMaskCount() { simulator::set_mask_mode(MaskMode::COUNTER); }
+inline void SetMaskNorm() { simulator::set_mask_mode(MaskMode::NORMAL); }
+inline void ResetMask() { simulator::set_mask(UINT64_MAX, UINT64_MAX); }
 
-#define SIMULATOR_WITH_SCALAR(Name, op)                                                                  \
-    template <typename T>                                                                                \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const T& scalar, int32_t count) {      \
-        using namespace simulator;                                                                       \
-        elementwise({#Name, Op::op, count, operand(dst), operand(a), kScalar<T>, bits_of(scalar)});      \
-    }                                                                                                    \
-    template <typename T>                                                                                \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const T& scalar, simulator::Mask mask, \
-              uint8_t repeats, const UnaryRepeatParams& p) {                                             \
-        using namespace simulator;                                                                       \
-        elementwise({#Name,                                                                              \
-                     Op::op,                                                                             \
-                     {mask, repeats},                                                                    \
-                     operand(dst, p.dstBlkStride, p.dstRepStride),                                       \
-                     operand(a, p.srcBlkStride, p.srcRepStride),                                         \
-                     kScalar<T>,                                                                         \
-                     bits_of(scalar)});                                                                  \
-    }
+template <typename T, MaskMode mode = MaskMode::NORMAL>
+void SetVectorMask(uint64_t high, uint64_t low) {
+    simulator::set_mask(high, low);
+}
 
-#define SIMULATOR_UNARY(Name, op)                                                  \
-    template <typename T>                                                          \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, int32_t count) { \
-        using namespace simulator;                                                 \
-        elementwise({#Name, Op::op, count, operand(dst), operand(a)});             \
-    }
+template <typename T, MaskMode mode = MaskMode::NORMAL>
+void SetVectorMask(int32_t count) {
+    mode == MaskMode::COUNTER ? simulator::set_mask(0, count) : simulator::set_mask(count);
+}
 
-SIMULATOR_BINARY(Add, kAdd)
-SIMULATOR_BINARY(Sub, kSub)
-SIMULATOR_BINARY(Mul, kMul)
-SIMULATOR_BINARY(Div, kDiv)
-SIMULATOR_BINARY(Max, kMax)
-SIMULATOR_BINARY(And, kAnd)
-SIMULATOR_BINARY(MulAddDst, kMulAddDst)
-SIMULATOR_WITH_SCALAR(Adds, kAdd)
-SIMULATOR_WITH_SCALAR(Muls, kMul)
-SIMULATOR_WITH_SCALAR(Maxs, kMax)
-SIMULATOR_WITH_SCALAR(Mins, kMin)
-SIMULATOR_WITH_SCALAR(Axpy, kAxpy)
-SIMULATOR_WITH_SCALAR(ShiftLeft, kShiftLeft)
-SIMULATOR_WITH_SCALAR(ShiftRight, kShiftRight)
-SIMULATOR_UNARY(Abs, kAbs)
-SIMULATOR_UNARY(Sqrt, kSqrt)
-#undef SIMULATOR_BINARY
-#undef SIMULATOR_WITH_SCALAR
-#undef SIMULATOR_UNARY
+// Axpy and MulAddDst name the target's type and the sources' apart.
+#define SIMULATOR_FORMS(Name, parameters, Strides, count_operands, repeat_operands)                        \
+    template <typename T, bool isSetMask = true>                                                           \
+    void Name(const LocalTensor<T>& dst, SIMULATOR_LIST parameters, int32_t count) {                       \
+        using namespace simulator;                                                                         \
+        elementwise({#Name, Op::k##Name, count, operand(dst), SIMULATOR_LIST count_operands});             \
+    }                                                                                                      \
+    template <typename T, typename U, typename = std::enable_if_t<std::is_same_v<T, U>>>                   \
+    void Name(const LocalTensor<T>& dst, SIMULATOR_LIST parameters, int32_t count) {                       \
+        using namespace simulator;                                                                         \
+        elementwise({#Name, Op::k##Name, count, operand(dst), SIMULATOR_LIST count_operands});             \
+    }                                                                                                      \
+    template <typename T, bool isSetMask = true>                                                           \
+    void Name(const LocalTensor<T>& dst, SIMULATOR_LIST parameters, simulator::Mask mask, uint8_t repeats, \
+              const Strides& p) {                                                                          \
+        using namespace simulator;                                                                         \
+        elementwise({#Name,                                                                                \
+                     Op::k##Name,                                                                          \
+                     {mask, repeats, isSetMask},                                                           \
+                     operand(dst, p.dstBlkStride, p.dstRepStride),                                         \
+                     SIMULATOR_LIST repeat_operands});                                                     \
+    }
+#define SIMULATOR_LIST(...) __VA_ARGS__
+
+#define SIMULATOR_BINARY(Name)                                                        \
+    SIMULATOR_FORMS(                                                                  \
+        Name, (const LocalTensor<T>& a, const LocalTensor<T>& b), BinaryRepeatParams, \
+        (operand(a), operand(b)),                                                     \
+        (operand(a, p.src0BlkStride, p.src0RepStride), operand(b, p.src1BlkStride, p.src1RepStride)))
+#define SIMULATOR_SCALAR(Name)                                                           \
+    SIMULATOR_FORMS(Name, (const LocalTensor<T>& a, const T& scalar), UnaryRepeatParams, \
+                    (operand(a), kScalar<T>, bits_of(scalar)),                           \
+                    (operand(a, p.srcBlkStride, p.srcRepStride), kScalar<T>, bits_of(scalar)))
+#define SIMULATOR_UNARY(Name)                                                         \
+    SIMULATOR_FORMS(Name, (const LocalTensor<T>& a), UnaryRepeatParams, (operand(a)), \
+                    (operand(a, p.srcBlkStride, p.srcRepStride)))
+
+#define ROW(Name, form, ...) SIMULATOR_##form(Name)
+#include "api/instructions.inc"
+#undef ROW
 
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, const T& scalar, int32_t count) {
@@ -93,17 +79,22 @@ void Duplicate(const LocalTensor<T>& dst, const T& scalar, int32_t count) {
     elementwise({"Duplicate", Op::kCopy, count, operand(dst), kScalar<T>, {}, bits_of(scalar)});
 }
 
-template <typename T>
+template <typename T, bool isSetMask = true>
 void Duplicate(const LocalTensor<T>& dst, const T& scalar, simulator::Mask mask, uint8_t repeats,
                uint16_t block_stride, uint8_t repeat_stride) {
     using namespace simulator;
-    elementwise({"Duplicate",
-                 Op::kCopy,
-                 {mask, repeats},
-                 operand(dst, block_stride, repeat_stride),
-                 kScalar<T>,
-                 {},
-                 bits_of(scalar)});
+    const Operand target = operand(dst, block_stride, repeat_stride);
+    elementwise(
+        {"Duplicate", Op::kCopy, {mask, repeats, isSetMask}, target, kScalar<T>, {}, bits_of(scalar)});
+}
+
+template <typename T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, simulator::Mask mask, uint8_t repeats,
+          const CopyRepeatParams& p) {
+    using namespace simulator;
+    const Operand target = operand(dst, p.dstStride, p.dstRepeatSize);
+    elementwise(
+        {"Copy", Op::kCopy, {mask, repeats, isSetMask}, target, operand(src, p.srcStride, p.srcRepeatSize)});
 }
 
 template <typename T, typename U>
@@ -112,20 +103,49 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, 
     elementwise({"Cast", Op::kCast, count, operand(dst), operand(src), {}, 0, static_cast<uint8_t>(mode)});
 }
 
-template <typename T>
-void Compare(const LocalTensor<uint8_t>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, CMPMODE mode,
+template <typename T, typename U, bool isSetMask = true>
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, simulator::Mask mask,
+          uint8_t repeats, const UnaryRepeatParams& p) {
+    using namespace simulator;
+    const Operand target = operand(dst, p.dstBlkStride, p.dstRepStride),
+                  source = operand(src, p.srcBlkStride, p.srcRepStride);
+    elementwise(
+        {"Cast", Op::kCast, {mask, repeats, isSetMask}, target, source, {}, 0, static_cast<uint8_t>(mode)});
+}
+
+template <typename T, typename U>
+void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, CMPMODE mode,
              uint32_t count) {
     using namespace simulator;
     elementwise({"Compare", Op::kCompare, count, bit_operand(dst), operand(a), operand(b), 0,
                  static_cast<uint8_t>(mode)});
 }
 
+template <typename T, bool isSetMask = true>
+void Compare(const LocalTensor<T>& a, const LocalTensor<T>& b, CMPMODE mode, simulator::Mask mask,
+             const BinaryRepeatParams& p) {
+    using namespace simulator;
+    const Operand first = operand(a, p.src0BlkStride), second = operand(b, p.src1BlkStride);
+    elementwise(
+        {"Compare", Op::kCompare, {mask, 1, isSetMask}, {}, first, second, 0, static_cast<uint8_t>(mode)});
+}
+
 template <typename T>
-void CompareScalar(const LocalTensor<uint8_t>& dst, const LocalTensor<T>& a, T scalar, CMPMODE mode,
+void GetCmpMask(const LocalTensor<T>& dst) {
+    simulator::store_comparison(dst.place_);
+}
+
+template <typename T, typename U>
+void CompareScalar(const LocalTensor<U>& dst, const LocalTensor<T>& a, T scalar, CMPMODE mode,
                    uint32_t count) {
     using namespace simulator;
     elementwise({"CompareScalar", Op::kCompare, count, bit_operand(dst), operand(a), kScalar<T>,
                  bits_of(scalar), static_cast<uint8_t>(mode)});
+}
+
+template <typename T, typename U>
+void Compares(const LocalTensor<U>& dst, const LocalTensor<T>& a, T scalar, CMPMODE mode, uint32_t count) {
+    CompareScalar(dst, a, scalar, mode, count);
 }
 
 template <typename T, typename U>
@@ -142,99 +162,6 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTe
     using namespace simulator;
     elementwise({"Select", Op::kSelect, count, operand(dst), operand(a), kScalar<T>, bits_of(scalar),
                  static_cast<uint8_t>(mode), bit_operand(bits)});
-}
-
-// ---- Reductions. The block forms take the repeats before the mask; the whole-repeat forms after it.
-
-template <typename T>
-void BlockReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats,
-                    simulator::Mask mask, int32_t dst_stride, int32_t block_stride, int32_t repeat_stride) {
-    using namespace simulator;
-    reduce_each("BlockReduceSum", Op::kAdd, Span::kBlock, {mask, repeats}, operand(dst, 1, dst_stride),
-                operand(src, block_stride, repeat_stride), ReduceOrder::ORDER_ONLY_VALUE);
-}
-
-template <typename T>
-void BlockReduceMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats,
-                    simulator::Mask mask, int32_t dst_stride, int32_t block_stride, int32_t repeat_stride) {
-    using namespace simulator;
-    reduce_each("BlockReduceMax", Op::kMax, Span::kBlock, {mask, repeats}, operand(dst, 1, dst_stride),
-                operand(src, block_stride, repeat_stride), ReduceOrder::ORDER_ONLY_VALUE);
-}
-
-template <typename T>
-void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, simulator::Mask mask,
-                    int32_t repeats, int32_t dst_stride, int32_t block_stride, int32_t repeat_stride) {
-    using namespace simulator;
-    reduce_each("WholeReduceSum", Op::kAdd, Span::kRepeat, {mask, repeats}, operand(dst, 1, dst_stride),
-                operand(src, block_stride, repeat_stride), ReduceOrder::ORDER_ONLY_VALUE);
-}
-
-template <typename T>
-void WholeReduceMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, simulator::Mask mask,
-                    int32_t repeats, int32_t dst_stride, int32_t block_stride, int32_t repeat_stride,
-                    ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
-    using namespace simulator;
-    reduce_each("WholeReduceMax", Op::kMax, Span::kRepeat, {mask, repeats}, operand(dst, 1, dst_stride),
-                operand(src, block_stride, repeat_stride), order);
-}
-
-template <typename T>
-void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,
-               int32_t count) {
-    using namespace simulator;
-    reduce_all("ReduceSum", Op::kAdd, operand(dst), operand(src), scratch.place_, count);
-}
-
-template <typename T>
-void ReduceMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,
-               int32_t count) {
-    using namespace simulator;
-    reduce_all("ReduceMax", Op::kMax, operand(dst), operand(src), scratch.place_, count);
-}
-
-// ---- Moves between lanes
-
-template <typename T>
-void CreateVecIndex(const LocalTensor<T>& dst, const T& first, uint32_t count) {
-    simulator::count_up(simulator::operand(dst), simulator::bits_of(first), count);
-}
-
-template <typename T>
-void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeats, const BrcbRepeatParams& p) {
-    simulator::broadcast_blocks(simulator::operand(dst, p.dstBlkStride, p.dstRepStride), src.place_, repeats);
-}
-
-template <typename T>
-void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
-            uint32_t base, uint32_t count) {
-    simulator::gather(simulator::operand(dst), src.place_, offsets.place_, base, count);
-}
-
-template <typename T>
-void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool counted,
-                uint32_t /*mask*/, const GatherMaskParams& p, uint64_t& kept) {
-    kept =
-        simulator::gather_pattern(dst.place_, simulator::operand(src, p.src0BlockStride, p.src0RepeatStride),
-                                  pattern, counted, p.repeatTimes);
-}
-
-template <typename T>
-void Interleave(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& a,
-                const LocalTensor<T>& b, int32_t count) {
-    simulator::interleave(simulator::type_of<T>(), dst0.place_, dst1.place_, a.place_, b.place_, count);
-}
-
-template <typename T>
-void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)[16],
-                    const TransDataTo5HDParams& p) {
-    simulator::Local targets[16], sources[16];
-    for (int i = 0; i < 16; ++i) {
-        targets[i] = dst[i].place_;
-        sources[i] = src[i].place_;
-    }
-    simulator::transpose_blocks(simulator::type_of<T>(), targets, sources, p.repeatTimes, p.dstRepStride,
-                                p.srcRepStride);
 }
 
 }  // namespace AscendC

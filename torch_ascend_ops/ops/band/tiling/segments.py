@@ -111,11 +111,11 @@ class _Tile(NamedTuple):
         products = (
             2
             * diagonals
-            * (costs.VECTOR_START_UP + self.rows * costs.MULTIPLY_ADD_REPEAT / (REPEAT_BYTES / 4))
+            * (soc.cost("VECTOR_START_UP") + self.rows * soc.cost("MULTIPLY_ADD_REPEAT") / (REPEAT_BYTES / 4))
         )
         band_gap = self.length * (1 if self.layout == BandLayout.BY_DIAGONALS else self.pitch)
         square = self.group * _square_cycles(band_gap) + 2 * _square_cycles(self.length)
-        transposes = self.steps * (costs.COPY_LATENCY + square * (self.length + self.halo) / SQUARE)
+        transposes = self.steps * (soc.cost("COPY_LATENCY") + square * (self.length + self.halo) / SQUARE)
         rounds = divide_up(self.problem.entries * divide_up(self.problem.n, self.rows), cores)
         shorter, longer = sorted((copies, products + transposes))
         return rounds * longer + shorter / self.steps

@@ -53,7 +53,9 @@ def _reorder(step: Reorder, soc: Soc) -> _Work:
     n1, n2, half = step.sizes
     stage = _Copy(step.adjoint().target_floats, 2 * half)
     tiles = step.groups * step.rows * n2
-    cycles = (stage.floats / costs.GATHER_ELEMENTS + tiles * _MATRIX_CYCLES) / min(soc.vector_cores, tiles)
+    cycles = (stage.floats / soc.cost("GATHER_ELEMENTS") + tiles * _MATRIX_CYCLES) / min(
+        soc.vector_cores, tiles
+    )
     return _Work(stage, _Copy(0, 1), _Copy(step.target_floats, 2 * n1), cycles)
 
 
@@ -72,5 +74,5 @@ def estimated_seconds(steps: list[Step], soc: Soc) -> float:
             source.seconds(soc, cached=index > 0) + table.seconds(soc, False) + target.seconds(soc, False)
         )
         computing = cycles / (soc.megahertz * 1e6)
-        seconds += costs.LAUNCH_SECONDS + max(copying, computing) + min(copying, computing) / 8
+        seconds += soc.launch_seconds(soc.cube_cores) + max(copying, computing) + min(copying, computing) / 8
     return seconds

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....ascend import costs
 from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, REPEAT_BYTES, divide_up, round_down, round_up
 from ....ascend.cube import FLOAT_BYTES, even_tile
 from ....ascend.soc import Soc
@@ -106,8 +105,8 @@ class LevelMethod(NamedTuple):
 
 
 def launch_cycles(soc: Soc) -> float:
-    """The device's share of a launch, and about as much for the host's."""
-    return 2 * costs.LAUNCH_SECONDS * soc.megahertz * 1e6
+    """The device's share of a launch, with half of the cores to wake."""
+    return soc.launch_seconds(soc.vector_cores // 2) * soc.megahertz * 1e6
 
 
 def column_pitch(height: int, lanes: int) -> int:
@@ -174,27 +173,29 @@ def _mean_repeats(tiling: TsqrFactorTiling) -> float:
     return min(rows * tiling.lanes + REPEAT - tiling.lanes, tiling.height) / REPEAT
 
 
-def _reflect_cycles(tiling: TsqrFactorTiling, columns: float) -> float:
-    """For one reflector on `columns` columns: two passes at quarter rate, by repeats or by columns."""
+def _reflect_cycles(tiling: TsqrFactorTiling, columns: float, soc: Soc) -> float:
+    """For one reflector on `columns` columns: two passes of multiply-adds, by repeats or by columns."""
     repeats = _mean_repeats(tiling)
     instructions = 4 * columns
     if column_pitch(tiling.height, tiling.lanes) <= _MAX_STRIDED_PITCH:
         instructions = min(repeats, 3 * columns) + min(repeats, columns)
     folding = {1: 13, BLOCK: 8, REPEAT: 2}[tiling.lanes]
-    return (8 * repeats + folding) * columns + costs.VECTOR_START_UP * (instructions + 14)
+    return (2 * soc.cost("MULTIPLY_ADD_REPEAT") * repeats + folding) * columns + soc.cost(
+        "VECTOR_START_UP"
+    ) * (instructions + 14)
 
 
-def _panel_cycles(tiling: TsqrFactorTiling) -> tuple[float, float]:
+def _panel_cycles(tiling: TsqrFactorTiling, soc: Soc) -> tuple[float, float]:
     """To load and factor one panel, and to expand and store it, earlier reflectors aside."""
     width = min(tiling.tile_columns, tiling.level.rank)
-    own = width * _reflect_cycles(tiling, width / 2)
+    own = width * _reflect_cycles(tiling, width / 2, soc)
     copy = tiling.height * max(tiling.tile_columns, 32) / 12
-    return own + copy + width * (40 * costs.VECTOR_START_UP + tiling.height / 8), own + copy
+    return own + copy + width * (40 * soc.cost("VECTOR_START_UP") + tiling.height / 8), own + copy
 
 
 def _whole_cycles(tiling: TsqrFactorTiling, cores: int, soc: Soc) -> float:
-    factor, expand = _panel_cycles(tiling)
-    earlier = tiling.tile_columns * _reflect_cycles(tiling, tiling.tile_columns)
+    factor, expand = _panel_cycles(tiling, soc)
+    earlier = tiling.tile_columns * _reflect_cycles(tiling, tiling.tile_columns, soc)
     square = tiling.q_panels * (tiling.q_panels - 1) / 2
     node = tiling.q_panels * factor + (square + (tiling.panels - tiling.q_panels) * tiling.q_panels) * earlier
     if tiling.want_q:
@@ -203,8 +204,8 @@ def _whole_cycles(tiling: TsqrFactorTiling, cores: int, soc: Soc) -> float:
 
 
 def _swept_cycles(tiling: TsqrFactorTiling, cores: int, soc: Soc) -> float:
-    factor, expand = _panel_cycles(tiling)
-    earlier = tiling.tile_columns * _reflect_cycles(tiling, tiling.tile_columns)
+    factor, expand = _panel_cycles(tiling, soc)
+    earlier = tiling.tile_columns * _reflect_cycles(tiling, tiling.tile_columns, soc)
     visit = earlier + tiling.tile_columns * tiling.height / 4
     waves = max(1, tiling.nodes * tiling.panels / 2 / cores + 0.5)
     cycles = tiling.sweep_steps * (launch_cycles(soc) + factor) + (tiling.sweep_steps - 1) * waves * visit
