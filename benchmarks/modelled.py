@@ -13,8 +13,8 @@ from torch_ascend_ops.ascend.soc import DEFAULT_SOC
 
 COUNT = 1 << 24
 HEADER = """\
-| operator  | input                     | modelled (µs) | of floor | launches | workspace (MB) | target |
-|-----------|---------------------------|--------------:|---------:|---------:|---------------:|--------|"""
+| operator      | input                     | modelled (µs) | of floor | launches | workspace (MB) | target |
+|---------------|---------------------------|--------------:|---------:|---------:|---------------:|--------|"""
 
 
 @dataclass(frozen=True)
@@ -47,22 +47,33 @@ def _blas_band(n: int, k: int) -> tuple[torch.Tensor, ...]:
     return torch.randn(n, k + 1).T, torch.randn(n)
 
 
+def _definite(batch: int, n: int, k: int) -> tuple[torch.Tensor, ...]:
+    a = torch.rand(batch, k + 1, n)
+    a[:, -1] += 2 * k
+    return a, torch.randn(batch, n)
+
+
 def _cases() -> Iterator[Case]:
-    yield Case("complex", "2^24 float32", _noise((COUNT,), (COUNT,)), 0.7)
-    yield Case("complex", "(4096, 1) with (1, 4096)", _noise((4096, 1), (1, 4096)), 0.4)
-    yield Case("floor_mod", "2^24 float32", _floats, 0.45)
-    yield Case("floor_mod", "2^24 int32", functools.partial(_integers, torch.int32), 0.45)
+    yield Case("complex", "2^24 float32", _noise((COUNT,), (COUNT,)), 0.85)
+    yield Case("complex", "(4096, 1) with (1, 4096)", _noise((4096, 1), (1, 4096)), 0.8)
+    yield Case("floor_mod", "2^24 float32", _floats, 0.7)
+    yield Case("floor_mod", "2^24 int32", functools.partial(_integers, torch.int32), 0.85)
     yield Case("floor_mod", "2^20 int64", functools.partial(_integers, torch.int64, 1 << 20))
-    yield Case("ssbmv", "n = 2^21, k = 8", _noise((9, 1 << 21), (1 << 21,)), 0.4)
+    yield Case("ssbmv", "n = 2^21, k = 8", _noise((9, 1 << 21), (1 << 21,)), 0.75)
     yield Case("ssbmv", "the same, BLAS layout", functools.partial(_blas_band, 1 << 21, 8))
-    for n in (400, 1024, 4096, 65536):
-        yield Case("rfft", f"2^24 samples, n = {n}", _noise((COUNT // n, n)), 0.2)
+    yield Case("solveh_banded", "65536 of n = 365, k = 2", functools.partial(_definite, 65536, 365, 2), 0.25)
+    yield Case("solveh_banded", "one of n = 100000, k = 2", functools.partial(_definite, 1, 100000, 2))
+    for n, share in {400: 0.35, 1024: 0.35, 4096: 0.35, 65536: 0.25}.items():
+        yield Case("rfft", f"2^24 samples, n = {n}", _noise((COUNT // n, n)), share)
     yield Case("rfft", "2^22 samples, n = 1009", _noise((COUNT // 4 // 1009, 1009)))
     yield Case("irfft", "2^24 samples, n = 1024", _noise((COUNT // 1024, 513), dtype=torch.complex64))
-    yield Case("tsqr", "(65536, 168)", _noise((65536, 168)), most_seconds=14e-3)
-    yield Case("tsqr", "(32, 4096, 16)", _noise((32, 4096, 16)), most_seconds=1e-3)
+    yield Case("fft", "2^23 complex, n = 1024", _noise((8192, 1024), dtype=torch.complex64), 0.25)
+    yield Case("rfft2", "(4096, 64, 64)", _noise((4096, 64, 64)), 0.18)
+    yield Case("tsqr", "(65536, 168)", _noise((65536, 168)), most_seconds=4e-3)
+    yield Case("tsqr", "(32, 4096, 16)", _noise((32, 4096, 16)), most_seconds=2e-4)
     yield Case("tsqr", "(270000, 3, 3)", _noise((270000, 3, 3)))
     yield Case("tsqr", "(1024, 1024)", _noise((1024, 1024)))
+    yield Case("lstsq", "(1000000, 16), one side", _noise((1000000, 16), (1000000, 1)))
 
 
 def _verdict(case: Case, share: float, seconds: float) -> str:
@@ -93,7 +104,7 @@ def _row(case: Case, soc: str, verbose: bool) -> str:
         / seconds
     )
     return (
-        f"| {case.operator:<9} | {case.label:<25} | {1e6 * seconds:13.0f} | {share:8.1%} "
+        f"| {case.operator:<13} | {case.label:<25} | {1e6 * seconds:13.0f} | {share:8.1%} "
         f"| {len(profile.launches):8} | {profile.workspace_bytes / 1e6:14.1f} "
         f"| {_verdict(case, share, seconds) if soc == DEFAULT_SOC else '':<6} |"
     ) + (f"\n{profile}\n" if verbose else "")

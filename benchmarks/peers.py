@@ -107,3 +107,25 @@ def sbmv(a: torch.Tensor, x: torch.Tensor) -> Contenders:
         return y
 
     return contenders | ({"MKL": mkl} if HAS_MKL else {})
+
+
+def lstsq(a: torch.Tensor, b: torch.Tensor) -> Contenders:
+    a, b = (matrix.mT.contiguous().mT for matrix in (a, b))
+    contenders: Contenders = {
+        driver: functools.partial(torch.linalg.lstsq, a, b, driver=driver) for driver in ("gelsy", "gels")
+    }
+    if a.dim() == 2:
+        work = int(scipy.linalg.lapack.sgels_lwork(*a.shape, b.shape[1])[0])
+        contenders["scipy"] = lambda: [
+            scipy.linalg.lapack.sgels(a.numpy(), b.numpy(), lwork=work)[1][: a.shape[1]]
+        ]
+    return contenders
+
+
+def pbsv(a: torch.Tensor, b: torch.Tensor) -> Contenders:
+    """For lower bands, which LAPACK solves sooner."""
+    systems, lapack = list(zip(a.mT.contiguous().mT.numpy(), b.numpy(), strict=True)), scipy.linalg.lapack
+    if a.shape[-2] > 2:
+        return {"spbsv": lambda: [lapack.spbsv(band, side, lower=1)[1] for band, side in systems]}
+    diagonals = [(band[0].copy(), band[1, :-1].copy(), side) for band, side in systems]
+    return {"sptsv": lambda: [lapack.sptsv(*system)[2] for system in diagonals]}

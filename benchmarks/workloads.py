@@ -100,6 +100,32 @@ def ssbmv_job(device: str, n: int, k: int, layout: str) -> Job:
     return Job(label, lambda: ops.ssbmv(band, vector), others, error, 2e-6, a.nbytes + 2 * x.nbytes)
 
 
+def lstsq_job(device: str, *shape: int) -> Job:
+    a = torch.randn(shape)
+    b = a @ torch.randn(shape[-1], 1) + torch.randn(*shape[:-1], 1)
+    placed = a.to(device), b.to(device)
+    error = _relative_error(torch.linalg.lstsq(a.double(), b.double(), driver="gelsd").solution)
+    others = peers.lstsq(a, b) if device == "cpu" else {"torch_npu": lambda: torch.linalg.lstsq(*placed)}
+    flops = 2 * a.numel() * shape[-1]
+    return Job(
+        str(shape), lambda: ops.lstsq(*placed), others, lambda got: error(got[0]), 1e-5, a.nbytes, flops
+    )
+
+
+def solve_job(device: str, batch: int, n: int, k: int) -> Job:
+    """torch_npu has no band solve, so the peer is on the CPU for either device."""
+    a, b = torch.rand(batch, k + 1, n), torch.randn(batch, n)
+    a[:, 0] += 2 * k
+    placed, misfit = (a.to(device), b.to(device)), _relative_error(b)
+
+    def error(x: Any) -> float:
+        with ops.use_backend("reference"):
+            return misfit(ops.ssbmv(a, _wide(np.stack(x) if isinstance(x, list) else x), upper=False))
+
+    ours = functools.partial(ops.solveh_banded, *placed, upper=False)
+    return Job(f"{batch} of n={n}, k={k}", ours, peers.pbsv(a, b), error, 2e-6, a.nbytes + 2 * b.nbytes)
+
+
 def floor_mod_job(device: str, name: str, shape: tuple[int, ...], divisor: Any = None) -> Job:
     """`divisor` is a number, a tuple of them, or None for random ones."""
     dtype = getattr(torch, name)
@@ -204,6 +230,17 @@ WORKLOADS = {
         _in_both_layouts((1000003, 3), (262144, 7), (100003, 17), (65536, 33), (20011, 127), (4099, 513),
                          (1000, 5)),
         3, 1.5),
+    "lstsq": Workload(
+        lstsq_job,
+        [(1000000, 16), (65536, 64), (256, 500, 8), (20000, 12, 4)],
+        [(300001, 15), (200000, 2), (30011, 65), (4099, 129), (33, 1025, 31), (50001, 9, 3), (100, 10)],
+        5, 3),
+    "solveh_banded": Workload(
+        solve_job,
+        [(1, 1000000, 1), (1, 1000000, 2), (1, 100000, 16), (4096, 365, 2), (1024, 1024, 1)],
+        [(1, 300001, 3), (1, 100003, 7), (1, 30011, 33), (1, 10007, 128), (3, 100003, 1), (1001, 99, 8),
+         (1, 2000, 2)],
+        5, 1.5),
     "floor_mod": Workload(
         floor_mod_job,
         [*((name, _MILLION) for name in ("float32", "float16", "bfloat16", "int32", "int64")),

@@ -16,14 +16,12 @@ def my_rows(rank):
     """Stands in for reading this rank's part of a data set. The parts need not be equal."""
     torch.manual_seed(rank)
     features = torch.randn(50_000 * (rank + 1), len(COEFFICIENTS))
-    return torch.column_stack((features, features @ COEFFICIENTS + NOISE * torch.randn(len(features))))
+    return features, (features @ COEFFICIENTS + NOISE * torch.randn(len(features)))[:, None]
 
 
 if __name__ == "__main__":
     dist.init_process_group("gloo")
-    # The last column of [A b]'s R is Qᵀb, so Q is never formed.
-    r = torch_ascend_ops.distributed.tsqr(my_rows(dist.get_rank()), mode="r").R
-    fitted = torch.linalg.solve_triangular(r[:-1, :-1], r[:-1, -1:], upper=True)[:, 0]
+    fitted = torch_ascend_ops.distributed.lstsq(*my_rows(dist.get_rank())).solution[:, 0]
     if dist.get_rank() == 0:
         print(f"largest error in a coefficient: {(fitted - COEFFICIENTS).abs().max():.1e}")
     dist.destroy_process_group()

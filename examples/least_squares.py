@@ -1,15 +1,9 @@
-"""Least squares and randomised SVD by tsqr: `python examples/least_squares.py`."""
+"""Least squares by lstsq, and a randomised SVD by tsqr: `python examples/least_squares.py`."""
 
 import torch
 from sklearn.datasets import load_diabetes, load_digits
 
 import torch_ascend_ops
-
-
-def least_squares(a, b):
-    """The x that minimises |a x - b|. The last column of [a b]'s R is Qᵀb, so Q is never formed."""
-    r = torch_ascend_ops.tsqr(torch.column_stack((a, b)), mode="r").R
-    return torch.linalg.solve_triangular(r[:-1, :-1], r[:-1, -1:], upper=True)[:, 0]
 
 
 def randomised_svd(a, rank, oversampling=10, iterations=3):
@@ -25,8 +19,9 @@ def main():
     """Returns both relative errors against LAPACK in float64."""
     features, progress = map(torch.from_numpy, load_diabetes(return_X_y=True, scaled=False))
     design = torch.column_stack((features, torch.ones_like(progress)))
-    exact = torch.linalg.lstsq(design, progress).solution
-    fit_error = (least_squares(design.float(), progress.float()) - exact).norm() / exact.norm()
+    exact = torch.linalg.lstsq(design, progress[:, None]).solution
+    fitted = torch_ascend_ops.lstsq(design.float(), progress.float()[:, None]).solution
+    fit_error = (fitted - exact).norm() / exact.norm()
 
     digits = torch.from_numpy(load_digits().data)
     values = randomised_svd(digits.float(), 8)[1]

@@ -124,5 +124,6 @@ def test_longley_regression_to_ten_digits(name):
     employed = torch.tensor(np.array(data.endog))
     with ops.use_backend(name):
         q, r = ops.tsqr(design)
-    fitted = torch.linalg.solve_triangular(r, q.T @ employed[:, None], upper=True)[:, 0]
-    np.testing.assert_allclose(fitted.numpy(), Longley().params, rtol=1e-10, atol=0)
+        directly = ops.lstsq(design, employed[:, None]).solution
+    for fitted in (directly, torch.linalg.solve_triangular(r, q.T @ employed[:, None], upper=True)):
+        np.testing.assert_allclose(fitted[:, 0].numpy(), Longley().params, rtol=1e-10, atol=0)

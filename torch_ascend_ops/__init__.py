@@ -1,4 +1,4 @@
-"""Tall-skinny QR, FFTs, band product, exact remainder and complex, for Ascend NPUs and CPUs.
+"""QR and least squares, FFTs, band products and solves, exact remainder and complex, for NPUs and CPUs.
 
 Importing the package registers `torch.ops.ascend.*`. Names outside `__all__` are private.
 """
@@ -11,11 +11,11 @@ from .acceleration.blocks import accelerate, disable, enable
 from .ascend.graph_engine import convert_by_callback
 from .backends import simulate, use_backend
 from .core.operators import OPERATORS, subclass_loaders
-from .ops.band.schemas import ssbmv
+from .ops.band.schemas import solveh_banded, ssbmv
 from .ops.elementwise.schemas import complex, floor_mod
 from .ops.fft.functions import fft, fft2, fftn, ifft, ifft2, ifftn, irfft, irfft2, irfftn, rfft, rfft2, rfftn
 from .ops.fft.short_time import istft, stft
-from .ops.qr.schemas import tsqr
+from .ops.qr.schemas import lstsq, tsqr
 
 if TYPE_CHECKING:
     from . import distributed as distributed
@@ -53,10 +53,12 @@ __all__ = [
     "irfft2",
     "irfftn",
     "istft",
+    "lstsq",
     "rfft",
     "rfft2",
     "rfftn",
     "simulate",
+    "solveh_banded",
     "ssbmv",
     "stft",
     "tsqr",

@@ -166,6 +166,7 @@ bool LocalMemory::contest(uint64_t address, const Region& region, Access access)
 void LocalMemory::order(const char* role, Buffer& buffer, uint64_t address, const Region& region,
                         Access access, bool self_ordered) {
     const pipe_t current = pipes_.current();
+    self_ordered |= !strict && current == PIPE_MTE1;  // as Huawei's example of Fill relies on
     if (!contested_.empty() && contest(address, region, access))
         flag(Fault::kOrder, "missing synchronisation: two loads that may end in either order wrote %s", role);
     for (int earlier = access == kWrite ? kRead : kWrite; earlier <= kWrite; ++earlier) {

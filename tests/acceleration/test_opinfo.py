@@ -103,7 +103,7 @@ def test_outputs_that_are_given(name, form):
         with ours.simulate(), ours.accelerate() as calls:
             assert_same(observe(run), expected, 1e-4)
         if form in ("fitting", "scattered", "empty"):
-            assert taken(calls) == {f"torch.{name}": 1} or (name.startswith("fft") and taken(calls))
+            assert taken(calls) == {f"torch.{name}": 1}
 
 
 @pytest.mark.parametrize("name", [name for name in DTYPES if name not in ("stft", "istft", "linalg.qr")])

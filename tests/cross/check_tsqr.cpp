@@ -57,7 +57,8 @@ void check(Dtype dtype, long double bound, Shape shape, Kind kind) {
                             std::vector<Stored>(count * rank * columns)};
         Call call;
         call.tensor(a.data(), dtype, {count, rows, columns}, {rows * columns, row_stride, column_stride});
-        call.tensor(want_q ? out.q.data() : nullptr, dtype).tensor(out.r.data(), dtype).integer(0);
+        call.tensor(nullptr, dtype).tensor(want_q ? out.q.data() : nullptr, dtype);
+        call.tensor(out.r.data(), dtype, {count, rank, columns}, {rank * columns, columns, 1}).integer(0);
         require(call.run(cpu_tsqr, threads), "the call");
         return out;
     };

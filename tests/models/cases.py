@@ -38,13 +38,30 @@ def qr(a):
     return q * signs.unsqueeze(-2), r * signs.unsqueeze(-1)
 
 
-def band_product(a, x, y=None, *, alpha=1.0, beta=1.0, upper=True):
+def fit(a, b, *, ridge=0.0):
+    x = torch.linalg.inv(a.mT @ a + ridge * torch.eye(a.shape[-1])) @ a.mT @ b
+    return x, (a @ x - b).square().sum(-2)
+
+
+def _dense(a, upper):
     k, n = a.shape[-2] - 1, a.shape[-1]
     dense = 0
     for d in range(min(k, n - 1) + 1):
         diagonal = a[..., k - d, d:] if upper else a[..., d, : n - d]
         dense = dense + sum(torch.diag_embed(diagonal, offset) for offset in {d, -d})
-    product = alpha * (dense @ x.unsqueeze(-1)).squeeze(-1)
+    return dense
+
+
+def band_solve(a, b, *, upper=True):
+    return (torch.linalg.inv(_dense(a, upper)) @ b.unsqueeze(-1)).squeeze(-1)
+
+
+def _definite(a, main_row):
+    return a.tanh() + 6 * (torch.arange(a.shape[-2], device=a.device) == main_row).unsqueeze(-1)
+
+
+def band_product(a, x, y=None, *, alpha=1.0, beta=1.0, upper=True):
+    product = alpha * (_dense(a, upper) @ x.unsqueeze(-1)).squeeze(-1)
     return product if y is None else product + beta * y
 
 
@@ -61,6 +78,8 @@ def _window(w):
 
 
 _tsqr = partial(_pair, ours.tsqr, qr)
+_lstsq = partial(_pair, ours.lstsq, fit)
+_solve = partial(_pair, ours.solveh_banded, band_solve)
 _rfft = partial(_pair, ours.rfft, torch.fft.rfft)
 _irfft = partial(_pair, ours.irfft, torch.fft.irfft)
 _ssbmv = partial(_pair, ours.ssbmv, band_product)
@@ -74,6 +93,12 @@ CASES = {
     "tsqr wide": _tsqr(lambda f, a: f(a), (3, 5)),
     "tsqr Q alone": _tsqr(lambda f, a: f(a)[0], (7, 5)),
     "tsqr R alone": _tsqr(lambda f, a: f(a)[1], (3, 3)),
+    "lstsq": _lstsq(lambda f, a, b: f(a, b), (2, 7, 2), (7, 2)),
+    "lstsq solution alone": _lstsq(lambda f, a, b: f(a, b)[0], (1, 6, 2), (2, 2, 6, 1)),
+    "lstsq residuals alone": _lstsq(lambda f, a, b: f(a, b, ridge=0.5)[1], (5, 2), (5, 2)),
+    "lstsq wide": _lstsq(lambda f, a, b: f(a, b, ridge=1.5), (2, 3), (2, 1)),
+    "solveh_banded upper": _solve(lambda f, a, b: f(_definite(a, 2), b), (3, 5), (2, 5)),
+    "solveh_banded lower": _solve(lambda f, a, b: f(_definite(a, 0), b, upper=False), (2, 4, 3), (3,)),
     "rfft even": _rfft(lambda f, x: f(x), (2, 6)),
     "rfft trimmed": _rfft(lambda f, x: f(x, 5, 0, "ortho"), (7, 2)),
     "rfft padded": _rfft(lambda f, x: f(x, 6, -2, "forward").conj().resolve_conj(), (2, 3, 2)),

@@ -45,6 +45,10 @@ def test_schemas_are_pinned():
         "_overlap_add(Tensor frames, Tensor window, SymInt hop, SymInt length) -> Tensor",
         "_band_outer(Tensor x, Tensor z, SymInt[] shape, bool upper) -> Tensor",
         "_right_inverse(Tensor r) -> Tensor",
+        "lstsq(Tensor a, Tensor b, *, float ridge=0.) -> (Tensor solution, Tensor residuals)",
+        "solveh_banded(Tensor a, Tensor b, *, bool upper=True) -> Tensor",
+        "_joint_r(Tensor a, Tensor b) -> Tensor",
+        "_gram_solve(Tensor a, Tensor g, float ridge) -> Tensor",
         "_count_call(str function, str outcome) -> ()",
     }
 
@@ -58,6 +62,14 @@ SAMPLES = {
     "tsqr": lambda: (ascend.tsqr.default, (leaf(2, 7, 3),), {}),
     "tsqr wide": lambda: (ascend.tsqr.default, (leaf(3, 5),), {"block_size": 8}),
     "tsqr r": lambda: (ascend.tsqr.default, (leaf(7, 3).detach(),), {"mode": "r"}),
+    "lstsq": lambda: (ascend.lstsq.default, (leaf(7, 3), leaf(2, 7, 2)), {"ridge": 0.5}),
+    "solveh_banded": lambda: (
+        ascend.solveh_banded.default,
+        ((leaf(2, 6) + torch.tensor([[0], [9]])).detach().requires_grad_(), leaf(3, 6)),
+        {},
+    ),
+    "_joint_r": lambda: (ascend._joint_r.default, (leaf(7, 3).detach(), leaf(2, 7, 1).detach()), {}),
+    "_gram_solve": lambda: (ascend._gram_solve.default, (leaf(7, 3), leaf(2, 3, 2), 0.5), {}),
     "rfft": lambda: (ascend.rfft.default, (leaf(5, 3), 8, 0, "ortho"), {}),
     "irfft": lambda: (ascend.irfft.default, (leaf(3, 5, dtype=torch.complex64), 7), {}),
     "fft": lambda: (ascend.fft.default, (leaf(5, 3), 4, 0), {}),
@@ -105,6 +117,8 @@ class EveryOperator(torch.nn.Module):
             r,
             ours.irfft(swapped, x.shape[1], dim=1),
             ours.ssbmv(x[0].mT, signal, x[..., 1], alpha=0.5, beta=2.0),
+            *ours.lstsq(x[..., :3], x[..., 3:]),
+            ours.solveh_banded(x[0, :, :1].mT.exp(), signal),
             ours.floor_mod(x, x[0].exp()) + ours.floor_mod(x, 0.3) + ours.floor_mod(2.0, x.exp()),
             ours.istft(frames, 8, window=self.window, length=signal.shape[-1]),
         )

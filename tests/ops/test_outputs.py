@@ -14,6 +14,9 @@ CALLS = {
     **{f"rfft {dim}": partial(ops.rfft, dim=dim) for dim in range(3)},
     **{f"irfft {dim} to {n}": partial(ops.irfft, n=n, dim=dim) for dim in range(3) for n in (1, 4)},
     "ssbmv": lambda x: ops.ssbmv(x, x[:, 0]),
+    "lstsq": lambda x: ops.lstsq(x, x, ridge=1.0),
+    "lstsq of many sides": lambda x: ops.lstsq(x, x.repeat(1, 1, 50), ridge=1.0),
+    "solveh_banded": lambda x: ops.solveh_banded(x, x[:, 0]),
     "floor_mod": lambda x: ops.floor_mod(x, x),
     "complex": lambda x: ops.complex(x, x),
 }

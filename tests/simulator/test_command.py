@@ -149,7 +149,8 @@ def test_a_program_that_does_not_build(main, capfd, source, message):
 def test_the_program_does_not_outlive_the_command(tmp_path, ending):
     source = tmp_path / "sleeper.cpp"
     source.write_text(
-        '#include <cstdio>\n#include <unistd.h>\nint main() { printf("%d\\n", getpid()); fflush(stdout); pause(); }'
+        "#include <cstdio>\n#include <unistd.h>\n"
+        'int main() { printf("%d\\n", getpid()); fflush(stdout); pause(); }'
     )
     with subprocess.Popen([*COMMAND, source], stdout=subprocess.PIPE) as running:
         program = Path(f"/proc/{int(running.stdout.readline())}")

@@ -4,19 +4,19 @@ import functools
 
 from ..core.internals import thread_state
 from ..core.scopes import Scope, Undo, scope
-from . import elementwise, hooks, qr, short_time, transforms
+from . import elementwise, hooks, least_squares, qr, short_time, transforms
 from .report import THREAD_KEY, Calls, every_thread
 
-_ROUTES = (*qr.ROUTES, *transforms.ROUTES, *short_time.ROUTES, *elementwise.ROUTES)
+_ROUTES = (*qr.ROUTES, *least_squares.ROUTES, *transforms.ROUTES, *short_time.ROUTES, *elementwise.ROUTES)
 _open_anywhere: set[Calls] = set()
 
 
 def accelerate() -> Scope[Calls]:
     """Run PyTorch's own calls on our operators, for this thread and the backward passes that it starts.
 
-    Covers `torch.linalg.qr`, the transforms of `torch.fft`, `torch.stft` and `istft`, `torch.remainder` and
-    `torch.complex`, whoever calls them. Results are PyTorch's, except that remainders are exact and that half
-    types and empty batches work. Print the yielded record to see where each call ran.
+    Covers `torch.linalg.qr` and `lstsq`, the transforms of `torch.fft`, `torch.stft` and `istft`,
+    `torch.remainder` and `torch.complex`, whoever calls them. Results are PyTorch's, except that remainders
+    are exact and that half types and empty batches work. Print the yielded record to see where each call ran.
     """
     return scope("accelerate", _begin)
 

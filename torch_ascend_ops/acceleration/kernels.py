@@ -184,13 +184,18 @@ def composition(operator: internals.Overload) -> Kernel:
     return compose
 
 
-def provoke_warnings(operator: internals.Overload, *args: Any, **kwargs: Any) -> None:
-    """Run PyTorch's kernel on tiny CPU arguments, so that it warns in its own words at the user's line."""
+def unhooked(function: Kernel, *args: Any, **kwargs: Any) -> Any:
+    """Call one of PyTorch's operators from inside the route that takes its calls."""
     counted, _left.counted = _left.counted, True
     try:
-        operator.redispatch(_COMPOSED, *args, **kwargs)
+        return function(*args, **kwargs)
     finally:
         _left.counted = counted
+
+
+def provoke_warnings(operator: internals.Overload, *args: Any, **kwargs: Any) -> None:
+    """Run PyTorch's kernel on tiny CPU arguments, so that it warns in its own words at the user's line."""
+    unhooked(operator.redispatch, _COMPOSED, *args, **kwargs)
 
 
 @functools.cache

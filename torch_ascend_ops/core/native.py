@@ -6,7 +6,7 @@ import struct
 import torch
 
 from .backend import Backend, Call, Kernels, Prepared
-from .dtypes import COMPLEXES, FLOATS, INTEGERS
+from .dtypes import COMPLEXES, FLOATS, INTEGERS, computing_dtype
 from .internals import empty_strided_cpu
 from .libraries import Entries
 from .prepared import Replay, link
@@ -43,6 +43,15 @@ class NativeProgram(Program):
         self.launches.append(
             Launch(kernel, (1,), struct.pack(f"{len(words)}q{len(reals)}d", *words, *reals), views)
         )
+
+    def widened(self, view: View, wide: torch.dtype) -> View:
+        """For kernels that read half types as float32, but only float64 as float64."""
+        if computing_dtype(view.dtype) == wide:
+            return view
+        sizes = tuple(size if stride else 1 for size, stride in zip(view.shape, view.strides, strict=True))
+        copy = self.dense(view.as_strided(sizes, view.strides), wide)
+        strides = tuple(step * bool(stride) for step, stride in zip(copy.strides, view.strides, strict=True))
+        return copy.as_strided(view.shape, strides)
 
 
 class _HeldConstant:

@@ -45,8 +45,8 @@ class Samples(NamedTuple):
 class Operator:
     schema: str
     check: Callable[..., Call]  # takes the schema's arguments, real or fake
-    kernels: Kernels | Callable[..., torch.Tensor]  # or one function of PyTorch's operators, for every device
-    rules: Rules
+    kernels: Kernels | Callable[..., Any]  # or one function of PyTorch's operators, for every device
+    rules: Rules | None  # None for a step that only runs below autograd
     sharding: Sharding | None = None
     samples: Samples | None = None
 
@@ -82,12 +82,13 @@ def register(operator: Operator) -> Operator:
     library.impl(name, run, "CPU")
     library.impl(name, run, "PrivateUse1")
     torch.library.register_fake(f"ascend::{name}", fake, lib=library)
-    register_rules(library, operator.overload, operator.rules, run)
+    if operator.rules is not None:
+        register_rules(library, operator.overload, operator.rules, run)
     OPERATORS[name], ENTRIES[name] = operator, entry_of(operator.overload)
     return operator
 
 
-def prepare(name: str, kernels: Kernels | Callable[..., torch.Tensor], call: Call) -> Prepared:
+def prepare(name: str, kernels: Kernels | Callable[..., Any], call: Call) -> Prepared:
     for operand in call.operands:
         if isinstance(operand, torch.Tensor) and not operand.numel():
             return _zeros(call)

@@ -1,6 +1,6 @@
-"""QR of a matrix whose rows are spread over processes. Importing this also teaches DTensor the operators."""
+"""QR and least squares with rows spread over processes. Importing this also teaches DTensor the operators."""
 
 from . import dtensor as dtensor
-from .group import tsqr
+from .group import lstsq, tsqr
 
-__all__ = ["tsqr"]
+__all__ = ["lstsq", "tsqr"]

@@ -12,14 +12,14 @@ from ..core.checks import broadcast
 from ..core.internals import Overload
 from ..core.operators import OPERATORS, library
 from ..core.rules import Context, unwrappers
-from ..ops.qr.schemas import check_tsqr
 from .factor import Spread, factor
+from .fit import fit
 
 _SHARDINGS = {operator.overload: operator.sharding for operator in OPERATORS.values() if operator.sharding}
 
 
 def _run(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Keep the shardings that split only the batch, or tsqr's rows; redistribute the others."""
+    """Keep the shardings that split only the batch, or the rows of tsqr or lstsq; redistribute the others."""
     name = operator.name().removeprefix("ascend::")
     core_ranks, whole_dims = _SHARDINGS[operator]
     mesh = next(arg.device_mesh for arg in args if isinstance(arg, DTensor))
@@ -40,14 +40,16 @@ def _run(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
     }
     for dim in whole_dims(*args) if batch else ():
         sources[0].pop(dim % len(batch), None)
-    is_tsqr = operator is torch.ops.ascend.tsqr.default
-    if is_tsqr:
-        sources[0][len(batch)] = len(batch)
+    by_rows: Any = {"tsqr": _tsqr, "lstsq": _lstsq}.get(name)
+    if by_rows:
+        OPERATORS[name].check(*args, **kwargs)
+        for i, shape in batches.items():
+            sources[i][len(batch)] = len(shape)
     axes = [_split_axis(tensors, sources, mesh_dim) for mesh_dim in range(mesh.ndim)]
 
     local = [_local(tensors[i], sources[i], axes) if i in tensors else arg for i, arg in enumerate(args)]
-    if is_tsqr:
-        return _tsqr(tensors[0], local[0], axes, **kwargs)
+    if by_rows:
+        return by_rows(mesh, axes, (*batch, tensors[0].shape[-2]), *local, **kwargs)
     return _whole(operator(*local, **kwargs), mesh, axes, batch)
 
 
@@ -95,29 +97,56 @@ def _whole(
     return DTensor.from_local(local, mesh, placements, shape=shape, stride=strides)
 
 
-def _tsqr(
-    a: DTensor,
+def _spreads(mesh: DeviceMesh, axes: Sequence[int | None], sizes: Sequence[int]) -> list[Spread]:
+    """`sizes` are those of the batch, and then of the rows."""
+    spreads: list[Spread] = []
+    for mesh_dim, axis in enumerate(axes):
+        if axis == len(sizes) - 1:
+            rows = spreads[0].rows[spreads[0].group.rank()] if spreads else sizes[-1]
+            spreads.insert(0, Spread(mesh.get_group(mesh_dim), _chunks(rows, mesh.size(mesh_dim))))
+    return spreads
+
+
+def _replicated(
     local: torch.Tensor,
+    mesh: DeviceMesh,
     axes: Sequence[int | None],
+    sizes: Sequence[int],
+    spreads: Sequence[Spread],
+) -> DTensor:
+    """A result that all the ranks which share a matrix's rows have computed."""
+    if spreads:
+        local = _CountedOnce.apply(local, math.prod(len(spread.rows) for spread in spreads))
+    return _whole(local, mesh, [None if axis == len(sizes) - 1 else axis for axis in axes], sizes)
+
+
+def _tsqr(
+    mesh: DeviceMesh,
+    axes: Sequence[int | None],
+    sizes: Sequence[int],
+    a: torch.Tensor,
     mode: str = "reduced",
     block_size: int | None = None,
 ) -> tuple[DTensor, DTensor]:
-    check_tsqr(a, mode=mode, block_size=block_size)
-    mesh, row_axis = a.device_mesh, a.dim() - 2
-    spreads: list[Spread] = []
-    for mesh_dim, axis in enumerate(axes):
-        if axis == row_axis:
-            rows = spreads[0].rows[spreads[0].group.rank()] if spreads else a.shape[-2]
-            spreads.insert(0, Spread(mesh.get_group(mesh_dim), _chunks(rows, mesh.size(mesh_dim))))
-    if spreads:
-        q, r = factor(local, spreads, mode, block_size)
-        r = _CountedOnce.apply(r, math.prod(len(spread.rows) for spread in spreads))
+    if spreads := _spreads(mesh, axes, sizes):
+        q, r = factor(a, spreads, mode, block_size)
     else:
-        q, r = torch.ops.ascend.tsqr.default(local, mode=mode, block_size=block_size)
-    return (
-        _whole(q, mesh, [None] * mesh.ndim if mode == "r" else axes, a.shape),
-        _whole(r, mesh, [None if axis == row_axis else axis for axis in axes], a.shape),
-    )
+        q, r = torch.ops.ascend.tsqr.default(a, mode=mode, block_size=block_size)
+    q_axes = [None] * mesh.ndim if mode == "r" else axes
+    return _whole(q, mesh, q_axes, sizes), _replicated(r, mesh, axes, sizes, spreads)
+
+
+def _lstsq(
+    mesh: DeviceMesh,
+    axes: Sequence[int | None],
+    sizes: Sequence[int],
+    a: torch.Tensor,
+    b: torch.Tensor,
+    ridge: float = 0.0,
+) -> tuple[DTensor, ...]:
+    spreads = _spreads(mesh, axes, sizes)
+    results = fit(a, b, spreads, ridge) if spreads else torch.ops.ascend.lstsq.default(a, b, ridge=ridge)
+    return tuple(_replicated(result, mesh, axes, sizes, spreads) for result in results)
 
 
 def _chunks(size: int, ranks: int) -> list[int]:
@@ -127,7 +156,7 @@ def _chunks(size: int, ranks: int) -> list[int]:
 
 
 class _CountedOnce(torch.autograd.Function):
-    """Every replica of R receives the whole gradient, and `factor` sums over the replicas."""
+    """Every replica receives the whole gradient, and `factor` and `fit` sum over the replicas."""
 
     @staticmethod
     def forward(ctx: Context, r: torch.Tensor, replicas: int) -> torch.Tensor:

@@ -66,7 +66,7 @@ class _Factor(torch.autograd.Function):
     @staticmethod
     def setup_context(ctx: Context, inputs: tuple[Any, ...], output: Any) -> None:
         _, spreads, ctx.mode, _ = inputs
-        ctx.total = lambda sums: _Total.apply(sums, spreads)
+        ctx.total = lambda sums: Total.apply(sums, spreads)
         ctx.save_for_backward(*output)
         ctx.save_for_forward(*output)
 
@@ -83,7 +83,7 @@ class _Factor(torch.autograd.Function):
         return push_forward(q, r, tangents[0], ctx.total)
 
 
-class _Total(torch.autograd.Function):
+class Total(torch.autograd.Function):
     """The sum over all ranks, on all ranks: linear, and its own adjoint."""
 
     @staticmethod
@@ -98,8 +98,8 @@ class _Total(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Context, *grads: torch.Tensor) -> Any:
-        return _Total.apply(grads[0], ctx.spreads), None
+        return Total.apply(grads[0], ctx.spreads), None
 
     @staticmethod
     def jvp(ctx: Context, *tangents: torch.Tensor) -> Any:
-        return _Total.apply(tangents[0], ctx.spreads)
+        return Total.apply(tangents[0], ctx.spreads)

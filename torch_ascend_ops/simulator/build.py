@@ -47,7 +47,7 @@ def _compile(*arguments: str | Path) -> bytes:
 def _explained(diagnostics: str) -> str:
     """The compiler's errors, and then the names among them that the program needs."""
     errors = [line for line in diagnostics.splitlines() if re.search("error|undefined reference", line)]
-    names = {}
+    names: dict[str, None] = {}
     for line in errors:
         if found := _MISSING.search(line):
             name, scope, namespace, owner, member, overloaded, header = found.groups()
@@ -69,7 +69,7 @@ def build(files: Sequence[Path], options: Sequence[str], arch: int, folder: Path
     for file in files:
         # CANN's compiler knows the built-ins of an .asc file with no header.
         built_ins = ("-include", "kernel_operator.h") if file.suffix == ".asc" else ()
-        text = _compile(
+        expanded = _compile(
             "-E",
             *_LANGUAGE,
             *definitions,
@@ -80,7 +80,7 @@ def build(files: Sequence[Path], options: Sequence[str], arch: int, folder: Path
             "c++",
             file,
         )
-        texts.append(text.decode("latin-1"))
+        texts.append(expanded.decode("latin-1"))
     kernels = {name: cores for text in texts for name, cores in kernels_of(text).items()}
     objects = []
     for number, text in enumerate(texts):

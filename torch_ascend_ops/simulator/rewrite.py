@@ -1,4 +1,4 @@
-"""Turns preprocessed AscendC into C++: launches, qualifiers and `__ubuf__` arrays. Lines keep their numbers."""
+"""Turns preprocessed AscendC into C++, line for line: launches, qualifiers and `__ubuf__` arrays."""
 
 import itertools
 import re

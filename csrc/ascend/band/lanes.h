@@ -19,14 +19,8 @@ __aicore__ inline void VectorToLanes(const Floats& lanes, const Floats& vector, 
 }
 
 __aicore__ inline void LanesToVector(const Floats& vector, const Floats& lanes, uint32_t length) {
-    BlockList<float> positions;  // eight of the first eight segments, then the same eight of the others
-    positions.repeat_blocks = kSegments;
-    for (uint32_t i = 0; i < kFloatsPerBlock; ++i) {
-        positions.blocks[i] = lanes[i * kSegments];
-        positions.blocks[i + kFloatsPerBlock] = lanes[i * kSegments + kFloatsPerBlock];
-    }
-    TransposeBlocks(InPairs(vector, length, kFloatsPerBlock * length, 1), positions,
-                    length / kFloatsPerBlock);
+    TransposeBlocks(InPairs(vector, length, kFloatsPerBlock * length, 1),
+                    InHalves(lanes, kSegments, kSegments), length / kFloatsPerBlock);
 }
 
 // Stored rows [row, row + rows) of a group, at positions [first, first + positions), both multiples of 8.

@@ -1,4 +1,4 @@
-// Mirrors torch_ascend_ops/tiling/ssbmv/. Sizes and strides count elements.
+// Mirrors ops/band/tiling. Sizes and strides count elements.
 #pragma once
 
 #include "common/broadcast_tiling.h"
@@ -78,6 +78,32 @@ struct SimtTiling {
     uint32_t ub_bytes;         // that the buffers of x take
     float alpha;
     float beta;
+};
+
+// Between a tensor's contiguous vectors and the workspace [group][element][pitch], with one in each lane.
+struct TurnTiling {
+    int64_t groups;
+    int64_t lanes;
+    int64_t length;
+    int64_t group_stride;
+    int64_t lane_stride;
+    int64_t pitch;
+    uint32_t tile_length;  // an odd number of blocks, so that a transpose meets no bank twice
+    uint32_t back;
+};
+
+// On workspace: the bands [k + 1][n][band_pitch] as they were stored, and sides [group][n][side_pitch].
+struct SolveTiling {
+    int64_t n;
+    int64_t lanes;
+    int64_t groups;
+    int64_t band_pitch;
+    int64_t side_pitch;
+    uint32_t k;
+    uint32_t upper;
+    uint32_t shared;  // a group's lanes have one matrix; otherwise each lane has its own, for all groups
+    uint32_t tile_lanes;
+    uint32_t tile_rows;
 };
 
 }  // namespace ascend_ops

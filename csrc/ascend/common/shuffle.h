@@ -33,6 +33,15 @@ __aicore__ inline BlockList<T> EvenlySpaced(const AscendC::LocalTensor<T>& first
     return InPairs(first, 2 * step, step, repeat_blocks);
 }
 
+// The first blocks of eight rows that are `step` floats apart, then their second blocks.
+__aicore__ inline BlockList<float> InHalves(const Floats& first, uint32_t step, uint32_t repeat_blocks) {
+    BlockList<float> list;
+    for (uint32_t i = 0; i < kTransposedBlocks; ++i)
+        list.blocks[i] = first[i % kFloatsPerBlock * step + i / kFloatsPerBlock * kFloatsPerBlock];
+    list.repeat_blocks = repeat_blocks;
+    return list;
+}
+
 // Lane j of the source blocks becomes row j of the destination: one block of 16 bits, or two of 32.
 template <typename T>
 __aicore__ inline void TransposeBlocks(const BlockList<T>& to, const BlockList<T>& from, uint32_t repeats) {

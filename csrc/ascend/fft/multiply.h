@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/shuffle.h"
-#include "fft/rows.h"
+#include "fft/real_bins.h"
 #include "fft/tiling.h"
 
 namespace ascend_ops::rfft {

@@ -1,8 +1,8 @@
 // Transposes matrices of real or complex numbers, so that signals along an outer axis become rows, and back.
 #pragma once
 
+#include "common/rows.h"
 #include "common/shuffle.h"
-#include "fft/rows.h"
 #include "fft/tiling.h"
 
 namespace ascend_ops::rfft {

@@ -1,4 +1,4 @@
-// Launch parameters of tsqr; torch_ascend_ops/tiling/tsqr.py computes them.
+// Launch parameters of tsqr; ops/qr/tiling computes them.
 #pragma once
 
 #include <cstdint>
@@ -31,6 +31,21 @@ struct TsqrRebuildTiling {
     TsqrLevel level;
     uint32_t band_rows;  // of a node in one work item
     CubeTiles tiles;
+};
+
+// Contiguous R factors of [a | b]: `damped` with any ridge rows, and `plain` without.
+struct SubstitutionTiling {
+    int64_t entries;
+    uint32_t unknowns;
+    uint32_t sides;
+    uint32_t damped_rows;
+    uint32_t plain_rows;
+    uint32_t first_misfit;  // the rows of `plain` before it are met exactly
+    uint32_t tile_entries;  // 1 unless a tile has all sides
+    uint32_t tile_sides;
+    uint32_t window_rows;
+    float least_ratio;  // of |R_jj| to the column's norm
+    float nan;
 };
 
 }  // namespace ascend_ops

@@ -2,10 +2,16 @@
 
 #include "abi.h"
 
-// Batched thin QR. Tensors a, q and r, and an integer hint for the rows of a leaf, or 0.
-// q and r are contiguous and of a's dtype; q is absent when only R is wanted.
+// Batched thin QR of [a | b]. Tensors a, b, q and r, and an integer hint for the rows of a leaf, or 0.
+// q and r are contiguous and of one dtype, in whose precision all are computed. q is absent when only R is
+// wanted. b may be absent, and must be unless [a | b] is tall.
 CPU_ENTRY(cpu_tsqr);
 
 // Tensors a, q, r, new_q and new_r, in float32 or float64.
 // Writes cpu_tsqr's factors column by column, with the signs that LAPACK gives.
 CPU_ENTRY(cpu_lapack_form);
+
+// Tensors damped, plain, solution and residuals, contiguous in float32 or float64, and a real: the least
+// |R_jj| over the column's norm. `damped` is the R of [a | b] with any ridge rows. `plain` is that without
+// them, or absent if there are none.
+CPU_ENTRY(cpu_back_substitute);

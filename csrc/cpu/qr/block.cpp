@@ -25,9 +25,9 @@ SIMD_INLINE void zero_padding(const Block<T>& block, Columns<T> c, int64_t colum
 }
 
 template <class T>
-void pack_block(const Block<T>& block, const View& source, int64_t columns, Columns<T> c) {
-    if (block.rows % kRowStep<T>) zero_padding(block, c, columns);
-    pack(source, block.rows, columns, c[0], c.stride);
+void pack_block(const Block<T>& block, const Source& source, int64_t first, int64_t end, Columns<T> c) {
+    if (block.rows % kRowStep<T>) zero_padding(block, c, end - first);
+    source.pack_columns(block.rows, first, end, c[0], c.stride);
 }
 
 // `count` is a multiple of kPanel.
@@ -149,25 +149,25 @@ inline Prefetcher plan_prefetch(uintptr_t first, uintptr_t second, int64_t bytes
 // Left-looking: a group meets all earlier panels, then makes its own. Groups are handed out in order, so the
 // one that a thread waits for is always in the hands of another.
 template <class T>
-void absorb_block(const Block<T>& block, const View& source, const T* source_peaks, int64_t columns,
+void absorb_block(const Block<T>& block, const Source& source, const T* source_peaks, int64_t columns,
                   const Triangle<T>& r, int threads) {
     std::atomic<int64_t> finished{0};
-    const int64_t bytes = block.rows * columns * item_bytes(source.dtype);
-    const uintptr_t next_source = uintptr_t(source.data) + bytes;
+    const int64_t bytes = block.rows * std::min(columns, source.left_columns) * item_bytes(source.left.dtype);
+    const uintptr_t next_source = uintptr_t(source.left.data) + bytes;
     const uintptr_t next_stash =
         block.stash ? uintptr_t(block.stash) + block.rows * columns * sizeof(T) : next_source;
     const Prefetcher prefetcher =
         plan_prefetch(next_source, next_stash, bytes, count_iterations(block, columns, true));
     // Whole rows are read faster than the pieces that a group has of them.
     const bool packs_at_once = threads == 1 && block.pivots == columns;
-    if (packs_at_once) pack_block(block, source, columns, block.v);
+    if (packs_at_once) pack_block(block, source, 0, columns, block.v);
     parallel_for(ceil_div(columns, kGroup), threads, [&](int64_t group, int) {
         [[maybe_unused]] const FlushToZero flush;
         const int64_t first = group * kGroup, end = std::min(first + kGroup, columns);
         Prefetcher ahead = prefetcher.after(count_iterations(block, first, true));
         GroupBuffer<T> buffer;
         const Columns<T> c = first < block.pivots ? block.v + first : Columns<T>{buffer.data, block.v.stride};
-        if (!packs_at_once) pack_block(block, source.from(0, first), end - first, c);
+        if (!packs_at_once) pack_block(block, source, first, end, c);
         in_runs_of<kPanel>(first, end, [&](int64_t j, auto width) {
             match_scales<width>(block, c + (j - first), source_peaks, r, j);
         });
@@ -246,10 +246,10 @@ void expand_block(const Block<T>& block, const Triangle<T>& x, int64_t columns, 
     });
 }
 
-template void absorb_block(const Block<float>&, const View&, const float*, int64_t, const Triangle<float>&,
+template void absorb_block(const Block<float>&, const Source&, const float*, int64_t, const Triangle<float>&,
                            int);
-template void absorb_block(const Block<double>&, const View&, const double*, int64_t, const Triangle<double>&,
-                           int);
+template void absorb_block(const Block<double>&, const Source&, const double*, int64_t,
+                           const Triangle<double>&, int);
 template void restore_block(const Block<float>&, int);
 template void restore_block(const Block<double>&, int);
 template void expand_block(const Block<float>&, const Triangle<float>&, int64_t, const View&, Columns<float>,

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "buffer.h"
-#include "packing.h"
 #include "panel.h"
 #include "parallel.h"
+#include "source.h"
 
 namespace ascend_ops::tsqr {
 
@@ -63,7 +63,7 @@ constexpr int64_t kNoZeros = INT64_MIN / 2;
 
 // Updates r with the block at `source`. If that is part of a Triangle, `source_peaks` are its peaks.
 template <class T>
-void absorb_block(const Block<T>& block, const View& source, const T* source_peaks, int64_t columns,
+void absorb_block(const Block<T>& block, const Source& source, const T* source_peaks, int64_t columns,
                   const Triangle<T>& r, int threads);
 
 // Copies v back from the stash.

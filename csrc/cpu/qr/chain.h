@@ -54,7 +54,7 @@ int64_t count_blocks(int64_t rows, int64_t columns) {
 
 template <class T>
 struct Chain {
-    View source;
+    Source source;
     const T* source_peaks;  // not null if the source is a sibling's R
     int64_t rows, columns;
     int64_t rank;  // of the whole matrix
@@ -114,7 +114,7 @@ private:
                                  const Workspace<T>& workspace, int threads) const {
         if (!source_peaks) workspace.triangles.clear(r);
         for (int64_t begin = 0; begin < end; begin += block_rows) {
-            absorb_block(block_at(begin, end, keeps_last, workspace), source.from(begin, 0), source_peaks,
+            absorb_block(block_at(begin, end, keeps_last, workspace), source.from_row(begin), source_peaks,
                          columns, r, threads);
         }
     }

@@ -80,7 +80,7 @@ public:
           rows_(problem.rows),
           columns_(problem.columns),
           rank_(problem.rank),
-          by_columns_(problem.a.row_stride == 1 && problem.a.column_stride != 1),
+          by_columns_(lies_by_columns(problem.a.left)),
           storage_(Depth * (rows_ * columns_ + (rows_ + columns_ + 1) * rank_ + columns_)),
           a_{storage_.data(), Depth * (by_columns_ ? 1 : columns_), Depth * (by_columns_ ? rows_ : 1)},
           q_{a_.data + Depth * rows_ * columns_, Depth * rank_, Depth},
@@ -92,13 +92,16 @@ public:
 
     // Matrices [entry, entry + count).
     void solve(int64_t entry, int64_t count) const {
-        const View a = problem_.a_of(entry), r = problem_.r_of(entry);
+        const View a = problem_.a_of(entry).left, r = problem_.r_of(entry);
         const View q = problem_.wants_q() ? problem_.q_of(entry) : View{};
-        read(entry, count);
+        const int64_t left_columns = std::min(problem_.a.left_columns, columns_);
+        if (count < kMatrices) std::fill(a_.data, q_.data, V{});
+        read(0, entry, count, 0, left_columns);
+        if (left_columns < columns_) read(1, entry, count, left_columns, columns_ - left_columns);
         bool scaled;
         {
             [[maybe_unused]] const FlushToZero flush;
-            scaled = scale_columns(following(a, rows_ * columns_, columns_));
+            scaled = scale_columns(following(a, rows_ * left_columns, columns_));
             triangulate(following(r, rank_ * columns_, rank_));
             if (q.data) form_q(following(q, rows_ * rank_, rank_));
         }
@@ -110,6 +113,8 @@ public:
 private:
     static T* elements(V* vectors) { return reinterpret_cast<T*>(vectors); }
 
+    static bool lies_by_columns(const View& view) { return view.row_stride == 1 && view.column_stride != 1; }
+
     // The next group's matrices of `size` elements, if they follow this group's without gaps.
     static BurstPrefetcher following(const View& matrices, int64_t size, int64_t steps) {
         const int64_t bytes = kMatrices * size * item_bytes(matrices.dtype);
@@ -118,21 +123,26 @@ private:
 
     // A line is a row or a column, whichever the input has in consecutive memory; lines that follow each
     // other there count as one. Matrices along the innermost batch dimension are read together.
-    void read(int64_t entry, int64_t count) const {
-        const View& a = problem_.a;
-        const Batch<1>& batch = problem_.batch;
-        int64_t length = by_columns_ ? rows_ : columns_, lines = by_columns_ ? columns_ : rows_;
-        const int64_t step = by_columns_ ? a.row_stride : a.column_stride;
-        const int64_t line_stride = by_columns_ ? a.column_stride : a.row_stride;
-        if (line_stride == length * step) length *= std::exchange(lines, 1);
-        if (count < kMatrices) std::fill(a_.data, q_.data, V{});
-        const int64_t inner = batch.rank ? batch.sizes[0] : 1, spacing = batch.rank ? batch.strides[0][0] : 0;
+    void read(int part, int64_t entry, int64_t count, int64_t first_column, int64_t columns) const {
+        const View& a = part ? problem_.a.right : problem_.a.left;
+        const Batch<2>& batch = problem_.batch;
+        const bool down = lies_by_columns(a) || columns == 1;
+        int64_t length = down ? rows_ : columns, lines = down ? columns : rows_;
+        const int64_t step = down ? a.row_stride : a.column_stride;
+        const int64_t line_stride = down ? a.column_stride : a.row_stride;
+        const int64_t own_step = down ? a_.row_stride : a_.column_stride;
+        const int64_t own_line_stride = down ? a_.column_stride : a_.row_stride;
+        if (line_stride == length * step && own_line_stride == length * own_step)
+            length *= std::exchange(lines, 1);
+        const int64_t inner = batch.rank ? batch.sizes[0] : 1;
+        const int64_t spacing = batch.rank ? batch.strides[0][part] : 0;
         for (int64_t lane = 0, run; lane < count; lane += run) {
             run = std::min(count - lane, inner - (entry + lane) % inner);
-            const View matrices{problem_.a_of(entry + lane).data, a.dtype, spacing, step};
+            const Source source = problem_.a_of(entry + lane);
+            const View matrices{(part ? source.right : source.left).data, a.dtype, spacing, step};
             for (int64_t line = 0; line < lines; ++line) {
                 pack(matrices.advanced(line * line_stride), run, length,
-                     elements(a_.data + Depth * line * length) + lane, kMatrices);
+                     elements(a_(0, first_column) + line * own_line_stride) + lane, own_step * kLanes<T>);
             }
         }
     }

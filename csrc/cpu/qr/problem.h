@@ -2,24 +2,28 @@
 #pragma once
 
 #include "batch.h"
-#include "packing.h"
+#include "source.h"
 
 namespace ascend_ops::tsqr {
 
 struct Problem {
-    Batch<1> batch;
-    View a, q, r;  // of the first matrix; q.data is null when only R is wanted
+    Batch<2> batch;  // of the source's two parts
+    Source a;
+    View q, r;  // of the first matrix; q.data is null when only R is wanted
     int64_t rows, columns;
     int64_t rank;  // the lesser of the two
     int64_t leaf_rows;
 
     bool wants_q() const { return q.data != nullptr; }
-    View a_of(int64_t entry) const { return a.advanced(BatchCursor<1>(batch, entry).offset()); }
+    Source a_of(int64_t entry) const {
+        const BatchCursor<2> at(batch, entry);
+        return {a.left.advanced(at.offset(0)), a.right.advanced(at.offset(1)), a.left_columns};
+    }
     View q_of(int64_t entry) const { return q.from(entry * rows, 0); }
     View r_of(int64_t entry) const { return r.from(entry * rank, 0); }
 };
 
-// Far more columns than rows: a square factorisation and a product.
+// Far more columns than rows: a square factorisation and a product. The source must be one tensor.
 bool is_wide(const Problem& problem);
 template <class T>
 void factor_wide(const Problem& problem, int threads);

@@ -124,7 +124,7 @@ private:
 
     NOT_INLINED Chain<T> leaf(int64_t index) const {
         const int64_t row = first_row(index), rank = problem_.rank;
-        Chain<T> chain{a_.from(row, 0), nullptr, first_row(index + 1) - row, problem_.columns, rank};
+        Chain<T> chain{a_.from_row(row), nullptr, first_row(index + 1) - row, problem_.columns, rank};
         if (!problem_.wants_q()) return chain;
         chain.t = &t_[index * leaf_squares_];
         chain.stash =
@@ -135,7 +135,7 @@ private:
 
     NOT_INLINED Chain<T> merge(int64_t number, const Triangle<T>& right) const {
         const int64_t rank = problem_.rank;
-        Chain<T> chain{right.view(), right.peaks, rank, rank, rank};
+        Chain<T> chain{{right.view()}, right.peaks, rank, rank, rank};
         if (!problem_.wants_q()) return chain;
         chain.t = &t_[leaves_ * leaf_squares_ + (number - 1) * squares(rank)];
         chain.stash = stash_from((number - 1) * rank);
@@ -189,7 +189,7 @@ private:
     Buffer<Coefficients<T>> t_;  // of the leaves, then of the merges
     Buffer<T> stash_;            // of the merges, then of the leaves
     int64_t entry_ = 0;
-    View a_ = {};
+    Source a_ = {};
 };
 
 }  // namespace ascend_ops::tsqr

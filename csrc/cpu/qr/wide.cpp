@@ -99,7 +99,7 @@ void factor_wide(const Problem& problem, int threads) {
                 if (problem.wants_q())
                     unpack(problem.q_of(entry).transposed(), size, size, &q[entry * area], size);
             }
-            pack(problem.a_of(entry).from(0, first).transposed(), columns, size, w.data(), stride);
+            pack(problem.a_of(entry).left.from(0, first).transposed(), columns, size, w.data(), stride);
             for (int64_t i = 0; i < size && columns % kTileColumns; ++i) {
                 std::fill(&w[i * stride + columns], &w[i * stride + round_up(columns, kTileColumns)], T(1));
             }

@@ -1,4 +1,4 @@
-"""Symmetric band matrices: ssbmv."""
+"""Symmetric band matrices: ssbmv and solveh_banded."""
 
 from ...core.backend import Kernels
 from ...core.operators import Operator, Sharding, register
@@ -13,6 +13,16 @@ register(
         rules.SSBMV,
         Sharding(core_ranks=(2, 1, 1)),
         samples.SSBMV,
+    )
+)
+register(
+    Operator(
+        "solveh_banded(Tensor a, Tensor b, *, bool upper=True) -> Tensor",
+        schemas.check_solveh_banded,
+        Kernels(reference.solveh_banded, cpu.solveh_banded, ascend.solveh_banded),
+        rules.SOLVEH_BANDED,
+        Sharding(core_ranks=(2, 1)),
+        samples.SOLVEH_BANDED,
     )
 )
 register(

@@ -1,7 +1,9 @@
-"""ssbmv by csrc/cpu/band."""
+"""ssbmv and solveh_banded by csrc/cpu/band."""
 
+from ...core.dtypes import computing_dtype
 from ...core.native import NativeProgram
 from ...core.views import View
+from .storage import used_diagonals
 
 
 def ssbmv(
@@ -15,3 +17,9 @@ def ssbmv(
     upper: bool,
 ) -> None:
     program.launch("ssbmv", (a, x, None if beta == 0 else y, out), upper, reals=(alpha, beta))
+
+
+def solveh_banded(program: NativeProgram, a: View, b: View, out: View, upper: bool) -> None:
+    wide = computing_dtype(out.dtype)
+    a, b = (program.widened(x, wide) for x in (used_diagonals(a, a.shape[-1], upper), b))
+    program.launch("solveh_banded", (a, b, program.writable(out, wide)), upper)

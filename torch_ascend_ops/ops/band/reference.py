@@ -1,6 +1,9 @@
-"""The definition of ssbmv."""
+"""The definitions of ssbmv and solveh_banded."""
 
+import numpy as np
 import torch
+
+from ...core.dtypes import computing_dtype
 
 
 def ssbmv(
@@ -26,3 +29,28 @@ def ssbmv(
     if y is not None and beta != 0:
         result += beta * y.double()
     out.copy_(result)
+
+
+@np.errstate(all="ignore")
+def solveh_banded(a: torch.Tensor, b: torch.Tensor, out: torch.Tensor, upper: bool) -> None:
+    """By A = L D Lᵀ, a column at a time. A pivot within rounding of 0 counts as 0."""
+    n = a.shape[-1]
+    k = min(a.shape[-2], n) - 1
+    columns = np.zeros((*a.shape[:-2], n + k, 2 * k + 1))  # [j, d] is A[j + d, j], with room to overshoot
+    for d in range(k + 1):
+        columns[..., : n - d, d] = (
+            (a[..., -1 - d, d:] if upper else a[..., d, : n - d]).double().numpy(force=True)
+        )
+    least = 2 * torch.finfo(computing_dtype(out.dtype)).eps * columns[..., :n, 0]
+    x = torch.nn.functional.pad(b.double().expand(out.shape), (0, k)).numpy(force=True).copy()
+    shifted = np.arange(1, k + 1)[:, None] + np.arange(k)
+    for j in range(n):
+        lower = columns[..., j, 1 : k + 1] / columns[..., j, :1]
+        columns[..., j + 1 : j + k + 1, :k] -= lower[..., None] * columns[..., j, :][..., shifted]
+        columns[..., j, 1 : k + 1] = lower
+        x[..., j + 1 : j + k + 1] -= lower * x[..., j, None]
+    for j in reversed(range(n)):
+        later = (columns[..., j, 1 : k + 1] * x[..., j + 1 : j + k + 1]).sum(-1)
+        x[..., j] = x[..., j] / columns[..., j, 0] - later
+    is_definite = (columns[..., :n, 0] > least).all(-1, keepdims=True)
+    out.copy_(torch.from_numpy(np.where(is_definite, x[..., :n], np.nan)))

@@ -1,4 +1,4 @@
-"""Rules of ascend::ssbmv and ascend::_band_outer, each of which is the other's gradient."""
+"""Rules of ascend::ssbmv and ascend::_band_outer, each of which is the other's gradient, and of the solve."""
 
 import functools
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import torch
 from ...core.batching import Dims, mapped_first, one_example
 from ...core.dtypes import computing_dtype
 from ...core.rules import Context, Gradient, Rules, product_tangent, save_factors
-from .schemas import check_ssbmv
+from .schemas import check_solveh_banded, check_ssbmv
 
 _ascend = torch.ops.ascend
 
@@ -104,5 +104,38 @@ def _outer_vmap(
     return bands.view(info.batch_size, *shape), 0
 
 
+def _solve_setup(
+    ctx: Context, x: torch.Tensor, a: torch.Tensor, _: torch.Tensor, *, upper: bool = True
+) -> None:
+    ctx.save_for_backward(a, x)
+    ctx.save_for_forward(a, x)
+    ctx.upper = upper
+
+
+def _solve_backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradient]:
+    a, x = ctx.saved_tensors
+    wide = computing_dtype(grad.dtype)
+    grad_b = _ascend.solveh_banded.default(a, grad.to(wide), upper=ctx.upper)
+    if not ctx.needs_input_grad[0]:
+        return None, grad_b
+    return _ascend._band_outer.default(x.to(wide), -grad_b, a.shape, ctx.upper), grad_b
+
+
+def _solve_jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
+    (a, x), (of_a, side) = saved, tangents
+    if of_a is not None:
+        side = _ascend.ssbmv.default(of_a, x, side, alpha=-1.0, upper=ctx.upper)
+    return _ascend.solveh_banded.default(a, side, upper=ctx.upper)
+
+
+def _solve_vmap(
+    _: object, dims: Dims, a: torch.Tensor, b: torch.Tensor, **options: Any
+) -> tuple[torch.Tensor, int]:
+    rank = len(check_solveh_banded(one_example(a, dims[0]), one_example(b, dims[1])).outputs[0].shape)
+    a, b = mapped_first(a, dims[0], rank + 1), mapped_first(b, dims[1], rank)
+    return _ascend.solveh_banded.default(a, b, **options), 0
+
+
+SOLVEH_BANDED = Rules(_solve_setup, _solve_backward, _solve_jvp, _solve_vmap)
 SSBMV = Rules(_setup, _backward, _jvp, _vmap)
 BAND_OUTER = Rules(_outer_setup, _outer_backward, _outer_jvp, _outer_vmap)

@@ -1,9 +1,11 @@
-"""Good calls of ssbmv."""
+"""Good calls of ssbmv and solveh_banded."""
 
 from typing import Any
 
+import torch
+
 from ...core.operators import Noise, Samples
-from .schemas import ssbmv
+from .schemas import solveh_banded, ssbmv
 
 
 def _products(noise: Noise) -> dict[str, tuple[Any, ...]]:
@@ -15,6 +17,28 @@ def _products(noise: Noise) -> dict[str, tuple[Any, ...]]:
     }
 
 
+def _definite(noise: Noise, *shape: int) -> torch.Tensor:
+    band = noise(*shape).tanh()
+    band[..., -1, :] += 2 * shape[-2]
+    return band
+
+
+def _systems(noise: Noise) -> dict[str, tuple[Any, ...]]:
+    return {
+        "one system": (_definite(noise, 3, 300), noise(300)),
+        "a wide band": (_definite(noise, 2, 21, 60), noise(2, 60)),
+        "many systems": (_definite(noise, 3000, 3, 20), noise(3000, 20)),
+        "a shared matrix": (_definite(noise, 4, 50), noise(100, 50)),
+    }
+
+
+SOLVEH_BANDED = Samples(
+    solveh_banded,
+    2e-6,
+    lambda noise, size: (_definite(noise, 2, size + 1), noise(size + 1)),
+    _systems,
+    lambda noise: (_definite(noise, 16384, 3, 365), noise(16384, 365)),
+)
 SSBMV = Samples(
     ssbmv,
     2e-6,

@@ -1,4 +1,6 @@
-"""The function ssbmv, and the checks of its operator."""
+"""The functions ssbmv and solveh_banded, and the checks of their operators."""
+
+from collections.abc import Sequence
 
 import torch
 
@@ -6,6 +8,9 @@ from ...core.backend import Call, Output
 from ...core.checks import broadcast, check_dtype, check_not_traced, check_precision, check_same_device
 from ...core.dtypes import FLOATS
 from ...core.operators import admit_subclasses
+from ...core.selection import runs_on_ascend
+
+ASCEND_MAX_SOLVED_K = 32
 
 
 def ssbmv(
@@ -48,26 +53,44 @@ def check_ssbmv(
     beta: float = 1.0,
     upper: bool = True,
 ) -> Call:
-    check_dtype("ssbmv", "a", a, FLOATS)
-    band = tuple(a.shape)
-    if len(band) < 2 or band[-2] < 1:
-        raise ValueError(f"ssbmv: a must have shape [..., k + 1, n] with k >= 0; got {band}")
-    shape, dtype = _join("x", x, a, (*band[:-2], band[-1]), a.dtype)
-    if y is not None:
-        shape, dtype = _join("y", y, a, shape, dtype)
-    check_precision("ssbmv", "a, x or y", dtype, a)
-    return Call((a, x, y), (Output(shape, dtype),), (alpha, beta, upper))
+    vectors = {"x": x} if y is None else {"x": x, "y": y}
+    return Call((a, x, y), (_result("ssbmv", a, vectors, "a, x and y", "a, x or y"),), (alpha, beta, upper))
 
 
-def _join(
-    name: str, vector: torch.Tensor, a: torch.Tensor, shape: tuple[int, ...], dtype: torch.dtype
-) -> tuple[tuple[int, ...], torch.dtype]:
-    """The result's shape and dtype once `vector` takes part."""
-    check_dtype("ssbmv", name, vector, FLOATS)
-    check_same_device("ssbmv", f"a and {name}", a, vector)
-    given = tuple(vector.shape)
-    if not given or given[-1] != shape[-1]:
-        raise ValueError(f"ssbmv: {name} must have shape [..., {shape[-1]}] to match a; got {given}")
-    if len(given) > 1:
-        shape = (*broadcast("ssbmv", "the batches of a, x and y", shape[:-1], given[:-1]), shape[-1])
-    return shape, dtype if vector.dtype == dtype else torch.promote_types(dtype, vector.dtype)
+def solveh_banded(a: torch.Tensor, b: torch.Tensor, *, upper: bool = True) -> torch.Tensor:
+    """The x with A x = b, for a positive definite band matrix in `ssbmv`'s storage: `ssbmv(a, x)` is b.
+
+    Batch dimensions broadcast, and a matrix that several `b[..., n]` share is factored once. An entry that is
+    not positive definite gives NaN throughout.
+    """
+    admit_subclasses(a, b)
+    if upper is True:
+        return torch.ops.ascend.solveh_banded.default(a, b)
+    return torch.ops.ascend.solveh_banded.default(a, b, upper=upper)
+
+
+def check_solveh_banded(a: torch.Tensor, b: torch.Tensor, *, upper: bool = True) -> Call:
+    result = _result("solveh_banded", a, {"b": b}, "a and b", "a or b")
+    if runs_on_ascend(a) and (k := torch.sym_min(*a.shape[-2:]) - 1) > ASCEND_MAX_SOLVED_K:
+        raise ValueError(f"solveh_banded: on Ascend k may be at most {ASCEND_MAX_SOLVED_K} in a; got {k}")
+    return Call((a, b), (result,), (upper,))
+
+
+def _result(
+    operator: str, a: torch.Tensor, vectors: dict[str, torch.Tensor], all_names: str, any_name: str
+) -> Output:
+    check_dtype(operator, "a", a, FLOATS)
+    if a.dim() < 2 or a.shape[-2] < 1:
+        raise ValueError(f"{operator}: a must have shape [..., k + 1, n] with k >= 0; got {tuple(a.shape)}")
+    batch: Sequence[int] = a.shape[:-2]
+    n, dtype = a.shape[-1], a.dtype
+    for name, vector in vectors.items():
+        check_dtype(operator, name, vector, FLOATS)
+        check_same_device(operator, f"a and {name}", a, vector)
+        given = tuple(vector.shape)
+        if not given or given[-1] != n:
+            raise ValueError(f"{operator}: {name} must have shape [..., {n}] to match a; got {given}")
+        batch = broadcast(operator, f"the batches of {all_names}", batch, given[:-1])
+        dtype = torch.promote_types(dtype, vector.dtype)
+    check_precision(operator, any_name, dtype, a)
+    return Output((*batch, n), dtype)

@@ -1,8 +1,8 @@
-"""QR factorisation: tsqr."""
+"""QR factorisation and what solves by it: tsqr and lstsq."""
 
 from ...core.backend import Kernels
 from ...core.operators import Operator, Sharding, register
-from . import ascend, composed, cpu, reference, rules, samples, schemas
+from . import ascend, composed, cpu, least_squares, least_squares_rules, reference, rules, samples, schemas
 
 _TSQR = Kernels(reference.tsqr, cpu.tsqr, ascend.tsqr)
 NATIVE_LAPACK_FORM = _TSQR._replace(cpu=cpu.tsqr_in_lapack_form)
@@ -23,5 +23,31 @@ register(
         composed.check_right_inverse,
         composed.right_inverse,
         rules.RIGHT_INVERSE,
+    )
+)
+register(
+    Operator(
+        "lstsq(Tensor a, Tensor b, *, float ridge=0.0) -> (Tensor solution, Tensor residuals)",
+        schemas.check_lstsq,
+        least_squares.lstsq,
+        least_squares_rules.LSTSQ,
+        Sharding(core_ranks=(2, 2)),
+        samples.LSTSQ,
+    )
+)
+register(
+    Operator(
+        "_joint_r(Tensor a, Tensor b) -> Tensor",
+        schemas.check_joint_r,
+        Kernels(reference.joint_r, cpu.joint_r, ascend.joint_r),
+        rules=None,
+    )
+)
+register(
+    Operator(
+        "_gram_solve(Tensor a, Tensor g, float ridge) -> Tensor",
+        least_squares.check_gram_solve,
+        least_squares.gram_solve,
+        least_squares_rules.GRAM_SOLVE,
     )
 )

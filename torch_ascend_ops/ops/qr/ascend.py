@@ -1,4 +1,4 @@
-"""tsqr by csrc/ascend/qr: up the tree on the vector cores, then down it on the cube."""
+"""tsqr by csrc/ascend/qr: up the tree on the vector cores, then down it on the cube. And lstsq."""
 
 import math
 
@@ -6,8 +6,10 @@ import torch
 
 from ...ascend.device import DeviceProgram
 from ...core.views import View
+from .joining import side_by_side
 from .tiling.level import LevelPlan
 from .tiling.plan import TsqrPlan, plan_tsqr
+from .tiling.substitution import plan_substitution
 
 
 def tsqr(program: DeviceProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None) -> None:
@@ -15,6 +17,21 @@ def tsqr(program: DeviceProgram, a: View, q: View, r: View, want_q: bool, block_
     plan = plan_tsqr(math.prod(batch), rows, columns, want_q, block_size, program.soc)
     wide_q = program.writable(q, torch.float32) if want_q else None
     _run_tree(program, plan, program.dense(a, torch.float32), wide_q, program.writable(r, torch.float32))
+
+
+def joint_r(program: DeviceProgram, a: View, b: View, r: View) -> None:
+    tsqr(program, side_by_side(program, a, b, r), r, r, False, None)
+
+
+def back_substitute(
+    program: DeviceProgram, damped: View, plain: View | None, x: View, residuals: View, least_ratio: float
+) -> None:
+    plain_rows = None if plain is None else plain.shape[-2]
+    cores, tiling, ub_bytes = plan_substitution(
+        x.shape, damped.shape[-2], plain_rows, least_ratio, program.soc
+    )
+    results = [program.writable(result, torch.float32) for result in (x, residuals)]
+    program.launch("lstsq_substitute", cores, tiling, (damped, plain or damped), results, ub_bytes)
 
 
 def _run_tree(program: DeviceProgram, plan: TsqrPlan, a: View, q: View | None, r: View) -> None:

@@ -1,12 +1,13 @@
-"""tsqr by csrc/cpu/qr."""
+"""tsqr and the steps of lstsq, by csrc/cpu/qr."""
 
 from ...core.dtypes import computing_dtype
 from ...core.native import NativeProgram
 from ...core.views import View
+from .joining import side_by_side
 
 
 def tsqr(program: NativeProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None) -> None:
-    program.launch("tsqr", (a, q if want_q else None, r), block_size or 0)
+    program.launch("tsqr", (a, None, q if want_q else None, r), block_size or 0)
 
 
 def tsqr_in_lapack_form(
@@ -16,7 +17,21 @@ def tsqr_in_lapack_form(
     dtype, dims = computing_dtype(a.dtype), len(a.shape)
     a = a if a.dtype == dtype else program.dense(a, dtype)
     own_q, own_r = program.temporary(q.shape, dtype) if want_q else None, program.temporary(r.shape, dtype)
-    program.launch("tsqr", (a, own_q, own_r), block_size or 0)
+    program.launch("tsqr", (a, None, own_q, own_r), block_size or 0)
     transposed = (*range(dims - 2), dims - 1, dims - 2)
     new_q = program.writable(q.permute(transposed), dtype) if want_q else None
     program.launch("lapack_form", (a, own_q, own_r, new_q, program.writable(r.permute(transposed), dtype)))
+
+
+def joint_r(program: NativeProgram, a: View, b: View, r: View) -> None:
+    if a.shape[-2] > r.shape[-1]:
+        program.launch("tsqr", (program.widened(a, r.dtype), program.widened(b, r.dtype), None, r), 0)
+    else:  # R is as large as the input
+        program.launch("tsqr", (side_by_side(program, a, b, r), None, None, r), 0)
+
+
+def back_substitute(
+    program: NativeProgram, damped: View, plain: View | None, x: View, residuals: View, least_ratio: float
+) -> None:
+    results = (program.writable(result, damped.dtype) for result in (x, residuals))
+    program.launch("back_substitute", (damped, plain, *results), reals=(least_ratio,))

@@ -1,13 +1,14 @@
-"""The function tsqr, and the checks of its operator."""
+"""The functions tsqr and lstsq, and the checks of their operators."""
 
+import math
 from typing import NamedTuple
 
 import torch
 from torch.compiler import is_dynamo_compiling
 
 from ...core.backend import Call, Output
-from ...core.checks import check_dtype, check_precision
-from ...core.dtypes import FLOATS
+from ...core.checks import broadcast, check_dtype, check_not_traced, check_precision, check_same_device
+from ...core.dtypes import FLOATS, computing_dtype
 from ...core.operators import ENTRIES, admit_subclasses
 from ...core.selection import runs_on_ascend
 
@@ -18,6 +19,11 @@ MAX_ELEMENTS = 1 << 40  # an expanded input can be this large with no output to 
 class QR(NamedTuple):
     Q: torch.Tensor
     R: torch.Tensor
+
+
+class LeastSquares(NamedTuple):
+    solution: torch.Tensor
+    residuals: torch.Tensor
 
 
 def tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = None) -> QR:
@@ -52,3 +58,69 @@ def check_tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None
     rank = torch.sym_min(rows, columns)
     q, r = (0,) if mode == "r" else (*batch, rows, rank), (*batch, rank, columns)
     return Call((a,), (Output(q, a.dtype), Output(r, a.dtype)), (mode != "r", block_size))
+
+
+def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> LeastSquares:
+    """The x that minimises ‖a x - b‖² + ridge ‖x‖², for `a[..., M, N]` and `b[..., M, K]`.
+
+    Gives `solution[..., N, K]`, and `residuals[..., K]` = ‖a x - b‖². Batch dimensions broadcast. An entry
+    with a dependent column or a value that is not finite gives NaN throughout. A positive `ridge` makes
+    columns independent, and M < N needs one.
+    """
+    admit_subclasses(a, b)
+    check_constant_ridge(ridge)
+    return LeastSquares(*torch.ops.ascend.lstsq.default(a, b, ridge=ridge))
+
+
+def check_constant_ridge(ridge: object) -> None:
+    if getattr(ridge, "requires_grad", False):  # the dispatcher would take its value alone
+        raise TypeError("lstsq: ridge must be a number; got a tensor that requires a gradient")
+    check_not_traced("lstsq", "ridge", ridge)
+
+
+def check_lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> Call:
+    call = check_local_rows(a, b, ridge)
+    check_determined(a.shape[-2], a.shape[-1], ridge)
+    return call
+
+
+def check_determined(rows: int, unknowns: int, ridge: float) -> None:
+    if ridge == 0 and rows < unknowns:
+        raise ValueError(
+            f"lstsq: ridge must be positive if a has fewer rows than columns; got {rows} x {unknowns}"
+        )
+
+
+def check_local_rows(a: torch.Tensor, b: torch.Tensor, ridge: float) -> Call:
+    """All of lstsq's checks that hold for any part of its rows."""
+    for name, matrix in (("a", a), ("b", b)):
+        check_dtype("lstsq", name, matrix, FLOATS)
+        if matrix.dim() < 2:
+            raise ValueError(
+                f"lstsq: {name} must have at least 2 dimensions; got shape {tuple(matrix.shape)}"
+            )
+    check_same_device("lstsq", "a and b", a, b)
+    dtype = torch.promote_types(a.dtype, b.dtype)
+    check_precision("lstsq", "a or b", dtype, a)
+    (rows, unknowns), sides = a.shape[-2:], b.shape[-1]
+    if b.shape[-2] != rows:
+        raise ValueError(f"lstsq: b must have shape [..., {rows}, K] to match a; got {tuple(b.shape)}")
+    batch = broadcast("lstsq", "the batches of a and b", a.shape[:-2], b.shape[:-2])
+    if not 0 <= ridge < math.inf:
+        raise ValueError(f"lstsq: ridge must be finite and not negative; got {ridge}")
+    if runs_on_ascend(a) and unknowns + sides > ASCEND_MAX_COLUMNS:
+        raise ValueError(
+            f"lstsq: on Ascend a and b may have at most {ASCEND_MAX_COLUMNS} columns together; "
+            f"got {unknowns} and {sides}"
+        )
+    if isinstance(count := math.prod(batch) * rows * (unknowns + sides), int) and count > MAX_ELEMENTS:
+        raise ValueError(f"lstsq: a and b may have at most {MAX_ELEMENTS} elements together; got {count}")
+    outputs = Output((*batch, unknowns, sides), dtype), Output((*batch, sides), dtype)
+    # With no columns in a there is still work: all of b is left over.
+    return Call((None, b), outputs, placed=1) if unknowns == 0 else Call((a, b), outputs)
+
+
+def check_joint_r(a: torch.Tensor, b: torch.Tensor) -> Call:
+    batch = broadcast("lstsq", "the batches of a and b", a.shape[:-2], b.shape[:-2])
+    width, wide = a.shape[-1] + b.shape[-1], computing_dtype(torch.promote_types(a.dtype, b.dtype))
+    return Call((a, b), (Output((*batch, torch.sym_min(a.shape[-2], width), width), wide),))

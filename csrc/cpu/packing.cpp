@@ -5,7 +5,7 @@
 #include "half.h"
 #include "unroll.h"
 
-namespace ascend_ops::tsqr {
+namespace ascend_ops {
 namespace {
 
 // Tiles are transposed in vectors of one or two pieces. Loads join the pieces, so that no shuffle has to
@@ -192,4 +192,4 @@ template void pack(const View&, int64_t, int64_t, double*, int64_t);
 template void unpack(const View&, int64_t, int64_t, const float*, int64_t);
 template void unpack(const View&, int64_t, int64_t, const double*, int64_t);
 
-}  // namespace ascend_ops::tsqr
+}  // namespace ascend_ops

@@ -5,7 +5,7 @@
 
 #include "tensor.h"
 
-namespace ascend_ops::tsqr {
+namespace ascend_ops {
 
 template <class T>
 constexpr Dtype kDtypeOf = sizeof(T) == 8 ? Dtype::Float64 : Dtype::Float32;
@@ -32,4 +32,4 @@ void pack(const View& view, int64_t rows, int64_t columns, T* packed, int64_t st
 template <class T>
 void unpack(const View& view, int64_t rows, int64_t columns, const T* packed, int64_t stride);
 
-}  // namespace ascend_ops::tsqr
+}  // namespace ascend_ops

@@ -10,7 +10,7 @@
 #define NOT_INLINED __attribute__((noinline))
 #define INLINED __attribute__((always_inline))  // for lambdas
 
-namespace ascend_ops::tsqr {
+namespace ascend_ops {
 
 // Calls body(count) with the count as a constant from Least to Most, or not at all outside them.
 template <int Most, int Least = 1, class Body>
@@ -28,4 +28,4 @@ SIMD_INLINE void in_runs_of(int64_t begin, int64_t end, const Body& body) {
     with_constant<Most - 1>(end - begin, [&](auto count) INLINED { body(begin, count); });
 }
 
-}  // namespace ascend_ops::tsqr
+}  // namespace ascend_ops

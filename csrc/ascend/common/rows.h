@@ -4,7 +4,7 @@
 #include "common/copy.h"
 #include "common/vector.h"
 
-namespace ascend_ops::rfft {
+namespace ascend_ops {
 
 using GlobalFloats = AscendC::GlobalTensor<float>;
 
@@ -46,15 +46,4 @@ __aicore__ inline void StoreRows(const GlobalFloats& to, const Floats& from, con
     }
 }
 
-// Bin 0 and bin n / 2 are real. The inverse also halves them: every other bin stands for its mirror image
-// too.
-__aicore__ inline void MakeBinReal(const Floats& values, uint32_t real, uint32_t imaginary, bool halve) {
-    uint64_t lane[2] = {uint64_t{1} << imaginary % kFloatsPerBlock, 0};
-    AscendC::Duplicate(values[imaginary - imaginary % kFloatsPerBlock], 0.0F, lane, 1, 1, 8);
-    if (!halve) return;
-    lane[0] = uint64_t{1} << real % kFloatsPerBlock;
-    const Floats block = values[real - real % kFloatsPerBlock];
-    AscendC::Muls(block, block, 0.5F, lane, 1, AscendC::UnaryRepeatParams(1, 1, 8, 8));
-}
-
-}  // namespace ascend_ops::rfft
+}  // namespace ascend_ops

@@ -1,0 +1,124 @@
+// Solves with the factors of factor.h, in place, with a right-hand side in each lane.
+#pragma once
+
+#include "band/solve_tile.h"
+
+namespace ascend_ops {
+
+// Both sweeps add a finished row's multiples to the k rows ahead of it, so one is the other's mirror image.
+// A tile has a halo for those rows, which is carried to the next.
+class BandSubstitution {
+public:
+    __aicore__ inline BandSubstitution(AscendC::TPipe& pipe, const SolveTiling& tiling, GM_ADDR band,
+                                       GM_ADDR sides)
+        : tiling_(tiling),
+          band_(Global<float>(band)),
+          sides_(Global<float>(sides)),
+          width_(tiling.tile_lanes),
+          factor_width_(tiling.shared ? kFloatsPerBlock : width_),
+          plane_(tiling.tile_rows * width_),
+          factor_plane_(tiling.tile_rows * factor_width_),
+          halo_(Larger(tiling.k, 1u) * width_),
+          carried_(Reserve<float>(pipe, halo_)) {
+        pipe.InitBuffer(inputs_, kQueueBuffers, (plane_ + (tiling.k + 1) * factor_plane_) * sizeof(float));
+        pipe.InitBuffer(outputs_, kQueueBuffers, (plane_ + halo_) * sizeof(float));
+    }
+
+    __aicore__ inline void Run() {
+        const int64_t across = DivideUp<int64_t>(tiling_.lanes, width_), n = tiling_.n,
+                      rows = tiling_.tile_rows;
+        const Range share = ShareOfCore(tiling_.groups * across);
+        for (int64_t task = share.begin; task < share.end; ++task) {
+            const int64_t group = task / across, lane = task % across * width_;
+            lanes_ = Smaller<int64_t>(width_, tiling_.lanes - lane);
+            side_start_ = group * n * tiling_.side_pitch + lane;
+            band_start_ = tiling_.shared ? group : lane;
+            AscendC::Duplicate(carried_, 0.0f, halo_);
+            for (int64_t first = 0; first < n; first += rows) Sweep<false>(first, Smaller(rows, n - first));
+            AscendC::PipeBarrier<PIPE_ALL>();  // the way back reads what has just been stored
+            AscendC::Duplicate(carried_, 0.0f, halo_);
+            for (int64_t end = n; end > 0; end -= rows)
+                Sweep<true>(Larger<int64_t>(end - rows, 0), Smaller(rows, end));
+        }
+    }
+
+private:
+    // Plane i has the factors of each row for the i-th lowest of the rows ahead. Plane k has the pivots.
+    template <bool kBack>
+    __aicore__ inline void LoadFactors(const Floats& planes, int64_t first, uint32_t rows) const {
+        const uint32_t k = tiling_.k, lanes = tiling_.shared ? 1 : lanes_;
+        for (uint32_t d = kBack ? 0 : 1; d <= k; ++d) {
+            const int64_t wanted = kBack ? first - d : first, begin = Larger<int64_t>(wanted, 0);
+            const int64_t end = Smaller(wanted + rows, tiling_.n - d);
+            if (begin >= end) continue;
+            LoadRows(planes[(kBack ? k - d : d - 1) * factor_plane_ + (begin - wanted) * factor_width_],
+                     band_[DiagonalRow(tiling_, d, begin) + band_start_],
+                     {static_cast<uint32_t>(end - begin), lanes, tiling_.band_pitch, factor_width_});
+        }
+    }
+
+    template <bool kBack>
+    __aicore__ inline void Sweep(int64_t first, uint32_t rows) {
+        const uint32_t k = tiling_.k, floats = rows * width_, start = kBack ? halo_ : 0,
+                       ahead = kBack ? 0 : floats;
+        const GlobalFloats stored = sides_[side_start_ + first * tiling_.side_pitch];
+        const Rows tile = {rows, lanes_, tiling_.side_pitch, width_};
+        Floats input = inputs_.AllocTensor<float>();
+        LoadRows(input, stored, tile);
+        LoadFactors<kBack>(input[plane_], first, rows);
+        inputs_.EnQue(input);
+        input = inputs_.DeQue<float>();
+
+        Floats x = outputs_.AllocTensor<float>();
+        if constexpr (kBack) {
+            Divide(x[start], input, input[plane_ + k * factor_plane_], rows);
+        } else {
+            AscendC::Muls(x, input, 1.0f, floats);
+        }
+        AscendC::Duplicate(x[ahead], 0.0f, halo_);
+        AscendC::Add(x[kBack ? floats : 0], x[kBack ? floats : 0], carried_, halo_);
+        for (uint32_t step = 0; step < rows; ++step) {
+            const uint32_t row = kBack ? rows - 1 - step : step, at = start + row * width_;
+            const uint32_t reach = Smaller<int64_t>(k, kBack ? first + row : tiling_.n - 1 - first - row);
+            if (kBack && k == 0) AscendC::Axpy(x[at - width_], x[at], 0.0f, width_);  // passes a NaN on
+            if (reach == 0) continue;
+            AddMultiples(x[kBack ? at - reach * width_ : at + width_],
+                         input[plane_ + (kBack ? k - reach : 0) * factor_plane_ + row * factor_width_], x[at],
+                         reach);
+        }
+        AscendC::Muls(carried_, x[ahead], 1.0f, halo_);
+        inputs_.FreeTensor(input);
+
+        outputs_.EnQue(x);
+        x = outputs_.DeQue<float>();
+        StoreRows(stored, x[start], tile);
+        outputs_.FreeTensor(x);
+    }
+
+    __aicore__ inline void Divide(const Floats& to, const Floats& from, const Floats& pivots,
+                                  uint32_t rows) const {
+        if (!tiling_.shared) return AscendC::Div(to, from, pivots, rows * width_);
+        for (uint32_t row = 0; row < rows; ++row)
+            AscendC::Muls(to[row * width_], from[row * width_], 1.0f / pivots.GetValue(row * factor_width_),
+                          width_);
+    }
+
+    __aicore__ inline void AddMultiples(const Floats& to, const Floats& factors, const Floats& row,
+                                        uint32_t count) const {
+        if (!tiling_.shared)
+            return WithOneRow<false>({to, width_}, {factors, factor_plane_}, row, count, width_);
+        for (uint32_t i = 0; i < count; ++i)
+            AscendC::Axpy(to[i * width_], row, factors.GetValue(i * factor_plane_), width_);
+    }
+
+    const SolveTiling& tiling_;
+    GlobalFloats band_, sides_;
+    uint32_t width_, factor_width_, plane_, factor_plane_, halo_;
+    Floats carried_;
+    InQueue inputs_;
+    OutQueue outputs_;
+    uint32_t lanes_ = 0;
+    int64_t side_start_ = 0, band_start_ = 0;
+};
+
+}  // namespace ascend_ops

@@ -1,0 +1,73 @@
+// LDL' with a window that slides down the band: in registers if K, the bandwidth, is a constant.
+#pragma once
+
+#include "band/systems.h"
+#include "unroll.h"
+
+namespace ascend_ops::band {
+
+constexpr int kMostInRegisters = 4, kMostInWindow = 16;
+
+template <class K>
+constexpr int kWindow = std::is_integral_v<K> ? kMostInWindow : kMostInRegisters;
+
+// A column's updates are subtracted last from the next one, so that only a division and a multiply-add lie
+// between two pivots. Returns NaN for a system that is not positive definite, and 0 for the others.
+template <class V, class K>
+NOT_INLINED V factor_narrow(const Systems<V>& systems, int64_t n, K bandwidth, V* staged,
+                            Factors<V> factors) {
+    constexpr int W = kWindow<K>;
+    const int k = bandwidth;
+    V lower[W + 1] = {}, column[W + 2] = {}, y{}, failure{};  // of the last column
+    V owed[W][W] = {}, owed_by_side[W] = {};                  // to the next ones, by those before it
+    for (int64_t first = 0; first < n; first += kStagedRows) {
+        const int64_t count = std::min(kStagedRows, n - first);
+        systems.stage(first, count, staged);
+        for (int64_t j = 0; j < count; ++j) {
+            const auto given = [&](int d) { return staged[d * kStagedRows + j]; };
+            V next[W + 1];
+            next[k] = given(k);
+            next[k - 1] = multiply_add(-lower[1], column[k], given(k - 1));
+            const V side = k > 1 ? given(k + 1) - owed_by_side[0] : given(k + 1);
+            UNROLLED for (int e = 0; e < k - 1; ++e) next[e] =
+                multiply_add(-lower[1], column[1 + e], given(e) - owed[0][e]);
+            UNROLLED for (int e = 0; e < k - 1; ++e) {
+                const int last = k - 2 - e;
+                for (int d = 0; d < last; ++d)
+                    owed[e][d] = multiply_add(lower[e + 2], column[e + 2 + d], owed[e + 1][d]);
+                owed[e][last] = lower[e + 2] * column[k];
+                owed_by_side[e] =
+                    last ? multiply_add(lower[e + 2], y, owed_by_side[e + 1]) : lower[e + 2] * y;
+            }
+            y = multiply_add(-lower[1], y, side);
+            lower[1] = next[1] / next[0];
+            const V inverse = 1 / next[0];
+            UNROLLED for (int d = 1; d <= k; ++d) {
+                column[d] = next[d];
+                if (d > 1) lower[d] = next[d] * inverse;
+                *factors.lower++ = lower[d];
+            }
+            failure = with_failure(failure, next[0], given(0));
+            *factors.halfway++ = y * inverse;
+            if (factors.pivots) *factors.pivots++ = next[0];
+        }
+    }
+    return failure;
+}
+
+template <class V, class K>
+NOT_INLINED void finish_narrow(int64_t n, K bandwidth, Factors<V> factors, V failure) {
+    const int k = bandwidth;
+    V later[kWindow<K> + 1];
+    UNROLLED for (int d = 0; d < k; ++d) later[d] = failure;
+    for (int64_t j = n - 1; j >= 0; --j) {
+        V x = factors.halfway[j];
+        UNROLLED for (int d = k - 1; d >= 0; --d) {
+            x = multiply_add(-factors.lower[j * k + d], later[d], x);
+            later[d + 1] = later[d];
+        }
+        factors.halfway[j] = later[0] = x;
+    }
+}
+
+}  // namespace ascend_ops::band

@@ -1,0 +1,128 @@
+// The band systems that are solved together, and the copies between their tensors and dense scratch.
+// V is a vector with a system in each lane, or a scalar for one system.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "batch.h"
+#include "packing.h"
+
+namespace ascend_ops::band {
+
+enum Operand { kBand, kSide, kSolution };
+
+template <class V, class = void>
+struct Scalar {
+    using Type = V;
+};
+template <class V>
+struct Scalar<V, std::void_t<ElementOf<V>>> {
+    using Type = ElementOf<V>;
+};
+template <class V>
+using ScalarOf = typename Scalar<V>::Type;
+
+// Rows that are staged at once.
+constexpr int64_t kStagedRows = 128;
+
+struct Problem {
+    View operands[3];  // A[j + d, j] is the band's element (d, j); the others have one row
+    int64_t n, stored_k;
+    Batch<3> matrices;  // the dimensions along which the band changes
+    Batch<3> sides;     // the others
+
+    // A diagonal matrix gets a zero off-diagonal, so that a NaN reaches every row.
+    int64_t k() const { return std::max<int64_t>(stored_k, 1); }
+};
+
+template <class V>
+class Systems {
+    using T = ScalarOf<V>;
+
+public:
+    static constexpr int kMost = sizeof(V) / sizeof(T);
+
+    // Entries of `batch` from `first` on.
+    Systems(const Problem& problem, const Batch<3>& batch, int64_t first)
+        : problem_(problem), count_(std::min<int64_t>(kMost, batch.count() - first)) {
+        BatchCursor<3> at(batch, first);
+        for (int lane = 0; lane < count_; ++lane, at.next()) {
+            for (int operand = 0; operand < 3; ++operand) offsets_[operand][lane] = at.offset(operand);
+        }
+    }
+
+    Systems moved_by(const Batch<3>& batch, int64_t entry) const {
+        const BatchCursor<3> at(batch, entry);
+        Systems moved = *this;
+        for (int operand = 0; operand < 3; ++operand) {
+            for (int lane = 0; lane < count_; ++lane) moved.offsets_[operand][lane] += at.offset(operand);
+        }
+        return moved;
+    }
+
+    V* lone_solution() const {
+        return static_cast<V*>(problem_.operands[kSolution].data) + offsets_[kSolution][0];
+    }
+
+    // to[d * kStagedRows + j] = A[first + j + d, first + j], or 0 outside the matrix; then b, as d = k + 1.
+    void stage(int64_t first, int64_t count, V* to) const {
+        for (int64_t d = 0; d <= problem_.k(); ++d, to += kStagedRows) {
+            const int64_t inside =
+                d > problem_.stored_k ? 0 : std::clamp<int64_t>(problem_.n - d - first, 0, count);
+            if (inside) load(kBand, d, first, inside, to);
+            std::fill(to + inside, to + count, V{});
+        }
+        load(kSide, 0, first, count, to);
+    }
+
+    void load(Operand operand, int64_t row, int64_t first, int64_t count, V* to) const {
+        T* const values = reinterpret_cast<T*>(to);
+        const View line = problem_.operands[operand].from(row, first);
+        if (kMost == 1) return pack(line.advanced(offsets_[operand][0]).transposed(), count, 1, values, 0);
+        if (count_ < kMost) std::fill_n(to, count, V{});
+        in_runs(operand, line,
+                [&](const View& run, int lane, int lanes) { pack(run, lanes, count, values + lane, kMost); });
+    }
+
+    void store(int64_t first, int64_t count, const V* from) const {
+        in_runs(kSolution, problem_.operands[kSolution].from(0, first),
+                [&](const View& run, int lane, int lanes) {
+                    unpack(run, lanes, count, reinterpret_cast<const T*>(from) + lane, kMost);
+                });
+    }
+
+private:
+    // Evenly spaced systems are the rows of one view.
+    template <class Body>
+    void in_runs(Operand operand, const View& line, const Body& body) const {
+        const int64_t* const offsets = offsets_[operand];
+        for (int lane = 0, end; lane < count_; lane = end) {
+            const int64_t spacing = lane + 1 < count_ ? offsets[lane + 1] - offsets[lane] : 0;
+            for (end = lane + 1; end < count_ && offsets[end] - offsets[end - 1] == spacing;) ++end;
+            body(View{line.data, line.dtype, spacing, line.column_stride}.advanced(offsets[lane]), lane,
+                 end - lane);
+        }
+    }
+
+    const Problem& problem_;
+    int count_;
+    int64_t offsets_[3][kMost + 1] = {};
+};
+
+// A = L D L', and D^-1 L^-1 b on the way.
+template <class V>
+struct Factors {
+    V* lower;    // L[j + d, j] is at j * k + d - 1
+    V* pivots;   // null unless they are needed again
+    V* halfway;  // becomes the solution
+};
+
+// A pivot that is no larger than the rounding error of its diagonal element could as well be 0.
+template <class V>
+SIMD_INLINE V with_failure(V failure, V pivot, V diagonal) {
+    using Limits = std::numeric_limits<ScalarOf<V>>;
+    return pivot > diagonal * (2 * Limits::epsilon()) ? failure : V{} + Limits::quiet_NaN();
+}
+
+}  // namespace ascend_ops::band

@@ -1,0 +1,105 @@
+// From the R of [a | b] to the least-squares solution and its residuals.
+#include <limits>
+
+#include "api.h"
+#include "claims.h"
+#include "tensor.h"
+
+namespace ascend_ops {
+namespace {
+
+constexpr int64_t kElementsPerThread = 8192;
+
+template <class T>
+T dot(const T* a, const T* b, int64_t count) {
+    T sum = 0;
+    int64_t i = 0;
+    if (count >= kLanes<T>) {
+        Vec<T> sums{};
+        for (; i + kLanes<T> <= count; i += kLanes<T>) sums = multiply_add(load(a + i), load(b + i), sums);
+        sum = horizontal_sum(sums);
+    }
+    for (; i < count; ++i) sum = multiply_add(a[i], b[i], sum);
+    return sum;
+}
+
+template <class T>
+struct Fit {
+    const T *damped, *plain;
+    T *solution, *residuals;
+    int64_t unknowns, sides, damped_rows, plain_rows;
+    int64_t first_misfit;  // the rows of `plain` before it are met exactly
+    T least_ratio;
+
+    int64_t width() const { return unknowns + sides; }
+
+    // Ratios to the diagonal overflow only for a column that is dependent anyway.
+    bool is_solvable(const T* r) const {
+        bool solvable = true;
+        for (int64_t j = 0; j < unknowns; ++j) {
+            const T scale = least_ratio / r[j * width() + j];
+            T squares = 0;
+            for (int64_t i = 0; i <= j; ++i) {
+                const T ratio = r[i * width() + j] * scale;
+                squares += ratio * ratio;
+            }
+            solvable &= squares < 1;
+        }
+        for (int64_t i = 0; i < damped_rows; ++i) {
+            for (int64_t j = unknowns; j < width(); ++j) solvable &= std::isfinite(r[i * width() + j]);
+        }
+        return solvable;
+    }
+
+    void solve(int64_t entry, T* x) const {
+        const T *const r = damped + entry * damped_rows * width(), *const rows =
+                                                                       plain + entry * plain_rows * width();
+        T *const columns = solution + entry * unknowns * sides, *const squares = residuals + entry * sides;
+        if (!is_solvable(r)) {
+            std::fill_n(columns, unknowns * sides, std::numeric_limits<T>::quiet_NaN());
+            std::fill_n(squares, sides, std::numeric_limits<T>::quiet_NaN());
+            return;
+        }
+        for (int64_t side = 0; side < sides; ++side) {
+            const auto left_of = [&](const T* row, int64_t first) {
+                return row[unknowns + side] - dot(row + first, x + first, unknowns - first);
+            };
+            for (int64_t i = unknowns - 1; i >= 0; --i)
+                columns[i * sides + side] = x[i] = left_of(r + i * width(), i + 1) / r[i * width() + i];
+            T sum = 0;
+            for (int64_t i = first_misfit; i < std::min(plain_rows, unknowns + side + 1); ++i) {
+                const T misfit = left_of(rows + i * width(), std::min(i, unknowns));
+                sum += misfit * misfit;
+            }
+            squares[side] = sum;
+        }
+    }
+};
+
+template <class T>
+void substitute(Arguments arguments, int threads) {
+    const TensorView damped = arguments.tensor(), given = arguments.tensor();
+    const TensorView solution = arguments.tensor(), residuals = arguments.tensor();
+    const TensorView plain = given.data() ? given : damped;
+    const auto data = [](const TensorView& tensor) { return reinterpret_cast<T*>(tensor.data()); };
+    const Fit<T> fit{data(damped),       data(plain),      data(solution),
+                     data(residuals),    solution.size(1), solution.size(0),
+                     damped.size(1),     plain.size(1),    given.data() ? 0 : solution.size(1),
+                     T(arguments.real())};
+    const int64_t grain = kElementsPerThread / (fit.damped_rows * fit.width());
+    parallel_claims(residuals.extent() / fit.sides, grain, threads, [&](Claims claims) {
+        const Buffer<T> x(fit.unknowns);
+        claims.for_each([&](int64_t entry) { fit.solve(entry, x.data()); });
+    });
+}
+
+}  // namespace
+}  // namespace ascend_ops
+
+using namespace ascend_ops;
+
+CPU_ENTRY(cpu_back_substitute) {
+    const Arguments arguments(description, data);
+    const bool wide = Arguments(arguments).tensor().dtype() == Dtype::Float64;
+    return guarded([&] { (wide ? substitute<double> : substitute<float>)(arguments, threads); });
+}

@@ -1,0 +1,81 @@
+"""torch.linalg.lstsq: PyTorch's own driver, on a few rows that have the same answers."""
+
+from typing import Any
+
+import torch
+
+from ..core.backend import Prepared
+from ..core.dtypes import computing_dtype
+from ..core.internals import without_autocast
+from ..ops.qr.least_squares import has_many_sides
+from ..ops.qr.schemas import check_lstsq, tsqr
+from .kernels import composed, unhooked
+from .route import Route
+from .small_calls import leave_if_small
+
+aten = torch.ops.aten
+
+
+def _is_vector(a: torch.Tensor, b: torch.Tensor) -> bool:
+    return b.dim() == 1 or b.shape == a.shape[:-1]
+
+
+def _reduced(a: torch.Tensor, b: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    """They keep the singular values of a, and ‖a x - b‖ for every x."""
+    unknowns = a.shape[-1]
+    if a.shape[:-2] == b.shape[:-2] and not has_many_sides(a, b):
+        r = torch.ops.ascend._joint_r.default(a, b)
+        return r[..., :unknowns], r[..., unknowns:]
+    q, r = tsqr(a.to(computing_dtype(a.dtype)))
+    inside = q.mT @ b.to(q.dtype)
+    outside = torch.linalg.vector_norm(b - q @ inside, dim=-2, keepdim=True)
+    return torch.nn.functional.pad(r, (0, 0, 0, 1)), torch.cat((inside, outside), -2)
+
+
+def _with_strides_for(rows: int, solution: torch.Tensor, is_vector: bool) -> torch.Tensor:
+    """PyTorch's solution is the top of a column-major copy of b."""
+    columns = solution.unsqueeze(-2) if is_vector else solution.mT
+    top = columns.new_empty(*columns.shape[:-1], rows)[..., : columns.shape[-1]].copy_(columns)
+    return top.squeeze(-2) if is_vector else top.mT
+
+
+def _solve(
+    a: torch.Tensor,
+    b: torch.Tensor,
+    rcond: float | None = None,
+    *,
+    driver: str | None = None,
+    **out: torch.Tensor,
+) -> tuple[torch.Tensor, ...]:
+    is_vector, rows = _is_vector(a, b), a.shape[-2]
+    rcond = torch.finfo(computing_dtype(a.dtype)).eps * rows if rcond is None else rcond
+    is_new = not out or not out["solution"].numel()
+    with without_autocast():
+        few_a, few_b = _reduced(a, b.unsqueeze(-1) if is_vector else b)
+        few_b = few_b.squeeze(-1) if is_vector else few_b
+        if _is_vector(few_a, few_b) != is_vector:
+            raise ValueError("the fewer rows would make b look like a batch of vectors")
+        operator = aten.linalg_lstsq.out if out else aten.linalg_lstsq.default
+        x, residuals, rank, values = unhooked(operator, few_a, few_b, rcond, driver=driver, **out)
+    if is_new:
+        laid_out = _with_strides_for(rows, x.to(a.dtype), is_vector)
+        x = x.set_(laid_out) if out else laid_out
+    return (x, residuals, rank, values) if out else (x, residuals.to(a.dtype), rank, values.to(a.dtype))
+
+
+def _lstsq(a: torch.Tensor, b: torch.Tensor, rcond: float | None = None, **options: Any) -> Prepared:
+    is_half = a.dtype != computing_dtype(a.dtype)
+    if a.dtype != b.dtype or a.dim() - b.dim() not in (0, 1) or (is_half and "solution" in options):
+        raise TypeError("the dtypes or the dimensions do not match")
+    sides = b.unsqueeze(-1) if _is_vector(a, b) else b
+    if a.dim() != sides.dim() or a.dim() < 2 or a.shape[-2] <= a.shape[-1] or not a.numel() or not b.numel():
+        raise ValueError("the input is not a tall matrix")
+    check_lstsq(a, sides)
+    if not is_half:
+        leave_if_small("lstsq", a, max(a.shape[-2] - 3 * a.shape[-1], 1) * a.shape[-1])
+    return composed(_solve)
+
+
+ROUTES = tuple(
+    Route(each, "torch.linalg.lstsq", _lstsq) for each in (aten.linalg_lstsq.default, aten.linalg_lstsq.out)
+)
