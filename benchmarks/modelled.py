@@ -58,6 +58,7 @@ def _cases() -> Iterator[Case]:
     yield Case("complex", "(4096, 1) with (1, 4096)", _noise((4096, 1), (1, 4096)), 0.8)
     yield Case("floor_mod", "2^24 float32", _floats, 0.7)
     yield Case("floor_mod", "2^24 int32", functools.partial(_integers, torch.int32), 0.85)
+    yield Case("floor_mod", "2^26 int32", functools.partial(_integers, torch.int32, 1 << 26))
     yield Case("floor_mod", "2^20 int64", functools.partial(_integers, torch.int64, 1 << 20))
     yield Case("ssbmv", "n = 2^21, k = 8", _noise((9, 1 << 21), (1 << 21,)), 0.75)
     yield Case("ssbmv", "the same, BLAS layout", functools.partial(_blas_band, 1 << 21, 8))
@@ -65,6 +66,8 @@ def _cases() -> Iterator[Case]:
     yield Case("solveh_banded", "one of n = 100000, k = 2", functools.partial(_definite, 1, 100000, 2))
     for n, share in {400: 0.35, 1024: 0.35, 4096: 0.35, 65536: 0.25}.items():
         yield Case("rfft", f"2^24 samples, n = {n}", _noise((COUNT // n, n)), share)
+    for n in (512, 1024, 2048):
+        yield Case("rfft", f"4096 signals, n = {n}", _noise((4096, n)))
     yield Case("rfft", "2^22 samples, n = 1009", _noise((COUNT // 4 // 1009, 1009)))
     yield Case("irfft", "2^24 samples, n = 1024", _noise((COUNT // 1024, 513), dtype=torch.complex64))
     yield Case("fft", "2^23 complex, n = 1024", _noise((8192, 1024), dtype=torch.complex64), 0.25)
@@ -113,7 +116,7 @@ def _row(case: Case, soc: str, verbose: bool) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("operators", nargs="*", metavar="operator")
-    parser.add_argument("--soc", nargs="+", default=[DEFAULT_SOC, "Ascend950PR_9579"])
+    parser.add_argument("--soc", nargs="+", default=[DEFAULT_SOC, "Ascend950PR_9589"])
     parser.add_argument("--verbose", action="store_true", help="print each call's launches too")
     options = parser.parse_args()
     if unknown := set(options.operators) - {case.operator for case in _cases()}:

@@ -42,6 +42,7 @@ class BroadcastOperand(NamedTuple):
     footprint: Footprint
     rule: OffsetRule
     expansion: U32
+    bypasses_l2: U32 = 0
 
 
 class BroadcastTiling(NamedTuple):
@@ -95,6 +96,13 @@ def plan_broadcast(
         tiling = _tiling(kernel, boxes)
         needed = _ub_bytes(kernel, tiling)
         if needed <= soc.ub_bytes:
+            # What is read once would only push the output out of the L2.
+            crowded = math.prod(shape) * (kernel.result_bytes + 2 * kernel.operand.size) > soc.l2_bytes
+            first, second = (
+                operand._replace(bypasses_l2=crowded and all(axis.strides[i] for axis in axes))
+                for i, operand in enumerate((tiling.first, tiling.second))
+            )
+            tiling = tiling._replace(first=first, second=second)
             return BroadcastPlan(
                 kernel.name, min(soc.vector_cores, tiling.loops.tiles), needed, tuple(packed), tiling
             )

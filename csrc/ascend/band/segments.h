@@ -150,7 +150,14 @@ private:
                columns.first * band_.column_stride];
         const AscendC::LocalTensor<T> a = a_queue_.template AllocTensor<T>();
         if (tiling_.layout == kByDiagonals) {
-            CopyPiecesIn(a[columns.skipped], pitch, from, band_.diagonal_stride, rows, columns.count);
+            // The halo goes by itself: with it, an aligned piece would cost a whole line more.
+            const Window window = BandWindow(step);
+            const int64_t edge = window.before ? window.centre : window.centre + tile_;
+            const bool apart = columns.skipped == 0 && edge - columns.first < columns.count;
+            const uint32_t cut = apart ? edge - columns.first : 0;
+            if (cut > 0) CopyPiecesIn(a[columns.skipped], pitch, from, band_.diagonal_stride, rows, cut);
+            CopyPiecesIn(a[columns.skipped + cut], pitch, from[cut], band_.diagonal_stride, rows,
+                         columns.count - cut);
         } else if (tiling_.layout == kByColumns) {
             CopyPiecesIn(a[columns.skipped * pitch], pitch, from, band_.column_stride, columns.count, rows);
         } else {

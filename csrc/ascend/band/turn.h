@@ -13,7 +13,8 @@ public:
         : tiling_(tiling), source_(Global<float>(source)), target_(Global<float>(target)) {
         if (!tiling.back) source_.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
         pipe.InitBuffer(inputs_, kQueueBuffers, kLanes * tiling.tile_length * sizeof(float));
-        pipe.InitBuffer(outputs_, kQueueBuffers, kLanes * tiling.tile_length * sizeof(float));
+        // One is enough, since loads take longest, and it leaves room for longer pieces.
+        pipe.InitBuffer(outputs_, 1, kLanes * tiling.tile_length * sizeof(float));
     }
 
     __aicore__ inline void Run() {

@@ -49,7 +49,9 @@ public:
         if (address_ == nullptr) {
             As<BitsOf<T>>(buffer).SetValue(0, static_cast<BitsOf<T>>(value_));
         } else {
-            CopyIn(buffer, Global<uint8_t>(address_)[extent.offset * sizeof(T)], extent.span * sizeof(T));
+            AscendC::GlobalTensor<uint8_t> bytes = Global<uint8_t>(address_ + extent.offset * sizeof(T));
+            if (operand_.bypasses_l2) bytes.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
+            CopyIn(buffer, bytes, extent.span * sizeof(T));
         }
         queue_.EnQue(buffer);
     }

@@ -43,6 +43,7 @@ struct BroadcastOperand {
     Footprint footprint;
     OffsetRule rule;
     uint32_t expansion;
+    uint32_t bypasses_l2;
 };
 
 struct BroadcastTiling {

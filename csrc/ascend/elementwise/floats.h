@@ -13,12 +13,12 @@ public:
     using Lanes = AscendC::LocalTensor<T>;
 
     __aicore__ inline FloatRemainder(const Floats& scratch, uint32_t capacity)
-        : capacity_(capacity),
-          sign_(scratch),
-          remainder_(scratch[capacity]),
-          divisor_(scratch[2 * capacity]),
-          planes_(scratch[3 * capacity]),
-          masks_(As<uint32_t>(scratch[10 * capacity])) {
+        : pitch_(capacity + kFloatsPerRepeat),
+          remainder_(scratch),
+          sign_(scratch[pitch_]),
+          divisor_(scratch[2 * pitch_]),
+          planes_(scratch[3 * pitch_]),
+          masks_(As<uint32_t>(scratch[10 * pitch_])) {
         AscendC::Duplicate(masks_[kSign], 0x80000000u, kFloatsPerBlock);
         AscendC::Duplicate(masks_[kExponent], kExponentBits, kFloatsPerBlock);
         AscendC::Duplicate(masks_[kTwelveDigits], 0xfffff000u, kFloatsPerBlock);
@@ -56,7 +56,7 @@ private:
     static constexpr int32_t kBitsPerRound = 20;
     enum Mask : uint32_t { kSign = 0, kExponent = kFloatsPerBlock, kTwelveDigits = 2 * kFloatsPerBlock };
 
-    __aicore__ inline Floats Plane(uint32_t index) const { return planes_[index * capacity_]; }
+    __aicore__ inline Floats Plane(uint32_t index) const { return planes_[index * pitch_]; }
 
     __aicore__ inline void KeepBits(const Floats& to, const Floats& from, Mask mask, uint32_t count) const {
         AscendC::And(As<uint16_t>(to), As<uint16_t>(from), As<uint16_t>(masks_[mask]),
@@ -78,7 +78,7 @@ private:
     // twelve digits make every product exact, and in this order every sum. A quotient of 2^21 or more, an
     // overflow or a special value leaves something that is not finite.
     __aicore__ inline void ReduceByProducts(uint32_t count) const {
-        const Floats quotient = Plane(0), quotient_high = Plane(1), high = Plane(2), low = Plane(3);
+        const Floats quotient_high = Plane(0), quotient = Plane(1), high = Plane(2), sum = Plane(4);
         AscendC::Div(quotient, remainder_, divisor_, count);
         AscendC::Cast(quotient, quotient, RoundMode::CAST_RINT, count);
         AscendC::Muls(quotient, quotient, 0x1p107f, count);
@@ -87,14 +87,18 @@ private:
         AscendC::Sub(quotient, quotient, quotient_high, count);
         if constexpr (kIsFloat32) {
             KeepBits(high, divisor_, kTwelveDigits, count);
+            // FusedMulAdd is four times as fast as MulAddDst, but overwrites a factor: each at its last use.
+            const Floats low = remainder_;
+            AscendC::Mul(sum, quotient_high, high, count);
+            AscendC::Add(sum, sum, remainder_, count);
             AscendC::Sub(low, divisor_, high, count);
-            AscendC::MulAddDst(remainder_, quotient_high, high, count);
-            AscendC::MulAddDst(remainder_, quotient_high, low, count);
-            AscendC::MulAddDst(remainder_, quotient, high, count);
-            AscendC::MulAddDst(remainder_, quotient, low, count);
+            AscendC::FusedMulAdd(quotient_high, low, sum, count);
+            AscendC::FusedMulAdd(high, quotient, quotient_high, count);
+            AscendC::FusedMulAdd(low, quotient, high, count);
         } else {
-            AscendC::MulAddDst(remainder_, quotient_high, divisor_, count);
-            AscendC::MulAddDst(remainder_, quotient, divisor_, count);
+            AscendC::FusedMulAdd(quotient_high, divisor_, remainder_, count);
+            AscendC::Mul(remainder_, quotient, divisor_, count);
+            AscendC::Add(remainder_, remainder_, quotient_high, count);
         }
     }
 
@@ -171,8 +175,9 @@ private:
         AscendC::Adds(remainder_, remainder_, 0.0f, count);  // -0 becomes +0
     }
 
-    uint32_t capacity_;
-    Floats sign_, remainder_, divisor_, planes_;
+    // Neighbouring planes lie in different bank groups, so an instruction reads one of each in a cycle.
+    uint32_t pitch_;
+    Floats remainder_, sign_, divisor_, planes_;
     AscendC::LocalTensor<uint32_t> masks_;
 };
 

@@ -2,7 +2,7 @@
 //
 // A column is contiguous. With several lanes it interleaves that many matrices: row i of lane l is float
 // i * lanes + l. A "value" is one float for each lane, or with a single lane a block of eight equal floats,
-// so that a stride of zero spreads it over a repeat and nothing has to pass through the scalar unit.
+// so that a stride of zero spreads it over a repeat.
 #pragma once
 
 #include "common/vector.h"
@@ -11,6 +11,10 @@
 namespace ascend_ops::tsqr {
 
 constexpr uint32_t kBlocksPerRepeat = kRepeatBytes / kBlockBytes;
+
+// Roughly, in cycles: an instruction's start, and a repeat of MulAddDst. They only choose between equal
+// forms.
+constexpr uint32_t kStartUp = ASCEND_ARCH == 3510 ? 31 : 22, kMultiplyAdd = ASCEND_ARCH == 3510 ? 2 : 4;
 
 // The values that follow a column's rows, and travel with it.
 enum TrailerValue : uint32_t { kUnscale, kHead, kWeight, kSign, kTrailerValues };
@@ -128,14 +132,11 @@ public:
     // on. `amounts` has a value for each of those, and `amounts_pitch` floats for each term.
     __aicore__ inline void AddMultiples(uint32_t first, uint32_t count, const Floats& v,
                                         const Floats& amounts, uint32_t terms, Span span) const {
-        if (!FitsRepeatStride() || count < span.repeats) {
-            const AscendC::BinaryRepeatParams strides(1, 1, value_stride_, kBlocksPerRepeat, kBlocksPerRepeat,
-                                                      0);
-            for (uint32_t k = 0; k < count; ++k) {
-                SumMultiples(terms_, v[span.offset], amounts[k * value_floats], terms, span.repeats, strides);
-                const Floats column = Column(first + k)[span.offset];
-                AscendC::Add(column, column, terms_, span.floats());
-            }
+        const uint32_t by_columns = count * (kStartUp + span.repeats * (lanes == 1 ? 1 : kMultiplyAdd));
+        if (!FitsRepeatStride() || by_columns < span.repeats * (kStartUp + count * kMultiplyAdd)) {
+            for (uint32_t k = 0; k < count; ++k)
+                AddToColumn(Column(first + k)[span.offset], v[span.offset], amounts[k * value_floats], terms,
+                            span);
             return;
         }
         const uint32_t stride = pitch / kFloatsPerBlock;
@@ -156,6 +157,23 @@ public:
     const uint32_t amounts_pitch;
 
 private:
+    // With one lane an amount can be a scalar, and Axpy is four times as fast as MulAddDst.
+    __aicore__ inline void AddToColumn(const Floats& column, const Floats& v, const Floats& amounts,
+                                       uint32_t terms, Span span) const {
+        if (lanes > 1) {
+            SumMultiples(
+                terms_, v, amounts, terms, span.repeats,
+                AscendC::BinaryRepeatParams(1, 1, value_stride_, kBlocksPerRepeat, kBlocksPerRepeat, 0));
+        } else if (terms == 1) {
+            return AscendC::Axpy(column, v, amounts.GetValue(0), span.floats());
+        } else {
+            AscendC::Muls(terms_, v, amounts.GetValue(0), span.floats());
+            for (uint32_t t = 1; t < terms; ++t)
+                AscendC::Axpy(terms_, v[t * pitch], amounts.GetValue(t * amounts_pitch), span.floats());
+        }
+        AscendC::Add(column, column, terms_, span.floats());
+    }
+
     __aicore__ inline void SumMultiples(const Floats& sum, const Floats& v, const Floats& amounts,
                                         uint32_t terms, uint32_t repeats,
                                         const AscendC::BinaryRepeatParams& strides) const {

@@ -117,9 +117,13 @@ def test_both_usual_layouts_are_read_in_place(batch, n, k, soc):
 def test_each_kernel_has_its_kind_of_problem():
     assert plan_ssbmv(ordinary((), 2**21, 8), A2).kernel == "ssbmv_segments"
     assert plan_ssbmv(ordinary((10**5,), 5, 1), A2).kernel == "ssbmv_entries"
-    assert plan_ssbmv(ordinary((), 2**21, 8), SIMT).tiling.staged_elements > 0
-    assert plan_ssbmv(ordinary((), 2**21, 0), SIMT).tiling.staged_elements == 0
-    assert plan_ssbmv(ordinary((), 10**5, 10**4), SIMT).kernel == "ssbmv_segments"
+    assert plan_ssbmv(ordinary((), 2**21, 8), SIMT).kernel == "ssbmv_segments"
+    narrow, wide = (ordinary((), 2**21, k)._replace(strides=((2**22, 2), (1,), (0,))) for k in (8, 100))
+    assert (
+        plan_ssbmv(narrow, SIMT).kernel == "ssbmv_simt"
+        and plan_ssbmv(narrow, SIMT).tiling.staged_elements > 0
+    )
+    assert plan_ssbmv(wide, SIMT).kernel == "ssbmv_segments"
 
 
 @pytest.mark.parametrize("soc", [A2, SIMT], ids=lambda soc: soc.name)

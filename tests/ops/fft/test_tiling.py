@@ -178,7 +178,7 @@ def test_cube_tiles_fit_any_product(m, n, k, soc):
         (513, 1, CooleyTukey, 3),
         (4096, 1, CooleyTukey, 3),
         (4096, 4096, CooleyTukey, 3),
-        (65536, 256, CooleyTukey, 4),
+        (65536, 256, CooleyTukey, 5),
         (2**20, 1, CooleyTukey, 5),
         (1009, 1, Bluestein, 5),
     ],

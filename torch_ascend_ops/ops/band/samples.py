@@ -13,6 +13,7 @@ def _products(noise: Noise) -> dict[str, tuple[Any, ...]]:
         "by diagonals": (noise(5, 5000), noise(5000), noise(5000)),
         "by short columns": (noise(3000, 5).mT, noise(3000)),
         "by long columns": (noise(1500, 70).mT, noise(1500)),
+        "strided": (noise(5, 3000, 2)[..., 0], noise(3000, 2)[:, 0]),
         "many short vectors": (noise(300, 3, 9), noise(300, 9)),
     }
 

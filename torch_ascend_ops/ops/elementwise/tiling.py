@@ -1,6 +1,6 @@
 """The plans of floor_mod and complex."""
 
-from ...ascend.arithmetic import BLOCK_BYTES
+from ...ascend.arithmetic import REPEAT_BYTES
 from ...ascend.boxes import ElementType, Strides
 from ...ascend.broadcast import BroadcastPlan, Kernel, plan_broadcast
 from ...ascend.soc import Soc
@@ -12,13 +12,13 @@ _PLANES = {
     ElementType.INT32: 2,
     ElementType.INT64: 12,
 }
-_BIT_MASK_BYTES = 3 * BLOCK_BYTES
+_EXTRA_BYTES = 12 * REPEAT_BYTES  # gaps between the planes, and bit masks
 
 
 def plan_floor_mod(
     shape: tuple[int, ...], strides: tuple[Strides, ...], element: ElementType, soc: Soc
 ) -> BroadcastPlan:
-    kernel = Kernel("floor_mod", element, element.size, 4 * _PLANES[element], _BIT_MASK_BYTES)
+    kernel = Kernel("floor_mod", element, element.size, 4 * _PLANES[element], _EXTRA_BYTES)
     return plan_broadcast(kernel, shape, strides, soc)
 
 

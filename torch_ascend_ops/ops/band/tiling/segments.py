@@ -116,9 +116,10 @@ class _Tile(NamedTuple):
         band_gap = self.length * (1 if self.layout == BandLayout.BY_DIAGONALS else self.pitch)
         square = self.group * _square_cycles(band_gap) + 2 * _square_cycles(self.length)
         transposes = self.steps * (soc.cost("COPY_LATENCY") + square * (self.length + self.halo) / SQUARE)
-        rounds = divide_up(self.problem.entries * divide_up(self.problem.n, self.rows), cores)
+        tiles = self.problem.entries * divide_up(self.problem.n, self.rows)
+        starting = soc.launch_seconds(min(cores, tiles)) * soc.megahertz * 1e6
         shorter, longer = sorted((copies, products + transposes))
-        return rounds * longer + shorter / self.steps
+        return starting + divide_up(tiles, cores) * longer + shorter / self.steps
 
 
 def _square_cycles(gap: int) -> int:

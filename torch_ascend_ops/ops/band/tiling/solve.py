@@ -9,7 +9,7 @@ from ....ascend.structs import I64, U32
 
 BLOCK_FLOATS = BLOCK_BYTES // 4
 TURNED_LANES = 32
-MOST_LANES = 384  # of a tile; with more, an instruction's start-up is already the lesser part
+MOST_LANES = 448  # of a tile; with more, an instruction's start-up is already the lesser part
 FEWEST_ROWS, MOST_ROWS = 6, 128  # of a tile
 LONGEST_REPEAT_STRIDE = 255 * BLOCK_FLOATS
 
@@ -58,7 +58,7 @@ def slab_matrices(matrices: int, soc: Soc) -> int:
 def plan_turn(shape: tuple[int, ...], strides: tuple[int, int], back: bool, soc: Soc) -> Step:
     """For `shape` = (groups, lanes, length), with the strides of the first two."""
     groups, lanes, length = shape
-    floats_to_bytes = 2 * BUFFERS * TURNED_LANES * 4
+    floats_to_bytes = (BUFFERS + 1) * TURNED_LANES * 4
     most_blocks = soc.ub_bytes // floats_to_bytes // BLOCK_FLOATS - 1
     blocks = divide_up(length, BLOCK_FLOATS)
     tile_length = (divide_up(blocks, divide_up(blocks, most_blocks)) | 1) * BLOCK_FLOATS

@@ -1,23 +1,32 @@
 """A rough time for the steps of a transform. It only ranks the methods for one length."""
 
+import math
 from typing import NamedTuple
 
 from ....ascend import costs
-from ....ascend.arithmetic import round_up
+from ....ascend.arithmetic import divide_up, round_up
 from ....ascend.cube import FLOAT_BYTES, FRACTAL, cube_products
 from ....ascend.soc import Soc
 from .steps import BLOCK_FLOATS, Multiply, NumberFormat, Product, Reorder, RowLayout, Step
 
 _MATRIX_CYCLES = 100  # to issue the copies of one matrix
+_SLAB_OUTPUTS = 160  # about as many as one core takes of a large table
 
 
 class _Copy(NamedTuple):
     floats: int
     piece: int
 
-    def seconds(self, soc: Soc, cached: bool) -> float:
-        through_l2 = max(costs.SMALLEST_PIECE / (FLOAT_BYTES * self.piece), 1) / costs.L2_BYTES_PER_SECOND
-        return self.floats * FLOAT_BYTES * max(through_l2, 0 if cached else 1 / soc.memory_bytes_per_second)
+    def charged_bytes(self, soc: Soc) -> float:
+        """A piece costs the whole lines that it touches, once it crosses from one into the next."""
+        size, line = FLOAT_BYTES * self.piece, soc.cost("LINE_BYTES")
+        beyond = (size - math.gcd(size, int(line))) / line  # boundaries that it crosses, on average
+        each = (
+            (1 + beyond) * line
+            if beyond >= 1
+            else 2 * line * beyond + (1 - beyond) * max(size, costs.SMALLEST_PIECE)
+        )
+        return self.floats / self.piece * each
 
 
 class _Work(NamedTuple):
@@ -37,7 +46,7 @@ def _product(step: Product, soc: Soc) -> _Work:
     lines = round_up(step.vectors, FRACTAL)
     products = lines * round_up(step.outputs, FRACTAL) * round_up(step.inputs, BLOCK_FLOATS)
     cycles = matrices * max(products / cube_products(soc), _MATRIX_CYCLES)
-    cores = min(soc.cube_cores, matrices * lines // FRACTAL)
+    cores = min(soc.cube_cores, matrices * lines // FRACTAL * divide_up(step.outputs, _SLAB_OUTPUTS))
     return _Work(source, _Copy(tables * step.inputs * step.outputs, step.inputs), target, cycles / cores)
 
 
@@ -65,14 +74,30 @@ def _work(step: Step, soc: Soc) -> _Work:
     return _multiply(step) if isinstance(step, Multiply) else _reorder(step, soc)
 
 
-def estimated_seconds(steps: list[Step], soc: Soc) -> float:
-    """Each step takes a launch and the longer of its copies and its arithmetic, which overlap imperfectly."""
-    seconds = 0.0
-    for index, step in enumerate(steps):
-        source, table, target, cycles = _work(step, soc)
-        copying = (
-            source.seconds(soc, cached=index > 0) + table.seconds(soc, False) + target.seconds(soc, False)
+def _step_seconds(step: Step, is_first: bool, soc: Soc) -> float:
+    source, table, target, cycles = _work(step, soc)
+    read, of_table, written = (copy.charged_bytes(soc) for copy in (source, table, target))
+    on_cube = isinstance(step, Product)
+    cores, port = (
+        (soc.cube_cores, costs.CUBE_COPY_BYTES) if on_cube else (soc.vector_cores, costs.VECTOR_COPY_BYTES)
+    )
+    loading = max(
+        (read + of_table) / port,
+        on_cube * costs.FRACTAL_ROW * (source.floats / source.piece + table.floats / table.piece),
+    )
+    hertz = soc.megahertz * 1e6
+    *hidden, longest = sorted(
+        (
+            cycles / hertz,
+            loading / cores / hertz,
+            written / port / cores / hertz,
+            (read + of_table + written) / costs.L2_BYTES_PER_SECOND,
+            (is_first * read + of_table) / (soc.memory_bytes_per_second * soc.cost("MEMORY_SHARE")),
         )
-        computing = cycles / (soc.megahertz * 1e6)
-        seconds += soc.launch_seconds(soc.cube_cores) + max(copying, computing) + min(copying, computing) / 8
-    return seconds
+    )
+    return soc.launch_seconds(cores) + 2 * soc.cost("COPY_LATENCY") / hertz + longest + hidden[-1] / 8
+
+
+def estimated_seconds(steps: list[Step], soc: Soc) -> float:
+    """Each step takes a launch, and the longest of several things that overlap imperfectly."""
+    return sum(_step_seconds(step, index == 0, soc) for index, step in enumerate(steps))

@@ -1,0 +1,72 @@
+"""Each planner's estimate picks an alternative that is within 15% of the best one on the simulator."""
+
+import pytest
+import torch
+
+import torch_ascend_ops as ops
+from tests.conftest import CHIPS
+from torch_ascend_ops.ops.band.tiling import plan as band_plan
+from torch_ascend_ops.ops.band.tiling import segments
+from torch_ascend_ops.ops.fft.tiling import plan as fft_plan
+from torch_ascend_ops.ops.qr.tiling import plan as qr_plan
+
+pytestmark = pytest.mark.parametrize("chip", CHIPS)
+
+
+def long(*shapes):
+    return [pytest.param(shape, marks=pytest.mark.long) for shape in shapes]
+
+
+@pytest.fixture
+def regret(chip, replace_planner):
+    """The time of the planner's choice over the best, among all that `module.name` offers it."""
+
+    def forget_plans():
+        for cached in (
+            fft_plan._fastest_method,
+            qr_plan._fastest_method,
+            band_plan.plan_ssbmv,
+        ):
+            cached.cache_clear()
+
+    def compare(module, name, call):
+        offer, offered = getattr(module, name), []
+
+        def seconds(replacement):
+            forget_plans()
+            replace_planner(module, name, replacement)
+            with ops.simulate(chip) as profile:
+                call()
+            return profile.modelled_seconds
+
+        chosen = seconds(lambda *problem: offered.extend(offer(*problem)) or offered)
+        assert len(offered) > 1
+        return chosen / min(seconds(lambda *_, only=each: [only]) for each in offered)
+
+    yield compare
+    forget_plans()
+
+
+@pytest.mark.parametrize(
+    "shape", [(64, 400), *long((1024, 400), (512, 1024), (128, 4096), (8, 4096), (128, 1009))], ids=str
+)
+def test_transform_methods(regret, shape):
+    x = torch.randn(shape)
+    assert regret(fft_plan, "methods_for", lambda: ops.rfft(x)) <= 1.15
+
+
+@pytest.mark.parametrize(
+    "shape", [(3000, 16), *long((32, 4096, 16), (30000, 8), (8192, 64), (4, 3000, 100))], ids=str
+)
+def test_trees(regret, shape):
+    a = torch.randn(shape)
+    assert regret(qr_plan, "_trees", lambda: ops.tsqr(a)) <= 1.15
+
+
+@pytest.mark.parametrize(
+    "shape", [(5, 20000), *long((9, 1 << 19), (2, 1 << 20), (41, 50000), (200, 10000))], ids=str
+)
+@pytest.mark.parametrize("by_columns", [False, True])
+def test_band_tiles(regret, shape, by_columns):
+    a, x = torch.randn(shape[::-1]).T if by_columns else torch.randn(shape), torch.randn(shape[1])
+    assert regret(segments, "_fitting_tiles", lambda: ops.ssbmv(a, x)) <= 1.15
