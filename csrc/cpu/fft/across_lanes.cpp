@@ -52,6 +52,17 @@ template <class T>
 void transform(const Job<T>& job, const LaneFft<T>& fft, const Rows<const T, 2>& input,
                const Rows<T, 2>& output, Stream next_input, ComplexVec<T>* work) {
     const Vec<T> sign = broadcast(job.sign()), scale = broadcast(job.scale), signed_scale = scale * sign;
+    if (job.available == job.n && input.are_columns() && output.are_columns()) {
+        return fft.run_between(
+            [from = input.starts[0], stride = input.stride, sign](int64_t j) INLINED {
+                const ComplexVec<T> z = load_interleaved(from + j * stride);
+                return ComplexVec<T>{z.re, z.im * sign};
+            },
+            [to = output.starts[0], stride = output.stride, scale, signed_scale](int64_t k, ComplexVec<T> z) INLINED {
+                store_interleaved(to + k * stride, ComplexVec<T>{z.re * scale, z.im * signed_scale});
+            },
+            work);
+    }
     const auto x = fft.inputs(work);
     input.read(job.available, Stream(output.starts[0]),
                [=](int64_t j, ComplexVec<T> z) { x[j] = {z.re, z.im * sign}; });

@@ -1,6 +1,7 @@
 // Chooses the driver for a job.
 #include "../parallel.h"
 #include "../simd.h"
+#include "interlaced_signals.h"
 #include "job.h"
 #include "lengths.h"
 #include "plan_cache.h"
@@ -8,7 +9,7 @@
 namespace ascend_ops::fft {
 namespace {
 
-// Cycles that each driver takes at one length: for a group of signals across the lanes, else for one signal.
+// Cycles that each driver takes at one length: for a vector of signals, or if split for one.
 template <class T, bool IsComplex>
 struct DriverCosts final : Plan {
     static constexpr int L = kLanes<T>;
@@ -16,7 +17,7 @@ struct DriverCosts final : Plan {
 
     explicit DriverCosts(int64_t n)
         : across_lanes(across_lanes_cost(n, IsComplex)),
-          interlaced(interlaced_cost(n, L, IsComplex)),
+          interlaced(interlaced_cost(n, kWidth<T>, IsComplex)),
           split(cheapest_split(n, L, IsComplex).cost) {}
     static std::unique_ptr<const DriverCosts> make(int64_t n) { return std::make_unique<DriverCosts>(n); }
     int64_t bytes() const override { return sizeof *this; }
@@ -28,17 +29,17 @@ template <class T, bool IsComplex>
 void run_cheapest_driver(const Job<T>& job) {
     constexpr int L = kLanes<T>;
     constexpr double kStridedCost = IsComplex ? 6 : 4;  // for each sample that is moved by itself
-    if (job.n < 128) return run_across_lanes<T, IsComplex>(job);
+    if (job.n < kWidth<T> * kWidth<T>) return run_across_lanes<T, IsComplex>(job);
     const auto costs = cached_plan<DriverCosts<T, IsComplex>>(job.n);
     const bool strided_input = job.input_stride != input_parts(job.kind);
     const bool strided_output = job.output_stride != output_parts(job.kind);
-    const bool interlace = !strided_output && costs->interlaced < costs->split;
-    const double one_by_one = (interlace ? costs->interlaced : costs->split) +
-                              (strided_input + strided_output) * kStridedCost * job.n;
     const int64_t count = job.signals.count();
-    if (ceil_div(count, L) * costs->across_lanes < count * one_by_one)
+    const double moving = (strided_input + strided_output) * kStridedCost * job.n * count;
+    const double interlaced = strided_output ? INFINITY : ceil_div(count, L / kWidth<T>) * costs->interlaced;
+    const double split = job.n < 128 ? INFINITY : count * costs->split;
+    if (ceil_div(count, L) * costs->across_lanes < std::min(interlaced, split) + moving)
         return run_across_lanes<T, IsComplex>(job);
-    interlace ? run_interlaced<T, IsComplex>(job) : run_split<T, IsComplex>(job);
+    interlaced < split ? run_interlaced<T, IsComplex>(job) : run_split<T, IsComplex>(job);
 }
 
 }  // namespace

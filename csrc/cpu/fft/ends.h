@@ -23,11 +23,6 @@ public:
         return {z.re, z.im * sign_};
     }
 
-    template <class Use>
-    SIMD_INLINE void read_all(const Use& use) const {
-        for (int64_t i = 0, end = job_->n / L; i < end; ++i) use(i, read(i * L));
-    }
-
     template <int Count>
     SIMD_INLINE void prefetch(int64_t j) const {
         if (j < dense_) Stream(input_, 2 * j).fetch<2 * Count * sizeof(T)>();

@@ -1,128 +1,269 @@
-// The driver for lengths that the lanes divide. Lane l transforms samples l, l + L, l + 2 L and so on of one
-// signal, and a last step across the lanes joins them in registers. It is the four-step FFT of a matrix one
-// vector wide: memory is read in order, without a transposition, and the work is no larger than the signal.
+// The driver for lengths that W = kWidth divides. Lane l transforms samples l, l + W, l + 2 W and so on of a
+// signal, and a step across the lanes joins them in registers. It is the four-step FFT of a matrix W wide:
+// memory is not transposed, and the first and the last step read and write it themselves.
+//
+// A real column's even and odd samples are the parts of a complex one. The real inverse takes the same steps
+// in reverse order, on conjugates.
 #include "../buffer.h"
 #include "../claims.h"
-#include "ends.h"
+#include "interlaced_signals.h"
 #include "job.h"
-#include "lane_rfft.h"
-#include "roots.h"
-#include "small_dft.h"
-#include "stream.h"
+#include "lane_fft.h"
 
 namespace ascend_ops::fft {
 namespace {
 
-template <class T, bool IsComplex>
+template <class T, Kind K>
 class Interlaced final : public Plan {
-    static constexpr int L = kLanes<T>;
+    using V = Vec<T>;
+    using Z = ComplexVec<T>;
+    using Input = Interlacing<const T>;
+    using Output = Interlacing<T>;
+    static constexpr int L = kLanes<T>, W = kWidth<T>;
+    static constexpr bool kIsReal = K != Kind::Forward;
 
 public:
+    struct Signals {
+        Input input, next_input;
+        Output output, next_output;
+        T scale, sign;
+    };
+
     static std::unique_ptr<const Interlaced> make(int64_t n) { return std::make_unique<Interlaced>(n); }
 
     explicit Interlaced(int64_t n)
-        : height_(n / L),
-          columns_(LaneTransform<T, IsComplex>::make(height_)),
-          twiddles_(ceil_div(rows(), L) * (L - 1)) {
+        : height_(n / W),
+          columns_(kIsReal ? height_ / 2 : height_),
+          rows_(columns_.length() + (kIsReal && !has_own_middle())),
+          twiddles_(ceil_div(rows_, W) * (W - 1)) {
         const Roots roots(n);
-        for (int64_t group = 0; group * L < rows(); ++group) {
-            for (int column = 1; column < L; ++column) {
+        for (int64_t group = 0; group * W < rows_; ++group) {
+            for (int column = 1; column < W; ++column) {
                 for (int lane = 0; lane < L; ++lane) {
-                    const Complex<T> root = roots.at<T>((first_row(group) + lane) * column);
-                    set_lane(twiddles_[group * (L - 1) + column - 1], lane, root);
+                    const Complex<T> root = roots.at<T>((std::min(group * W, rows_ - W) + lane % W) * column);
+                    set_lane(twiddles_[group * (W - 1) + column - 1], lane, root * T(K == Kind::ToHalf ? 0.5 : 1));
                 }
             }
         }
-        for (int column = 0; column < L; ++column) {
-            for (int i = 0; i < L / 2; ++i) {
-                const Complex<T> root = roots.at<T>((height_ / 2 + i * height_) * column % n);
-                middle_roots_[column][2 * i] = root.re;
-                middle_roots_[column][2 * i + 1] = root.im;
+        if (!kIsReal) return;
+        for (int64_t k = 0; k <= height_ / 2; ++k) {
+            const Complex<T> root = roots.at<T>(k * W);
+            turns_.push_back(Complex<T>{root.im, -root.re} * T(K == Kind::ToHalf ? 1 : -1));
+        }
+        for (int source = 0; source < W; ++source) {
+            for (int lane = 0; lane < L; ++lane) {
+                const int column = K == Kind::ToHalf ? source : lane % W, part = K == Kind::ToHalf ? lane % W : source;
+                const Complex<T> root = roots.at<T>((height_ / 2 + part / 2 * height_) * column % n);
+                middle_[source][lane] = (part % 2 ? root.im : root.re) * (K == Kind::ToHalf ? 1 : 2);
             }
         }
     }
 
-    int64_t work_length() const { return columns_->work_length(); }
-    int64_t bytes() const override { return sizeof *this + columns_->bytes() + table_bytes(twiddles_); }
+    int64_t work_length() const { return (K == Kind::FromHalf ? 2 : 1) * columns_.length() + 1; }
 
-    template <class From, class To>
-    __attribute__((noinline)) void run(const From source, const To sink, Stream next_input,
-                                       Stream next_output, ComplexVec<T>* work) const {
-        const auto samples = columns_->inputs(work);
-        source.read_all([=](int64_t row, auto x) { samples[row] = x; });
-        columns_->run(work);
-        const int64_t height = height_, last_row = rows() - L;
-        const ComplexVec<T>* twiddles = twiddles_.data();
-        for (int64_t first = 0; first < last_row + L; first += L, twiddles += L - 1) {
-            const int64_t row = std::min(first, last_row);
-            Vec<T> re[L], im[L];
-#pragma GCC unroll 16
-            for (int i = 0; i < L; ++i) re[i] = work[row + i].re;
-            transpose(re);
-#pragma GCC unroll 16
-            for (int i = 0; i < L; ++i) im[i] = work[row + i].im;
-            transpose(im);
-            ComplexVec<T> bins[L];
-            small_dft<L>(
-                [&](int column) __attribute__((always_inline)) {
-                    next_input.fetch<2 * kVectorBytes>();
-                    const ComplexVec<T> z{re[column], im[column]};
-                    return column == 0 ? z : z * twiddles[column - 1];
-                },
-                bins);
-#pragma GCC unroll 8
-            for (int i = 0; i < L / 2; ++i) {
-                next_output.fetch<4 * kVectorBytes>();
-                sink.template write_whole<false>(i * height + row, bins[i]);
-                sink.template write_whole<true>((i + L / 2) * height + row, bins[i + L / 2]);
-            }
-        }
-        if constexpr (!IsComplex) {
-            const T* const middle = reinterpret_cast<const T*>(&work[height / 2].re);
-            if (height % 2 == 0) sink.write_spaced(height / 2, height, middle_bins(middle));
-        }
-        sink.finish();
+    int64_t bytes() const override {
+        return sizeof *this + columns_.bytes() + table_bytes(twiddles_) + table_bytes(turns_);
+    }
+
+    NOT_INLINED void run(const Signals signals, Z* work) const {
+        if constexpr (K == Kind::Forward) run_complex(signals, work);
+        if constexpr (K == Kind::ToHalf) run_to_half(signals, work);
+        if constexpr (K == Kind::FromHalf) run_from_half(signals, work);
     }
 
 private:
-    // The middle row is real and has only L / 2 bins, so a product with their roots spares it a whole group.
-    SIMD_INLINE Vec<T> middle_bins(const T* row) const {
-        Vec<T> sums[2] = {};
-#pragma GCC unroll 16
-        for (int column = 0; column < L; ++column)
-            sums[column % 2] = multiply_add(broadcast(row[column]), middle_roots_[column], sums[column % 2]);
-        return sums[0] + sums[1];
+    SIMD_INLINE void run_complex(const Signals& signals, Z* work) const {
+        const int64_t height = height_;
+        const T scale = signals.scale, sign = signals.sign;
+        columns_.run_from(
+            [input = signals.input, sign](int64_t row) INLINED {
+                const Z z = input.load_bins(row * W);
+                return Z{z.re, z.im * sign};
+            },
+            work);
+        for_each_square(signals, [&](int64_t row, const Z* twiddles, auto fetch) INLINED {
+            Z bins[W];
+            join([&](int i) INLINED { return fetch(i), work[row + i]; }, twiddles, bins);
+            if (scale != 1 || sign != 1) {
+                UNROLLED for (Z& z : bins) z = {z.re * scale, z.im * (scale * sign)};
+            }
+            UNROLLED for (int i = 0; i < W; ++i) signals.output.store_bins(i * height + row, bins[i]);
+        });
     }
 
-    // For real columns the rows above the middle suffice. The last group overlaps the one before it.
-    int64_t rows() const { return IsComplex ? height_ : (height_ + 1) / 2; }
-    int64_t first_row(int64_t group) const { return std::min(group * L, rows() - L); }
+    // The rows up to the middle suffice: the upper half of a row's bins are the conjugates of those to store.
+    SIMD_INLINE void run_to_half(const Signals& signals, Z* work) const {
+        const int64_t height = height_, half = height / 2;
+        const Output output = signals.output;
+        const Complex<T>* const turns = turns_.data();
+        columns_.run_from(
+            [input = signals.input](int64_t j) INLINED {
+                return Z{input.load_reals(2 * j * W), input.load_reals((2 * j + 1) * W)};
+            },
+            work);
+        work[half] = work[0];
+        for_each_square(signals, [&](int64_t row, const Z* twiddles, auto fetch) INLINED {
+            Z bins[W];
+            join([&](int i) INLINED { return fetch(i), tangled(work, row + i, half, turns); }, twiddles, bins);
+            if (signals.scale != 1) {
+                UNROLLED for (Z& z : bins) z = z * broadcast(signals.scale);
+            }
+            UNROLLED for (int i = 0; i < W / 2; ++i) {
+                output.store_bins(i * height + row, bins[i]);
+                output.template store_bins<true>((i + 1) * height - row - (W - 1), conj(bins[W - 1 - i]));
+            }
+        });
+        if (has_own_middle()) output.store_spaced(half, height, times_middle(work[0].re - work[0].im) * signals.scale);
+        for (T* bins : output.starts) bins[1] = bins[W * height + 1] = 0;
+    }
+
+    SIMD_INLINE void run_from_half(const Signals& signals, Z* work) const {
+        const int64_t height = height_, half = height / 2;
+        const Input input = signals.input;
+        Z* const rows = work + half;
+        if (has_own_middle()) rows[half] = {times_middle(input.load_spaced(half, height)), V{}};
+        for_each_square(signals, [&](int64_t row, const Z* twiddles, auto fetch) INLINED {
+            Z bins[W], columns[W];
+            UNROLLED for (int i = 0; i < W / 2; ++i) {
+                bins[i] = conj(input.load_bins(i * height + row));
+                bins[W - 1 - i] = input.template load_bins<true>((i + 1) * height - row - (W - 1));
+            }
+            if (row == 0) {
+                const auto is_real = (lane_numbers<ElementOf<MaskOf<V>>>() & (W - 1)) == 0;
+                for (const int i : {0, W / 2}) bins[i].im = is_real ? V{} : bins[i].im;
+            }
+            small_dft<W>([&](int i) INLINED { return fetch(i), bins[i]; }, columns);
+            UNROLLED for (int column = 1; column < W; ++column) columns[column] = columns[column] * twiddles[column - 1];
+            transpose_parts(columns);
+            UNROLLED for (int i = 0; i < W; ++i) rows[row + i] = columns[i];
+        });
+        columns_.run_between(
+            [rows, half, turns = turns_.data()](int64_t k) INLINED { return tangled(rows, k, half, turns); },
+            [output = signals.output, scale = signals.scale](int64_t j, Z z) INLINED {
+                output.store_reals(2 * j * W, z.re * scale);
+                output.store_reals((2 * j + 1) * W, z.im * scale);
+            },
+            work);
+    }
+
+    // Calls body(first row, twiddles, fetch). The last square overlaps the one before it. fetch(i), for each
+    // of its rows, asks for a part of the next signals.
+    template <class Body>
+    SIMD_INLINE void for_each_square(const Signals& signals, const Body& body) const {
+        const Z* twiddles = twiddles_.data();
+        for (int64_t first = 0, last = rows_ - W; first < last + W; first += W, twiddles += W - 1) {
+            const int64_t row = std::min(first, last);
+            body(row, twiddles, [&](int i) INLINED {
+                signals.next_input.template prefetch<2 * W>((row + i) * 2 * W);
+                signals.next_output.template prefetch<2 * W>((row + i) * 2 * W);
+            });
+        }
+    }
+
+    // From W rows of the columns' spectra to the bins of each.
+    template <class Row>
+    static SIMD_INLINE void join(const Row& row, const Z* twiddles, Z* bins) {
+        Z square[W];
+        UNROLLED for (int i = 0; i < W; ++i) square[i] = row(i);
+        transpose_parts(square);
+        if (K == Kind::ToHalf) square[0] = square[0] * broadcast(T(0.5));
+        small_dft<W>([&](int i) INLINED { return i == 0 ? square[0] : square[i] * twiddles[i - 1]; }, bins);
+    }
+
+    static SIMD_INLINE void transpose_parts(Z* square) {
+        V re[W], im[W];
+        UNROLLED for (int i = 0; i < W; ++i) re[i] = square[i].re, im[i] = square[i].im;
+        transpose<V, W>(re);
+        transpose<V, W>(im);
+        UNROLLED for (int i = 0; i < W; ++i) square[i] = {re[i], im[i]};
+    }
+
+    // Between a real column's spectrum and that of its pairs, either way. Forward, it gives twice the value.
+    static SIMD_INLINE Z tangled(const Z* spectrum, int64_t k, int64_t half, const Complex<T>* turns) {
+        const Z a{in_register(spectrum[k].re), in_register(spectrum[k].im)};
+        const Z b{in_register(spectrum[half - k].re), in_register(spectrum[half - k].im)};
+        const Z sum{a.re + b.re, a.im - b.im}, difference{a.re - b.re, a.im + b.im}, turn = in_all_lanes(turns[k]);
+        return {multiply_add(-difference.im, turn.im, multiply_add(difference.re, turn.re, sum.re)),
+                multiply_add(difference.re, turn.im, multiply_add(difference.im, turn.re, sum.im))};
+    }
+
+    // The middle row is real and has only W / 2 bins, so a product with their roots spares it a whole square.
+    bool has_own_middle() const { return columns_.length() % W == 0; }
+
+    template <int Source = W - 1>
+    SIMD_INLINE V times_middle(V x) const {
+        const V term = shuffle<L>(x, x, [](int i) { return i / W * W + Source; });
+        if constexpr (Source == 0) return term * middle_[0];
+        if constexpr (Source > 0) return multiply_add(term, middle_[Source], times_middle<Source - 1>(x));
+    }
 
     int64_t height_;
-    std::unique_ptr<const LaneTransform<T, IsComplex>> columns_;
-    std::vector<ComplexVec<T>> twiddles_;  // [row group][column - 1]
-    Vec<T> middle_roots_[L];               // [column], a bin in each pair of lanes
+    LaneFft<T> columns_;
+    int64_t rows_;                   // that go through squares
+    std::vector<Z> twiddles_;        // [square][column - 1]
+    std::vector<Complex<T>> turns_;  // of `tangled`
+    V middle_[W];
 };
+
+// Makes a signal dense, with its padding and its window.
+template <class T>
+const T* staged(const Job<T>& job, const T* input, T* __restrict to, int64_t values) {
+    const int64_t count = job.available, stride = job.input_stride;
+    const int parts = input_parts(job.kind);
+    if (stride != parts) {
+        for (int part = 0; part < parts; ++part) {
+            for (int64_t j = 0; j < count; ++j) to[j * parts + part] = input[j * stride + part];
+        }
+        for (int64_t j = 0; job.window && j < count; ++j) to[j] *= job.window[j];
+    } else if (const T* const window = job.window) {
+        for (int64_t j = 0; j < count; ++j) to[j] = input[j] * window[j];
+    } else {
+        std::copy_n(input, count * parts, to);
+    }
+    std::fill(to + count * parts, to + values, T(0));
+    return to;
+}
+
+template <class T, Kind K>
+void run_all(const Job<T>& job) {
+    constexpr int kCount = Interlacing<T>::kCount;
+    const auto fft = cached_plan<Interlaced<T, K>>(job.n);
+    const int64_t count = job.signals.count(), values = K == Kind::FromHalf ? job.n + 2 : job.n * input_parts(K);
+    const bool in_place = !job.window && job.input_stride == input_parts(K) && job.available * input_parts(K) == values;
+    const int64_t pitch = round_up(values, kLanes<T>), grain = ceil_div(kSamplesPerThread, job.n * kCount);
+    parallel_claims(ceil_div(count, kCount), grain, job.threads, [&](Claims claims) {
+        const Buffer<ComplexVec<T>> work(fft->work_length());
+        const Buffer<T> stage(in_place ? 0 : kCount * pitch);
+        typename Interlaced<T, K>::Signals signals{{}, {}, {}, {}, job.scale, job.sign()};
+        while (const auto claim = claims.next()) {
+            int64_t signal = claim.begin * kCount;
+            BatchCursor<2> position(job.signals, signal);
+            // Spare lanes repeat the last signal.
+            const auto advance = [&] {
+                signals.input = signals.next_input, signals.output = signals.next_output;
+                for (int i = 0; i < kCount; ++i) {
+                    signals.next_input.starts[i] = job.input + position.offset(kInput);
+                    signals.next_output.starts[i] = job.output + position.offset(kOutput);
+                    if (++signal < count) position.next();
+                }
+            };
+            advance();
+            for (int64_t task = claim.begin; task < claim.end; ++task) {
+                advance();
+                for (int i = 0; !in_place && i < kCount; ++i)
+                    signals.input.starts[i] = staged(job, signals.input.starts[i], &stage[i * pitch], values);
+                fft->run(signals, work.data());
+            }
+        }
+    });
+}
 
 }  // namespace
 
 template <class T, bool IsComplex>
 void run_interlaced(const Job<T>& job) {
-    const auto fft = cached_plan<Interlaced<T, IsComplex>>(job.n);
-    const int64_t grain = ceil_div(kSamplesPerThread, job.n);
-    parallel_claims(job.signals.count(), grain, job.threads, [&](Claims claims) {
-        const Buffer<ComplexVec<T>> work(fft->work_length());
-        while (const auto signals = claims.next()) {
-            BatchCursor<2> position(job.signals, signals.begin), next = position;
-            for (int64_t i = signals.begin; i < signals.end; ++i, position.next()) {
-                next.next();
-                with_ends<IsComplex>(job, position, [&](auto source, auto sink) {
-                    fft->run(source, sink, Stream(job.input, next.offset(kInput)),
-                             Stream(job.output, next.offset(kOutput)), work.data());
-                });
-            }
-        }
-    });
+    if (IsComplex) return run_all<T, Kind::Forward>(job);
+    job.kind == Kind::ToHalf ? run_all<T, Kind::ToHalf>(job) : run_all<T, Kind::FromHalf>(job);
 }
 
 template void run_interlaced<float, false>(const Job<float>&);

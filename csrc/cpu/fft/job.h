@@ -1,7 +1,7 @@
 // A transform along one axis, and the drivers that can do it. Its output may be its input.
 //
-// The inverses have no kernels of their own. The complex one is the forward one between two conjugations.
-// For the real one, fold a spectrum into the real signal h[k] = Re X[k] - Im X[k], whose
+// The inverses have no passes of their own. The complex one is the forward one between two conjugations.
+// For the real one, except when interlaced, fold a spectrum into the real signal h[k] = Re X[k] - Im X[k], whose
 // even part is the cosines' and whose odd part the sines'. With H = rfft(h), the samples are x[j] = Re H[j] -
 // Im H[j] and x[n - j] = Re H[j] + Im H[j]. The drivers fold as they read and unfold as they write.
 #pragma once
@@ -48,8 +48,8 @@ void run_job(const Job<T>& job);
 template <class T, bool IsComplex>
 void run_across_lanes(const Job<T>& job);
 
-// One signal at a time, dealt out to the lanes. n is a multiple of their number L, and at least L L, or twice
-// that if real.
+// One or two signals at a time, each dealt out to W lanes. n is a multiple of W, and at least W W; twice that
+// if real. The output is dense.
 template <class T, bool IsComplex>
 void run_interlaced(const Job<T>& job);
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "../buffer.h"
+#include "../unroll.h"
+#include "butterfly.h"
 #include "lengths.h"
 #include "pass.h"
 #include "plan_cache.h"
@@ -36,7 +38,23 @@ public:
     const Slots<ComplexVec<T>>& slots() const { return slots_; }
     Inputs<ComplexVec<T>> inputs(ComplexVec<T>* data) const { return slots_.in(data); }
 
-    void run(ComplexVec<T>* data) const { run_passes(data, length(), passes_.size()); }
+    void run(ComplexVec<T>* data) const { run_passes(data, length(), 0, passes_.size()); }
+
+    // The same on the inputs load(j), which the first pass takes straight into its registers.
+    template <class Load>
+    SIMD_INLINE void run_from(const Load& load, ComplexVec<T>* data) const {
+        run_passes(data, length(), first_pass(load, data), passes_.size());
+    }
+
+    // And the last pass hands its outputs to store(k, z).
+    template <class Load, class Store>
+    SIMD_INLINE void run_between(const Load& load, const Store& store, ComplexVec<T>* data) const {
+        const size_t done = first_pass(load, data), count = passes_.size();
+        with_joined_radix(done < count ? passes_.back().radix() : 1, [&](auto radix) {
+            run_passes(data, length(), done, count - (radix > 1));
+            last_pass<radix>(store, data);
+        });
+    }
 
     // What a spectrum is multiplied by for a cyclic convolution with `taps`, the inverse's scale included.
     std::vector<Complex<T>> filter(const std::vector<Complex<T>>& taps) const {
@@ -58,17 +76,75 @@ public:
 private:
     static constexpr int64_t kCachedElements = (16 << 10) / sizeof(ComplexVec<T>);
 
-    // Depth first, so that all passes but the last few find their block in the first-level cache.
-    void run_passes(ComplexVec<T>* data, int64_t count, size_t passes) const {
-        if (count <= kCachedElements || passes == 1) {
-            for (size_t i = 0; i < passes; ++i) passes_[i].run(data, count);
+    template <class In, class Out>
+    struct Legs {
+        In in;
+        Out out;
+    };
+
+    template <int Radix, class In, class Out>
+    static SIMD_INLINE void butterfly_between(In in, Out out, const Complex<T>* roots) {
+        butterfly<Radix>(Legs<In, Out>{in, out}, roots);
+    }
+
+    // Only the commonest radices are compiled for each caller. The others get 1: a pass that only copies.
+    template <class Body>
+    static SIMD_INLINE void with_joined_radix(int radix, const Body& body) {
+        if (radix == 8) return body(std::integral_constant<int, 8>());
+        if (radix == 5) return body(std::integral_constant<int, 5>());
+        if (radix == 4) return body(std::integral_constant<int, 4>());
+        body(std::integral_constant<int, 1>());
+    }
+
+    // Returns how many passes it has done.
+    template <class Load>
+    NOT_INLINED size_t first_pass(const Load& given, ComplexVec<T>* data) const {
+        size_t done = 0;
+        with_joined_radix(passes_.empty() ? 1 : passes_[0].radix(), [&](auto radix) INLINED {
+            const Load load = given;  // which the stores cannot change
+            const int64_t step = length() / radix;
+            const Complex<T>* const roots = radix > 1 ? passes_[0].roots() : nullptr;
+            const auto slots = inputs(data);
+            for (int64_t j = 0; j < step; ++j) {
+                ComplexVec<T>* const to = &slots[j];
+                butterfly_between<radix>([&](int leg) INLINED { return load(j + leg * step); },
+                                         [&](int leg, ComplexVec<T> z) INLINED { to[leg] = z; }, roots);
+            }
+            done = radix > 1;
+        });
+        return done;
+    }
+
+    template <int Radix, class Store>
+    NOT_INLINED void last_pass(const Store& given, const ComplexVec<T>* data) const {
+        const Store store = given;
+        const int64_t span = length() / Radix;
+        const Complex<T>* const roots = Radix > 1 ? passes_.back().roots() : nullptr;
+        const Complex<T>* twiddles = Radix > 1 ? passes_.back().twiddles() : nullptr;
+        const auto at = [&](int64_t i, auto is_turned) INLINED {
+            butterfly_between<Radix>(
+                [&](int leg) INLINED {
+                    const ComplexVec<T> z = data[i + leg * span];
+                    return is_turned && leg > 0 ? z * in_all_lanes(twiddles[leg - 1]) : z;
+                },
+                [&](int leg, ComplexVec<T> z) INLINED { store(i + leg * span, z); }, roots);
+        };
+        at(0, std::false_type());
+        for (int64_t i = 1; i < span; ++i, twiddles += Radix - 1) at(i, std::true_type());
+    }
+
+    // Passes [first, end), depth first, so that all but the last few find their block in the first-level cache.
+    void run_passes(ComplexVec<T>* data, int64_t count, size_t first, size_t end) const {
+        if (count <= kCachedElements || end <= first + 1) {
+            for (size_t i = first; i < end; ++i) passes_[i].run(data, count);
             return;
         }
-        const Pass<T>& last = passes_[passes - 1];
-        for (int64_t start = 0; start < count; start += last.span()) {
-            run_passes(data + start, last.span(), passes - 1);
+        const Pass<T>& last = passes_[end - 1];
+        for (ComplexVec<T>* block = data; block < data + count; block += last.length()) {
+            for (int64_t start = 0; start < last.length(); start += last.span())
+                run_passes(block + start, last.span(), first, end - 1);
+            last.run(block, last.length());
         }
-        last.run(data, count);
     }
 
     Slots<ComplexVec<T>> slots_;

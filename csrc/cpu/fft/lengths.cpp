@@ -159,12 +159,10 @@ double across_lanes_cost(int64_t n, bool is_complex) {
     return 50 + real_cost(n) + (6 + 2 * miss_cost(n / 2)) * n;
 }
 
-double interlaced_cost(int64_t n, int lanes, bool is_complex) {
-    if (n % lanes != 0 || n < (is_complex ? 1 : 2) * lanes * lanes || n > kMaxInterlacedLength)
-        return INFINITY;
-    const int64_t height = n / lanes;
-    if (is_complex) return 60 + complex_cost(height) + 15 * round_up(height, lanes);
-    return 60 + real_cost(height) + 15 * round_up((height + 1) / 2, lanes) + 2 * lanes;
+double interlaced_cost(int64_t n, int width, bool is_complex) {
+    const int64_t step = is_complex ? width : 2 * width, rows = n / step;
+    if (n % step != 0 || rows < width || n > kMaxInterlacedLength) return INFINITY;
+    return 30 + complex_cost(rows) + (is_complex ? 8 : 10) * round_up(rows, width);
 }
 
 }  // namespace ascend_ops::fft

@@ -34,7 +34,7 @@ Split cheapest_split(int64_t n, int lanes, bool is_complex);
 // For a vector of signals.
 double across_lanes_cost(int64_t n, bool is_complex);
 
-// For one signal.
-double interlaced_cost(int64_t n, int lanes, bool is_complex);
+// For a vector of signals that have `width` lanes each.
+double interlaced_cost(int64_t n, int width, bool is_complex);
 
 }  // namespace ascend_ops::fft

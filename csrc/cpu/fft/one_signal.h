@@ -34,30 +34,6 @@ public:
         return read_lanes(*job_, input_, j);
     }
 
-    // use(i, read(i * L)) for all of a signal whose length L divides, with the tests taken out of the loops.
-    template <class Use>
-    SIMD_INLINE void read_all(const Use& use) const {
-        int64_t i = 0;
-        const auto until = [&](int64_t end, const auto& vector_at) __attribute__((always_inline)) {
-#pragma GCC unroll 4
-            for (; i < end; ++i) use(i, vector_at(i * L));
-        };
-        const auto lanes_until = [&](int64_t end) __attribute__((always_inline)) {
-            for (; i < end; ++i) use(i, read_lanes(*job_, input_, i * L));
-        };
-        if constexpr (Inverse) {
-            lanes_until(1);
-            until(dense_ / L, [&](int64_t j) { return fold<false>(j); });
-            lanes_until(std::min((n_ - dense_) / L + 1, n_ / L));
-            until(n_ / L, [&](int64_t j) { return fold<true>(n_ - j - (L - 1)); });
-        } else {
-            if (window_) until(dense_ / L, [&](int64_t j) { return load(input_ + j) * load(window_ + j); });
-            until(dense_ / L, [&](int64_t j) { return load(input_ + j); });
-            lanes_until((job_->available + L - 1) / L);
-            until(n_ / L, [](int64_t) { return Vec<T>{}; });
-        }
-    }
-
     template <int Count>
     SIMD_INLINE void prefetch(int64_t j) const {
         constexpr int kParts = Inverse ? 2 : 1;
@@ -149,22 +125,6 @@ public:
                                          ComplexVec<T>{z.re * scale_, z.im * -scale_});
         } else {
             store_interleaved(output_ + 2 * k, z * broadcast(scale_));
-        }
-    }
-
-    // Bins k, k + step and so on, one in each pair of lanes, all between 0 and n / 2. The output is
-    // contiguous.
-    SIMD_INLINE void write_spaced(int64_t k, int64_t step, Vec<T> pairs) const {
-        T parts[L];
-        store(parts, pairs * scale_);
-#pragma GCC unroll 8
-        for (int i = 0; i < L; i += 2, k += step) {
-            if constexpr (Inverse) {
-                output_[k] = parts[i] - parts[i + 1];
-                output_[n_ - k] = parts[i] + parts[i + 1];
-            } else {
-                std::memcpy(output_ + 2 * k, parts + i, 2 * sizeof(T));
-            }
         }
     }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "butterfly.h"
 #include "chirp_dft.h"
 #include "roots.h"
-#include "small_dft.h"
 
 namespace ascend_ops::fft {
 namespace {
@@ -23,50 +23,7 @@ struct Legs {
     SIMD_INLINE void out(int leg, ComplexVec<T> z) const { data[leg * span] = z; }
 };
 
-// Legs j and radix - j see conjugate roots, so their sum takes the cosines and their difference the sines.
-template <int Radix, class T, bool Twiddled>
-SIMD_INLINE void butterfly_odd(Legs<T, Twiddled> legs, const Complex<T>* roots) {
-    using Z = ComplexVec<T>;
-    constexpr int pairs = Radix / 2;
-    Z sums[pairs], differences[pairs];
-    const Z first = legs.in(0);
-    Z total = first;
-#pragma GCC unroll 6
-    for (int j = 0; j < pairs; ++j) {
-        const Z a = legs.in(j + 1), b = legs.in(Radix - 1 - j);
-        sums[j] = a + b;
-        differences[j] = a - b;
-        total = total + sums[j];
-    }
-    legs.out(0, total);
-#pragma GCC unroll 6
-    for (int k = 0; k < pairs; ++k) {
-        const Complex<T>* row = roots + k * pairs;
-        Z cosines = scale_add(sums[0], broadcast(row[0].re), first);
-        Z sines = differences[0] * broadcast(row[0].im);
-#pragma GCC unroll 6
-        for (int j = 1; j < pairs; ++j) {
-            cosines = scale_add(sums[j], broadcast(row[j].re), cosines);
-            sines = scale_add(differences[j], broadcast(row[j].im), sines);
-        }
-        legs.out(k + 1, plus_i(cosines, sines));
-        legs.out(Radix - 1 - k, minus_i(cosines, sines));
-    }
-}
-
-template <int Radix, class T, bool Twiddled>
-SIMD_INLINE void butterfly(Legs<T, Twiddled> legs, const Complex<T>* roots) {
-    if constexpr (Radix % 2 == 0) {
-        ComplexVec<T> out[Radix];
-        small_dft<Radix>([&](int leg) __attribute__((always_inline)) { return legs.in(leg); }, out);
-#pragma GCC unroll 16
-        for (int leg = 0; leg < Radix; ++leg) legs.out(leg, out[leg]);
-    } else {
-        butterfly_odd<Radix>(legs, roots);
-    }
-}
-
-// The same for any odd radix, with loops. Two pairs of outputs are summed at a time, to hide latency.
+// As butterfly_odd for any radix, with loops. Two pairs of outputs are summed at a time, to hide latency.
 template <class T, bool Twiddled>
 void looped_butterfly(Legs<T, Twiddled> legs, int radix, const Complex<T>* roots) {
     using Z = ComplexVec<T>;

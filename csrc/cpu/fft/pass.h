@@ -30,6 +30,10 @@ public:
     int64_t length() const { return radix_ * span_; }
     int64_t bytes() const;
 
+    // For the first and last passes, which LaneFft joins with its reading and writing.
+    const Complex<T>* twiddles() const { return twiddles_.data(); }
+    const Complex<T>* roots() const { return roots_.data(); }
+
 private:
     template <int Radix>
     static void unrolled_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);

@@ -47,7 +47,7 @@ struct Rows {
 #pragma GCC unroll 4
                 for (int i = 0; i < kStrip; ++i) use(j + i, element(strip + i * Parts));
             }
-        } else if (adjacent()) {
+        } else if (are_columns()) {
             for (int64_t j = 0; j < count; ++j) {
                 if constexpr (Parts == 1) use(j, load(starts[0] + j * stride));
                 if constexpr (Parts == 2) use(j, load_interleaved(starts[0] + j * stride));
@@ -88,7 +88,7 @@ struct Rows {
                 for (int i = 0; i < kStrip; ++i) take_apart(make(j + i), strip + i * Parts);
                 store_strip(starts, j * Parts, strip);
             }
-        } else if (adjacent()) {
+        } else if (are_columns()) {
             for (int64_t j = 0; j < count; ++j) {
                 if constexpr (Parts == 1) store(starts[0] + j * stride, make(j));
                 if constexpr (Parts == 2) store_interleaved(starts[0] + j * stride, make(j));
@@ -106,18 +106,18 @@ struct Rows {
         }
     }
 
+    // The rows are neighbouring columns of a matrix, so nothing needs transposing.
+    bool are_columns() const {
+        bool all = true;
+        for (int lane = 1; lane < L; ++lane) all &= starts[lane] - starts[0] == lane * Parts;
+        return all;
+    }
+
 private:
     // A long end is a last tile that overlaps the one before it.
     static int64_t tiled_part(int64_t count) {
         const int64_t end = uint64_t(count) % kTile;
         return count > kTile && end > kTile / 2 ? count : count - end;
-    }
-
-    // The rows are neighbouring columns of a matrix, so nothing needs transposing.
-    bool adjacent() const {
-        bool all = true;
-        for (int lane = 1; lane < L; ++lane) all &= starts[lane] - starts[0] == lane * Parts;
-        return all;
     }
 
     template <int... Lane>

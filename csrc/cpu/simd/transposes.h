@@ -28,19 +28,19 @@ SIMD_INLINE void transpose_blocks(V* rows) {
     }
 }
 
-// Exchanges the off-diagonal squares of side Side, then those of twice that, up to half the matrix.
-template <int Side, class V>
+// Exchanges the off-diagonal squares of side Side, then those of twice that, up to half of Size.
+template <int Side, int Size, class V>
 SIMD_INLINE void exchange_squares(V* rows) {
     constexpr int N = kLanesOf<V>;
-    if constexpr (Side < N) {
+    if constexpr (Side < Size) {
 #pragma GCC unroll 32
-        for (int r = 0; r < N; ++r) {
+        for (int r = 0; r < Size; ++r) {
             if (r & Side) continue;
             const V a = rows[r], b = rows[r + Side];
             rows[r] = shuffle<N>(a, b, [](int i) { return i & Side ? N + i - Side : i; });
             rows[r + Side] = shuffle<N>(a, b, [](int i) { return i & Side ? N + i : i + Side; });
         }
-        exchange_squares<2 * Side>(rows);
+        exchange_squares<2 * Side, Size>(rows);
     }
 }
 
@@ -103,13 +103,13 @@ SIMD_INLINE void store_blocks(const Address& address, V v) {
 }
 }  // namespace detail
 
-// Transposes the square matrix of as many rows as a vector has lanes.
-template <class V>
+// Transposes the square matrices of Size rows that lie side by side in the lanes.
+template <class V, int Size = kLanesOf<V>>
 SIMD_INLINE void transpose(V* rows) {
     constexpr int B = detail::kBlockLanes<V>;
 #pragma GCC unroll 4
-    for (int r = 0; r < kLanesOf<V>; r += B) detail::transpose_blocks(rows + r);
-    detail::exchange_squares<B>(rows);
+    for (int r = 0; r < Size; r += B) detail::transpose_blocks(rows + r);
+    detail::exchange_squares<B, Size>(rows);
 }
 
 // columns[c][r] = from[r * stride + c] for c < Columns, a multiple of 16 bytes. Cheaper than loading rows and
