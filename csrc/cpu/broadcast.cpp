@@ -143,7 +143,8 @@ public:
         if (const std::array<int64_t, 3> tile{offset, rows, columns}; tile != held_) {
             held_ = tile;
             if (!offsets_.empty()) {
-                gather_offsets(stored_bytes_, from, offsets_.data(), rows * columns, gathered_.data());
+                gather_offsets(stored_bytes_, run_, from, offsets_.data(), rows * columns / run_,
+                               gathered_.data());
             } else if (!contiguous_) {
                 gather_tile(stored_bytes_, from, {rows, columns, row_stride_, column_stride_},
                             gathered_.data(), columns);
@@ -156,11 +157,12 @@ public:
 
 private:
     void list_offsets(const Batch<3>& row_axes, int operand, int64_t count) {
-        offsets_.resize(count);
-        const int64_t columns = row_axes.count();
-        BatchCursor<3> cursor(row_axes, 0);
-        for (int64_t i = 0; i < columns; ++i, cursor.next()) offsets_[i] = cursor.offset(operand);
-        for (int64_t i = columns; i < count; ++i) offsets_[i] = offsets_[i - columns] + row_stride_;
+        if (column_stride_ == 1 && row_axes.sizes[0] * stored_bytes_ >= kShortestRunBytes)
+            run_ = row_axes.sizes[0];
+        offsets_.resize(count / run_);
+        const size_t runs = row_axes.count() / run_;
+        for (size_t i = 0; i < runs; ++i) offsets_[i] = BatchCursor<3>(row_axes, i * run_).offset(operand);
+        for (size_t i = runs; i < offsets_.size(); ++i) offsets_[i] = offsets_[i - runs] + row_stride_;
     }
 
     const char* data_;
@@ -168,6 +170,7 @@ private:
     Converter convert_;
     bool scalar_, in_place_, contiguous_;
     std::vector<int64_t> offsets_;
+    int64_t run_ = 1;  // elements that follow each offset
     Buffer<char> gathered_, converted_;
     std::array<int64_t, 3> held_{};
 };

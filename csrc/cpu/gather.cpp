@@ -112,6 +112,17 @@ void gather(const T* from, Tile tile, T* to, int64_t pitch) {
     }
 }
 
+// The last piece of a run overlaps the one before it.
+template <int Piece>
+void gather_runs(int64_t item_bytes, int64_t bytes, const char* from, const int64_t* offsets, int64_t count,
+                 char* to) {
+    for (int64_t i = 0; i < count; ++i, to += bytes) {
+        const char* const source = from + offsets[i] * item_bytes;
+        for (int64_t at = 0; at < bytes - Piece; at += Piece) store(to + at, load<char, Piece>(source + at));
+        store(to + bytes - Piece, load<char, Piece>(source + bytes - Piece));
+    }
+}
+
 }  // namespace
 
 Converter converter(Dtype from, Dtype to) {
@@ -137,7 +148,14 @@ void gather_tile(int64_t item_bytes, const void* from, const Tile& tile, void* t
     });
 }
 
-void gather_offsets(int64_t item_bytes, const void* from, const int64_t* offsets, int64_t count, void* to) {
+void gather_offsets(int64_t item_bytes, int64_t run, const void* from, const int64_t* offsets, int64_t count,
+                    void* to) {
+    if (run > 1) {
+        const auto copy =
+            run * item_bytes >= kVectorBytes ? gather_runs<kVectorBytes> : gather_runs<kShortestRunBytes>;
+        return copy(item_bytes, run * item_bytes, static_cast<const char*>(from), offsets, count,
+                    static_cast<char*>(to));
+    }
     with_word(item_bytes, [=](auto word) {
         using T = decltype(word);
 #pragma GCC unroll 4

@@ -21,7 +21,10 @@ struct Tile {
 // but not over a row that it has copied.
 void gather_tile(int64_t item_bytes, const void* from, const Tile& tile, void* to, int64_t pitch);
 
-// to[i] = from[offsets[i]].
-void gather_offsets(int64_t item_bytes, const void* from, const int64_t* offsets, int64_t count, void* to);
+constexpr int64_t kShortestRunBytes = 16;
+
+// to[i * run + j] = from[offsets[i] + j]. A run of several items has at least kShortestRunBytes.
+void gather_offsets(int64_t item_bytes, int64_t run, const void* from, const int64_t* offsets, int64_t count,
+                    void* to);
 
 }  // namespace ascend_ops

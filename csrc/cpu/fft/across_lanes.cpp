@@ -55,12 +55,14 @@ void transform(const Job<T>& job, const LaneFft<T>& fft, const Rows<const T, 2>&
     if (job.available == job.n && input.are_columns() && output.are_columns()) {
         return fft.run_between(
             [from = input.starts[0], stride = input.stride, sign](int64_t j) INLINED {
+                Stream(from, j * stride + 3 * kLanes<T>).fetch<2 * kVectorBytes>();  // for the next group
                 const ComplexVec<T> z = load_interleaved(from + j * stride);
                 return ComplexVec<T>{z.re, z.im * sign};
             },
-            [to = output.starts[0], stride = output.stride, scale, signed_scale](int64_t k, ComplexVec<T> z) INLINED {
-                store_interleaved(to + k * stride, ComplexVec<T>{z.re * scale, z.im * signed_scale});
-            },
+            [to = output.starts[0], stride = output.stride, scale, signed_scale](int64_t k, ComplexVec<T> z)
+                INLINED {
+                    store_interleaved(to + k * stride, ComplexVec<T>{z.re * scale, z.im * signed_scale});
+                },
             work);
     }
     const auto x = fft.inputs(work);

@@ -13,6 +13,8 @@
 namespace ascend_ops::fft {
 namespace {
 
+constexpr int64_t kPrefetchedBytes = 6 << 10;
+
 template <class T, Kind K>
 class Interlaced final : public Plan {
     using V = Vec<T>;
@@ -24,8 +26,9 @@ class Interlaced final : public Plan {
 
 public:
     struct Signals {
-        Input input, next_input;
-        Output output, next_output;
+        Input input;
+        Output output;
+        Batch<2>::Offsets step, ahead;  // to the next signals, and to those that are prefetched
         T scale, sign;
     };
 
@@ -41,7 +44,8 @@ public:
             for (int column = 1; column < W; ++column) {
                 for (int lane = 0; lane < L; ++lane) {
                     const Complex<T> root = roots.at<T>((std::min(group * W, rows_ - W) + lane % W) * column);
-                    set_lane(twiddles_[group * (W - 1) + column - 1], lane, root * T(K == Kind::ToHalf ? 0.5 : 1));
+                    set_lane(twiddles_[group * (W - 1) + column - 1], lane,
+                             root * T(K == Kind::ToHalf ? 0.5 : 1));
                 }
             }
         }
@@ -52,7 +56,8 @@ public:
         }
         for (int source = 0; source < W; ++source) {
             for (int lane = 0; lane < L; ++lane) {
-                const int column = K == Kind::ToHalf ? source : lane % W, part = K == Kind::ToHalf ? lane % W : source;
+                const int column = K == Kind::ToHalf ? source : lane % W,
+                          part = K == Kind::ToHalf ? lane % W : source;
                 const Complex<T> root = roots.at<T>((height_ / 2 + part / 2 * height_) * column % n);
                 middle_[source][lane] = (part % 2 ? root.im : root.re) * (K == Kind::ToHalf ? 1 : 2);
             }
@@ -65,10 +70,14 @@ public:
         return sizeof *this + columns_.bytes() + table_bytes(twiddles_) + table_bytes(turns_);
     }
 
-    NOT_INLINED void run(const Signals signals, Z* work) const {
-        if constexpr (K == Kind::Forward) run_complex(signals, work);
-        if constexpr (K == Kind::ToHalf) run_to_half(signals, work);
-        if constexpr (K == Kind::FromHalf) run_from_half(signals, work);
+    NOT_INLINED void run(Signals signals, int64_t count, Z* work) const {
+        for (; count > 0; --count) {
+            if constexpr (K == Kind::Forward) run_complex(signals, work);
+            if constexpr (K == Kind::ToHalf) run_to_half(signals, work);
+            if constexpr (K == Kind::FromHalf) run_from_half(signals, work);
+            for (auto& start : signals.input.starts) start += signals.step[kInput];
+            for (auto& start : signals.output.starts) start += signals.step[kOutput];
+        }
     }
 
 private:
@@ -97,14 +106,14 @@ private:
         const Output output = signals.output;
         const Complex<T>* const turns = turns_.data();
         columns_.run_from(
-            [input = signals.input](int64_t j) INLINED {
-                return Z{input.load_reals(2 * j * W), input.load_reals((2 * j + 1) * W)};
-            },
+            [input = signals.input](int64_t j)
+                INLINED { return Z{input.load_reals(2 * j * W), input.load_reals((2 * j + 1) * W)}; },
             work);
         work[half] = work[0];
         for_each_square(signals, [&](int64_t row, const Z* twiddles, auto fetch) INLINED {
             Z bins[W];
-            join([&](int i) INLINED { return fetch(i), tangled(work, row + i, half, turns); }, twiddles, bins);
+            join([&](int i) INLINED { return fetch(i), tangled(work, row + i, half, turns); }, twiddles,
+                 bins);
             if (signals.scale != 1) {
                 UNROLLED for (Z& z : bins) z = z * broadcast(signals.scale);
             }
@@ -113,7 +122,8 @@ private:
                 output.template store_bins<true>((i + 1) * height - row - (W - 1), conj(bins[W - 1 - i]));
             }
         });
-        if (has_own_middle()) output.store_spaced(half, height, times_middle(work[0].re - work[0].im) * signals.scale);
+        if (has_own_middle())
+            output.store_spaced(half, height, times_middle(work[0].re - work[0].im) * signals.scale);
         for (T* bins : output.starts) bins[1] = bins[W * height + 1] = 0;
     }
 
@@ -133,29 +143,30 @@ private:
                 for (const int i : {0, W / 2}) bins[i].im = is_real ? V{} : bins[i].im;
             }
             small_dft<W>([&](int i) INLINED { return fetch(i), bins[i]; }, columns);
-            UNROLLED for (int column = 1; column < W; ++column) columns[column] = columns[column] * twiddles[column - 1];
+            UNROLLED for (int column = 1; column < W; ++column) columns[column] =
+                columns[column] * twiddles[column - 1];
             transpose_parts(columns);
             UNROLLED for (int i = 0; i < W; ++i) rows[row + i] = columns[i];
         });
-        columns_.run_between(
-            [rows, half, turns = turns_.data()](int64_t k) INLINED { return tangled(rows, k, half, turns); },
-            [output = signals.output, scale = signals.scale](int64_t j, Z z) INLINED {
-                output.store_reals(2 * j * W, z.re * scale);
-                output.store_reals((2 * j + 1) * W, z.im * scale);
-            },
-            work);
+        columns_.run_between([rows, half, turns = turns_.data()](int64_t k)
+                                 INLINED { return tangled(rows, k, half, turns); },
+                             [output = signals.output, scale = signals.scale](int64_t j, Z z) INLINED {
+                                 output.store_reals(2 * j * W, z.re * scale);
+                                 output.store_reals((2 * j + 1) * W, z.im * scale);
+                             },
+                             work);
     }
 
     // Calls body(first row, twiddles, fetch). The last square overlaps the one before it. fetch(i), for each
-    // of its rows, asks for a part of the next signals.
+    // of its rows, asks for a part of later signals.
     template <class Body>
     SIMD_INLINE void for_each_square(const Signals& signals, const Body& body) const {
         const Z* twiddles = twiddles_.data();
         for (int64_t first = 0, last = rows_ - W; first < last + W; first += W, twiddles += W - 1) {
             const int64_t row = std::min(first, last);
             body(row, twiddles, [&](int i) INLINED {
-                signals.next_input.template prefetch<2 * W>((row + i) * 2 * W);
-                signals.next_output.template prefetch<2 * W>((row + i) * 2 * W);
+                signals.input.template prefetch<2 * W>(signals.ahead[kInput] + (row + i) * 2 * W);
+                signals.output.template prefetch<2 * W>(signals.ahead[kOutput] + (row + i) * 2 * W);
             });
         }
     }
@@ -182,7 +193,8 @@ private:
     static SIMD_INLINE Z tangled(const Z* spectrum, int64_t k, int64_t half, const Complex<T>* turns) {
         const Z a{in_register(spectrum[k].re), in_register(spectrum[k].im)};
         const Z b{in_register(spectrum[half - k].re), in_register(spectrum[half - k].im)};
-        const Z sum{a.re + b.re, a.im - b.im}, difference{a.re - b.re, a.im + b.im}, turn = in_all_lanes(turns[k]);
+        const Z sum{a.re + b.re, a.im - b.im}, difference{a.re - b.re, a.im + b.im},
+            turn = in_all_lanes(turns[k]);
         return {multiply_add(-difference.im, turn.im, multiply_add(difference.re, turn.re, sum.re)),
                 multiply_add(difference.re, turn.im, multiply_add(difference.im, turn.re, sum.im))};
     }
@@ -228,31 +240,38 @@ template <class T, Kind K>
 void run_all(const Job<T>& job) {
     constexpr int kCount = Interlacing<T>::kCount;
     const auto fft = cached_plan<Interlaced<T, K>>(job.n);
-    const int64_t count = job.signals.count(), values = K == Kind::FromHalf ? job.n + 2 : job.n * input_parts(K);
-    const bool in_place = !job.window && job.input_stride == input_parts(K) && job.available * input_parts(K) == values;
+    const int64_t count = job.signals.count(),
+                  values = K == Kind::FromHalf ? job.n + 2 : job.n * input_parts(K);
+    const bool in_place =
+        !job.window && job.input_stride == input_parts(K) && job.available * input_parts(K) == values;
     const int64_t pitch = round_up(values, kLanes<T>), grain = ceil_div(kSamplesPerThread, job.n * kCount);
+    const int64_t run = job.signals.rank ? job.signals.sizes[0] : 1;
+    typename Interlaced<T, K>::Signals common{{}, {}, {}, {}, job.scale, job.sign()};
+    for (const Operand operand : {kInput, kOutput}) {
+        common.step[operand] = job.signals.rank ? kCount * job.signals.strides[0][operand] : 0;
+        common.ahead[operand] =
+            ceil_div(kPrefetchedBytes, kCount * values * sizeof(T)) * common.step[operand];
+    }
     parallel_claims(ceil_div(count, kCount), grain, job.threads, [&](Claims claims) {
         const Buffer<ComplexVec<T>> work(fft->work_length());
         const Buffer<T> stage(in_place ? 0 : kCount * pitch);
-        typename Interlaced<T, K>::Signals signals{{}, {}, {}, {}, job.scale, job.sign()};
+        auto signals = common;
         while (const auto claim = claims.next()) {
-            int64_t signal = claim.begin * kCount;
-            BatchCursor<2> position(job.signals, signal);
-            // Spare lanes repeat the last signal.
-            const auto advance = [&] {
-                signals.input = signals.next_input, signals.output = signals.next_output;
+            for (int64_t task = claim.begin, evenly_spaced; task < claim.end; task += evenly_spaced) {
+                BatchCursor<2> position(job.signals, task * kCount);
                 for (int i = 0; i < kCount; ++i) {
-                    signals.next_input.starts[i] = job.input + position.offset(kInput);
-                    signals.next_output.starts[i] = job.output + position.offset(kOutput);
-                    if (++signal < count) position.next();
+                    const T* const given = job.input + position.offset(kInput);
+                    signals.input.starts[i] =
+                        in_place ? given : staged(job, given, &stage[i * pitch], values);
+                    signals.output.starts[i] = job.output + position.offset(kOutput);
+                    if (i == 0)
+                        signals.ahead[kInput] = common.ahead[kInput] + (given - signals.input.starts[0]);
+                    if (task * kCount + i + 1 < count) position.next();  // spare lanes repeat the last signal
                 }
-            };
-            advance();
-            for (int64_t task = claim.begin; task < claim.end; ++task) {
-                advance();
-                for (int i = 0; !in_place && i < kCount; ++i)
-                    signals.input.starts[i] = staged(job, signals.input.starts[i], &stage[i * pitch], values);
-                fft->run(signals, work.data());
+                evenly_spaced =
+                    in_place ? std::clamp<int64_t>((run - task * kCount % run) / kCount, 1, claim.end - task)
+                             : 1;
+                fft->run(signals, evenly_spaced, work.data());
             }
         }
     });

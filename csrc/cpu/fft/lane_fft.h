@@ -98,10 +98,9 @@ private:
 
     // Returns how many passes it has done.
     template <class Load>
-    NOT_INLINED size_t first_pass(const Load& given, ComplexVec<T>* data) const {
+    SIMD_INLINE size_t first_pass(const Load load, ComplexVec<T>* data) const {
         size_t done = 0;
         with_joined_radix(passes_.empty() ? 1 : passes_[0].radix(), [&](auto radix) INLINED {
-            const Load load = given;  // which the stores cannot change
             const int64_t step = length() / radix;
             const Complex<T>* const roots = radix > 1 ? passes_[0].roots() : nullptr;
             const auto slots = inputs(data);
@@ -133,7 +132,8 @@ private:
         for (int64_t i = 1; i < span; ++i, twiddles += Radix - 1) at(i, std::true_type());
     }
 
-    // Passes [first, end), depth first, so that all but the last few find their block in the first-level cache.
+    // Passes [first, end), depth first, so that all but the last few find their block in the first-level
+    // cache.
     void run_passes(ComplexVec<T>* data, int64_t count, size_t first, size_t end) const {
         if (count <= kCachedElements || end <= first + 1) {
             for (size_t i = first; i < end; ++i) passes_[i].run(data, count);
