@@ -7,8 +7,10 @@ import re
 import statistics
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
+from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops as ops
 
@@ -21,6 +23,8 @@ JOBS: dict[str, Callable[[int], Callable[[], object]]] = {
     "rfft": lambda count: functools.partial(ops.rfft, noise(count // 1024, 1024)),
     "irfft": lambda count: functools.partial(ops.irfft, noise(count // 1024, 513, dtype=torch.cfloat)),
     "ssbmv": lambda count: functools.partial(ops.ssbmv, noise(2, count), noise(count)),
+    "lstsq": lambda count: functools.partial(ops.lstsq, noise(count // 16, 16), noise(count // 16, 1)),
+    "solveh_banded": lambda count: functools.partial(ops.solveh_banded, *_systems(count // 1024, 1024, 1)),
     "floor_mod": lambda count: functools.partial(ops.floor_mod, noise(count), noise(count)),
     "complex": lambda count: functools.partial(ops.complex, noise(count), noise(count)),
 }
@@ -76,21 +80,42 @@ def _resident_bytes(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def _scratch_bytes(shape: tuple[int, int], mode: str) -> int:
-    a = noise(shape)
-    ops.tsqr(a[:4096], mode=mode)
+def _systems(batch: int, n: int, k: int) -> tuple[torch.Tensor, ...]:
+    a = torch.rand(batch, k + 1, n)
+    a[:, -1] += 2 * k
+    return a, noise(batch, n)
+
+
+# What makes the arguments, the function, and the most megabytes of scratch.
+SCRATCH: dict[str, tuple[Callable[[], tuple[torch.Tensor, ...]], Callable[..., Any], float]] = {
+    "tsqr (1000000, 16)": (lambda: (noise(1000000, 16),), ops.tsqr, 24),
+    "tsqr (65536, 64)": (lambda: (noise(65536, 64),), ops.tsqr, 12),
+    "tsqr (10000000, 16), R alone": (
+        lambda: (noise(10000000, 16),),
+        functools.partial(ops.tsqr, mode="r"),
+        8,
+    ),
+    "lstsq (10000000, 16)": (lambda: (noise(10000000, 16), noise(10000000, 1)), ops.lstsq, 8),
+    "irfft2 to (4096, 4096)": (lambda: (noise(4096, 2049, dtype=torch.cfloat),), ops.irfft2, 68),
+    "solveh_banded n = 10000000, k = 2": (lambda: _systems(1, 10000000, 2), ops.solveh_banded, 120),
+    "solveh_banded 65536 of n = 365, k = 2": (lambda: _systems(65536, 365, 2), ops.solveh_banded, 287),
+}
+
+
+def _scratch_bytes(label: str) -> int:
+    make, function, _ = SCRATCH[label]
+    arguments = make()
+    ops.lstsq(*ops.tsqr(ops.rfft2(noise(64, 126)).real))  # pages of code are not scratch
     before = _resident_bytes("VmRSS")
-    q, r = ops.tsqr(a, mode=mode)
-    return max(0, _resident_bytes("VmHWM") - before - q.nbytes - r.nbytes)
+    results = tree_leaves(function(*arguments))
+    return max(0, _resident_bytes("VmHWM") - before - sum(result.nbytes for result in results))
 
 
 def scratch_memory() -> None:
-    for rows, columns, mode in ((1000000, 16, "reduced"), (65536, 64, "reduced"), (10000000, 16, "r")):
+    for label, (_, _, allowed) in SCRATCH.items():
         with multiprocessing.get_context("spawn").Pool(1) as pool:  # a peak is only ever a whole process's
-            scratch = pool.apply(_scratch_bytes, ((rows, columns), mode))
-        allowed = 8e6 + (rows * columns if mode == "reduced" else 0)
-        label = f"tsqr {(rows, columns)}, mode {mode}: scratch"
-        _line(label, f"{scratch / 1e6:.1f} MB", f"≤ {allowed / 1e6:.0f} MB", scratch <= allowed)
+            scratch = pool.apply(_scratch_bytes, (label,)) / 1e6
+        _line(f"{label}: scratch", f"{scratch:.1f} MB", f"≤ {allowed} MB", scratch <= allowed)
 
 
 def main() -> None:

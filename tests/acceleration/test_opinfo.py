@@ -102,7 +102,11 @@ def test_outputs_that_are_given(name, form):
         expected = observe(run)
         with ours.simulate(), ours.accelerate() as calls:
             assert_same(observe(run), expected, 1e-4)
-        if form in ("fitting", "scattered", "empty"):
+        if form not in ("fitting", "scattered", "empty"):
+            continue
+        if name.startswith("fft"):  # counted as the one or two transforms that PyTorch makes it of
+            assert sum(taken(calls).values()) in ((1, 2) if "hfft" in name else (1,))
+        else:
             assert taken(calls) == {f"torch.{name}": 1}
 
 

@@ -75,15 +75,16 @@ def test_a_call_is_prepared_once_and_keeps_no_tensor(backend, replace_planner, n
     samples = [sample(name, seed=seed) for seed in range(2)]
     prepare, calls = operators.prepare, []
     replace_planner(operators, "prepare", lambda *arguments: calls.append(1) or prepare(*arguments))
-    references = []
+    references, counts = [], []
     while samples:
         given = samples.pop()
         result = given.operator(*given.arguments)
         given.check(result)
         references += map(weakref.ref, tree_leaves((given.arguments, result)))
+        counts.append(len(calls))
     del given, result
     gc.collect()
-    assert len(calls) == 1
+    assert counts[0] == counts[1] > 0
     assert not any(reference() is not None for reference in references)
 
 

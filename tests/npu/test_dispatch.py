@@ -7,7 +7,7 @@ import torch
 import torch_npu  # noqa: F401
 
 import torch_ascend_ops as ops
-from tests.samples import OPERATORS, SAMPLES, sample
+from tests.samples import OPERATORS, SAMPLES, first, sample
 from torch_ascend_ops.__main__ import main
 from torch_ascend_ops.ascend import npu
 from torch_ascend_ops.self_check import times
@@ -21,7 +21,7 @@ def run(name, place=torch.Tensor.npu, size=600):
     given = sample(name, size)
     arguments = [place(argument) for argument in given.arguments]
     result = given.operator(*arguments)
-    assert (result[0] if name == "tsqr" else result).device == arguments[0].device
+    assert first(result).device == arguments[0].device
     given.check(result)
 
 

@@ -33,6 +33,13 @@ struct TsqrRebuildTiling {
     CubeTiles tiles;
 };
 
+struct JoinTiling {
+    int64_t rows;  // of all matrices
+    uint32_t left_columns;
+    uint32_t right_columns;
+    uint32_t tile_rows;
+};
+
 // Contiguous R factors of [a | b]: `damped` with any ridge rows, and `plain` without.
 struct SubstitutionTiling {
     int64_t entries;

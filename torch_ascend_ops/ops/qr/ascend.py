@@ -7,9 +7,9 @@ import torch
 from ...ascend.device import DeviceProgram
 from ...core.views import View
 from .joining import side_by_side
+from .tiling.least_squares import plan_join, plan_substitution
 from .tiling.level import LevelPlan
 from .tiling.plan import TsqrPlan, plan_tsqr
-from .tiling.substitution import plan_substitution
 
 
 def tsqr(program: DeviceProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None) -> None:
@@ -20,7 +20,14 @@ def tsqr(program: DeviceProgram, a: View, q: View, r: View, want_q: bool, block_
 
 
 def joint_r(program: DeviceProgram, a: View, b: View, r: View) -> None:
-    tsqr(program, side_by_side(program, a, b, r), r, r, False, None)
+    if all(x.dtype == r.dtype and x.is_contiguous and x.shape[:-2] == r.shape[:-2] for x in (a, b)):
+        shape = (*a.shape[:-1], r.shape[-1])
+        joint = program.temporary(shape, r.dtype)
+        cores, tiling, ub_bytes = plan_join(math.prod(shape[:-1]), a.shape[-1], b.shape[-1], program.soc)
+        program.launch("lstsq_join", cores, tiling, (a, b), (joint,), ub_bytes)
+    else:
+        joint = side_by_side(program, a, b, r)
+    tsqr(program, joint, r, r, False, None)
 
 
 def back_substitute(

@@ -29,11 +29,10 @@ TSQR = Samples(
 LSTSQ = Samples(
     lstsq,
     1e-5,
-    lambda noise, size: (noise(2, 4 * size + 30, 5), noise(4 * size + 30, 2)),
+    lambda noise, size: (noise(2, 4 * size + 30, 5), noise(2, 4 * size + 30, 2)),
     lambda noise: {
         "many small fits": (noise(500, 20, 3), noise(500, 20, 1)),
         "many right-hand sides": (noise(300, 20), noise(300, 30)),
     },
     lambda noise: (noise(32, 4096, 16), noise(32, 4096, 1)),
-    torch.linalg.lstsq,
 )

@@ -73,7 +73,7 @@ def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> LeastSquar
 
 
 def check_constant_ridge(ridge: object) -> None:
-    if getattr(ridge, "requires_grad", False):  # the dispatcher would take its value alone
+    if isinstance(ridge, torch.Tensor) and ridge.requires_grad:  # the dispatcher would take its value alone
         raise TypeError("lstsq: ridge must be a number; got a tensor that requires a gradient")
     check_not_traced("lstsq", "ridge", ridge)
 

@@ -1,15 +1,22 @@
-"""The plan of lstsq's last step."""
+"""The plans of lstsq's first and last steps."""
 
 import math
 from typing import NamedTuple
 
-from ....ascend.arithmetic import BLOCK_BYTES, divide_up, round_up
+from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, divide_up, round_up
 from ....ascend.soc import Soc
 from ....ascend.structs import F32, I64, U32
 from ....core.views import Sizes
 
 _BLOCK_FLOATS = BLOCK_BYTES // 4
-_BUFFER_FLOATS = 8192  # each of two windows of R, and a tile's solutions
+_BUFFER_FLOATS = 8192  # a tile of rows, each of two windows of R, and a tile's solutions
+
+
+class JoinTiling(NamedTuple):
+    rows: I64
+    left_columns: U32
+    right_columns: U32
+    tile_rows: U32
 
 
 class SubstitutionTiling(NamedTuple):
@@ -24,6 +31,17 @@ class SubstitutionTiling(NamedTuple):
     window_rows: U32
     least_ratio: F32
     nan: F32 = math.nan
+
+
+def plan_join(rows: int, left_columns: int, right_columns: int, soc: Soc) -> tuple[int, JoinTiling, int]:
+    """Cores, tiling and bytes of UB."""
+    pitch = round_up(left_columns + right_columns, _BLOCK_FLOATS)
+    tiling = JoinTiling(rows, left_columns, right_columns, _BUFFER_FLOATS // pitch)
+    return (
+        min(divide_up(rows, tiling.tile_rows), soc.vector_cores),
+        tiling,
+        4 * BUFFERS * tiling.tile_rows * pitch,
+    )
 
 
 def plan_substitution(
