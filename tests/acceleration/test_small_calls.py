@@ -8,6 +8,8 @@ from tests.acceleration.differential import OURS, compare, table, taken
 
 CALLS = {
     "torch.remainder": lambda x: (99 * x).long() % torch.tensor([7]),
+    "torch.linalg.qr": lambda x: torch.linalg.qr(x.view(-1, 4)),
+    "torch.linalg.lstsq": lambda x: torch.linalg.lstsq(x.view(-1, 4), x.view(-1, 4)[:, :2], driver="gelsd"),
 }
 
 

@@ -13,6 +13,7 @@ from ..ops.qr.lapack_form import lapack_form
 from .kernels import composed
 from .outputs import into_outputs
 from .route import Route
+from .small_calls import leave_if_small
 
 aten = torch.ops.aten
 
@@ -30,6 +31,8 @@ def _by_name(a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]
 
 def _qr(a: torch.Tensor, mode: str = "reduced") -> Prepared:
     call = qr.TSQR.check(a, mode=_own_mode(a, mode))
+    if a.dtype == computing_dtype(a.dtype):
+        leave_if_small("qr", a, a.numel())
     if backend_of(a).name != "native":
         return composed(_by_name)
     by_columns = (*range(a.dim() - 2), a.dim() - 1, a.dim() - 2)

@@ -6,7 +6,7 @@ from ..core.selection import backend_of
 
 # The fewest elements for which a call is taken. Others are not listed because passing them on costs more than
 # taking them: PyTorch's kernel is no quicker by enough, or calls a second operator that we hook.
-FEWEST = {"integer remainder": 4096, "istft": 16384, "lstsq": 4096}
+FEWEST = {"integer remainder": 4096, "istft": 16384, "lstsq": 4096, "qr": 512}
 
 
 def leave_if_small(kind: str, placed: torch.Tensor, elements: int) -> None:

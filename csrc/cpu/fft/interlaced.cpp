@@ -70,34 +70,48 @@ public:
         return sizeof *this + columns_.bytes() + table_bytes(twiddles_) + table_bytes(turns_);
     }
 
-    NOT_INLINED void run(Signals signals, int64_t count, Z* work) const {
-        for (; count > 0; --count) {
-            if constexpr (K == Kind::Forward) run_complex(signals, work);
-            if constexpr (K == Kind::ToHalf) run_to_half(signals, work);
-            if constexpr (K == Kind::FromHalf) run_from_half(signals, work);
-            for (auto& start : signals.input.starts) start += signals.step[kInput];
-            for (auto& start : signals.output.starts) start += signals.step[kOutput];
-        }
+    void run(const Signals& signals, int64_t count, Z* work) const {
+        if (height_ == W) return run_each<K == Kind::Forward>(signals, count, work);
+        run_each<false>(signals, count, work);
     }
 
 private:
+    template <bool IsSquare>
+    NOT_INLINED void run_each(Signals signals, int64_t count, Z* work) const {
+        for (; count > 0; --count) {
+            if constexpr (K == Kind::Forward) run_complex<IsSquare>(signals, work);
+            if constexpr (K == Kind::ToHalf) run_to_half(signals, work);
+            if constexpr (K == Kind::FromHalf) run_from_half(signals, work);
+            UNROLLED for (auto& start : signals.input.starts) start += signals.step[kInput];
+            UNROLLED for (auto& start : signals.output.starts) start += signals.step[kOutput];
+        }
+    }
+
+    // A signal that is one square never leaves the registers.
+    template <bool IsSquare>
     SIMD_INLINE void run_complex(const Signals& signals, Z* work) const {
-        const int64_t height = height_;
+        const int64_t height = IsSquare ? W : height_;
         const T scale = signals.scale, sign = signals.sign;
-        columns_.run_from(
-            [input = signals.input, sign](int64_t row) INLINED {
-                const Z z = input.load_bins(row * W);
-                return Z{z.re, z.im * sign};
-            },
-            work);
-        for_each_square(signals, [&](int64_t row, const Z* twiddles, auto fetch) INLINED {
+        const auto read = [input = signals.input, sign](int64_t row) INLINED {
+            const Z z = input.load_bins(row * W);
+            return Z{z.re, z.im * sign};
+        };
+        const auto finish = [&](const Z* rows, int64_t row, const Z* twiddles) INLINED {
             Z bins[W];
-            join([&](int i) INLINED { return fetch(i), work[row + i]; }, twiddles, bins);
+            join([&](int i) INLINED { return fetch(signals, row + i), rows[row + i]; }, twiddles, bins);
             if (scale != 1 || sign != 1) {
                 UNROLLED for (Z& z : bins) z = {z.re * scale, z.im * (scale * sign)};
             }
             UNROLLED for (int i = 0; i < W; ++i) signals.output.store_bins(i * height + row, bins[i]);
-        });
+        };
+        if constexpr (IsSquare) {
+            Z rows[W];
+            small_dft<W>(read, rows);
+            finish(rows, 0, twiddles_.data());
+        } else {
+            columns_.run_from(read, work);
+            for_each_square([&](int64_t row, const Z* twiddles) INLINED { finish(work, row, twiddles); });
+        }
     }
 
     // The rows up to the middle suffice: the upper half of a row's bins are the conjugates of those to store.
@@ -110,10 +124,10 @@ private:
                 INLINED { return Z{input.load_reals(2 * j * W), input.load_reals((2 * j + 1) * W)}; },
             work);
         work[half] = work[0];
-        for_each_square(signals, [&](int64_t row, const Z* twiddles, auto fetch) INLINED {
+        for_each_square([&](int64_t row, const Z* twiddles) INLINED {
             Z bins[W];
-            join([&](int i) INLINED { return fetch(i), tangled(work, row + i, half, turns); }, twiddles,
-                 bins);
+            join([&](int i) INLINED { return fetch(signals, row + i), tangled(work, row + i, half, turns); },
+                 twiddles, bins);
             if (signals.scale != 1) {
                 UNROLLED for (Z& z : bins) z = z * broadcast(signals.scale);
             }
@@ -132,7 +146,7 @@ private:
         const Input input = signals.input;
         Z* const rows = work + half;
         if (has_own_middle()) rows[half] = {times_middle(input.load_spaced(half, height)), V{}};
-        for_each_square(signals, [&](int64_t row, const Z* twiddles, auto fetch) INLINED {
+        for_each_square([&](int64_t row, const Z* twiddles) INLINED {
             Z bins[W], columns[W];
             UNROLLED for (int i = 0; i < W / 2; ++i) {
                 bins[i] = conj(input.load_bins(i * height + row));
@@ -142,7 +156,7 @@ private:
                 const auto is_real = (lane_numbers<ElementOf<MaskOf<V>>>() & (W - 1)) == 0;
                 for (const int i : {0, W / 2}) bins[i].im = is_real ? V{} : bins[i].im;
             }
-            small_dft<W>([&](int i) INLINED { return fetch(i), bins[i]; }, columns);
+            small_dft<W>([&](int i) INLINED { return fetch(signals, row + i), bins[i]; }, columns);
             UNROLLED for (int column = 1; column < W; ++column) columns[column] =
                 columns[column] * twiddles[column - 1];
             transpose_parts(columns);
@@ -157,18 +171,18 @@ private:
                              work);
     }
 
-    // Calls body(first row, twiddles, fetch). The last square overlaps the one before it. fetch(i), for each
-    // of its rows, asks for a part of later signals.
+    // Calls body(first row, twiddles). The last square overlaps the one before it.
     template <class Body>
-    SIMD_INLINE void for_each_square(const Signals& signals, const Body& body) const {
+    SIMD_INLINE void for_each_square(const Body& body) const {
         const Z* twiddles = twiddles_.data();
-        for (int64_t first = 0, last = rows_ - W; first < last + W; first += W, twiddles += W - 1) {
-            const int64_t row = std::min(first, last);
-            body(row, twiddles, [&](int i) INLINED {
-                signals.input.template prefetch<2 * W>(signals.ahead[kInput] + (row + i) * 2 * W);
-                signals.output.template prefetch<2 * W>(signals.ahead[kOutput] + (row + i) * 2 * W);
-            });
-        }
+        for (int64_t first = 0, last = rows_ - W; first < last + W; first += W, twiddles += W - 1)
+            body(std::min(first, last), twiddles);
+    }
+
+    // Asks for a row's share of later signals.
+    static SIMD_INLINE void fetch(const Signals& signals, int64_t row) {
+        signals.input.template prefetch<2 * W>(signals.ahead[kInput] + row * 2 * W);
+        signals.output.template prefetch<2 * W>(signals.ahead[kOutput] + row * 2 * W);
     }
 
     // From W rows of the columns' spectra to the bins of each.
