@@ -51,8 +51,10 @@ struct Interlacing {
             store_interleaved_in_reverse(starts[0] + 2 * k, z);
         } else {
             constexpr int kFlip = Reversed ? W - 1 : 0;
-            store(starts[0] + 2 * k, shuffle<L>(z.re, z.im, [](int i) { return (i / 2 ^ kFlip) + i % 2 * L; }));
-            store(second() + 2 * k, shuffle<L>(z.re, z.im, [](int i) { return ((L + i) / 2 ^ kFlip) + i % 2 * L; }));
+            store(starts[0] + 2 * k,
+                  shuffle<L>(z.re, z.im, [](int i) { return (i / 2 ^ kFlip) + i % 2 * L; }));
+            store(second() + 2 * k,
+                  shuffle<L>(z.re, z.im, [](int i) { return ((L + i) / 2 ^ kFlip) + i % 2 * L; }));
         }
     }
 

@@ -1,9 +1,9 @@
 // A transform along one axis, and the drivers that can do it. Its output may be its input.
 //
 // The inverses have no passes of their own. The complex one is the forward one between two conjugations.
-// For the real one, except when interlaced, fold a spectrum into the real signal h[k] = Re X[k] - Im X[k], whose
-// even part is the cosines' and whose odd part the sines'. With H = rfft(h), the samples are x[j] = Re H[j] -
-// Im H[j] and x[n - j] = Re H[j] + Im H[j]. The drivers fold as they read and unfold as they write.
+// For the real one, except when interlaced, fold a spectrum into the real signal h[k] = Re X[k] - Im X[k],
+// whose even part is the cosines' and whose odd part the sines'. With H = rfft(h), the samples are x[j] = Re
+// H[j] - Im H[j] and x[n - j] = Re H[j] + Im H[j]. The drivers fold as they read and unfold as they write.
 #pragma once
 
 #include <cstdint>
