@@ -20,6 +20,9 @@ QUIET_THREADS = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 IN_PARALLEL = -m pytest -q -n $(JOBS) --dist worksteal
 PYTEST = $(QUIET_THREADS) python $(IN_PARALLEL)
 ON_NPU = tests/npu tests/ops -m 'npu and not long'
+NATIVE = tests/ops tests/core/test_native_threads.py -k native
+# The operators' grids of shapes run the same kernels as they do on the simulator.
+AROUND_KERNELS = tests/npu tests/ops/test_errors.py tests/ops/test_outputs.py -m 'npu and not long'
 CXX_FILES = $(shell find csrc examples tests -name '*.h' -o -name '*.cpp' -o -name '*.asc')
 
 .NOTPARALLEL:
@@ -65,11 +68,11 @@ test-python: build-dev $(VENV)/.test $(VENV)/.packages
 
 # test-python ran the processor's best build. These are the ones below it, or a stand-in for AVX-512.
 test-cpu-builds: build-dev $(VENV)/.test
-	ATEN_CPU_CAPABILITY=default $(PYTEST) tests/ops tests/core/test_native_threads.py -k native
+	ATEN_CPU_CAPABILITY=default $(PYTEST) $(NATIVE)
 ifeq ($(shell grep -c avx512vl /proc/cpuinfo),0)
-	$(PYTEST) tests/ops tests/core/test_native_threads.py -k native --cpu-build=wide
+	$(PYTEST) $(NATIVE) --cpu-build=wide
 else
-	ATEN_CPU_CAPABILITY=avx2 $(PYTEST) tests/ops tests/core/test_native_threads.py -k native
+	ATEN_CPU_CAPABILITY=avx2 $(PYTEST) $(NATIVE)
 endif
 
 # Makes the target's folder an environment with $(1), and $(2) without its dependencies.
@@ -97,8 +100,8 @@ stand-in: build-dev
 	cmake --build build/stand-in
 
 test-torch-npu: stand-in .venv-torch-npu/.ready
-	$(A2) $(call NPU_TESTS,.venv-torch-npu) $(ON_NPU)
-	$(A5) $(call NPU_TESTS,.venv-torch-npu) tests/npu -k 'not test_models'
+	$(A2) $(call NPU_TESTS,.venv-torch-npu) $(AROUND_KERNELS)
+	$(A5) $(call NPU_TESTS,.venv-torch-npu) tests/npu/test_dispatch.py -k 'not self_check'
 
 # Each other release of torch takes gigabytes.
 .venv-torch-%/.other: pyproject.toml
@@ -121,8 +124,10 @@ test-npu:
 	$(PYTHON) -m torch_ascend_ops
 	$(PYTHON) -m pytest -q $(ON_NPU)
 
-test-long: build-dev $(VENV)/.test test-sanitizers
+test-long: stand-in .venv-torch-npu/.ready $(VENV)/.test $(VENV)/.packages test-sanitizers
 	$(PYTEST) -m long
+	$(A2) $(call NPU_TESTS,.venv-torch-npu) $(ON_NPU)
+	$(A5) $(call NPU_TESTS,.venv-torch-npu) tests/npu -k 'not test_models'
 
 test-aarch64: $(VENV)/.base
 	$(CONFIGURE) -B build/aarch64 $(DEVELOP) --toolchain cmake/aarch64.cmake -DLIBRARY_DIRECTORY=build/aarch64/lib

@@ -17,8 +17,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_cpu_library(avx512 64 ${AVX2_FLAGS} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()
 
-# AVX-512's vector width on any host, so that its blocking is tested where its instructions cannot run.
-if(TORCH_ASCEND_OPS_DEVELOP)
+# AVX-512's vector width in portable code, so that its blocking is tested where its instructions cannot run.
+file(STRINGS /proc/cpuinfo HOST_AVX512 REGEX avx512vl LIMIT_COUNT 1)
+if(TORCH_ASCEND_OPS_DEVELOP AND NOT HOST_AVX512)
     # -O1 builds quicker, but cannot see that some arrays are filled before they are read.
     add_cpu_library(wide 64 -O1 -Wno-maybe-uninitialized)
 endif()
