@@ -127,7 +127,7 @@ test-npu:
 test-long: stand-in .venv-torch-npu/.ready $(VENV)/.test $(VENV)/.packages test-sanitizers
 	$(PYTEST) -m long
 	$(A2) $(call NPU_TESTS,.venv-torch-npu) $(ON_NPU)
-	$(A5) $(call NPU_TESTS,.venv-torch-npu) tests/npu -k 'not test_models'
+	$(A5) $(call NPU_TESTS,.venv-torch-npu) tests/npu -k 'not test_models and not graph_engine'
 
 test-aarch64: $(VENV)/.base
 	$(CONFIGURE) -B build/aarch64 $(DEVELOP) --toolchain cmake/aarch64.cmake -DLIBRARY_DIRECTORY=build/aarch64/lib

@@ -13,6 +13,7 @@ import torch_ascend_ops as ours
 from tests.interrupts import interrupts_at_every_line
 from tests.processes import in_own_process
 from tests.samples import OPERATORS, sample
+from torch_ascend_ops.core import internals
 
 from .differential import OURS, table, taken
 
@@ -172,3 +173,12 @@ def open_and_close_beside_busy_threads():
 
 def test_blocks_open_and_close_while_other_threads_are_inside_the_operators():
     in_own_process(open_and_close_beside_busy_threads)
+
+
+def test_the_threads_state_holds_a_reference_of_its_own():
+    value, key = set(), "a test's"
+    references = sys.getrefcount(value)
+    for _ in range(2):
+        internals.thread_state.put(key, value)
+        assert sys.getrefcount(value) == references + 1
+    internals.thread_state.drop(key)

@@ -1,6 +1,8 @@
 """Every private name of PyTorch that the package relies on."""
 
 import contextlib
+import ctypes
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -32,7 +34,14 @@ _EAGER_TENSORS = (torch.Tensor, torch.nn.Parameter)
 class thread_state:
     """Thread-local objects that follow a backward pass onto autograd's threads."""
 
-    put = staticmethod(torch._C._stash_obj_in_tls)
+    @staticmethod
+    def put(key: str, value: object) -> None:
+        if thread_state.get(key) is value:
+            return
+        references = sys.getrefcount(value)
+        torch._C._stash_obj_in_tls(key, value)
+        if sys.getrefcount(value) == references:  # older releases later drop a reference that they never took
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
 
     @staticmethod
     def get(key: str) -> Any:
