@@ -28,9 +28,15 @@ struct Torch {
     using Alias = int32_t(const Tensor*, int64_t, const int64_t*, const int64_t*, int64_t, Tensor**);
     Alias* const alias = library.find<Alias>("aoti_torch__reinterpret_tensor");
     int32_t (*const release)(Tensor*) = library.find<int32_t(Tensor*)>("aoti_torch_delete_tensor_object");
-    size_t (*const item_bytes)(int32_t) = library.find<size_t(int32_t)>("aoti_torch_dtype_element_size");
     const int32_t cpu = library.find<int32_t()>("aoti_torch_device_type_cpu")();
     PyObject* const implementation = checked(PyUnicode_InternFromString("_cdata"));
+
+    // By the stable numbers of ScalarType, since torch 2.6 has no function for it. Later ones are all bytes.
+    static size_t item_bytes(int32_t dtype) {
+        constexpr uint8_t kBytes[] = {1, 1, 2, 4, 8, 2, 4, 8, 4, 8, 16, 1, 1, 1, 4,
+                                      2, 1, 1, 1, 1, 1, 1, 2, 1, 1, 1,  1, 2, 4, 8};
+        return size_t(dtype) < sizeof kBytes ? kBytes[dtype] : 1;
+    }
 };
 
 inline const Torch& torch() {

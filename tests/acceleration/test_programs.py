@@ -182,7 +182,9 @@ def test_compiled_remainders_are_exact_whatever_the_caches_hold():
     torch.compiler.reset()
     seen = []
     with ours.accelerate() as calls:
-        options = {"joint_custom_pre_pass": seen.append}
+        options = {
+            "joint_custom_pre_pass": lambda graph: seen.append(graph)
+        }  # torch 2.6 copies a method's list
         assert torch.compile(function, options=options)(a, ids)[0][0] == 0.001953125**2 and seen
         squares, hashes = torch.compile(function)(a, ids)
         squares.sum().backward()
@@ -246,6 +248,7 @@ def test_a_trace_records_pytorchs_operators_and_follows_its_input(simulated):
     assert len(taken(calls)) == 4
 
 
+@pytest.mark.skipif(torch.__version__ < "2.7", reason="its own istft cannot be exported with dynamic sizes")
 @pytest.mark.parametrize("strict", [False, True])
 def test_an_export_records_what_it_would_without_the_block(simulated, strict):
     def vocoder(spectrum):

@@ -27,6 +27,9 @@ def laid_out(draw, shape, dtype=torch.float32, broadcast=True):
 
 
 SHAPES = st.lists(st.integers(1, 4), min_size=1, max_size=4)
+needs_expanded_transforms = pytest.mark.skipif(
+    torch.__version__ < "2.7", reason="its own fail on a stride of 0"
+)
 
 
 def assert_same_strides(function, *args):
@@ -45,6 +48,7 @@ def test_elementwise_strides(data, shape, dtype):
         assert_same_strides(torch.remainder, *operands)
 
 
+@needs_expanded_transforms
 @given(st.data(), SHAPES, st.integers(1, 7), st.sampled_from([torch.float32, torch.int32]))
 def test_transform_strides(data, shape, n, dtype):
     dim = data.draw(st.integers(-len(shape), len(shape) - 1))
@@ -52,6 +56,7 @@ def test_transform_strides(data, shape, n, dtype):
         assert_same_strides(function, data.draw(laid_out(shape, each, broadcast=False)), n, dim)
 
 
+@needs_expanded_transforms
 @settings(max_examples=300)
 @given(st.data(), SHAPES, st.sampled_from(["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]), st.booleans())
 def test_strides_over_several_dimensions(data, shape, name, is_real):

@@ -71,7 +71,9 @@ def test_a_block_inside_a_compiled_function_applies_or_says_why_not():
     compiled = torch.compile(launches, backend="eager")
     assert [compiled(torch.ones(4)) for _ in range(2)] == [1, 1]
     torch.compiler.reset()
-    with pytest.raises(RuntimeError, match="enter it around the call"):
+    with pytest.raises(
+        RuntimeError, match="enter it around the call" if torch.__version__ >= "2.7" else "graph_break"
+    ):
         torch.compile(launches, backend="eager", fullgraph=True)(torch.ones(4))
 
 

@@ -36,6 +36,8 @@ def test_a_captured_graph_replays_on_new_values(name):
 def test_compiled_into_a_graph(name, compiler):
     if compiler not in torch.compiler.list_backends(exclude_tags=()):
         pytest.skip(f"this torch_npu has no {compiler}")
+    if compiler == "npugraphs" and torch.__version__ < "2.11":
+        pytest.skip("there it needs Triton-Ascend, whatever it compiles")
     compiled = torch.compile(sample(name).operator, backend=compiler, fullgraph=True)
     for seed in range(4):
         given = sample(name, 600, seed)

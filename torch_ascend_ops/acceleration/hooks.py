@@ -89,8 +89,9 @@ def _kernels_of(route: Route) -> Iterator[tuple[str, kernels.Kernel]]:
         yield "AutogradCPU", kernel
         if internals.has_kernel(route.operator, "FuncTorchBatchedDecomposition"):
             yield "FuncTorchBatched", kernel
-    if route.differentiates_in_float32 and (original := _present_kernel(route, "AutogradCPU")):
-        yield "AutogradCPU", kernels.between_casts(route, original)
+    if route.differentiates_in_float32:
+        on_cpu = _present_kernel(route, "AutogradCPU") or _shared_autograd_kernel(route.operator)
+        yield "AutogradCPU", kernels.between_casts(route, on_cpu)
     if (
         route.differentiable is not None
         and "torch_npu" in sys.modules
@@ -110,6 +111,12 @@ def _kernel_at(operator: internals.Overload, key: str) -> kernels.Kernel | None:
     if hasattr(torch.library, "get_kernel"):
         return torch.library.get_kernel(operator, key).call_boxed
     return None
+
+
+def _shared_autograd_kernel(operator: internals.Overload) -> kernels.Kernel:
+    """One that serves every device is still to be found under another device's key."""
+    key = torch.DispatchKey
+    return lambda keys, *args: operator.redispatch(keys.remove(key.AutogradCPU).add(key.AutogradOther), *args)
 
 
 def _remove(routes: Sequence[Route]) -> None:

@@ -201,7 +201,7 @@ def provoke_warnings(operator: internals.Overload, *args: Any, **kwargs: Any) ->
 @functools.cache
 def _reading(raw_keys: int) -> tuple[bool, Keys]:
     """Whether the tensors are plain, and the keys that lead to PyTorch's kernel."""
-    return is_plain(raw_keys), Keys.from_raw_repr(raw_keys).remove(Key.BackendSelect)
+    return is_plain(raw_keys), internals.keys_of(raw_keys).remove(Key.BackendSelect)
 
 
 def _reason(refusal: Exception) -> str:

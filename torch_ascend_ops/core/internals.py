@@ -21,13 +21,18 @@ without_autocast = torch._C._DisableAutocast
 without_torch_function = torch._C.DisableTorchFunction
 without_view_tracking = torch._C._AutoDispatchBelowADInplaceOrView
 InductorBackend: Any = torch._TorchCompileInductorWrapper
-any_requires_grad: Callable[..., bool] = torch._C._any_requires_grad
+any_requires_grad: Callable[..., bool] = getattr(
+    torch._C, "_any_requires_grad", None
+) or (  # not in torch 2.6
+    lambda *args: any(isinstance(arg, torch.Tensor) and arg.requires_grad for arg in args)
+)
 # What Inductor allocates with: torch.empty_strided without the dispatcher.
 empty_strided_cpu: Callable[..., torch.Tensor] = torch._C._dynamo.guards._empty_strided_cpu  # type: ignore[attr-defined]
 third_party_device = torch._C._get_privateuse1_backend_name
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_BREAKS_HAVE_REASONS = torch.__version__ >= "2.7"
 _EAGER_TENSORS = (torch.Tensor, torch.nn.Parameter)
 
 
@@ -57,6 +62,15 @@ class thread_state:
 def is_inferring_shapes() -> bool:
     """Whether meta tensors are a fake tensor's or a compiler's, and not the program's own."""
     return torch._C._meta_in_tls_dispatch_include() or torch._guards.TracingContext.try_get() is not None
+
+
+def keys_of(bits: int) -> torch.DispatchKeySet:
+    """The inverse of `raw_repr`, which torch 2.6 lacks."""
+    keys = torch.DispatchKeySet(torch.DispatchKey.Undefined)
+    for key in map(torch.DispatchKey, range(torch.DispatchKey.Autograd.value)):  # the aliases start there
+        if not torch.DispatchKeySet(key).raw_repr() & ~bits:
+            keys = keys.add(key)
+    return keys
 
 
 def redispatcher(operator: Overload) -> Callable[..., Any]:
@@ -178,7 +192,7 @@ def never_compiled(function: Function) -> Function:
 def break_graph(reason: str) -> None:
     """Under torch.compile, end the graph here. With fullgraph=True, `reason` is the error."""
     if torch.compiler.is_dynamo_compiling():
-        torch._dynamo.graph_break(msg=reason)
+        torch._dynamo.graph_break(**({"msg": reason} if _BREAKS_HAVE_REASONS else {}))
 
 
 def is_recording_a_program() -> bool:

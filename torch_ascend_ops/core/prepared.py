@@ -97,7 +97,7 @@ def forget_all() -> None:
 def is_plain(raw_keys: int) -> bool:
     """Whether the keys are those of dense CPU or NPU tensors that nothing wraps, watches or negates."""
     passed = DispatchKey.BackendSelect, DispatchKey.ADInplaceOrView, DispatchKey.AutogradFunctionality
-    device = functools.reduce(DispatchKeySet.remove, passed, DispatchKeySet.from_raw_repr(raw_keys))
+    device = functools.reduce(DispatchKeySet.remove, passed, internals.keys_of(raw_keys))
     key = device.highestPriorityTypeId()
     return key == DispatchKey.CPU or (
         key == DispatchKey.PrivateUse1 and internals.third_party_device() == "npu"
