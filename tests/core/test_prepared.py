@@ -83,7 +83,8 @@ def test_a_call_is_prepared_once_and_keeps_no_tensor(backend, replace_planner, n
         references += map(weakref.ref, tree_leaves((given.arguments, result)))
         counts.append(len(calls))
     del given, result
-    gc.collect()
+    if any(reference() is not None for reference in references):
+        gc.collect()
     assert counts[0] == counts[1] > 0
     assert not any(reference() is not None for reference in references)
 

@@ -6,6 +6,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import torch
 
@@ -116,7 +117,14 @@ def _kernel_at(operator: internals.Overload, key: str) -> kernels.Kernel | None:
 def _shared_autograd_kernel(operator: internals.Overload) -> kernels.Kernel:
     """One that serves every device is still to be found under another device's key."""
     key = torch.DispatchKey
-    return lambda keys, *args: operator.redispatch(keys.remove(key.AutogradCPU).add(key.AutogradOther), *args)
+
+    @internals.never_compiled
+    def kernel(keys: torch.DispatchKeySet, *args: Any) -> Any:
+        # A compiler's Python dispatcher would choose the key by the tensors again.
+        others = keys.remove(key.PythonDispatcher).remove(key.AutogradCPU).add(key.AutogradOther)
+        return operator.redispatch(others, *args)
+
+    return kernel
 
 
 def _remove(routes: Sequence[Route]) -> None:

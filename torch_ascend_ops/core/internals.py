@@ -195,6 +195,7 @@ def break_graph(reason: str) -> None:
         torch._dynamo.graph_break(**({"msg": reason} if _BREAKS_HAVE_REASONS else {}))
 
 
+@never_compiled
 def is_recording_a_program() -> bool:
     """Whether torch.export or torch.jit.trace is running this thread's Python code."""
     exporting = torch._C._dispatch_tls_is_dispatch_key_included(torch._C.DispatchKey.PreDispatch)

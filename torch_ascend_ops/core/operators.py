@@ -123,5 +123,5 @@ subclass_loaders: dict[str, Callable[[], None]] = {}
 
 def admit_subclasses(*arguments: object) -> None:
     for argument in arguments:
-        if loader := subclass_loaders.get(type(argument).__name__):
+        if isinstance(argument, torch.Tensor) and (loader := subclass_loaders.get(type(argument).__name__)):
             loader()

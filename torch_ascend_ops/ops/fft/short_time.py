@@ -141,7 +141,7 @@ def overlap_added(
         raise ValueError(f"istft: the result's length must be at least 1; got {length}")
     kept = torch.sym_min(length, covered - start)
 
-    def overlap_add(frames: list[torch.Tensor]) -> list[torch.Tensor]:
+    def overlap_add(frames: "list[torch.Tensor]") -> "list[torch.Tensor]":  # quoted for torch 2.6's Dynamo
         terms = [[torch.ops.ascend._overlap_add.default(f, w, hop, covered) for w in windows] for f in frames]
         return [part.narrow(-1, start, kept) for part in _product(terms)]
 
