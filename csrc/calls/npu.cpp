@@ -12,6 +12,7 @@ struct Stream {
     int64_t id;
 
     ~Stream() {}  // as there, since it decides how a function returns one
+    bool is_default() const { return id == 0; }
     bool is_external() const { return id >> 30 & 1; }
 };
 
@@ -100,12 +101,16 @@ void enqueue(int device, std::shared_ptr<const Launches> launches, std::vector<c
     const auto task = std::make_shared<Task>();
     task->launches = std::move(launches);
     task->buffers = std::move(buffers);
-    task->held.reserve(tensors.size());
-    for (const Tensor& tensor : tensors) task->held.push_back(hold_storage(tensor));
 
     const WithoutGil released;
     const OnDevice guard(device);
     const Stream stream = torch_npu().current_stream(device);
+    // Graphs run on the other streams, and npugraphs counts their live memory without waiting for the queue.
+    // There the allocator's stream order is the guard, as it is for torch_npu's own operators.
+    if (stream.is_default()) {
+        task->held.reserve(tensors.size());
+        for (const Tensor& tensor : tensors) task->held.push_back(hold_storage(tensor));
+    }
     // The owner of an external stream launches on it directly, and knows nothing of the queue.
     const bool is_queued = torch_npu().run && !stream.is_external();
     task->stream = torch_npu().handle(&stream, !is_queued);

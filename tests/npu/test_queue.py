@@ -75,6 +75,25 @@ def test_a_call_neither_drains_the_queue_nor_lets_go_of_its_tensors(name):
         given.check(result)
 
 
+@each_operator
+def test_on_the_streams_of_graphs_memory_is_free_at_once_and_reused_in_order(name):
+    samples = [sample(name, 603, seed) for seed in range(3)]
+    with torch.npu.stream(torch.npu.Stream()):
+        calls = [[argument.npu() for argument in given.arguments] for given in samples]
+        samples[0].operator(*calls[0])
+        torch.npu.synchronize()
+        before = torch.npu.memory_stats()["allocation.all.current"]
+        runtime.stand_in_hold_launches(1)
+        try:
+            samples[0].operator(*calls[0])
+            assert torch.npu.memory_stats()["allocation.all.current"] <= before
+            results = [given.operator(*calls.pop(0)) for given in samples]
+        finally:
+            runtime.stand_in_hold_launches(0)
+        for given, result in zip(samples, results, strict=True):
+            given.check(result)
+
+
 @has_external_streams
 @each_operator
 def test_an_external_stream_has_the_kernels_on_return(name):
