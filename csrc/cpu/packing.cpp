@@ -23,7 +23,13 @@ template <class V>
 SIMD_INLINE auto join(V low, V high) {
 #if defined(__AVX2__)
     using Joined = Vec<ElementOf<V>, 2 * kLanesOf<V>>;
-    return Joined(_mm256_insertf128_ps(_mm256_castps128_ps256(__m128(low)), __m128(high), 1));
+    if constexpr (sizeof(V) == 16) {
+        return Joined(_mm256_insertf128_ps(_mm256_castps128_ps256(__m128(low)), __m128(high), 1));
+    } else {
+        Joined joined;
+        __asm__("vinsertf32x8 $1, %2, %g1, %0" : "=v"(joined) : "v"(low), "vm"(high));
+        return joined;
+    }
 #else
     return concatenate(low, high);
 #endif
@@ -57,6 +63,10 @@ SIMD_INLINE void transpose_tile(const From* from, int64_t from_stride, To* to, i
         store_as(to, lines[c]);
     }
 }
+
+// With AVX-512 two squares fit side by side, and the packed columns move in whole vectors.
+template <class T>
+constexpr bool kPairsTiles = kRegisterBytes == 64 && kLanes<T> == 2 * kTileSide<T>;
 
 // Vector Index of the transpose of a matrix with rows of Width elements, which fills Count vectors.
 // Only the first Used of them are looked at.
@@ -96,6 +106,18 @@ struct Packing {
         transpose_tile<kTileSide<T>, Columns, T>(stored, step, packed, stride);
     }
 
+    template <class Stored, class T>
+    static SIMD_INLINE void tile_pair(const Stored* stored, int64_t step, T* packed, int64_t stride) {
+        constexpr int kSide = kTileSide<T>;
+        Vec<T> lines[kSide];
+        UNROLLED for (int r = 0; r < kSide; ++r, stored += step) {
+            stored = opaque(stored);
+            lines[r] = join(load_as<T, kSide>(stored), load_as<T, kSide>(stored + kSide * step));
+        }
+        transpose<Vec<T>, kSide>(lines);
+        UNROLLED for (int c = 0; c < kSide; ++c, packed += stride) store(packed = opaque(packed), lines[c]);
+    }
+
     template <int Columns, class Stored, class T>
     static SIMD_INLINE void interleaved(const Stored* stored, T* packed, int64_t stride) {
         transpose_vectors<Columns, T>(stored, kLanes<T>, packed, stride,
@@ -118,6 +140,19 @@ struct Unpacking {
     template <int Columns, class Stored, class T>
     static SIMD_INLINE void tile(Stored* stored, int64_t step, const T* packed, int64_t stride) {
         transpose_tile<Columns, kTileSide<T>, T>(packed, stride, stored, step);
+    }
+
+    template <class Stored, class T>
+    static SIMD_INLINE void tile_pair(Stored* stored, int64_t step, const T* packed, int64_t stride) {
+        constexpr int kSide = kTileSide<T>;
+        Vec<T> lines[kSide];
+        UNROLLED for (int c = 0; c < kSide; ++c, packed += stride) lines[c] = load(packed = opaque(packed));
+        transpose<Vec<T>, kSide>(lines);
+        UNROLLED for (int r = 0; r < kSide; ++r, stored += step) {
+            stored = opaque(stored);
+            store_as(stored, low_half(lines[r]));
+            store_as(stored + kSide * step, high_half(lines[r]));
+        }
     }
 
     template <int Columns, class Stored, class T>
@@ -151,16 +186,29 @@ void copy_as(const View& view, int64_t rows, int64_t columns, Packed* packed, in
         return;
     }
     const int64_t in_squares = columns / kSide * kSide;
-    for (int64_t next = 0; next < rows; next += kSide) {
+    const auto last_columns = [&](int64_t row) INLINED {
+        for (int64_t next_column = in_squares; next_column < columns; next_column += P) {
+            const int64_t c = std::min(next_column, columns - P);
+            Direction::template tile<P>(stored + row * step + c, step, packed + c * stride + row, stride);
+        }
+    };
+    int64_t next = 0;
+    if constexpr (kPairsTiles<T>) {
+        for (; next + 2 * kSide <= rows; next += 2 * kSide) {
+            Stored* const line = stored + next * step;
+            for (int64_t c = 0; c < in_squares; c += kSide)
+                Direction::tile_pair(line + c, step, packed + c * stride + next, stride);
+            last_columns(next);
+            last_columns(next + kSide);
+        }
+    }
+    for (; next < rows; next += kSide) {
         const int64_t row = std::min(next, rows - kSide);
         Stored* const line = stored + row * step;
         for (int64_t c = 0; c < in_squares; c += kSide) {
             Direction::template tile<kSide>(line + c, step, packed + c * stride + row, stride);
         }
-        for (int64_t next_column = in_squares; next_column < columns; next_column += P) {
-            const int64_t c = std::min(next_column, columns - P);
-            Direction::template tile<P>(line + c, step, packed + c * stride + row, stride);
-        }
+        last_columns(row);
     }
 }
 

@@ -53,8 +53,12 @@ constexpr int64_t share_begin(int64_t tasks, int64_t worker, int64_t workers) {
 template <class Body>
 void parallel_for(int64_t tasks, int threads, const Body& body) {
     std::atomic<int64_t> next{0};
-    detail::run_team(tasks, threads, [&](int worker, int) {
-        for (int64_t task; (task = next.fetch_add(1, std::memory_order_relaxed)) < tasks;) body(task, worker);
+    detail::run_team(tasks, threads, [&](int worker, int workers) {
+        // An atomic addition waits for all earlier stores, which a thread on its own need not.
+        for (int64_t task = -1;
+             (task = workers == 1 ? task + 1 : next.fetch_add(1, std::memory_order_relaxed)) < tasks;) {
+            body(task, worker);
+        }
     });
 }
 

@@ -10,16 +10,17 @@ namespace {
 
 constexpr int64_t kElementsPerThread = 8192;
 
+// From the end: b[0] has only just been solved for, and the other terms need not wait for it.
 template <class T>
 T dot(const T* a, const T* b, int64_t count) {
     T sum = 0;
-    int64_t i = 0;
-    if (count >= kLanes<T>) {
+    if (count > kLanes<T>) {
         Vec<T> sums{};
-        for (; i + kLanes<T> <= count; i += kLanes<T>) sums = multiply_add(load(a + i), load(b + i), sums);
+        for (; count > kLanes<T>; count -= kLanes<T>)
+            sums = multiply_add(load(a + count - kLanes<T>), load(b + count - kLanes<T>), sums);
         sum = horizontal_sum(sums);
     }
-    for (; i < count; ++i) sum = multiply_add(a[i], b[i], sum);
+    while (count-- > 0) sum = multiply_add(a[count], b[count], sum);
     return sum;
 }
 

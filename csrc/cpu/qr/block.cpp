@@ -208,11 +208,11 @@ void restore_block(const Block<T>& block, int threads) {
 // x is triangular, so a column meets no panel after its own. The last groups are the longest and go first.
 template <class T>
 void expand_block(const Block<T>& block, const Triangle<T>& x, int64_t columns, const View& target,
-                  Columns<T> spare, int threads) {
+                  int64_t next_row, Columns<T> spare, int threads) {
     const int64_t groups = ceil_div(columns, kGroup), panels_end = round_up(block.pivots, kPanel);
     const int64_t bytes = block.rows * columns * sizeof(T);
-    const uintptr_t next_target = uintptr_t(target.data) - bytes;
-    const uintptr_t next_stash = block.stash ? uintptr_t(block.stash) - bytes : next_target;
+    const uintptr_t next_target = uintptr_t(target.data) + next_row * columns * sizeof(T);
+    const uintptr_t next_stash = block.stash && next_row < 0 ? uintptr_t(block.stash) - bytes : next_target;
     const Prefetcher prefetcher =
         plan_prefetch(next_stash, next_target, bytes, count_iterations(block, columns, false));
     // A single column has the same layout in the stash as in the target.
@@ -252,9 +252,9 @@ template void absorb_block(const Block<double>&, const Source&, const double*, i
                            const Triangle<double>&, int);
 template void restore_block(const Block<float>&, int);
 template void restore_block(const Block<double>&, int);
-template void expand_block(const Block<float>&, const Triangle<float>&, int64_t, const View&, Columns<float>,
-                           int);
-template void expand_block(const Block<double>&, const Triangle<double>&, int64_t, const View&,
+template void expand_block(const Block<float>&, const Triangle<float>&, int64_t, const View&, int64_t,
+                           Columns<float>, int);
+template void expand_block(const Block<double>&, const Triangle<double>&, int64_t, const View&, int64_t,
                            Columns<double>, int);
 
 }  // namespace ascend_ops::tsqr

@@ -72,8 +72,9 @@ void restore_block(const Block<T>& block, int threads);
 
 // Multiplies x by the block's Q. The block's rows of the product go to `target`, and the others replace x.
 // If v lives in the stash, which the target may overlap, they are first collected in `spare`.
+// The rows that are written next begin `next_row` after the target's.
 template <class T>
 void expand_block(const Block<T>& block, const Triangle<T>& x, int64_t columns, const View& target,
-                  Columns<T> spare, int threads);
+                  int64_t next_row, Columns<T> spare, int threads);
 
 }  // namespace ascend_ops::tsqr

@@ -86,7 +86,9 @@ struct Chain {
                 keeps_last = true;
                 absorb_rows(stashed_end, keeps_last, spare, workspace, threads);
             }
-            expand_block(block, x, rank, target.from(begin, 0), workspace.columns(), threads);
+            // After a whole matrix comes the next of the batch.
+            const int64_t next_row = begin == 0 && expands_next ? rows : -block.rows;
+            expand_block(block, x, rank, target.from(begin, 0), next_row, workspace.columns(), threads);
         }
     }
 
