@@ -12,6 +12,14 @@ __aicore__ inline AscendC::GlobalTensor<T> Global(GM_ADDR address) {
     return tensor;
 }
 
+// Makes one pipe wait for what another has been given so far, where no queue does.
+template <AscendC::HardEvent event>
+__aicore__ inline void Order(AscendC::TPipe& pipe) {
+    const int32_t id = pipe.FetchEventID(event);
+    AscendC::SetFlag<event>(id);
+    AscendC::WaitFlag<event>(id);
+}
+
 // The rest of the last block is undefined.
 template <typename T>
 __aicore__ inline void CopyIn(const AscendC::LocalTensor<T>& to, const AscendC::GlobalTensor<T>& from,

@@ -29,18 +29,18 @@ public:
     // Each node on one core, in one launch.
     __aicore__ inline void FactorWhole() {
         const Range share = ShareOfCore(nodes_);
-        const int64_t slot = AscendC::GetBlockIdx();
         for (int64_t node = share.begin; node < share.end; ++node) {
+            const int64_t slot = tiling_.q_on_cube ? node : AscendC::GetBlockIdx();
             for (uint32_t index = 0; index < PanelsOf(level_.columns); ++index) {
                 const Panel panel = PanelAt(index);
                 Load(node, panel);
                 ApplyParked<Operand::kA>(slot, 0, Smaller(panel.first, rank_), panel.count);
                 Factor(node, panel);
                 if (panel.pivots == 0) continue;
-                if (panel.first + panel.count < level_.columns) {
+                if (tiling_.q_on_cube || panel.first + panel.count < level_.columns) {
                     transfer_.Park(Parked(slot), panel.first, panel.pivots);
                 }
-                if (tiling_.want_q) FormQ(node, slot, panel);
+                if (tiling_.want_q && !tiling_.q_on_cube) FormQ(node, slot, panel);
             }
         }
     }
@@ -62,17 +62,6 @@ public:
             }
             if (applied == Smaller(panel.first, rank_)) Factor(node, panel);
             transfer_.Park(Parked(node), panel.first, panel.count);
-        }
-    }
-
-    // After a sweep. The last panels take the most reflectors, so they are dealt out first.
-    __aicore__ inline void FormSweptQ() {
-        const uint32_t panels = PanelsOf(rank_);
-        for (int64_t item = AscendC::GetBlockIdx(); item < nodes_ * panels; item += AscendC::GetBlockNum()) {
-            const int64_t node = item % nodes_;
-            const Panel panel = PanelAt(panels - 1 - item / nodes_);
-            transfer_.Unpark(Parked(node), panel.first, panel.pivots);
-            FormQ(node, node, panel);
         }
     }
 
@@ -131,6 +120,7 @@ private:
         const RowMajor triangle = {r_[RowInParent(level_, node * tile_.lanes, rank_) * columns], rank_,
                                    level_.siblings * columns, LanesOf(node), rank_ * columns};
         transfer_.Store(triangle, panel, Fill::kUpperTriangle);
+        if (tiling_.q_on_cube) householder_.LeaveReflectors(panel);
     }
 
     // Later reflectors leave these columns of the identity alone.

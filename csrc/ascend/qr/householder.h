@@ -92,6 +92,15 @@ public:
         }
     }
 
+    // Replaces R in a factored panel by the heads, and zeros above them.
+    __aicore__ inline void LeaveReflectors(Panel panel) const {
+        for (uint32_t k = 0; k < panel.pivots; ++k) {
+            const Floats column = tile_.Column(k);
+            AscendC::Duplicate(column, 0.0f, (panel.first + k + 1) * tile_.lanes);
+            tile_.SetRow(column, panel.first + k, tile_.Trailer(column, kHead));
+        }
+    }
+
     // Replaces a factored panel by its own reflectors times its columns of the identity.
     __aicore__ inline void Expand(Panel panel) const {
         for (uint32_t end = panel.pivots; end > 0;) {

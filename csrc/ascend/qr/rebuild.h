@@ -14,19 +14,15 @@ __aicore__ inline void Rebuild(AscendC::TPipe& pipe, const TsqrRebuildTiling& ti
                                GM_ADDR parent_q, GM_ADDR final_q) {
     const TsqrLevel& level = tiling.level;
     const uint32_t columns = level.columns;
-    const int64_t bands = DivideUp<int64_t>(DivideUp(level.rows, level.nodes), tiling.band_rows);
-    const Range share = ShareOfCore(level.matrices * level.nodes * bands);
+    const Range share = ShareOfBands(level, tiling.band_rows);
     CubeProduct cube(pipe, tiling.tiles);
     for (int64_t item = share.begin; item < share.end; ++item) {
-        const int64_t node = item / bands;
-        const Range rows = RowsOfNode(level, node);
-        const int64_t first = rows.begin + item % bands * tiling.band_rows;
-        if (first == rows.end) continue;
-        Matrix slice = RowMajorMatrix(parent_q, columns).At(RowInParent(level, node, columns), 0);
+        const Band band = BandAt(level, tiling.band_rows, item);
+        if (band.rows == 0) continue;
+        Matrix slice = RowMajorMatrix(parent_q, columns).At(RowInParent(level, band.node, columns), 0);
         slice.row_stride *= level.siblings;
-        cube.Multiply(RowMajorMatrix(final_q, columns).At(first, 0),
-                      RowMajorMatrix(own_q, columns).At(first, 0), slice,
-                      Smaller<int64_t>(tiling.band_rows, rows.end - first), columns, columns);
+        cube.Multiply(RowMajorMatrix(final_q, columns).At(band.first, 0),
+                      RowMajorMatrix(own_q, columns).At(band.first, 0), slice, band.rows, columns, columns);
     }
     cube.Finish();
 }

@@ -25,11 +25,22 @@ struct TsqrFactorTiling {
     uint32_t tile_columns;  // columns in UB at once
     uint32_t step;          // of a sweep: the tile that this launch factors
     uint32_t want_q;
+    uint32_t q_on_cube;  // every node's reflectors stay parked, and qr/compact.h makes Q from them
 };
 
 struct TsqrRebuildTiling {
     TsqrLevel level;
     uint32_t band_rows;  // of a node in one work item
+    CubeTiles tiles;
+};
+
+// For the launches of qr/compact.h.
+struct TsqrCompactTiling {
+    TsqrLevel level;
+    int64_t parked_floats;   // of one node
+    uint32_t height;         // floats in a parked column, before its trailer
+    uint32_t slice_columns;  // of Y in one work item: 8 or 64
+    uint32_t band_rows;      // of a product in one work item
     CubeTiles tiles;
 };
 

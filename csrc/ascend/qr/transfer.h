@@ -55,17 +55,17 @@ public:
 
     // `parked` holds a node's columns at the tile's pitch.
     __aicore__ inline void Park(const AscendC::GlobalTensor<float>& parked, uint32_t first, uint32_t count) {
-        Order<AscendC::HardEvent::V_MTE3>();
+        Order<AscendC::HardEvent::V_MTE3>(pipe_);
         CopyOut(parked[first * tile_.pitch], tile_.Column(0), count * tile_.pitch);
-        Order<AscendC::HardEvent::MTE3_V>();
-        Order<AscendC::HardEvent::MTE3_MTE2>();
+        Order<AscendC::HardEvent::MTE3_V>(pipe_);
+        Order<AscendC::HardEvent::MTE3_MTE2>(pipe_);
     }
 
     __aicore__ inline void Unpark(const AscendC::GlobalTensor<float>& parked, uint32_t first,
                                   uint32_t count) {
-        Order<AscendC::HardEvent::V_MTE2>();
+        Order<AscendC::HardEvent::V_MTE2>(pipe_);
         CopyIn(tile_.Column(0), parked[first * tile_.pitch], count * tile_.pitch);
-        Order<AscendC::HardEvent::MTE2_V>();
+        Order<AscendC::HardEvent::MTE2_V>(pipe_);
     }
 
     // One parked column from `offset` on, in a buffer of its own, to be given back with Release.
@@ -195,13 +195,6 @@ private:
         }
         list.repeat_blocks = 2;
         return list;
-    }
-
-    template <AscendC::HardEvent event>
-    __aicore__ inline void Order() {
-        const int32_t id = pipe_.FetchEventID(event);
-        AscendC::SetFlag<event>(id);
-        AscendC::WaitFlag<event>(id);
     }
 
     AscendC::TPipe& pipe_;

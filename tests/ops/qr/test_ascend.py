@@ -6,10 +6,13 @@ import itertools
 import pytest
 import torch
 
-from tests.ops.qr.oracle import check_qr, check_r, noise
+from tests.ops.qr.oracle import check_qr, check_r, degenerate_matrices, noise
 from torch_ascend_ops import simulate, tsqr
 from torch_ascend_ops.ascend.soc import KIB, SOCS
 from torch_ascend_ops.ops.qr import ascend
+from torch_ascend_ops.ops.qr.tiling import compact
+from torch_ascend_ops.ops.qr.tiling import level as levels
+from torch_ascend_ops.ops.qr.tiling import plan as trees
 from torch_ascend_ops.ops.qr.tiling.plan import plan_tsqr
 
 SHRUNKEN = dataclasses.replace(SOCS["Ascend910B3"], ub_bytes=60 * KIB, vector_cores=6, cube_cores=3)
@@ -22,6 +25,7 @@ SHAPES = [
     (7, 30, 30),
     (7, 48, 41),
     (6, 70, 100),
+    (6, 250, 16),
     (12, 600, 33),
     (50, 5, 3),
     (50, 20, 19),
@@ -36,10 +40,11 @@ def test_the_shapes_reach_every_method():
         nodes = level.tiling.level
         kind = "stacked" if nodes.children else "wide" if nodes.rank < nodes.columns else "tall"
         method = "swept" if level.swept else "panels" if level.tiling.panels > 1 else "whole"
-        reached.add((kind, method, level.tiling.lanes > 1))
-    methods = ["whole", "panels", "swept"]
-    assert reached >= set(itertools.product(["tall", "wide"], methods, [False, True]))
-    assert reached >= set(itertools.product(["stacked"], methods, [False]))
+        q_by = "cube" if level.tiling.q_on_cube else "lanes" if level.tiling.lanes > 1 else "vectors"
+        reached.add((kind, method, q_by))
+    assert reached >= set(itertools.product(["tall", "wide"], ["whole", "panels"], ["vectors", "lanes"]))
+    assert reached >= set(itertools.product(["tall", "wide", "stacked"], ["panels", "swept"], ["cube"]))
+    assert reached >= {("stacked", "whole", "vectors"), ("tall", "whole", "cube")}
     assert {len(plan.levels) for plan in plans} >= {1, 2, 3}
     assert any(plan.stacks_in_q for plan in plans)
 
@@ -51,6 +56,27 @@ def test_every_method_meets_the_bounds(ascend_backend, replace_planner, shape):
     q, r = ascend_backend.run(tsqr, a)
     check_qr(a, q, r)
     check_r(a, ascend_backend.run(tsqr, a, mode="r").R)
+
+
+@pytest.mark.parametrize("name", ["lower triangle of ones", "constant columns", "zero", "almost triangular"])
+def test_the_cube_meets_the_bounds_on_tall_leaves(name):
+    """Summed in one run, the overlaps of the first one's reflectors take Q past the bound."""
+    a = degenerate_matrices(2300, 40, torch.float32)[name]
+    with simulate() as profile:
+        q, r = tsqr(a, block_size=2300)
+    assert "tsqr_overlaps" in str(profile)
+    check_qr(a, q, r)
+
+
+@pytest.mark.parametrize("shape", [(3, 100, 70), (1, 300, 270), (2, 9, 40)], ids=str)
+@pytest.mark.parametrize("width", [8, 64])
+def test_both_widths_of_slice_give_q(ascend_backend, replace_planner, shape, width):
+    replace_planner(compact, "_slice_columns", lambda *_: width)
+    replace_planner(levels, "plan_compact", compact.plan_compact.__wrapped__)
+    replace_planner(trees, "fastest_method", lambda *_: levels.LevelMethod(1, 0, True))
+    replace_planner(trees, "_fastest_method", trees._fastest_method.__wrapped__)
+    a = noise(*shape)
+    check_qr(a, *ascend_backend.run(tsqr, a))
 
 
 @pytest.mark.parametrize("shape", [(1, 30000, 8), (3, 3000, 20), (1, 300, 200), (500, 4, 4)], ids=str)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from torch_ascend_ops.ascend.soc import SOCS
 from torch_ascend_ops.ascend.structs import pack
-from torch_ascend_ops.ops.qr.tiling.level import column_pitch
+from torch_ascend_ops.ops.qr.tiling.nodes import column_pitch
 from torch_ascend_ops.ops.qr.tiling.plan import plan_tsqr
 
 CHIP = SOCS["Ascend910B3"]
@@ -47,7 +47,12 @@ def check_level(plan, scratch_floats, soc):
     nodes = -(-level.matrices * level.nodes // tiling.lanes)
     rank = min(node_rows, level.columns)
     assert 1 <= plan.cores <= soc.vector_cores
+    if tiling.q_on_cube:
+        assert tiling.want_q and tiling.lanes == 1 and rank * pitch <= tiling.parked_floats
+        assert nodes * (tiling.parked_floats + rank**2) <= scratch_floats
+        check_compact(plan.compact(soc), soc)
     if plan.swept:
+        assert tiling.q_on_cube == tiling.want_q
         assert level.columns * pitch <= tiling.parked_floats <= scratch_floats // nodes
         assert all(1 <= cores <= soc.vector_cores for cores in plan.sweep_cores)
         # The last launch factors the last panel, or applies the last reflectors.
@@ -59,10 +64,23 @@ def check_level(plan, scratch_floats, soc):
             assert rank * pitch <= tiling.parked_floats <= scratch_floats // plan.cores
 
 
+def check_compact(plan, soc):
+    check_product(plan.overlaps, soc)
+    check_product(plan.combine, soc)
+    for step in (plan.amounts, plan.add_signs):
+        assert 1 <= step.cores <= soc.vector_cores and step.ub_bytes <= soc.ub_bytes
+
+
 def check_rebuild(plan, soc):
+    check_product(plan, soc)
+    assert (
+        plan.tiling.level.siblings * plan.tiling.level.columns <= 65535
+    )  # the pitch of a slice of the parent
+
+
+def check_product(plan, soc):
     tiling, tiles = plan.tiling, plan.tiling.tiles
     assert pack(tiling) and tiling.band_rows > 0 and 1 <= plan.cores <= soc.cube_cores
-    assert tiling.level.siblings * tiling.level.columns <= 65535  # the pitch of a slice of the parent
     assert 4 * tiles.k * (tiles.a_slots * tiles.m + tiles.b_slots * tiles.n) <= soc.l1_bytes
     assert 8 * tiles.step * tiles.m <= soc.l0a_bytes and 8 * tiles.step * tiles.n <= soc.l0b_bytes
     assert 8 * tiles.m * tiles.n <= soc.l0c_bytes

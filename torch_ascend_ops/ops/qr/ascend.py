@@ -63,13 +63,23 @@ def _run_tree(program: DeviceProgram, plan: TsqrPlan, a: View, q: View | None, r
 
 
 def _factor(
-    program: DeviceProgram, level: LevelPlan, a: View, q: View | None, r: View, parked: View | None
+    program: DeviceProgram, level: LevelPlan, a: View, q: View | None, r: View, scratch: View | None
 ) -> None:
     tiling, ub_bytes = level.tiling, level.tiling.ub_bytes
-    if not level.swept:
-        program.launch("tsqr_factor", level.cores, tiling, (a,), (q, r, parked), ub_bytes)
+    if level.swept:
+        program.launch_steps("tsqr_sweep", level.sweep_cores, tiling, (a,), (r, scratch), ub_bytes)
+    else:
+        program.launch("tsqr_factor", level.cores, tiling, (a,), (q, r, scratch), ub_bytes)
+    if not tiling.q_on_cube or scratch is None:
         return
-    program.launch_steps("tsqr_sweep", level.sweep_cores, tiling, (a,), (r, parked), ub_bytes)
-    if tiling.want_q:
-        cores = min(level.cores, tiling.nodes * tiling.q_panels)
-        program.launch("tsqr_form_q", cores, tiling, (parked,), (q,), ub_bytes)
+    parked = scratch.flat(0, level.parked_floats)
+    amounts = scratch.flat(level.parked_floats, level.amounts_floats)
+    steps = level.compact(program.soc)
+    # The overlaps wait where Q will be.
+    for kernel, step, reads, result in (
+        ("tsqr_overlaps", steps.overlaps, (parked,), q),
+        ("tsqr_amounts", steps.amounts, (parked, q), amounts),
+        ("tsqr_combine", steps.combine, (parked, amounts), q),
+        ("tsqr_add_signs", steps.add_signs, (parked,), q),
+    ):
+        program.launch(kernel, step.cores, step.tiling, reads, (result,), step.ub_bytes)

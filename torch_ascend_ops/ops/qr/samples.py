@@ -14,6 +14,7 @@ def _matrices(noise: Noise) -> dict[str, tuple[Any, ...]]:
         "a tree": (noise(3, 2000, 20),),
         "in 64 lanes": (noise(3000, 4, 3) + 8 * torch.eye(4, 3),),
         "in 8 lanes": (noise(100, 60, 5),),
+        "Q on the cube": (noise(24, 150, 40),),
         "swept": (noise(700, 200),),
     }
 

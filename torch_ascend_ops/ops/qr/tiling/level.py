@@ -4,42 +4,19 @@ import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, REPEAT_BYTES, divide_up, round_down, round_up
+from ....ascend.arithmetic import BUFFERS, divide_up, round_down, round_up
 from ....ascend.cube import FLOAT_BYTES, even_tile
 from ....ascend.soc import Soc
 from ....ascend.structs import I64, U32
+from .compact import CompactPlan, plan_compact
+from .nodes import BLOCK, REPEAT, STAGE, TsqrLevel, column_pitch, launch_cycles
 
-BLOCK = BLOCK_BYTES // FLOAT_BYTES
-REPEAT = REPEAT_BYTES // FLOAT_BYTES
 MAX_HEIGHT = REPEAT * REPEAT  # a reduction leaves one term for each repeat of a column, in one repeat
 MAX_TILE_COLUMNS = 248  # an instruction has at most 255 repeats
 
-_TRAILER_VALUES = 4
 _GROUP = 4
-_STAGE = 2048
 _SCRATCH = (BLOCK + 4) * REPEAT
 _MAX_STRIDED_PITCH = 255 * BLOCK
-
-
-class TsqrLevel(NamedTuple):
-    matrices: I64
-    rows: I64
-    nodes: I64
-    columns: U32
-    children: U32
-    siblings: U32
-
-    @property
-    def node_rows(self) -> int:
-        return divide_up(self.rows, self.nodes)
-
-    @property
-    def rank(self) -> int:
-        return min(self.node_rows, self.columns)
-
-    @property
-    def floats(self) -> int:
-        return self.matrices * self.rows * self.columns
 
 
 class TsqrFactorTiling(NamedTuple):
@@ -50,6 +27,7 @@ class TsqrFactorTiling(NamedTuple):
     tile_columns: U32
     step: U32
     want_q: U32
+    q_on_cube: U32
 
     @property
     def nodes(self) -> int:
@@ -80,8 +58,21 @@ class LevelPlan(NamedTuple):
     cores: int
 
     @property
+    def parks_all(self) -> bool:
+        """Otherwise a core parks only the node that it is working on."""
+        return self.swept or bool(self.tiling.q_on_cube)
+
+    @property
     def parked_floats(self) -> int:
-        return self.tiling.parked_floats * (self.tiling.nodes if self.swept else self.cores)
+        return self.tiling.parked_floats * (self.tiling.nodes if self.parks_all else self.cores)
+
+    @property
+    def amounts_floats(self) -> int:
+        return self.tiling.nodes * self.tiling.level.rank**2 if self.tiling.q_on_cube else 0
+
+    @property
+    def scratch_floats(self) -> int:
+        return self.parked_floats + self.amounts_floats
 
     @property
     def sweep_cores(self) -> tuple[int, ...]:
@@ -92,31 +83,28 @@ class LevelPlan(NamedTuple):
 
     @property
     def method(self) -> "LevelMethod":
-        return LevelMethod(self.tiling.lanes, self.tiling.tile_columns if self.swept else 0)
+        tiling = self.tiling
+        return LevelMethod(tiling.lanes, tiling.tile_columns if self.swept else 0, bool(tiling.q_on_cube))
+
+    def compact(self, soc: Soc) -> CompactPlan:
+        return plan_compact(self.tiling.level, self.tiling.parked_floats, self.tiling.height, soc)
 
     def cycles(self, soc: Soc) -> float:
         """An estimate, which only ranks the alternatives."""
-        return (_swept_cycles if self.swept else _whole_cycles)(self.tiling, self.cores, soc)
+        cycles = (_swept_cycles if self.swept else _whole_cycles)(self.tiling, self.cores, soc)
+        return cycles + self.compact(soc).cycles(soc) if self.tiling.q_on_cube else cycles
 
 
 class LevelMethod(NamedTuple):
     lanes: int
     swept_columns: int  # of a panel; 0 for one launch
-
-
-def launch_cycles(soc: Soc) -> float:
-    """The device's share of a launch, with half of the cores to wake."""
-    return soc.launch_seconds(soc.vector_cores // 2) * soc.megahertz * 1e6
-
-
-def column_pitch(height: int, lanes: int) -> int:
-    return height + _TRAILER_VALUES * max(lanes, BLOCK)
+    q_on_cube: bool
 
 
 def _ub_floats(height: int, lanes: int) -> tuple[int, int]:
     """What csrc/ascend/qr allocates beside the tile's columns, and for each of them."""
     pitch, value = column_pitch(height, lanes), max(lanes, BLOCK)
-    beside = height + _GROUP * (pitch + value) + _SCRATCH + BUFFERS * (max(_STAGE, pitch) + _STAGE)
+    beside = height + _GROUP * (pitch + value) + _SCRATCH + BUFFERS * (max(STAGE, pitch) + STAGE)
     return beside, pitch + REPEAT + _GROUP * value
 
 
@@ -136,34 +124,36 @@ def tallest_node(soc: Soc) -> int:
 
 def plan_level(level: TsqrLevel, method: LevelMethod, want_q: bool, parked_limit: int, soc: Soc) -> LevelPlan:
     """One launch takes no more cores than can park their tiles in `parked_limit` floats, or one core."""
-    lanes, width = method
+    lanes, width, on_cube = method
     height = round_up(level.node_rows * lanes, REPEAT)
     pitch, nodes = column_pitch(height, lanes), divide_up(level.matrices * level.nodes, lanes)
     if width:
-        tiling = TsqrFactorTiling(level, level.columns * pitch, lanes, height, width, 0, want_q)
+        tiling = TsqrFactorTiling(level, level.columns * pitch, lanes, height, width, 0, want_q, on_cube)
         return LevelPlan(tiling, True, min(nodes * tiling.panels, soc.vector_cores))
     width = even_tile(level.columns, widest_tile(height, lanes, soc), BLOCK)
-    parked = level.rank * pitch if width < level.columns else 0
+    parked = level.rank * pitch if on_cube or width < level.columns else 0
     cores = min(nodes, soc.vector_cores, max(parked_limit // parked, 1) if parked else nodes)
-    return LevelPlan(TsqrFactorTiling(level, parked, lanes, height, width, 0, want_q), False, cores)
+    return LevelPlan(TsqrFactorTiling(level, parked, lanes, height, width, 0, want_q, on_cube), False, cores)
 
 
 def fastest_method(level: TsqrLevel, want_q: bool, parked_limit: int, soc: Soc) -> LevelMethod:
-    plans = (plan_level(level, method, want_q, parked_limit, soc) for method in _methods(level, soc))
-    allowed = (plan for plan in plans if not plan.swept or plan.parked_floats <= parked_limit)
+    plans = (plan_level(level, method, want_q, parked_limit, soc) for method in _methods(level, want_q, soc))
+    allowed = (plan for plan in plans if not plan.parks_all or plan.scratch_floats <= parked_limit)
     return min(allowed, key=lambda plan: plan.cycles(soc)).method
 
 
-def _methods(level: TsqrLevel, soc: Soc) -> Iterator[LevelMethod]:
-    whole_matrices = level.nodes == 1 and level.children == 0
-    for lanes in (1, BLOCK, REPEAT) if whole_matrices and level.matrices > 1 else (1,):
-        widest = widest_tile(round_up(level.node_rows * lanes, REPEAT), lanes, soc)
-        if widest == 0:
-            return
-        yield LevelMethod(lanes, 0)
-        if divide_up(level.matrices * level.nodes, lanes) < soc.vector_cores:
-            widths = (width for width in (8, 16, 32, 64) if width <= widest and width < level.columns)
-            yield from (LevelMethod(lanes, width) for width in widths)
+def _methods(level: TsqrLevel, want_q: bool, soc: Soc) -> Iterator[LevelMethod]:
+    yield LevelMethod(1, 0, False)
+    if level.nodes == 1 and level.children == 0 and level.matrices > 1:
+        for lanes in (BLOCK, REPEAT):
+            if widest_tile(round_up(level.node_rows * lanes, REPEAT), lanes, soc):
+                yield LevelMethod(lanes, 0, False)
+    if want_q and level.rank > BLOCK:
+        yield LevelMethod(1, 0, True)
+    if level.matrices * level.nodes < soc.vector_cores:
+        widest = widest_tile(round_up(level.node_rows, REPEAT), 1, soc)
+        widths = (width for width in (8, 16, 32, 64) if width <= widest and width < level.columns)
+        yield from (LevelMethod(1, width, want_q) for width in widths)
 
 
 def _mean_repeats(tiling: TsqrFactorTiling) -> float:
@@ -180,9 +170,10 @@ def _reflect_cycles(tiling: TsqrFactorTiling, columns: float, soc: Soc) -> float
     if column_pitch(tiling.height, tiling.lanes) <= _MAX_STRIDED_PITCH:
         instructions = min(repeats, 3 * columns) + min(repeats, columns)
     folding = {1: 13, BLOCK: 8, REPEAT: 2}[tiling.lanes]
-    return (2 * soc.cost("MULTIPLY_ADD_REPEAT") * repeats + folding) * columns + soc.cost(
-        "VECTOR_START_UP"
-    ) * (instructions + 14)
+    repeat_cycles = 2 * soc.cost("MULTIPLY_ADD_REPEAT")
+    if tiling.lanes == BLOCK and soc.arch == 3510:
+        repeat_cycles += soc.cost("SPACED_REPEAT")  # an amount is spread over the blocks
+    return (repeat_cycles * repeats + folding) * columns + soc.cost("VECTOR_START_UP") * (instructions + 14)
 
 
 def _panel_cycles(tiling: TsqrFactorTiling, soc: Soc) -> tuple[float, float]:
@@ -198,17 +189,14 @@ def _whole_cycles(tiling: TsqrFactorTiling, cores: int, soc: Soc) -> float:
     earlier = tiling.tile_columns * _reflect_cycles(tiling, tiling.tile_columns, soc)
     square = tiling.q_panels * (tiling.q_panels - 1) / 2
     node = tiling.q_panels * factor + (square + (tiling.panels - tiling.q_panels) * tiling.q_panels) * earlier
-    if tiling.want_q:
+    if tiling.want_q and not tiling.q_on_cube:
         node += tiling.q_panels * expand + square * earlier
     return launch_cycles(soc) + divide_up(tiling.nodes, cores) * node
 
 
 def _swept_cycles(tiling: TsqrFactorTiling, cores: int, soc: Soc) -> float:
-    factor, expand = _panel_cycles(tiling, soc)
+    factor, _ = _panel_cycles(tiling, soc)
     earlier = tiling.tile_columns * _reflect_cycles(tiling, tiling.tile_columns, soc)
     visit = earlier + tiling.tile_columns * tiling.height / 4
     waves = max(1, tiling.nodes * tiling.panels / 2 / cores + 0.5)
-    cycles = tiling.sweep_steps * (launch_cycles(soc) + factor) + (tiling.sweep_steps - 1) * waves * visit
-    if tiling.want_q:
-        cycles += launch_cycles(soc) + waves * (expand + (tiling.q_panels - 1) * earlier)
-    return cycles
+    return tiling.sweep_steps * (launch_cycles(soc) + factor) + (tiling.sweep_steps - 1) * waves * visit

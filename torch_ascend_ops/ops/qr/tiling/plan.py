@@ -7,19 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ....ascend.arithmetic import divide_up, round_up
-from ....ascend.cube import FLOAT_BYTES, FRACTAL, CubeTiles, cube_products, plan_cube_tiles
+from ....ascend.cube import FLOAT_BYTES, CubeTiles
 from ....ascend.soc import MIB, Soc
 from ....ascend.structs import U32
-from .level import (
-    REPEAT,
-    LevelMethod,
-    LevelPlan,
-    TsqrLevel,
-    fastest_method,
-    launch_cycles,
-    plan_level,
-    tallest_node,
-)
+from .level import LevelMethod, LevelPlan, fastest_method, plan_level, tallest_node
+from .nodes import REPEAT, TsqrLevel, plan_bands, product_cycles
 
 _WORKSPACE_RATIO = 2.5
 _WORKSPACE_ALLOWANCE = 15 * MIB // FLOAT_BYTES
@@ -39,8 +31,7 @@ class RebuildPlan(NamedTuple):
 
     def cycles(self, soc: Soc) -> float:
         level = self.tiling.level
-        row_cycles = max(level.columns, 32) / 8 + level.columns**2 / cube_products(soc)
-        return launch_cycles(soc) + level.matrices * level.rows * row_cycles / self.cores
+        return product_cycles(level.matrices * level.rows, level.columns, level.columns, self.cores, soc)
 
 
 class TsqrPlan(NamedTuple):
@@ -116,7 +107,7 @@ def _plan_tree(
     parked_limit = limit - leaf_q - (0 if stacks_in_q else sum(stacks))
     methods = methods or [fastest_method(level, want_q, parked_limit, soc) for level in levels]
     plans = [plan_level(*pair, want_q, parked_limit, soc) for pair in zip(levels, methods, strict=True)]
-    scratch = max(sum(rebuilt[1:3]), *[plan.parked_floats for plan in plans])
+    scratch = max(sum(rebuilt[1:3]), *[plan.scratch_floats for plan in plans])
     rebuilds = [_plan_rebuild(level, soc) for level in levels[: len(rebuilt)]]
     return TsqrPlan(tuple(plans), tuple(rebuilds), stacks, stacks_in_q, leaf_q, scratch)
 
@@ -172,10 +163,5 @@ def _levels(matrices: int, rows: int, columns: int, fan_ins: tuple[int, ...]) ->
 
 
 def _plan_rebuild(level: TsqrLevel, soc: Soc) -> RebuildPlan:
-    """Cut the nodes into bands of rows until the cube cores have even shares."""
-    nodes = level.matrices * level.nodes
-    bands = soc.cube_cores // math.gcd(nodes, soc.cube_cores) if nodes < 8 * soc.cube_cores else 1
-    band_rows = max(round_up(divide_up(level.node_rows, bands), FRACTAL), 2 * REPEAT)
-    tiles = plan_cube_tiles(min(band_rows, level.node_rows), level.columns, level.columns, soc)
-    cores = min(nodes * divide_up(level.node_rows, band_rows), soc.cube_cores)
-    return RebuildPlan(TsqrRebuildTiling(level, band_rows, tiles), cores)
+    bands = plan_bands(level.matrices * level.nodes, level.node_rows, level.columns, level.columns, soc)
+    return RebuildPlan(TsqrRebuildTiling(level, bands.rows, bands.tiles), bands.cores)
