@@ -26,13 +26,19 @@ AROUND_KERNELS = tests/npu tests/ops/test_errors.py tests/ops/test_outputs.py -m
 CXX_FILES = $(shell find csrc examples tests -name '*.h' -o -name '*.cpp' -o -name '*.asc')
 
 .NOTPARALLEL:
-.PHONY: demo test build build-dev lint test-python test-cpu-builds test-torch-npu test-npu test-long \
-	test-aarch64 test-sanitizers test-versions stand-in bench bench-calls bench-jobs bench-scaling bench-model clean
+.PHONY: demo test build build-dev lint test-environments test-python test-cpu-builds test-torch-npu test-npu \
+	test-long test-aarch64 test-sanitizers test-versions stand-in bench bench-calls bench-jobs bench-scaling \
+	bench-model clean
 
 demo: build $(VENV)/.examples
 	python -m examples.demo
 
-test: lint test-python test-cpu-builds test-torch-npu
+test: test-environments lint test-python test-cpu-builds test-torch-npu
+
+# pip uses one core, so the two are made side by side.
+test-environments:
+	$(MAKE) -s .venv-torch-npu/.ready & $(MAKE) -s $(VENV)/.lint $(VENV)/.test $(VENV)/.packages; \
+		status=$$?; wait $$! && exit $$status
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
