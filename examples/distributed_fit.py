@@ -24,4 +24,5 @@ if __name__ == "__main__":
     fitted = torch_ascend_ops.distributed.lstsq(*my_rows(dist.get_rank())).solution[:, 0]
     if dist.get_rank() == 0:
         print(f"largest error in a coefficient: {(fitted - COEFFICIENTS).abs().max():.1e}")
+    dist.barrier()  # torch 2.6 can hang if the group ends while gloo still frees a collective's tensors
     dist.destroy_process_group()

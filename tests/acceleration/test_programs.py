@@ -160,6 +160,7 @@ def test_a_graph_break_in_a_loop_leaves_arithmetic_alone(simulated):
     assert taken(calls) == {"torch.remainder": 2}
 
 
+@pytest.mark.skipif(torch.__version__ < "2.7", reason="it cannot compile a transform with dynamic sizes")
 def test_a_graph_that_inductor_compiled_in_the_block_is_taken_on_every_call(simulated):
     compiled = torch.compile(unmodified, fullgraph=True, dynamic=True)
     for stance, samples in [("default", 20), ("fail_on_recompile", 32)]:
