@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "kept.h"
+
 namespace calls {
 
 constexpr size_t kMostOperands = 5;
@@ -18,11 +20,10 @@ struct Operand {
 
 // One kernel on the same memory, once for each entry of `cores`, with as many equal parts of `words`.
 struct Launch {
-    std::string kernel;
     void* entry;
-    std::vector<uint32_t> cores;
-    std::vector<int64_t> words;
-    std::vector<Operand> operands;
+    KeptVector<uint32_t> cores;
+    KeptVector<int64_t> words;
+    KeptVector<Operand> operands;
 
     const int64_t* description(size_t step) const {
         return words.data() + step * (words.size() / cores.size());
@@ -39,7 +40,7 @@ struct Launch {
 
 struct Launches {
     std::string name;  // of the operator
-    std::vector<Launch> list;
+    KeptVector<Launch> list;
 };
 
 }  // namespace calls

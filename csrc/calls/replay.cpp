@@ -20,7 +20,6 @@ void each(PyObject* sequence, const Visit& visit) {
 // From the leading fields of `Launch` in core/program.py, and of its views.
 Launch launch_of(PyObject* fields, PyObject* entries) {
     Launch launch;
-    launch.kernel = text(item(fields, 0));
     launch.entry = reinterpret_cast<void*>(integer(Object(PyObject_GetItem(entries, item(fields, 0)))));
     each(item(fields, 1), [&](PyObject* cores) { launch.cores.push_back(integer(cores)); });
     char* bytes;
@@ -33,7 +32,7 @@ Launch launch_of(PyObject* fields, PyObject* entries) {
                                                 : Operand{integer(item(view, 0)), integer(item(view, 1))});
     });
     if (launch.operands.size() > kMostOperands)
-        throw std::logic_error(launch.kernel + " has too many operands");
+        throw std::logic_error(text(item(fields, 0)) + " has too many operands");
     return launch;
 }
 
@@ -67,6 +66,9 @@ Object tuple_of(const std::vector<Object>& objects, size_t count) {
 // The fields of `Replay` in core/prepared.py.
 class Replay {
 public:
+    static void* operator new(size_t bytes) { return keep(bytes); }
+    static void operator delete(void* memory, size_t bytes) { let_go(memory, bytes); }
+
     explicit Replay(PyObject* fields)
         : outputs_(integer(attribute(fields, "outputs"))),
           before_(attribute(fields, "before")),
@@ -78,7 +80,7 @@ public:
         Launches launches{text(attribute(fields, "name")), {}};
         each(attribute(fields, "launches"),
              [&](PyObject* one) { launches.list.push_back(launch_of(one, entries)); });
-        launches_ = std::make_shared<const Launches>(std::move(launches));
+        launches_ = std::allocate_shared<Launches>(Kept<Launches>(), std::move(launches));
     }
 
     Object operator()(PyObject* args, PyObject* kwargs) const {
@@ -121,7 +123,7 @@ private:
         throw PythonError{};
     }
 
-    std::vector<Source> sources_;
+    KeptVector<Source> sources_;
     size_t outputs_;  // the first buffers
     std::shared_ptr<const Launches> launches_;
     Object before_, after_, threads_;
