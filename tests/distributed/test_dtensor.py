@@ -20,7 +20,6 @@ from .ranks import LOOPBACK, Collectives, Ranks
 
 COMPUTED_ON = pytest.mark.parametrize("name", ["native", "simulator"])
 ALL = Replicate()
-OLD_TORCH = torch.__version__ < "2.7"
 
 
 @functools.cache
@@ -108,9 +107,19 @@ def on_batches(name, size):
 @COMPUTED_ON
 @pytest.mark.parametrize("size", [2, 7])
 def test_batch_sharded_operators_do_not_communicate(ranks, name, size):
-    if OLD_TORCH and len(ranks.processes) > 2:
-        pytest.skip("backward hangs")
     ranks.run(on_batches, name, size)
+
+
+def on_uneven_shards():
+    a, b = spread(torch.randn(3, 5), Shard(1)), spread(torch.randn(3, 1), ALL)
+    result = torch.view_as_real(ours.complex(a, b).to_local())
+    of_a, of_b = torch.autograd.grad(result.square().sum(), (a, b))
+    assert (of_a.stride(), of_b.stride()) == ((5, 1), (1, 1))
+    assert_near((of_a.full_tensor(), of_b.full_tensor()), (2 * a.full_tensor(), 10 * b.full_tensor()))
+
+
+def test_gradients_have_the_same_strides_on_all_ranks(ranks):
+    ranks.run(on_uneven_shards)
 
 
 def on_other_placements():
@@ -177,7 +186,7 @@ def on_two_dimensions():
         assert actual == [placements, of_r] and len(sent) == gathers
 
 
-@pytest.mark.skipif(OLD_TORCH, reason="backward fails while redistributing")
+@pytest.mark.skipif(torch.__version__ < "2.7", reason="backward fails while redistributing")
 def test_a_mesh_of_two_dimensions(tmp_path):
     with contextlib.closing(Ranks(4, tmp_path / "store")) as ranks:
         ranks.run(on_two_dimensions)

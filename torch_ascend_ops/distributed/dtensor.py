@@ -83,17 +83,40 @@ def _local(tensor: DTensor, source: dict[int, int], axes: Sequence[int | None]) 
     ]
     if tuple(placements) != tensor.placements:
         tensor = tensor.redistribute(placements=placements)
-    return tensor.to_local(grad_placements=of_gradient)
+    return _OwnShard.apply(tensor, of_gradient)
+
+
+class _OwnShard(torch.autograd.Function):
+    """`to_local`, whose gradient has the same strides on all ranks.
+
+    PyTorch's takes them from the shard. Autograd then copies the gradient on some ranks only, and these
+    wait for the others for ever where the copy communicates.
+    """
+
+    @staticmethod
+    def forward(ctx: Context, tensor: DTensor, of_gradient: Sequence[Placement]) -> torch.Tensor:
+        ctx.mesh, ctx.placements, ctx.shape = tensor.device_mesh, of_gradient, tensor.shape
+        local = tensor.to_local()
+        return local.view_as(local)
+
+    @staticmethod
+    def backward(ctx: Context, *grads: torch.Tensor) -> tuple[DTensor, None]:
+        return _assembled(grads[0].contiguous(), ctx.mesh, ctx.placements, ctx.shape), None
 
 
 def _whole(
     local: torch.Tensor, mesh: DeviceMesh, axes: Sequence[int | None], sizes: Sequence[int]
 ) -> DTensor:
     shape = torch.Size(sizes[axis] if axis in axes else size for axis, size in enumerate(local.shape))
+    return _assembled(local, mesh, [Replicate() if axis is None else Shard(axis) for axis in axes], shape)
+
+
+def _assembled(
+    local: torch.Tensor, mesh: DeviceMesh, placements: Sequence[Placement], shape: torch.Size
+) -> DTensor:
     strides = tuple(
         math.prod(torch.sym_max(size, 1) for size in shape[axis + 1 :]) for axis in range(len(shape))
     )
-    placements = [Replicate() if axis is None else Shard(axis) for axis in axes]
     return DTensor.from_local(local, mesh, placements, shape=shape, stride=strides)
 
 
