@@ -98,6 +98,8 @@ def test_tsqr_gradient_of_larger_matrices(backend, shape):
         (ours.tsqr, [(0, 8, 3)]),
         (ours.rfft, [(0, 8)]),
         (lambda x: ours.rfft(x, 4), [(2, 0)]),
+        (lambda x: ours.rfft(x, 4), [(0, 8)]),
+        (lambda x: ours.fft(x, 7, 0), [(5, 0)]),
         (ours.irfft, [(0, 5)]),
         (ours.ssbmv, [(2, 4), (0, 4)]),
         (ours.ssbmv, [(2, 0), (0,)]),

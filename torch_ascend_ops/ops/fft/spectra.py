@@ -36,6 +36,8 @@ def adjoint(grad: torch.Tensor, axes: Axes) -> torch.Tensor:
 def resized(tensor: torch.Tensor, dims: Sequence[int], shape: Sequence[int]) -> torch.Tensor:
     """Trimmed or padded with zeros at the end of each of `dims`."""
     missing = [shape[dim] - size if dim in dims else 0 for dim, size in enumerate(tensor.shape)]
+    if tensor.numel() == 0:  # torch 2.6 cannot pad across an empty batch
+        return tensor.reshape([size + count for size, count in zip(tensor.shape, missing, strict=True)])
     return torch.nn.functional.pad(tensor, [side for count in reversed(missing) for side in (0, count)])
 
 
