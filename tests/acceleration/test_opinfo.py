@@ -59,7 +59,7 @@ def samples(name, dtype):
 @pytest.mark.parametrize("name, dtype", [(name, dtype) for name in DTYPES for dtype in DTYPES[name]], ids=str)
 @pytest.mark.parametrize("computed_on", ["native", "simulator"])
 def test_samples(computed_on, name, dtype):
-    if dtype == torch.bfloat16 and torch.__version__ < "2.7":
+    if dtype == torch.bfloat16 and torch.__version__ < "2.13":
         pytest.skip("a sample's quotient overflows, where PyTorch's remainder is NaN and ours is exact")
     for sample in samples(name, dtype):
         with ours.use_backend(computed_on):
