@@ -12,6 +12,7 @@ from ..core.checks import broadcast
 from ..core.internals import Overload
 from ..core.operators import OPERATORS, library
 from ..core.rules import Context, unwrappers
+from ..core.views import contiguous_strides
 from .factor import Spread, factor
 from .fit import fit
 
@@ -114,10 +115,7 @@ def _whole(
 def _assembled(
     local: torch.Tensor, mesh: DeviceMesh, placements: Sequence[Placement], shape: torch.Size
 ) -> DTensor:
-    strides = tuple(
-        math.prod(torch.sym_max(size, 1) for size in shape[axis + 1 :]) for axis in range(len(shape))
-    )
-    return DTensor.from_local(local, mesh, placements, shape=shape, stride=strides)
+    return DTensor.from_local(local, mesh, placements, shape=shape, stride=contiguous_strides(shape))
 
 
 def _spreads(mesh: DeviceMesh, axes: Sequence[int | None], sizes: Sequence[int]) -> list[Spread]:
