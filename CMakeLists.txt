@@ -15,6 +15,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${LIBRARY_DIRECTORY})
 
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+
 # Results must not depend on where the compiler chooses to fuse a multiply and an add.
 add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno -Wall -Wextra -Wno-psabi)
 if(TORCH_ASCEND_OPS_DEVELOP)
