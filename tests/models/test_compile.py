@@ -48,7 +48,7 @@ def test_schemas_are_pinned():
         "lstsq(Tensor a, Tensor b, *, float ridge=0.) -> (Tensor solution, Tensor residuals)",
         "solveh_banded(Tensor a, Tensor b, *, bool upper=True) -> Tensor",
         "_joint_r(Tensor a, Tensor b) -> Tensor",
-        "_gram_solve(Tensor a, Tensor g, float ridge) -> Tensor",
+        "_gram_solve(Tensor a, Tensor g, float ridge, Tensor? scales=None) -> Tensor",
         "_count_call(str function, str outcome) -> ()",
     }
 

@@ -162,10 +162,10 @@ def may_be_differentiated(args: tuple[Any, ...]) -> bool:
 
 
 @contextlib.contextmanager
-def primals(ctx: Any) -> Iterator[list[torch.Tensor]]:
+def primals(ctx: Any) -> Iterator[list[torch.Tensor | None]]:
     """The saved tensors without this level's tangents, while those of outer levels keep flowing."""
     with torch.autograd.forward_ad._set_fwd_grad_enabled(True):
-        yield [torch._unpack_dual(tensor, 0)[0] for tensor in ctx.saved_tensors]
+        yield [None if tensor is None else torch._unpack_dual(tensor, 0)[0] for tensor in ctx.saved_tensors]
 
 
 def is_readable(tensor: torch.Tensor) -> bool:

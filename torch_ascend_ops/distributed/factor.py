@@ -33,13 +33,17 @@ def factor(
     return _Factor.apply(a, spreads, mode, block_size)
 
 
+def gather_rows(rows: torch.Tensor, heights: Sequence[int], group: ProcessGroup) -> torch.Tensor:
+    """Stack the ranks' rows, of which each has its number in `heights`."""
+    gathered = all_gather(torch.nn.functional.pad(rows, (0, 0, 0, max(heights) - rows.shape[-2])), group)
+    # The padding must go: at a deficient rank Q could have weight on rows that nobody holds.
+    return torch.cat([gathered[rank, ..., :height, :] for rank, height in enumerate(heights)], -2)
+
+
 def _merge(r: torch.Tensor, spread: Spread, mode: str) -> tuple[torch.Tensor, torch.Tensor]:
     """Factor the ranks' stacked R. Gives this rank's rows of that Q, and the new R."""
     heights = [min(rows, r.shape[-1]) for rows in spread.rows]
-    gathered = all_gather(torch.nn.functional.pad(r, (0, 0, 0, max(heights) - r.shape[-2])), spread.group)
-    # The padding must go: at a deficient rank Q could have weight on rows that nobody holds.
-    stacked = torch.cat([gathered[rank, ..., :height, :] for rank, height in enumerate(heights)], -2)
-    q, r = torch.ops.ascend.tsqr.default(stacked, mode=mode)
+    q, r = torch.ops.ascend.tsqr.default(gather_rows(r, heights, spread.group), mode=mode)
     if not spread.alike:
         q, r = broadcast_from_first(q, spread.group), broadcast_from_first(r, spread.group)
     rank = spread.group.rank()

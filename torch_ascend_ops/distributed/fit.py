@@ -1,4 +1,4 @@
-"""Least squares across processes: one all-gather of the R factors of [a | b], and its derivatives."""
+"""Least squares across processes: one all-gather, of R factors or of a few rows, and its derivatives."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from ..core.internals import all_gather, broadcast_from_first, without_autocast
 from ..core.rules import Context
 from ..ops.qr.least_squares import in_groups_of_sides
 from ..ops.qr.least_squares_rules import GRAM_SOLVE, LSTSQ
-from .factor import Spread, Total
+from .factor import Spread, Total, gather_rows
 
 _ascend = torch.ops.ascend
 
@@ -19,7 +19,21 @@ def fit(
     a: torch.Tensor, b: torch.Tensor, spreads: Sequence[Spread], ridge: float
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The solution and its residuals. Gradients are those of the sum of all ranks' losses."""
-    return _Fit.apply(a, b, spreads, ridge)
+    unknowns = a.shape[-1]
+    if sum(spreads[-1].rows) >= unknowns:
+        return _Fit.apply(a, b, spreads, ridge)
+    # The rows of a wide matrix are no larger than their R, which would mix their scales.
+    dtype = torch.promote_types(a.dtype, b.dtype)
+    rows = _side_by_side(a.to(computing_dtype(dtype)), b.to(computing_dtype(dtype)))
+    for spread in spreads:
+        rows = _AllRows.apply(rows, spread)
+    x, residuals = _ascend.lstsq.default(rows[..., :unknowns], rows[..., unknowns:], ridge=ridge)
+    return _SameBits.apply(x.to(dtype), spreads), _SameBits.apply(residuals.to(dtype), spreads)
+
+
+def _side_by_side(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    return torch.cat([part.expand(*batch, -1, -1) for part in (a, b)], -1)
 
 
 def _r(rows: torch.Tensor) -> torch.Tensor:
@@ -39,7 +53,9 @@ def _stacked(r: torch.Tensor, spreads: Sequence[Spread]) -> torch.Tensor:
 
 def _across_ranks(ctx: Context, spreads: Sequence[Spread], ridge: float) -> None:
     ctx.total = lambda sums: Total.apply(sums, spreads)
-    ctx.gram_solve = lambda a, g: _GramSolve.apply(a, g, spreads, ridge)
+    ctx.gram_solve = lambda a, g, scales: _GramSolve.apply(a, g, spreads, ridge, scales)
+    ctx.solve = lambda a, b: _Fit.apply(a, b, spreads, ridge)[0]
+    ctx.is_wide = False  # whatever the shape of this rank's rows
 
 
 class _Fit(torch.autograd.Function):
@@ -49,21 +65,14 @@ class _Fit(torch.autograd.Function):
     ) -> tuple[torch.Tensor, ...]:
         def solve(a: torch.Tensor, b: torch.Tensor) -> Any:
             unknowns = a.shape[-1]
-            if unknowns and b.shape[-1]:
-                r = _ascend._joint_r.default(a, b)
-            else:
-                batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-                r = _r(torch.cat([part.expand(*batch, -1, -1) for part in (a, b)], -1))
+            r = _ascend._joint_r.default(a, b) if unknowns and b.shape[-1] else _r(_side_by_side(a, b))
             stacked = _stacked(r, spreads)
             return _ascend.lstsq.default(stacked[..., :unknowns], stacked[..., unknowns:], ridge=ridge)
 
-        results = [
-            result.to(torch.promote_types(a.dtype, b.dtype)) for result in in_groups_of_sides(solve, a, b)
-        ]
-        for spread in spreads:
-            if not spread.alike:
-                results = [broadcast_from_first(result, spread.group) for result in results]
-        return tuple(results)
+        dtype = torch.promote_types(a.dtype, b.dtype)
+        return tuple(
+            _SameBits.forward(result.to(dtype), spreads) for result in in_groups_of_sides(solve, a, b)
+        )
 
     @staticmethod
     def setup_context(ctx: Context, inputs: tuple[Any, ...], output: Any) -> None:
@@ -84,19 +93,65 @@ class _GramSolve(torch.autograd.Function):
     """Of the sum of the ranks' g, which makes it its own adjoint."""
 
     @staticmethod
-    def forward(a: torch.Tensor, g: torch.Tensor, spreads: Sequence[Spread], ridge: float) -> torch.Tensor:
-        return _ascend._gram_solve.default(_stacked(_r(a), spreads), Total.forward(g, spreads), ridge)
+    def forward(
+        a: torch.Tensor, g: torch.Tensor, spreads: Sequence[Spread], ridge: float, scales: torch.Tensor
+    ) -> torch.Tensor:
+        return _ascend._gram_solve.default(_stacked(_r(a), spreads), Total.forward(g, spreads), ridge, scales)
 
     @staticmethod
     def setup_context(ctx: Context, inputs: tuple[Any, ...], output: Any) -> None:
-        a, g, spreads, ridge = inputs
-        GRAM_SOLVE.setup(ctx, output, a, g, ridge)
+        a, g, spreads, ridge, scales = inputs
+        GRAM_SOLVE.setup(ctx, output, a, g, ridge, scales)
         _across_ranks(ctx, spreads, ridge)
 
     @staticmethod
     def backward(ctx: Context, *grads: torch.Tensor) -> Any:
-        return *GRAM_SOLVE.backward(ctx, *grads), None, None
+        return *GRAM_SOLVE.backward(ctx, *grads), None, None, None
 
     @staticmethod
     def jvp(ctx: Context, *tangents: torch.Tensor) -> Any:
         return GRAM_SOLVE.jvp(ctx, ctx.saved_tensors, tangents)
+
+
+class _AllRows(torch.autograd.Function):
+    """Stack the ranks' rows on every rank."""
+
+    @staticmethod
+    def forward(rows: torch.Tensor, spread: Spread) -> torch.Tensor:
+        return gather_rows(rows, spread.rows, spread.group)
+
+    @staticmethod
+    def setup_context(ctx: Context, inputs: tuple[Any, ...], output: Any) -> None:
+        ctx.spread = inputs[1]
+
+    @staticmethod
+    def backward(ctx: Context, *grads: torch.Tensor) -> Any:
+        rows, rank = ctx.spread.rows, ctx.spread.group.rank()
+        return Total.apply(grads[0], [ctx.spread]).narrow(-2, sum(rows[:rank]), rows[rank]), None
+
+    @staticmethod
+    def jvp(ctx: Context, *tangents: torch.Tensor) -> Any:
+        return _AllRows.apply(tangents[0], ctx.spread)
+
+
+class _SameBits(torch.autograd.Function):
+    """Take the first rank's result where ranks round differently. To derivatives this is the identity."""
+
+    @staticmethod
+    def forward(result: torch.Tensor, spreads: Sequence[Spread]) -> torch.Tensor:
+        for spread in spreads:
+            if not spread.alike:
+                result = broadcast_from_first(result, spread.group)
+        return result.clone()
+
+    @staticmethod
+    def setup_context(ctx: Context, inputs: tuple[Any, ...], output: Any) -> None:
+        pass
+
+    @staticmethod
+    def backward(ctx: Context, *grads: torch.Tensor) -> Any:
+        return grads[0], None
+
+    @staticmethod
+    def jvp(ctx: Context, *tangents: torch.Tensor) -> Any:
+        return tangents[0]

@@ -2,44 +2,10 @@
 // and together they are a small part of the factorisation's work, so they run on the scalar unit.
 #pragma once
 
-#include "common/rows.h"
+#include "qr/independence.h"
 #include "qr/tiling.h"
 
 namespace ascend_ops::tsqr {
-
-// Rows of a contiguous tensor, which are visited from last to first.
-class RowWindow {
-public:
-    __aicore__ inline RowWindow(AscendC::TPipe& pipe, GM_ADDR rows, uint32_t width, uint32_t capacity)
-        : rows_(Global<float>(rows)), width_(width), capacity_(capacity) {
-        pipe.InitBuffer(queue_, 1, capacity * width * sizeof(float));
-        held_ = queue_.AllocTensor<float>();
-    }
-
-    // No row before `least` will be wanted soon.
-    __aicore__ inline void Select(int64_t row, int64_t least) {
-        if (row < begin_ || row >= end_) {
-            end_ = row + 1;
-            begin_ = Larger(least, end_ - capacity_);
-            queue_.FreeTensor(held_);
-            held_ = queue_.AllocTensor<float>();
-            CopyIn(held_, rows_[begin_ * width_], (end_ - begin_) * width_);
-            queue_.EnQue(held_);
-            held_ = queue_.DeQue<float>();
-        }
-        start_ = (row - begin_) * width_;
-    }
-
-    __aicore__ inline float At(uint32_t column) const { return held_.GetValue(start_ + column); }
-    __aicore__ inline void Release() { queue_.FreeTensor(held_); }
-
-private:
-    GlobalFloats rows_;
-    int64_t width_, capacity_, begin_ = 0, end_ = 0;
-    uint32_t start_ = 0;
-    InQueue queue_;
-    Floats held_;
-};
 
 class BackSubstitution {
 public:
@@ -50,8 +16,7 @@ public:
           plain_(pipe, plain, tiling.unknowns + tiling.sides, tiling.window_rows),
           solution_(Global<float>(solution)),
           residuals_(Global<float>(residuals)),
-          scales_(Reserve<float>(pipe, tiling.unknowns)),
-          squares_(Reserve<float>(pipe, tiling.unknowns)) {
+          test_(pipe, tiling.unknowns, tiling.limit) {
         const uint32_t columns = tiling.tile_entries * tiling.tile_sides;
         pipe.InitBuffer(solution_queue_, 1, columns * tiling.unknowns * sizeof(float));
         pipe.InitBuffer(residual_queue_, 1, columns * sizeof(float));
@@ -82,7 +47,7 @@ private:
                 x_.SetValue(x_start_ + i, tiling_.nan);
             for (uint32_t side = 0; side < sides_; ++side)
                 sums.SetValue(entry * pitch + side, solvable ? 0.0f : tiling_.nan);
-            AddMisfits(first_entry_ + entry, sums, entry * pitch);
+            if (solvable) AddMisfits(first_entry_ + entry, sums, entry * pitch);
         }
         solution_queue_.EnQue(x_);
         residual_queue_.EnQue(sums);
@@ -99,31 +64,45 @@ private:
         residual_queue_.FreeTensor(sums);
     }
 
-    // False for a dependent column or a value that is not finite. Ratios to the diagonal overflow only then.
+    // Returns false for dependent columns or a value that is not finite.
     __aicore__ inline bool Substitute(int64_t entry) {
         const uint32_t unknowns = tiling_.unknowns;
-        bool solvable = true;
+        const int64_t top = entry * tiling_.damped_rows;
         for (uint32_t i = tiling_.damped_rows; i-- > 0;) {
-            damped_.Select(entry * tiling_.damped_rows + i, first_entry_ * tiling_.damped_rows);
+            damped_.Select(top + i, first_entry_ * tiling_.damped_rows);
             for (uint32_t j = unknowns; j < unknowns + tiling_.sides; ++j) {
                 const float value = damped_.At(j);
-                solvable = solvable && value - value == 0.0f;
+                if (value - value != 0.0f) return false;
             }
             if (i >= unknowns) continue;
+            if (!test_.AddRow(damped_, i)) return false;
             const float diagonal = damped_.At(i);
-            scales_.SetValue(i, tiling_.least_ratio / diagonal);
-            squares_.SetValue(i, 0.0f);
-            for (uint32_t j = i; j < unknowns; ++j) {
-                const float ratio = damped_.At(j) * scales_.GetValue(j);
-                const float squares = squares_.GetValue(j) + ratio * ratio;
-                squares_.SetValue(j, squares);
-                solvable = solvable && squares < 1.0f;
-            }
             for (uint32_t side = 0; side < sides_; ++side)
-                x_.SetValue(x_start_ + i * tiling_.tile_sides + side,
-                            LeftOf(damped_, i + 1, side) / diagonal);
+                x_.SetValue(Place(i, side),
+                            tiling_.transposed ? 0.0f : LeftOf(damped_, i + 1, side) / diagonal);
         }
-        return solvable;
+        if (!test_.Passes(damped_, top)) return false;
+        if (tiling_.transposed) SubstituteForward(top);
+        return true;
+    }
+
+    // Until its turn comes, each unknown holds the sum of its row's known terms.
+    __aicore__ inline void SubstituteForward(int64_t top) {
+        const uint32_t unknowns = tiling_.unknowns;
+        for (uint32_t i = 0; i < unknowns; ++i) {
+            damped_.Select(top + i, top + unknowns - 1);
+            for (uint32_t side = 0; side < sides_; ++side) {
+                const float rest = damped_.At(unknowns + first_side_ + side) - x_.GetValue(Place(i, side));
+                const float value = rest / damped_.At(i);
+                x_.SetValue(Place(i, side), value);
+                for (uint32_t j = i + 1; j < unknowns; ++j)
+                    x_.SetValue(Place(j, side), x_.GetValue(Place(j, side)) + damped_.At(j) * value);
+            }
+        }
+    }
+
+    __aicore__ inline uint32_t Place(uint32_t unknown, uint32_t side) const {
+        return x_start_ + unknown * tiling_.tile_sides + side;
     }
 
     __aicore__ inline void AddMisfits(int64_t entry, const Floats& sums, uint32_t start) {
@@ -139,15 +118,15 @@ private:
     // A row's right-hand side, less its terms from column `first` on.
     __aicore__ inline float LeftOf(const RowWindow& row, uint32_t first, uint32_t side) const {
         float terms = 0.0f;
-        for (uint32_t j = first; j < tiling_.unknowns; ++j)
-            terms += row.At(j) * x_.GetValue(x_start_ + j * tiling_.tile_sides + side);
+        for (uint32_t j = first; j < tiling_.unknowns; ++j) terms += row.At(j) * x_.GetValue(Place(j, side));
         return row.At(tiling_.unknowns + first_side_ + side) - terms;
     }
 
     const SubstitutionTiling& tiling_;
     RowWindow damped_, plain_;
     GlobalFloats solution_, residuals_;
-    Floats scales_, squares_, x_;
+    IndependenceTest test_;
+    Floats x_;
     OutQueue solution_queue_, residual_queue_;
     int64_t first_entry_ = 0;
     uint32_t first_side_ = 0, sides_ = 0, x_start_ = 0;

@@ -62,7 +62,8 @@ struct SubstitutionTiling {
     uint32_t tile_entries;  // 1 unless a tile has all sides
     uint32_t tile_sides;
     uint32_t window_rows;
-    float least_ratio;  // of |R_jj| to the column's norm
+    uint32_t transposed;  // solve with the transpose of R
+    float limit;          // the inverse square of the singular value at which columns are dependent
     float nan;
 };
 

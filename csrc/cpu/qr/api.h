@@ -11,7 +11,8 @@ CPU_ENTRY(cpu_tsqr);
 // Writes cpu_tsqr's factors column by column, with the signs that LAPACK gives.
 CPU_ENTRY(cpu_lapack_form);
 
-// Tensors damped, plain, solution and residuals, contiguous in float32 or float64, and a real: the least
-// |R_jj| over the column's norm. `damped` is the R of [a | b] with any ridge rows. `plain` is that without
-// them, or absent if there are none.
+// Tensors damped, plain, solution and residuals, contiguous in float32 or float64. Then an integer, which
+// asks for a solve with the transpose of R, and a real: the singular value at which columns are dependent.
+// `damped` is the R of [a | b] with any ridge rows. `plain` is that without them, or absent if there are
+// none.
 CPU_ENTRY(cpu_back_substitute);

@@ -3,6 +3,7 @@
 
 #include "api.h"
 #include "claims.h"
+#include "independence.h"
 #include "tensor.h"
 
 namespace ascend_ops {
@@ -30,33 +31,31 @@ struct Fit {
     T *solution, *residuals;
     int64_t unknowns, sides, damped_rows, plain_rows;
     int64_t first_misfit;  // the rows of `plain` before it are met exactly
-    T least_ratio;
+    bool transposed;
 
     int64_t width() const { return unknowns + sides; }
 
-    // Ratios to the diagonal overflow only for a column that is dependent anyway.
-    bool is_solvable(const T* r) const {
-        bool solvable = true;
-        for (int64_t j = 0; j < unknowns; ++j) {
-            const T scale = least_ratio / r[j * width() + j];
-            T squares = 0;
-            for (int64_t i = 0; i <= j; ++i) {
-                const T ratio = r[i * width() + j] * scale;
-                squares += ratio * ratio;
-            }
-            solvable &= squares < 1;
-        }
+    bool has_finite_sides(const T* r) const {
+        bool finite = true;
         for (int64_t i = 0; i < damped_rows; ++i) {
-            for (int64_t j = unknowns; j < width(); ++j) solvable &= std::isfinite(r[i * width() + j]);
+            for (int64_t j = unknowns; j < width(); ++j) finite &= std::isfinite(r[i * width() + j]);
         }
-        return solvable;
+        return finite;
     }
 
-    void solve(int64_t entry, T* x) const {
+    void solve_transposed(const T* r, int64_t side, T* x) const {
+        std::fill_n(x, unknowns, T(0));
+        for (int64_t i = 0; i < unknowns; ++i, r += width()) {
+            const T value = x[i] = (r[unknowns + side] - x[i]) / r[i];
+            for (int64_t j = i + 1; j < unknowns; ++j) x[j] = multiply_add(r[j], value, x[j]);
+        }
+    }
+
+    void solve(int64_t entry, const IndependenceTest<T>& test, T* x) const {
         const T *const r = damped + entry * damped_rows * width(), *const rows =
                                                                        plain + entry * plain_rows * width();
         T *const columns = solution + entry * unknowns * sides, *const squares = residuals + entry * sides;
-        if (!is_solvable(r)) {
+        if (!test.passes(r, width()) || !has_finite_sides(r)) {
             std::fill_n(columns, unknowns * sides, std::numeric_limits<T>::quiet_NaN());
             std::fill_n(squares, sides, std::numeric_limits<T>::quiet_NaN());
             return;
@@ -65,8 +64,13 @@ struct Fit {
             const auto left_of = [&](const T* row, int64_t first) {
                 return row[unknowns + side] - dot(row + first, x + first, unknowns - first);
             };
-            for (int64_t i = unknowns - 1; i >= 0; --i)
-                columns[i * sides + side] = x[i] = left_of(r + i * width(), i + 1) / r[i * width() + i];
+            if (transposed) {
+                solve_transposed(r, side, x);
+            } else {
+                for (int64_t i = unknowns - 1; i >= 0; --i)
+                    x[i] = left_of(r + i * width(), i + 1) / r[i * width() + i];
+            }
+            for (int64_t i = 0; i < unknowns; ++i) columns[i * sides + side] = x[i];
             T sum = 0;
             for (int64_t i = first_misfit; i < std::min(plain_rows, unknowns + side + 1); ++i) {
                 const T misfit = left_of(rows + i * width(), std::min(i, unknowns));
@@ -83,14 +87,22 @@ void substitute(Arguments arguments, int threads) {
     const TensorView solution = arguments.tensor(), residuals = arguments.tensor();
     const TensorView plain = given.data() ? given : damped;
     const auto data = [](const TensorView& tensor) { return reinterpret_cast<T*>(tensor.data()); };
-    const Fit<T> fit{data(damped),       data(plain),      data(solution),
-                     data(residuals),    solution.size(1), solution.size(0),
-                     damped.size(1),     plain.size(1),    given.data() ? 0 : solution.size(1),
-                     T(arguments.real())};
+    const Fit<T> fit{data(damped),
+                     data(plain),
+                     data(solution),
+                     data(residuals),
+                     solution.size(1),
+                     solution.size(0),
+                     damped.size(1),
+                     plain.size(1),
+                     given.data() ? 0 : solution.size(1),
+                     arguments.integer() != 0};
+    const T least_value = arguments.real();
     const int64_t grain = kElementsPerThread / (fit.damped_rows * fit.width());
     parallel_claims(residuals.extent() / fit.sides, grain, threads, [&](Claims claims) {
         const Buffer<T> x(fit.unknowns);
-        claims.for_each([&](int64_t entry) { fit.solve(entry, x.data()); });
+        const IndependenceTest<T> test(fit.unknowns, least_value);
+        claims.for_each([&](int64_t entry) { fit.solve(entry, test, x.data()); });
     });
 }
 

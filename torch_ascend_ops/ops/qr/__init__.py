@@ -45,7 +45,7 @@ register(
 )
 register(
     Operator(
-        "_gram_solve(Tensor a, Tensor g, float ridge) -> Tensor",
+        "_gram_solve(Tensor a, Tensor g, float ridge, Tensor? scales=None) -> Tensor",
         least_squares.check_gram_solve,
         least_squares.gram_solve,
         least_squares_rules.GRAM_SOLVE,

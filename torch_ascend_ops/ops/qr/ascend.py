@@ -31,11 +31,17 @@ def joint_r(program: DeviceProgram, a: View, b: View, r: View) -> None:
 
 
 def back_substitute(
-    program: DeviceProgram, damped: View, plain: View | None, x: View, residuals: View, least_ratio: float
+    program: DeviceProgram,
+    damped: View,
+    plain: View | None,
+    x: View,
+    residuals: View,
+    transposed: bool,
+    least_value: float,
 ) -> None:
     plain_rows = None if plain is None else plain.shape[-2]
     cores, tiling, ub_bytes = plan_substitution(
-        x.shape, damped.shape[-2], plain_rows, least_ratio, program.soc
+        x.shape, damped.shape[-2], plain_rows, transposed, least_value, program.soc
     )
     results = [program.writable(result, torch.float32) for result in (x, residuals)]
     program.launch("lstsq_substitute", cores, tiling, (damped, plain or damped), results, ub_bytes)

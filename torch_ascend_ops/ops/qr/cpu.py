@@ -31,7 +31,13 @@ def joint_r(program: NativeProgram, a: View, b: View, r: View) -> None:
 
 
 def back_substitute(
-    program: NativeProgram, damped: View, plain: View | None, x: View, residuals: View, least_ratio: float
+    program: NativeProgram,
+    damped: View,
+    plain: View | None,
+    x: View,
+    residuals: View,
+    transposed: bool,
+    least_value: float,
 ) -> None:
     results = (program.writable(result, damped.dtype) for result in (x, residuals))
-    program.launch("back_substitute", (damped, plain, *results), reals=(least_ratio,))
+    program.launch("back_substitute", (damped, plain, *results), transposed, reals=(least_value,))

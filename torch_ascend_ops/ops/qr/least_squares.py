@@ -13,11 +13,10 @@ from ...core.prepared import remembered
 from ...core.selection import backend_of
 from . import ascend, cpu, reference
 from .composed import right_inverse
-from .schemas import ASCEND_MAX_COLUMNS
 
 _ascend = torch.ops.ascend
 
-DEPENDENT = 32  # roundings of a column's norm, within which its R_jj counts as 0
+_DEPENDENT = 32  # unit columns are dependent if their smallest singular value is at most this many ε
 _FEW_SIDES = 24
 
 Results = tuple[torch.Tensor, torch.Tensor]
@@ -31,24 +30,29 @@ def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> Results:
         return residuals.new_empty((*b.shape[:-2], 0, b.shape[-1])), residuals
     if backend_of(a).name == "reference":
         a, b = a.double(), b.double()
-    if _is_very_wide(a):
-        with without_autocast():
-            q, r = _ascend.tsqr.default(a.mT.to(computing_dtype(torch.promote_types(a.dtype, b.dtype))))
-            y, residuals = lstsq(r.mT, b, ridge=ridge)
-            return (q @ y).to(dtype), residuals.to(dtype)
+    if a.shape[-2] < a.shape[-1]:
+        return _solve_wide(a, b, ridge, dtype)
 
     def solve(a: torch.Tensor, b: torch.Tensor) -> Results:
         unknowns, plain = a.shape[-1], _ascend._joint_r.default(a, b)
         if ridge:
-            return _back_substitute(_damped(plain, unknowns, ridge), plain, unknowns, dtype)
-        return _back_substitute(plain, None, unknowns, dtype)
+            damped = _r(_under_ridge_rows(plain, unknowns, ridge))
+            return _substitute(damped, plain, unknowns, False, dtype, dtype)
+        return _substitute(plain, None, unknowns, False, dtype, dtype)
 
     return in_groups_of_sides(solve, a, b)
 
 
-def _is_very_wide(a: torch.Tensor) -> bool:
-    """Then the work is done in the span of the rows, since an N x N factor would dwarf the input."""
-    return a.shape[-1] > max(2 * a.shape[-2], ASCEND_MAX_COLUMNS)
+def _solve_wide(a: torch.Tensor, b: torch.Tensor, ridge: float, dtype: torch.dtype) -> Results:
+    """Find the shortest [s; x] with √ridge s + a x = b. It is Q R⁻ᵀ b, for the QR of [√ridge I; aᵀ]."""
+    rows, wide = a.shape[-2], computing_dtype(torch.promote_types(a.dtype, b.dtype))
+    batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    with without_autocast():
+        q, r = _ascend.tsqr.default(_under_ridge_rows(a.mT.to(wide), rows, ridge))
+        joint = torch.cat([part.to(wide).expand(*batch, -1, -1) for part in (r, b)], -1)
+        y, _ = _substitute(joint.contiguous(), None, rows, True, dtype, wide)
+        misfits = q[..., :rows, :] @ y * math.sqrt(ridge)
+        return (q[..., rows:, :] @ y).to(dtype), misfits.square().sum(-2).to(dtype)
 
 
 def has_many_sides(a: torch.Tensor, b: torch.Tensor) -> bool:
@@ -74,38 +78,51 @@ def in_groups_of_sides(
     return x.masked_fill(failed.unsqueeze(-1), torch.nan), residuals.masked_fill(failed, torch.nan)
 
 
-def _damped(r: torch.Tensor, unknowns: int, ridge: float) -> torch.Tensor:
-    """The R of r with the ridge's rows."""
-    rows = r.new_zeros((*r.shape[:-2], unknowns, r.shape[-1]))
+def _under_ridge_rows(
+    matrix: torch.Tensor, count: int, ridge: float, scales: torch.Tensor | None = None
+) -> torch.Tensor:
+    """Put `count` rows of √ridge I on top. Below, a large ridge would round away the digits of `matrix`."""
+    rows = matrix.new_zeros((*matrix.shape[:-2], count, matrix.shape[-1]))
     rows.diagonal(dim1=-2, dim2=-1).fill_(math.sqrt(ridge))
+    return torch.cat((rows if scales is None else rows / scales, matrix), -2)
+
+
+def _r(matrix: torch.Tensor) -> torch.Tensor:
     with without_autocast():
-        return _ascend.tsqr.default(torch.cat((r, rows), -2), mode="r")[1]
+        return _ascend.tsqr.default(matrix, mode="r")[1]
 
 
 def _prepare_substitution(
-    damped: torch.Tensor, plain: torch.Tensor | None, unknowns: int, dtype: torch.dtype
+    damped: torch.Tensor,
+    plain: torch.Tensor | None,
+    unknowns: int,
+    transposed: bool,
+    given: torch.dtype,
+    result: torch.dtype,
 ) -> Prepared:
+    """The user's dtype `given` sets the threshold, since the reference computes all in float64."""
     batch, sides = damped.shape[:-2], damped.shape[-1] - unknowns
-    outputs = Output((*batch, unknowns, sides), dtype), Output((*batch, sides), dtype)
-    least_ratio = DEPENDENT * torch.finfo(computing_dtype(dtype)).eps
+    outputs = Output((*batch, unknowns, sides), result), Output((*batch, sides), result)
+    least_value = _DEPENDENT * torch.finfo(computing_dtype(given)).eps
     kernels = Kernels(reference.back_substitute, cpu.back_substitute, ascend.back_substitute)
-    return prepare("lstsq", kernels, Call((damped, plain), outputs, (least_ratio,)))
+    return prepare("lstsq", kernels, Call((damped, plain), outputs, (transposed, least_value)))
 
 
-_back_substitute = remembered("lstsq", _prepare_substitution, runs=True)
+_substitute = remembered("lstsq", _prepare_substitution, runs=True)
 
 
-def check_gram_solve(a: torch.Tensor, g: torch.Tensor, ridge: float) -> Call:
+def check_gram_solve(a: torch.Tensor, g: torch.Tensor, *_: object) -> Call:
     return Call((None, g), (Output(g.shape, g.dtype),), placed=1)
 
 
-def gram_solve(a: torch.Tensor, g: torch.Tensor, ridge: float) -> torch.Tensor:
-    """(aᵀa + ridge I)⁻¹ g, by R and never by the product. `g` has the whole batch, and a's dtype."""
+def gram_solve(
+    a: torch.Tensor, g: torch.Tensor, ridge: float, scales: torch.Tensor | None = None
+) -> torch.Tensor:
+    """Return (aᵀa + ridge / scales²)⁻¹ g, by R and never by the product.
+
+    The columns of `a` were divided by `scales[..., 1, N]`. `g` has the whole batch, and a's dtype.
+    """
+    r = _r(a)
     with without_autocast():
-        if _is_very_wide(a):
-            q, r = _ascend.tsqr.default(a.mT)
-            inside = q.mT @ g
-            return q @ gram_solve(r.mT, inside, ridge) + (g - q @ inside) / ridge
-        r = _ascend.tsqr.default(a, mode="r")[1]
-        inverse = right_inverse(_damped(r, a.shape[-1], ridge) if ridge else r)
+        inverse = right_inverse(_r(_under_ridge_rows(r, a.shape[-1], ridge, scales)) if ridge else r)
         return (inverse @ (inverse.mT @ g)).contiguous()

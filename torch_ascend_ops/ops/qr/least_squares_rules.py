@@ -1,12 +1,21 @@
 """Rules of ascend::lstsq and ascend::_gram_solve.
 
-With G = aᵀa + ridge I, x = G⁻¹ aᵀb and r = b - a x, for which aᵀr = ridge x:
+For a tall a, with G = aᵀa + ridge I, x = G⁻¹ aᵀb and r = b - a x:
 
     dx = G⁻¹ (daᵀ r + aᵀ (db - da x))        d‖r‖² = 2 rᵀ (db - da x) - 2 ridge xᵀ dx
 
-Where rows are spread over processes, the context's `gram_solve` and `total` sum their arguments over those.
+For a wide a, G⁻¹ would divide rounding errors by the ridge. So with H = a aᵀ + ridge I, u = H⁻¹ b and
+r = ridge u:
+
+    du = H⁻¹ (db - da x - a daᵀ u)           dx = daᵀ u + aᵀ du
+
+G and H have the square of a's scale, which may be out of range. So a's columns, or a wide a's rows, are first
+divided by their largest elements. Those scales are constants: no result depends on their values.
+
+Where rows are spread over processes, the context's `solve`, `gram_solve` and `total` cover all of them.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,9 +31,10 @@ from .schemas import check_lstsq
 _ascend = torch.ops.ascend
 
 
-def _keep(ctx: Context, ridge: float, *tensors: torch.Tensor) -> None:
+def _keep(ctx: Context, ridge: float, *tensors: Gradient) -> None:
     ctx.ridge, ctx.total = ridge, lambda sums: sums
-    ctx.gram_solve = lambda a, g: _ascend._gram_solve.default(a, g, ridge)
+    ctx.solve = lambda a, b: _ascend.lstsq.default(a, b, ridge=ridge)[0]
+    ctx.gram_solve = lambda a, g, scales: _ascend._gram_solve.default(a, g, ridge, scales)
     ctx.save_for_backward(*tensors)
     ctx.save_for_forward(*tensors)
 
@@ -33,6 +43,7 @@ def _setup(
     ctx: Context, output: Sequence[torch.Tensor], a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0
 ) -> None:
     _keep(ctx, ridge, a, b, output[0])
+    ctx.is_wide = bool(ridge) and a.shape[-2] < a.shape[-1]
 
 
 def _products(a: torch.Tensor, lefts: Sequence[torch.Tensor], rights: Sequence[torch.Tensor]) -> torch.Tensor:
@@ -45,19 +56,60 @@ def _products(a: torch.Tensor, lefts: Sequence[torch.Tensor], rights: Sequence[t
     return (left @ right.mT).reshape(a.shape)
 
 
+def _column_scales(ctx: Context, a: torch.Tensor) -> torch.Tensor:
+    """Return about the largest element of each column of [a; √ridge I], as [..., 1, N]."""
+    sizes = a.detach().abs()
+    largest = sizes.amax(-2, keepdim=True) if a.shape[-2] else sizes.sum(-2, keepdim=True)
+    return ctx.total(largest) + math.sqrt(ctx.ridge)
+
+
+def _ridge_over(ctx: Context, scales: torch.Tensor) -> torch.Tensor:
+    """Return ridge / scales. The ridge itself may be out of the dtype's range."""
+    root = math.sqrt(ctx.ridge)
+    return torch.full_like(scales, root) / scales * root
+
+
 def _backward(ctx: Context, grad_x: Gradient, grad_residuals: Gradient) -> tuple[Gradient, Gradient]:
     wide = computing_dtype(ctx.saved_tensors[2].dtype)
     a, b, x = (tensor.to(wide) for tensor in ctx.saved_tensors)
-    wants_a = ctx.needs_input_grad[0]
+    # An entry that has no solution has no gradient either.
+    pull = torch.where(x.isnan(), torch.nan, 0.0 if grad_x is None else grad_x.to(wide)).to(wide)
+    weights = None if grad_residuals is None else 2 * grad_residuals.to(wide).unsqueeze(-2)
     with full_precision():
-        pull = torch.zeros_like(x) if grad_x is None else grad_x.to(wide)
-        misfits = b - a @ x if wants_a or grad_residuals is not None else b
-        if grad_residuals is not None:
-            weights = 2 * grad_residuals.to(wide).unsqueeze(-2)
-            pull = pull - ctx.ridge * weights * x
-        z = ctx.gram_solve(a, pull)
-        grad_b = a @ z if grad_residuals is None else a @ z + ctx.total(weights) * misfits
-        return _products(a, (misfits, grad_b), (z, -x)) if wants_a else None, grad_b
+        return (_wide_backward if ctx.is_wide else _tall_backward)(ctx, a, b, x, pull, weights)
+
+
+def _tall_backward(
+    ctx: Context, a: torch.Tensor, b: torch.Tensor, x: torch.Tensor, pull: torch.Tensor, weights: Gradient
+) -> tuple[Gradient, Gradient]:
+    wants_a, scales = ctx.needs_input_grad[0], _column_scales(ctx, a)
+    scaled, pull = a / scales, pull / scales.mT
+    misfits = b - a @ x if wants_a or weights is not None else b
+    if weights is not None:
+        pull = pull - _ridge_over(ctx, scales).mT * x * weights
+    z = ctx.gram_solve(scaled, pull, scales)
+    grad_b = scaled @ z if weights is None else scaled @ z + ctx.total(weights) * misfits
+    return _products(a, (misfits, grad_b), (z, -x * scales.mT)) / scales if wants_a else None, grad_b
+
+
+def _row_weights(ctx: Context, a: torch.Tensor, b: torch.Tensor, x: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    """Return the scales of a's rows as [..., M, 1], aᵀ over them, and u times them."""
+    scales = _column_scales(ctx, a.mT)
+    scaled = a.mT / scales
+    return scales.mT, scaled, ctx.gram_solve(scaled, (b / scales.mT).expand(*x.shape[:-2], -1, -1), scales)
+
+
+def _wide_backward(
+    ctx: Context, a: torch.Tensor, b: torch.Tensor, x: torch.Tensor, pull: torch.Tensor, weights: Gradient
+) -> tuple[Gradient, Gradient]:
+    scales, scaled, u = _row_weights(ctx, a, b, x)
+    grad_b = ctx.solve(a.mT, pull)
+    if weights is not None:
+        ratios = _ridge_over(ctx, scales)
+        grad_b = grad_b + ratios * ctx.gram_solve(scaled, ratios / scales * u * weights, scales.mT)
+    if not ctx.needs_input_grad[0]:
+        return None, grad_b
+    return _products(a, (u, grad_b * scales), (pull - a.mT @ grad_b, -x)) / scales, grad_b
 
 
 def _jvp(
@@ -70,10 +122,27 @@ def _jvp(
         for t, like in zip(tangents, (a, b), strict=False)
     )
     with full_precision():
-        misfits, moved = b - a @ x, of_b - of_a @ x
-        of_x = ctx.gram_solve(a, of_a.mT @ misfits + a.mT @ moved)
-        of_residuals = 2 * (ctx.total((misfits * moved).sum(-2)) - ctx.ridge * (x * of_x).sum(-2))
+        of_x, of_residuals = (_wide_jvp if ctx.is_wide else _tall_jvp)(ctx, a, b, x, of_a, of_b - of_a @ x)
     return of_x.to(dtype), of_residuals.to(dtype)
+
+
+def _tall_jvp(
+    ctx: Context, a: torch.Tensor, b: torch.Tensor, x: torch.Tensor, of_a: torch.Tensor, moved: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    misfits, scales, root = b - a @ x, _column_scales(ctx, a), math.sqrt(ctx.ridge)
+    # G⁻¹ aᵀ by a fit, since the product with aᵀ would square the condition number.
+    of_x = ctx.solve(a, moved) + ctx.gram_solve(a / scales, (of_a / scales).mT @ misfits, scales) / scales.mT
+    return of_x, 2 * (ctx.total((misfits * moved).sum(-2)) - (root * x * (root * of_x)).sum(-2))
+
+
+def _wide_jvp(
+    ctx: Context, a: torch.Tensor, b: torch.Tensor, x: torch.Tensor, of_a: torch.Tensor, moved: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    scales, scaled, u = _row_weights(ctx, a, b, x)
+    turned = (of_a / scales).mT @ u
+    moved = moved - a @ turned
+    ratios, of_u = _ridge_over(ctx, scales), ctx.gram_solve(scaled, moved / scales, scales.mT)
+    return turned + ctx.solve(a, moved), 2 * (ratios * u * (ratios * of_u)).sum(-2)
 
 
 def _vmap(
@@ -94,30 +163,35 @@ def _autocast(a: torch.Tensor, b: torch.Tensor, **options: Any) -> Any:
         )
 
 
-def _gram_setup(ctx: Context, z: torch.Tensor, a: torch.Tensor, _: torch.Tensor, ridge: float) -> None:
-    _keep(ctx, ridge, a, z)
+def _gram_setup(
+    ctx: Context, z: torch.Tensor, a: torch.Tensor, _: torch.Tensor, ridge: float, scales: Gradient = None
+) -> None:
+    _keep(ctx, ridge, a, z, scales)
 
 
 def _gram_backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradient]:
-    a, z = ctx.saved_tensors
-    w = ctx.gram_solve(a, grad)
+    a, z, scales = ctx.saved_tensors
+    w = ctx.gram_solve(a, grad, scales)
     with full_precision():
         return _products(a, (a @ w, a @ z), (-z, -w)) if ctx.needs_input_grad[0] else None, w
 
 
 def _gram_jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
-    (a, z), (of_a, of_g) = saved, tangents[:2]
+    (a, z, scales), (of_a, of_g) = saved, tangents[:2]
     pull = torch.zeros_like(z) if of_g is None else of_g
     with full_precision():
-        return ctx.gram_solve(a, pull if of_a is None else pull - of_a.mT @ (a @ z) - a.mT @ (of_a @ z))
+        return ctx.gram_solve(
+            a, pull if of_a is None else pull - of_a.mT @ (a @ z) - a.mT @ (of_a @ z), scales
+        )
 
 
 def _gram_vmap(
-    info: Any, dims: Dims, a: torch.Tensor, g: torch.Tensor, ridge: float
+    info: Any, dims: Dims, a: torch.Tensor, g: torch.Tensor, ridge: float, scales: Gradient = None
 ) -> tuple[torch.Tensor, int]:
     shape = one_example(g, dims[1]).shape
     a, g = mapped_first(a, dims[0], len(shape)), mapped_first(g, dims[1], len(shape))
-    return _ascend._gram_solve.default(a, g.expand(info.batch_size, *shape), ridge), 0
+    scales = None if scales is None else mapped_first(scales, dims[3], len(shape))
+    return _ascend._gram_solve.default(a, g.expand(info.batch_size, *shape), ridge, scales), 0
 
 
 LSTSQ = Rules(_setup, _backward, _jvp, _vmap, _autocast)

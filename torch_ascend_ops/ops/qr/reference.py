@@ -23,16 +23,22 @@ def back_substitute(
     plain: torch.Tensor | None,
     x: torch.Tensor,
     residuals: torch.Tensor,
-    least_ratio: float,
+    transposed: bool,
+    least_value: float,
 ) -> None:
     unknowns = x.shape[-2]
     triangle, sides = damped[..., :unknowns, :].tensor_split([unknowns], -1)
-    solution = torch.linalg.solve_triangular(triangle, sides, upper=True)
+    solution = torch.linalg.solve_triangular(
+        triangle.mT if transposed else triangle, sides, upper=not transposed
+    )
     rows = damped[..., unknowns:, :] if plain is None else plain
     misfits = rows[..., unknowns:] - rows[..., :unknowns] @ solution
-    norms = (triangle / triangle.diagonal(dim1=-2, dim2=-1).unsqueeze(-2)).norm(dim=-2)
-    solvable = (norms * least_ratio < 1).all(-1, keepdim=True) & damped.isfinite().all(-1).all(
-        -1, keepdim=True
-    )
-    x.copy_(solution.where(solvable.unsqueeze(-1), torch.nan))
-    residuals.copy_(misfits.square().sum(-2).where(solvable, torch.nan))
+    solvable = (_smallest_scaled_value(triangle) > least_value) & damped.isfinite().flatten(-2).all(-1)
+    x.copy_(solution.where(solvable[..., None, None], torch.nan))
+    residuals.copy_(misfits.square().sum(-2).where(solvable[..., None], torch.nan))
+
+
+def _smallest_scaled_value(matrix: torch.Tensor) -> torch.Tensor:
+    """Return the smallest singular value after the columns are scaled to unit length."""
+    matrix = matrix / matrix.abs().amax(-2, keepdim=True)
+    return torch.linalg.svdvals((matrix / matrix.norm(dim=-2, keepdim=True)).nan_to_num(0))[..., -1]

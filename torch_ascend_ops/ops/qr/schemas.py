@@ -64,7 +64,7 @@ def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> LeastSquar
     """The x that minimises ‖a x - b‖² + ridge ‖x‖², for `a[..., M, N]` and `b[..., M, K]`.
 
     Gives `solution[..., N, K]`, and `residuals[..., K]` = ‖a x - b‖². Batch dimensions broadcast. An entry
-    with a dependent column or a value that is not finite gives NaN throughout. A positive `ridge` makes
+    with dependent columns or a value that is not finite gives NaN throughout. A positive `ridge` makes
     columns independent, and M < N needs one.
     """
     admit_subclasses(a, b)
@@ -108,6 +108,8 @@ def check_local_rows(a: torch.Tensor, b: torch.Tensor, ridge: float) -> Call:
     batch = broadcast("lstsq", "the batches of a and b", a.shape[:-2], b.shape[:-2])
     if not 0 <= ridge < math.inf:
         raise ValueError(f"lstsq: ridge must be finite and not negative; got {ridge}")
+    if math.sqrt(ridge) > (largest := torch.finfo(computing_dtype(dtype)).max):
+        raise ValueError(f"lstsq: the square root of ridge must be at most {largest:.3g}; got ridge={ridge}")
     if runs_on_ascend(a) and unknowns + sides > ASCEND_MAX_COLUMNS:
         raise ValueError(
             f"lstsq: on Ascend a and b may have at most {ASCEND_MAX_COLUMNS} columns together; "

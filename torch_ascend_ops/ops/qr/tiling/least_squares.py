@@ -29,7 +29,8 @@ class SubstitutionTiling(NamedTuple):
     tile_entries: U32
     tile_sides: U32
     window_rows: U32
-    least_ratio: F32
+    transposed: U32
+    limit: F32
     nan: F32 = math.nan
 
 
@@ -45,7 +46,7 @@ def plan_join(rows: int, left_columns: int, right_columns: int, soc: Soc) -> tup
 
 
 def plan_substitution(
-    solution: Sizes, damped_rows: int, plain_rows: int | None, least_ratio: float, soc: Soc
+    solution: Sizes, damped_rows: int, plain_rows: int | None, transposed: bool, least_value: float, soc: Soc
 ) -> tuple[int, SubstitutionTiling, int]:
     """Cores, tiling and bytes of UB. The cores share the entries or, if those are few, their sides too."""
     entries, (unknowns, sides) = math.prod(solution[:-2]), solution[-2:]
@@ -56,9 +57,18 @@ def plan_substitution(
     window_rows = min(_BUFFER_FLOATS // (unknowns + sides), tile_entries * damped_rows)
     rows = (damped_rows, unknowns) if plain_rows is None else (plain_rows, 0)
     tiling = SubstitutionTiling(
-        entries, unknowns, sides, damped_rows, *rows, tile_entries, tile_sides, window_rows, least_ratio
+        entries,
+        unknowns,
+        sides,
+        damped_rows,
+        *rows,
+        tile_entries,
+        tile_sides,
+        window_rows,
+        transposed,
+        least_value**-2,
     )
     columns = tile_entries * tile_sides
-    buffers = (*2 * (window_rows * (unknowns + sides), unknowns), columns * unknowns, columns)
+    buffers = (*2 * [window_rows * (unknowns + sides)], *3 * [unknowns], columns * unknowns, columns)
     tasks = divide_up(entries, tile_entries) * divide_up(sides, tile_sides)
     return min(tasks, soc.vector_cores), tiling, sum(round_up(4 * size, BLOCK_BYTES) for size in buffers)
