@@ -32,17 +32,19 @@ struct LaneMatrix {
 };
 
 // Adds to `totals` the products, below row j, of column j of a with Count columns of c from `first` on.
+// It starts at the last row: a large element just under the diagonal would round away all small ones after
+// it.
 template <int Count, int Depth, class V>
 SIMD_INLINE void add_products(LaneMatrix<V> a, int64_t j, int64_t rows, LaneMatrix<V> c, int64_t first,
                               V* totals) {
-    for (int64_t i = j + 1; i < rows;) {
+    for (int64_t i = rows - 1; i > j;) {
         V sums[Count * Depth] = {};
-        const int64_t run_end = std::min(i + kRun, rows);
+        const int64_t run_end = std::max(i - kRun, j);
         do {
             UNROLLED for (int k = 0; k < Count * Depth; ++k) {
                 sums[k] = multiply_add(a(i, j)[k % Depth], c(i, first + k / Depth)[k % Depth], sums[k]);
             }
-        } while (++i < run_end);
+        } while (--i > run_end);
         UNROLLED for (int k = 0; k < Count * Depth; ++k) totals[k] += sums[k];
     }
 }
