@@ -77,6 +77,23 @@ def test_derivatives(ranks):
     ranks.run(on_derivatives)
 
 
+def on_float32_derivatives():
+    for layout, scale in [(((9, 12, 4), 200, 1, 1e-4), 1), (((60, 0, 40), 3, 1, 0.0), 1e25)]:
+        a, b, rows, ridge = problem(layout, torch.float32)
+        wholes = [(whole * scale).requires_grad_() for whole in (a, b)]
+        parts = [mine(whole.detach(), rows).requires_grad_() for whole in wholes]
+        loss = ours.distributed.lstsq(*parts, ridge=ridge).solution.sum() / len(rows)
+        expected = torch.autograd.grad(
+            ours.lstsq(*[x.double() for x in wholes], ridge=ridge)[0].sum(), wholes
+        )
+        for got, wanted in zip(torch.autograd.grad(loss, parts), expected, strict=True):
+            assert_near(got / wanted.abs().max(), mine(wanted, rows) / wanted.abs().max(), 1e-5)
+
+
+def test_float32_derivatives_of_wide_and_of_huge_input(ranks):
+    ranks.run(on_float32_derivatives)
+
+
 def on_disagreement():
     a, b, odd = torch.randn(9, 2), torch.randn(9, 1), dist.get_rank() == 1
     for arguments, ridge, message in [
@@ -102,6 +119,17 @@ def on_dtensors():
     ]:
         placements, sent = compare(ours.lstsq, fit, [a, b], [spread(a, of_a), spread(b, of_b)])
         assert (placements, len(sent)) == (2 * [(expected,)], gathers)
+
+
+def on_wide_dtensors():
+    a, b = torch.randn(5, 9), torch.randn(5, 2)
+    functions = (functools.partial(each, ridge=0.5) for each in (ours.lstsq, fit))
+    placements, sent = compare(*functions, [a, b], [spread(a, Shard(0)), spread(b, Shard(0))])
+    assert (placements, len(sent)) == (2 * [(ALL,)], 1)
+
+
+def test_wide_dtensors(ranks):
+    ranks.run(on_wide_dtensors)
 
 
 def test_dtensors(ranks):

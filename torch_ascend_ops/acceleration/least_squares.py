@@ -53,6 +53,11 @@ def _solve(
     with without_autocast():
         few_a, few_b = _reduced(a, b.unsqueeze(-1) if is_vector else b)
         few_b = few_b.squeeze(-1) if is_vector else few_b
+        # LAPACK scales its input, and tells a bad `a` from a bad `b`. R can do neither.
+        if not (few_a.isfinite().all() and few_b.isfinite().all()):
+            if a.dtype == few_a.dtype:
+                raise ValueError("a value or a column's norm is not finite")
+            few_a, few_b = a.to(few_a.dtype), b.to(few_a.dtype)
         if _is_vector(few_a, few_b) != is_vector:
             raise ValueError("the fewer rows would make b look like a batch of vectors")
         operator = aten.linalg_lstsq.out if out else aten.linalg_lstsq.default

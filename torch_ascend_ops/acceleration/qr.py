@@ -2,15 +2,15 @@
 
 import torch
 
-from ..core.backend import Prepared
+from ..core.backend import Output, Prepared, in_python
 from ..core.dtypes import FLOATS, computing_dtype
 from ..core.internals import without_autocast
 from ..core.operators import prepare
 from ..core.selection import backend_of
 from ..core.views import strides_in_order
 from ..ops import qr
-from ..ops.qr.lapack_form import lapack_form
-from .kernels import composed
+from ..ops.qr.lapack_form import qr_in_lapack_form
+from .kernels import composed, unhooked
 from .outputs import into_outputs
 from .route import Route
 from .small_calls import leave_if_small
@@ -25,7 +25,7 @@ def _own_mode(a: torch.Tensor, mode: str) -> str:
 def _by_name(a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]:
     wide = a.to(computing_dtype(a.dtype)) if a.dtype in FLOATS else a
     with without_autocast():
-        factors = lapack_form(wide, *qr.schemas.tsqr(wide, mode=_own_mode(a, mode)))
+        factors = qr_in_lapack_form(wide, _own_mode(a, mode))
     return tuple(factor.to(a.dtype) for factor in factors)
 
 
@@ -40,7 +40,28 @@ def _qr(a: torch.Tensor, mode: str = "reduced") -> Prepared:
         out if len(out.shape) == 1 else out._replace(strides=strides_in_order(out.shape, by_columns))
         for out in call.outputs
     ]
-    return prepare("tsqr", qr.NATIVE_LAPACK_FORM, call._replace(outputs=tuple(outputs)))
+    outputs.append(Output(a.shape[:-2], torch.bool))
+    run = prepare("tsqr", qr.NATIVE_LAPACK_FORM, call._replace(outputs=tuple(outputs)))
+
+    def checked(a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]:
+        q, r, unsure = run(a)
+        if unsure.any():
+            _redo_with_lapack(a, mode, q, r, unsure)
+        return q, r
+
+    return in_python(checked)
+
+
+def _redo_with_lapack(
+    a: torch.Tensor, mode: str, q: torch.Tensor, r: torch.Tensor, entries: torch.Tensor
+) -> None:
+    wide = computing_dtype(a.dtype)
+    if a.dtype == wide and entries.all():
+        raise ValueError("only LAPACK can tell its signs, or a value is not finite")
+    factors = unhooked(aten.linalg_qr.default, a[entries].to(wide), mode)
+    for own, factor in zip((q, r), factors, strict=True):
+        if factor.numel():
+            own[entries] = factor.to(a.dtype)
 
 
 ROUTES = (

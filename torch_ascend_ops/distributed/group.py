@@ -49,8 +49,9 @@ def lstsq(
 ) -> LeastSquares:
     """`torch_ascend_ops.lstsq` of the ranks' rows together, with the same bits on every rank.
 
-    A rank may hold any number of rows. Traffic is a few integers and one all-gather of R factors.
-    Every rank must call backward if one does; the gradient is that of the sum of the ranks' losses.
+    A rank may hold any number of rows. Traffic is a few integers and one all-gather of R factors, or of
+    the rows of a wide matrix. Every rank must call backward if one does; the gradient is that of the sum
+    of the ranks' losses.
     """
 
     def describe() -> _Header:

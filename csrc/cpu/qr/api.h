@@ -7,8 +7,12 @@
 // wanted. b may be absent, and must be unless [a | b] is tall.
 CPU_ENTRY(cpu_tsqr);
 
-// Tensors a, q, r, new_q and new_r, in float32 or float64.
-// Writes cpu_tsqr's factors column by column, with the signs that LAPACK gives.
+// Tensors a, r and signs, in float32 or float64, and a boolean one for the batch. Finds the signs that LAPACK
+// gives the rows of cpu_tsqr's R. Marks the entries whose signs it cannot tell, and those that are not
+// finite.
+CPU_ENTRY(cpu_lapack_signs);
+
+// Tensors signs, q, r, new_q and new_r. Writes the factors column by column, with those signs.
 CPU_ENTRY(cpu_lapack_form);
 
 // Tensors damped, plain, solution and residuals, contiguous in float32 or float64. Then an integer, which

@@ -14,8 +14,11 @@
 namespace ascend_ops::tsqr {
 namespace {
 
-constexpr int kSteps = 8;       // of the elimination, applied to the rest of the square at once
-constexpr int kRounding = 128;  // in units of epsilon
+constexpr int kSteps = 8;  // of the elimination, applied to the rest of the square at once
+// Three fractions of a column's norm, in units of epsilon.
+constexpr int kNoise = 8;         // the error of an element of R
+constexpr int kRounding = 128;    // a pivot this near to the norm may be all of the column
+constexpr int kDependent = 8192;  // with a smaller R_jj, rounding decides LAPACK's sign too
 constexpr int64_t kStripElements = 8192, kStripRows = 64, kElementsPerThread = 1 << 15;
 
 template <class T>
@@ -26,28 +29,40 @@ public:
           columns_(columns),
           rank_(std::min(rows, columns)),
           stride_(rank_ <= kSteps ? rank_ : round_up(rank_, kLanes<T>) + kLanes<T>),
-          top_(rank_ * stride_) {
+          top_(rank_ * stride_),
+          mixed_(rank_) {
         std::fill_n(top_.data(), rank_ * stride_, T(0));
     }
 
-    void find_signs(const View& a, const T* r, T* signs) {
+    // Returns false if only LAPACK itself can tell the signs, or if R is not finite.
+    bool find_signs(const View& a, const T* r, T* signs) {
         a_ = a;
         zero_tails_ = 0;
+        bool certain = true;
         for (int64_t i = 0; i < rank_; ++i) {
+            mixed_[i] = 0;
             for (int64_t j = 0; j < rank_; ++j) row(i)[j] = input(i, j);
+            for (int64_t j = i; j < columns_; ++j) certain &= std::isfinite(r[i * columns_ + j]);
         }
         for (int64_t first = 0; first < rank_; first += kSteps) {
             const int64_t end = std::min(first + kSteps, rank_);
             for (int64_t j = first; j < end; ++j) {
                 const T sign = row(j)[j] < 0 ? -1 : 1;
-                signs[j] = is_kept(j, r[j * columns_ + j]) ? sign : -sign;
+                const bool kept = is_kept(j);
+                signs[j] = kept ? sign : -sign;
+                certain = certain && (kept || is_certain(j, r));
                 eliminate(j, end, sign, r + j * columns_);
             }
             for (int64_t i = end; i < rank_; ++i) update_row(row(i), first);
         }
+        return certain;
     }
 
 private:
+    static constexpr T kEpsilon = std::numeric_limits<T>::epsilon();
+
+    static T square(T x) { return x * x; }
+
     T* row(int64_t i) const { return &top_[i * stride_]; }
 
     T input(int64_t i, int64_t j) const {
@@ -61,15 +76,35 @@ private:
         return true;
     }
 
-    // Whether column j is zero below the diagonal, so that LAPACK reflects nothing.
-    bool is_kept(int64_t j, T norm) {
+    // Whether column j is sure to be zero below the diagonal, so that LAPACK reflects nothing.
+    bool is_kept(int64_t j) {
         for (int64_t i = j + 1; i < rank_; ++i) {
-            if (row(i)[j] != 0) return false;
+            if (row(i)[j] != 0 || mixed_[i] != 0) return false;
         }
         while (zero_tails_ <= j && has_zero_tail(zero_tails_)) ++zero_tails_;
-        if (zero_tails_ > j) return true;
-        return std::abs(row(j)[j]) > norm * (1 - kRounding * std::numeric_limits<T>::epsilon()) &&
-               has_zero_tail(j);
+        return zero_tails_ > j;
+    }
+
+    // Whether LAPACK is sure to reflect column j, and to see a pivot of the same sign. Where its arithmetic
+    // gives an exact zero, the errors of R leave a small number of either sign here.
+    bool is_certain(int64_t j, const T* r) const {
+        const T diagonal = r[j * columns_ + j];
+        if (diagonal == 0) return true;
+        // All sizes are relative to the diagonal element.
+        T norm_squared = 1;
+        for (int64_t i = 0; i < j; ++i) norm_squared += square(r[i * columns_ + j] / diagonal);
+        const auto is_above_noise = [&](int64_t i) {
+            return square(row(i)[j] / diagonal) > square(kNoise * kEpsilon) * norm_squared * mixed_[i];
+        };
+        const T pivot = row(j)[j];
+        if (square(kDependent * kEpsilon) * norm_squared > 1 && input(j, j) != 0 && pivot != 0) return true;
+        // LAPACK's builds differ on the sign of -0.
+        if (mixed_[j] == 0 ? pivot == 0 && std::signbit(pivot) : !is_above_noise(j)) return false;
+        if (std::abs(pivot) < diagonal * (1 - kRounding * kEpsilon)) return true;
+        for (int64_t i = j + 1; i < rank_; ++i) {
+            if (is_above_noise(i)) return true;
+        }
+        return false;
     }
 
     // Leaves in row j what each later row subtracts a multiple of, and does that inside the panel.
@@ -80,6 +115,7 @@ private:
         for (int64_t i = j + 1; i < rank_; ++i) {
             T* const values = row(i);
             const T factor = values[j];
+            mixed_[i] += square(factor / divisor);
             for (int64_t k = j + 1; k < (i < end ? rank_ : end); ++k) values[k] -= factor * change[k];
         }
     }
@@ -99,6 +135,7 @@ private:
 
     const int64_t rows_, columns_, rank_, stride_;
     const Buffer<T> top_;
+    const Buffer<T> mixed_;  // for each row, the sum of squares of the reflectors so far
     View a_ = {};
     int64_t zero_tails_ = 0;  // this many leading columns are known to be zero under the square
 };
@@ -125,28 +162,37 @@ void transpose_all(const void* from, void* to, int64_t count, int64_t rows, int6
 }
 
 template <class T>
-void write_form(const TensorView& a, const void* q, const void* r, void* new_q, void* new_r, int threads) {
+void find_signs(const TensorView& a, const void* r, void* all_signs, bool* unsure, int threads) {
     Batch<1> batch;
     for (int64_t axis = 2; axis < a.rank(); ++axis) batch.add_outer(a.size(axis), {a.stride(axis)});
     const int64_t count = batch.count(), rows = a.size(1), columns = a.size(0),
                   rank = std::min(rows, columns);
-    const Buffer<T> signs(count * rank);
+    T* const signs = static_cast<T*>(all_signs);
     parallel_ranges(count, kElementsPerThread / (rank * rank), threads, [&](int64_t entry, int64_t end) {
         Replay<T> replay(rows, columns);
         for (BatchCursor<1> cursor(batch, entry); entry < end; ++entry, cursor.next()) {
             char* const data = const_cast<char*>(a.data()) + cursor.offset() * sizeof(T);
-            replay.find_signs({data, kDtypeOf<T>, a.stride(1), a.stride(0)},
-                              static_cast<const T*>(r) + entry * rank * columns, &signs[entry * rank]);
+            unsure[entry] =
+                !replay.find_signs({data, kDtypeOf<T>, a.stride(1), a.stride(0)},
+                                   static_cast<const T*>(r) + entry * rank * columns, &signs[entry * rank]);
         }
     });
-    transpose_all<T>(r, new_r, count, rank, columns, threads,
+}
+
+template <class T>
+void write_form(Arguments arguments, int threads) {
+    const TensorView all_signs = arguments.tensor(), q = arguments.tensor(), r = arguments.tensor();
+    const TensorView new_q = arguments.tensor(), new_r = arguments.tensor();
+    const int64_t rank = r.size(1), count = all_signs.extent() / rank;
+    const T* const signs = reinterpret_cast<const T*>(all_signs.data());
+    transpose_all<T>(r.data(), new_r.data(), count, rank, r.size(0), threads,
                      [&](T* column, int64_t entry, int64_t j, int64_t first, int64_t length) {
                          const T* row_signs = &signs[entry * rank + first];
                          for (int64_t i = 0; i < std::min(length, j + 1 - first); ++i)
                              column[i] *= row_signs[i];
                      });
-    if (!q) return;
-    transpose_all<T>(q, new_q, count, rows, rank, threads,
+    if (!q.data()) return;
+    transpose_all<T>(q.data(), new_q.data(), count, q.size(1), rank, threads,
                      [&](T* column, int64_t entry, int64_t j, int64_t, int64_t length) {
                          const T sign = signs[entry * rank + j];
                          for (int64_t i = 0; i < length; ++i) column[i] *= sign;
@@ -158,10 +204,16 @@ void write_form(const TensorView& a, const void* q, const void* r, void* new_q, 
 
 using namespace ascend_ops;
 
-CPU_ENTRY(cpu_lapack_form) {
+CPU_ENTRY(cpu_lapack_signs) {
     return guarded([&] {
         const TensorView a(description, data[0]);
-        const auto write = a.dtype() == Dtype::Float64 ? tsqr::write_form<double> : tsqr::write_form<float>;
-        write(a, data[1], data[2], data[3], data[4], threads);
+        const auto find = a.dtype() == Dtype::Float64 ? tsqr::find_signs<double> : tsqr::find_signs<float>;
+        find(a, data[1], data[2], static_cast<bool*>(data[3]), threads);
     });
+}
+
+CPU_ENTRY(cpu_lapack_form) {
+    const Arguments arguments(description, data);
+    const bool wide = Arguments(arguments).tensor().dtype() == Dtype::Float64;
+    return guarded([&] { (wide ? tsqr::write_form<double> : tsqr::write_form<float>)(arguments, threads); });
 }

@@ -53,7 +53,9 @@ INDEPENDENT = {
 
 
 def _durations(rows, columns):
-    start, length = (torch.randint(low, high, (rows, 1)).float() for low, high in ((10**6, 2 * 10**6), (1, 100)))
+    start, length = (
+        torch.randint(low, high, (rows, 1)).float() for low, high in ((10**6, 2 * 10**6), (1, 100))
+    )
     return torch.cat((_integers(rows, columns - 3), start, start + length, length), 1)
 
 
@@ -69,5 +71,7 @@ DEPENDENT = {
     "start, end and duration": _durations,
     "a total and its parts": _totals,
     "an empty class": lambda m, n: indicators(m, n) * (torch.arange(n) != 2),
-    "a difference of large columns": lambda m, n: _durations(m, n).flip(1) * 2.0 ** torch.randint(-20, 20, (n,)),
+    "a difference of large columns": lambda m, n: (
+        _durations(m, n).flip(1) * 2.0 ** torch.randint(-20, 20, (n,))
+    ),
 }

@@ -63,14 +63,6 @@ def test_fewer_rows_than_columns_with_a_ridge(backend, rows, unknowns):
         check(backend, a, b, 0.5)
 
 
-def test_the_gradient_for_far_more_columns_than_rows():
-    a, b = (torch.randn(3, columns, dtype=torch.double, requires_grad=True) for columns in (1100, 2))
-    by_rows = a.mT @ torch.linalg.solve(a @ a.mT + 0.5 * torch.eye(3), b)
-    weights = torch.randn_like(by_rows)
-    actual = torch.autograd.grad(ops.lstsq(a, b, ridge=0.5).solution, (a, b), weights)
-    torch.testing.assert_close(actual, torch.autograd.grad(by_rows, (a, b), weights))
-
-
 LAYOUTS = [
     lambda x: x,
     lambda x: x.mT.contiguous().mT,

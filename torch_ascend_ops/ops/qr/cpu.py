@@ -11,16 +11,20 @@ def tsqr(program: NativeProgram, a: View, q: View, r: View, want_q: bool, block_
 
 
 def tsqr_in_lapack_form(
-    program: NativeProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None
+    program: NativeProgram, a: View, q: View, r: View, unsure: View, want_q: bool, block_size: int | None
 ) -> None:
-    """Into column-major factors, with LAPACK's signs."""
+    """Write column-major factors with LAPACK's signs, and mark the entries where those may be wrong."""
     dtype, dims = computing_dtype(a.dtype), len(a.shape)
     a = a if a.dtype == dtype else program.dense(a, dtype)
     own_q, own_r = program.temporary(q.shape, dtype) if want_q else None, program.temporary(r.shape, dtype)
     program.launch("tsqr", (a, None, own_q, own_r), block_size or 0)
+    signs = program.temporary(r.shape[:-1], dtype)
+    program.launch("lapack_signs", (a, own_r, signs, unsure))
     transposed = (*range(dims - 2), dims - 1, dims - 2)
     new_q = program.writable(q.permute(transposed), dtype) if want_q else None
-    program.launch("lapack_form", (a, own_q, own_r, new_q, program.writable(r.permute(transposed), dtype)))
+    program.launch(
+        "lapack_form", (signs, own_q, own_r, new_q, program.writable(r.permute(transposed), dtype))
+    )
 
 
 def joint_r(program: NativeProgram, a: View, b: View, r: View) -> None:
