@@ -91,10 +91,11 @@ private:
         const T diagonal = r[j * columns_ + j];
         if (diagonal == 0) return true;
         // All sizes are relative to the diagonal element.
+        const T inverse = 1 / diagonal;
         T norm_squared = 1;
-        for (int64_t i = 0; i < j; ++i) norm_squared += square(r[i * columns_ + j] / diagonal);
+        for (int64_t i = 0; i < j; ++i) norm_squared += square(r[i * columns_ + j] * inverse);
         const auto is_above_noise = [&](int64_t i) {
-            return square(row(i)[j] / diagonal) > square(kNoise * kEpsilon) * norm_squared * mixed_[i];
+            return square(row(i)[j] * inverse) > square(kNoise * kEpsilon) * norm_squared * mixed_[i];
         };
         const T pivot = row(j)[j];
         if (square(kDependent * kEpsilon) * norm_squared > 1 && input(j, j) != 0 && pivot != 0) return true;
@@ -110,12 +111,12 @@ private:
     // Leaves in row j what each later row subtracts a multiple of, and does that inside the panel.
     void eliminate(int64_t j, int64_t end, T sign, const T* target) const {
         T* const change = row(j);
-        const T head = change[j] + sign * target[j], divisor = head == 0 ? 1 : head;
+        const T head = change[j] + sign * target[j], divisor = head == 0 ? 1 : head, inverse = 1 / divisor;
         for (int64_t k = j + 1; k < rank_; ++k) change[k] = (change[k] + sign * target[k]) / divisor;
         for (int64_t i = j + 1; i < rank_; ++i) {
             T* const values = row(i);
             const T factor = values[j];
-            mixed_[i] += square(factor / divisor);
+            mixed_[i] += square(factor * inverse);
             for (int64_t k = j + 1; k < (i < end ? rank_ : end); ++k) values[k] -= factor * change[k];
         }
     }
