@@ -18,6 +18,7 @@ struct Threads;
 struct Settings {
     void* tpipe = nullptr;
     bool counter_mode = false;
+    enum { kInherited, kOff, kOn } hf32 = kInherited;
     uint64_t mask[2] = {UINT64_MAX, UINT64_MAX};
     bool has_pad_value = false;
     uint64_t pad_value = 0, last_sum = 0;

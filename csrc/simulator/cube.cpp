@@ -78,7 +78,17 @@ void multiply_tiles(Sum* out, const Factor<T, Sum>& left, const Factor<T, Sum>& 
     }
 }
 
+// Only the 950 turns the mode off when a kernel starts.
+void require_full_precision(const Core& core) {
+    if (core.settings.hf32 == Settings::kOn)
+        fail(Fault::kInstruction, "the HF32 mode is on, and the simulator does not model its rounding");
+    if (strict && core.settings.hf32 == Settings::kInherited && !core.is_950())
+        fail(Fault::kInstruction, "an earlier kernel may have left HF32 on: call SetHF32Mode(false) first");
+}
+
 }  // namespace
+
+void set_hf32(bool on) { Core::at("SetHF32Mode").settings.hf32 = on ? Settings::kOn : Settings::kOff; }
 
 void multiply(const Operand& c, const Operand& a, const Local& b, const Product& product) {
     Core& core = Core::issue("Mmad", PIPE_M);
@@ -88,6 +98,7 @@ void multiply(const Operand& c, const Operand& a, const Local& b, const Product&
         fail(Fault::kInstruction, "the 950 has no kDirectionAlign");
     if (strict && m == 1)
         fail(Fault::kInstruction, "m = 1 selects the vector mode, with another layout of A");
+    if (a.type == Type::kFloat) require_full_precision(core);
     require_range("m", m, 1, 4095);
     require_range("n", n, 1, 4095);
     require_range("k", k, 1, 4095);

@@ -105,6 +105,7 @@ CUBE_SLIPS = [
     f"Fixpipe: {STORED}",
     r"InitBuffer: the buffers need \d+ bytes of L0C",
     "FreeTensor: flag M_MTE1 8 is needed",
+    "Mmad: the HF32 mode is on",
 ]
 SIMT_SLIPS = [
     "it reads device memory out of range",
@@ -165,6 +166,13 @@ def test_cube_fault(slip, message, chip):
         run("product", x.flatten(), slip, size=20 * 19, chip=chip)
     product, _ = run("product", x.flatten(), size=20 * 19, chip=chip)
     assert torch.equal(product.view(20, 19), 2 * x[:20] @ x[20:].T)
+
+
+def test_only_an_a2_inherits_the_hf32_mode():
+    x, inherited = torch.ones((20 + 19) * 21), len(CUBE_SLIPS) + 1
+    assert (run("product", x, inherited, size=20 * 19, chip=CHIP_950)[0] == 2 * 21).all()
+    with pytest.raises(SimulatorError, match="Mmad: an earlier kernel may have left HF32 on"):
+        run("product", x, inherited, size=20 * 19)
 
 
 @pytest.mark.parametrize("slip, message", list(enumerate(SIMT_SLIPS, 1)))

@@ -11,6 +11,8 @@ namespace ascend_ops {
 class CubeProduct {
 public:
     __aicore__ inline CubeProduct(AscendC::TPipe& pipe, const CubeTiles& tiles) : tiles_(tiles) {
+        // An A2 core keeps the mode that its last kernel left, and HF32 would round our factors.
+        AscendC::SetHF32Mode(false);
         a_.Init(pipe, tiles.m, tiles.k, tiles.step, tiles.a_slots);
         b_.Init(pipe, tiles.n, tiles.k, tiles.step, tiles.b_slots);
         pipe.InitBuffer(sums_, 2, tiles.m * tiles.n * sizeof(float));

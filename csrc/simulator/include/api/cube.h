@@ -96,6 +96,11 @@ void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                                                     p.dstFracGap, true, true, false});
 }
 
+enum class HF32Mode { ENABLE, DISABLE };
+
+inline void SetHF32Mode(bool on) { simulator::set_hf32(on); }
+inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
+
 template <typename T, typename U>
 void Mmad(const LocalTensor<T>& c, const LocalTensor<U>& a, const LocalTensor<U>& b, const MmadParams& p) {
     using namespace simulator;

@@ -305,6 +305,7 @@ void copy_to_fractals(const Local& target, Global source, uint32_t element_bytes
 void fill_fractals(const Operand& target, const Bursts& bursts, uint64_t value);
 void load_fractals(const Operand& target, const Local& source, const FractalLoad& load);
 void load_fractals(const Operand& target, const Local& source, const FractalGridLoad& load);
+void set_hf32(bool on);
 void multiply(const Operand& c, const Operand& a, const Local& b, const Product& product);
 void store_product(const Local& source, const ProductStore& store);
 
