@@ -7,7 +7,12 @@ function(add_cpu_library name vector_bytes)
     target_include_directories(cpu_${name} PUBLIC ${PROJECT_SOURCE_DIR}/csrc/cpu)
     target_compile_definitions(cpu_${name} PRIVATE VECTOR_BYTES=${vector_bytes})
     target_compile_options(cpu_${name} PRIVATE ${ARGN})
-    target_link_libraries(cpu_${name} PRIVATE OpenMP::OpenMP_CXX)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+        # The runtime is not linked: PyTorch's may have another name, and core/libraries.py supplies that one.
+        target_compile_options(cpu_${name} PRIVATE ${OpenMP_CXX_FLAGS})
+    else()
+        target_link_libraries(cpu_${name} PRIVATE OpenMP::OpenMP_CXX)
+    endif()
 endfunction()
 
 add_cpu_library(baseline 16)

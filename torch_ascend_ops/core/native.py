@@ -5,6 +5,7 @@ import struct
 
 import torch
 
+from . import openmp
 from .backend import Backend, Call, Kernels, Prepared
 from .dtypes import COMPLEXES, FLOATS, INTEGERS, computing_dtype
 from .internals import empty_strided_cpu
@@ -26,6 +27,7 @@ def instruction_set() -> str:
 
 @functools.cache
 def _entries() -> Entries:
+    openmp.share_runtime()
     return Entries(f"cpu_{instruction_set()}", "cpu")
 
 
