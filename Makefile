@@ -27,8 +27,8 @@ CXX_FILES = $(shell find csrc examples tests -name '*.h' -o -name '*.cpp' -o -na
 
 .NOTPARALLEL:
 .PHONY: demo test build build-dev lint test-environments test-python test-cpu-builds test-torch-npu test-npu \
-	test-long test-aarch64 test-sanitizers test-versions stand-in bench bench-calls bench-jobs bench-scaling \
-	bench-model clean
+	test-long test-aarch64 test-sanitizers test-versions stand-in on-stand-in bench bench-calls bench-jobs \
+	bench-scaling bench-model clean
 
 demo: build $(VENV)/.examples
 	python -m examples.demo
@@ -104,6 +104,14 @@ A5 = STAND_IN_SOC=Ascend950PR_950z STAND_IN_CUBE_CORES=4
 stand-in: build-dev
 	cmake -S tests/npu/stand_in -B build/stand-in -G Ninja --log-level=WARNING
 	cmake --build build/stand-in
+
+# Example: make on-stand-in SCRIPT=file.py STAND_IN_SOC=Ascend950PR_9579 ARGS='--steps 3'
+on-stand-in: STAND_IN_SOC ?= Ascend910B3
+on-stand-in: STAND_IN_CUBE_CORES ?= 10
+on-stand-in: stand-in .venv-torch-npu/.ready
+	$(if $(SCRIPT),,$(error Name a script: make on-stand-in SCRIPT=file.py))
+	STAND_IN_SOC=$(STAND_IN_SOC) STAND_IN_CUBE_CORES=$(STAND_IN_CUBE_CORES) \
+		$(call STAND_IN,.venv-torch-npu) -m tests.npu.stand_in '$(SCRIPT)' $(ARGS)
 
 test-torch-npu: stand-in .venv-torch-npu/.ready
 	$(A2) $(call NPU_TESTS,.venv-torch-npu) $(AROUND_KERNELS)

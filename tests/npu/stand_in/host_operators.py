@@ -1,12 +1,15 @@
 """torch_npu's built-in operators, computed on the host. A pytest plugin.
 
-One that torch_npu would run on the CPU fails, and so does a complex operand that its manual does not list.
+One that torch_npu would run on the CPU fails. So does a complex operand that its manual does not list, and a
+tensor with more dimensions than CANN's operators take.
 """
 
 import ctypes
 import functools
+import math
 import os
 import re
+import warnings
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -30,6 +33,9 @@ TAKE_COMPLEX = """
     _fft_c2c _fft_c2r _foreach_copy angle clone cos cumsum eq exp fill flip log mean mul ne neg ones_like
     reciprocal sgn sin zero zeros_like
 """.split()  # noqa: SIM905
+MOST_DIMS, MOST_MATMUL_DIMS = 8, 6
+FRACTAL_NZ, TILE = 29, 16
+LAZY_BITS = torch.DispatchKeySet(torch.DispatchKey.Conjugate).add(torch.DispatchKey.Negative)
 
 
 def on_host(tensor):
@@ -49,28 +55,59 @@ def on_host(tensor):
     return view
 
 
+def is_tiled(tensor):
+    with torch._C._ExcludeDispatchKeyGuard(LAZY_BITS):  # resolving them would call a built-in operator
+        return not tensor.is_cpu and torch.ops.npu.get_npu_format(tensor) == FRACTAL_NZ
+
+
+def tiles_of(matrix):
+    """Return a FRACTAL_NZ matrix on the host as [rows, strips, 16]. In memory each strip is contiguous."""
+    assert matrix.dim() == 2 and matrix.is_contiguous() and matrix.shape[1] % TILE == 0, "not in the stand-in"
+    rows, columns = matrix.shape
+    pitch = -(-rows // TILE) * TILE * TILE
+    return on_host(matrix).as_strided((rows, columns // TILE, TILE), (TILE, pitch, 1))
+
+
+def values_on_host(tensor):
+    return tiles_of(tensor).flatten(1).clone() if is_tiled(tensor) else on_host(tensor)
+
+
+def written(tensor, values):
+    """Return `tensor` once it holds `values`, which came from `values_on_host` and were then changed."""
+    if is_tiled(tensor):
+        tiles_of(tensor).copy_(values.unflatten(1, (-1, TILE)))
+    return tensor
+
+
+def check_dims(operator, tensors, most):
+    dims = max((tensor.dim() for tensor in tree_leaves(tensors) if torch.is_tensor(tensor)), default=0)
+    assert dims <= most, f"{operator} takes at most {most} dimensions; got {dims}"
+
+
 def placed(device, tensor):
     result = torch.empty(tensor.shape, dtype=tensor.dtype, device=device)
     on_host(result).copy_(tensor)
     return result
 
 
-def host_kernel(operator, takes_complex):
+def host_kernel(operator, takes_complex, most_dims=MOST_DIMS):
     def kernel(*args, **kwargs):
         tensors = [leaf for leaf in tree_leaves((args, kwargs)) if torch.is_tensor(leaf)]
         assert takes_complex or not any(map(torch.is_complex, tensors)), f"{operator} got a complex tensor"
+        check_dims(operator, tensors, most_dims)
         device = kwargs.pop("device", None) or next(tensor.device for tensor in tensors if not tensor.is_cpu)
         # Asking for the stream's handle drains torch_npu's queue.
         stream = ctypes.c_void_p(torch.npu.current_stream(device).npu_stream)
         assert runtime.stand_in_catch_up(stream) == 0, runtime.aclGetRecentErrMsg()
         leaves = tree_leaves((args, kwargs))
-        host_args, host_kwargs = tree_map_only(torch.Tensor, on_host, (args, kwargs))
+        host_args, host_kwargs = tree_map_only(torch.Tensor, values_on_host, (args, kwargs))
         result = operator(*host_args, **host_kwargs)
+        check_dims(operator, result, most_dims)
         if operator._schema.is_mutable:
             given = {
                 id(host): own for host, own in zip(tree_leaves((host_args, host_kwargs)), leaves, strict=True)
             }
-            return tree_map_only(torch.Tensor, lambda host: given[id(host)], result)
+            return tree_map_only(torch.Tensor, lambda host: written(given[id(host)], host), result)
         return tree_map_only(torch.Tensor, functools.partial(placed, device), result)
 
     return kernel
@@ -86,6 +123,16 @@ def refuse_to_fall_back(operator, *args, **kwargs):
 
 
 def pytest_configure():
+    install()
+
+
+def install():
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        replace_kernels()
+
+
+def replace_kernels():
     for name in filter(re.compile("aten::").match, torch._C._dispatch_get_all_op_names()):
         packet, _, overload = name.removeprefix("aten::").partition(".")
         if not hasattr(torch.ops.aten, packet) or BOOKKEEPING.match(packet) or packet in COMPOSED:
@@ -95,7 +142,10 @@ def pytest_configure():
         if operator.is_view or torch.Tag.inplace_view in operator.tags:
             continue
         if has("PrivateUse1"):
-            library.impl(name, host_kernel(operator, packet.rstrip("_") in TAKE_COMPLEX), "PrivateUse1")
+            most_dims = MOST_MATMUL_DIMS if packet == "matmul" else MOST_DIMS
+            library.impl(
+                name, host_kernel(operator, packet.rstrip("_") in TAKE_COMPLEX, most_dims), "PrivateUse1"
+            )
         elif has("CPU") and not any(map(has, COMPOSITES)):
             # torch_npu only warns of these, and only once.
             library.impl(name, functools.partial(refuse_to_fall_back, name), "PrivateUse1")
@@ -103,17 +153,19 @@ def pytest_configure():
     library.impl("matmul_backward", matmul_backward, "PrivateUse1")
     real_copy = torch.library.get_kernel("aten::copy_", "PrivateUse1")
     host_copy = host_kernel(torch.ops.aten.copy_.default, takes_complex=True)
+    host_transfer = host_kernel(torch.ops.aten.copy_.default, takes_complex=True, most_dims=math.inf)
 
     def copy(keys, to, source, non_blocking=False):
         # Plain transfers stay with torch_npu, so that the runtime sees whether they wait.
         alike = (to.dtype, to.shape) == (source.dtype, source.shape)
         plain = all(t.is_contiguous() and not t.is_conj() and not t.is_neg() for t in (to, source))
+        plain = plain and not is_tiled(to) and not is_tiled(source)
         transfer = to.is_cpu != source.is_cpu
         # On a 950, torch_npu copies only through built-in operators.
         if alike and plain and transfer and "950" not in os.environ["STAND_IN_SOC"]:
             return real_copy.call_boxed(keys, to, source, non_blocking)
         if transfer and not non_blocking:
             torch.npu.current_stream().synchronize()
-        return host_copy(to, source)
+        return (host_transfer if transfer and plain else host_copy)(to, source)
 
     library.impl("copy_", copy, "PrivateUse1", with_keyset=True)

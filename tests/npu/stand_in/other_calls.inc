@@ -1,9 +1,9 @@
 // Set-up, tear-down and descriptions, which need do nothing here.
-SUCCEEDS(aclInit) SUCCEEDS(aclFinalize) SUCCEEDS(aclAppLog) SUCCEEDS(aclrtResetDevice)
+SUCCEEDS(aclFinalize) SUCCEEDS(aclAppLog) SUCCEEDS(aclrtResetDevice)
 SUCCEEDS(aclrtDestroyStream) SUCCEEDS(aclrtDestroyStreamForce)
 SUCCEEDS(aclrtResetEvent) SUCCEEDS(aclrtSetDeviceSatMode)
 SUCCEEDS(aclrtSetOpExecuteTimeOut) SUCCEEDS(aclrtSetOpWaitTimeout) SUCCEEDS(aclrtSetStreamFailureMode)
-SUCCEEDS(aclrtSetStreamOverflowSwitch) SUCCEEDS(aclrtGetLastError) SUCCEEDS(aclrtPeekAtLastError)
+SUCCEEDS(aclrtSetStreamOverflowSwitch) SUCCEEDS(aclrtSetStreamAttribute)
 SUCCEEDS(aclSetCompileopt) SUCCEEDS(aclrtCtxSetSysParamOpt) SUCCEEDS(aclrtSetSysParamOpt)
 SUCCEEDS(MsprofRegisterCallback) SUCCEEDS(aclDestroyDataBuffer) SUCCEEDS(aclDestroyTensorDesc)
 SUCCEEDS(aclopDestroyAttr) SUCCEEDS(aclCreateDataBuffer) SUCCEEDS(aclCreateTensorDesc)

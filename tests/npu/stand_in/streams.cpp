@@ -23,7 +23,7 @@ using Work = std::function<int()>;
 using Graph = std::vector<Work>;
 
 struct Stream {
-    int device = current_device, launches = 0;
+    int device = device_in_use(), launches = 0;
     std::deque<Work> waiting;
     uint64_t done = 0;
     Graph* capture = nullptr;
@@ -42,8 +42,8 @@ struct Chip {
     std::condition_variable_any released;
     std::deque<Stream> streams;
     std::string fault;
-    int synchronisations = 0, captures = 0;
-    bool refuses = false, holds = false;
+    int synchronisations = 0, captures = 0, refusals = 0;
+    bool holds = false;
 }& chip = *new Chip;
 
 thread_local int capture_mode = 0;
@@ -75,9 +75,9 @@ int launch(void* handle, Work work) {
     std::unique_lock lock(chip.mutex);
     if (!chip.released.wait_for(lock, std::chrono::seconds(20), [] { return !chip.holds; }))
         return refuse(kRefused, "the launch was held, and something waited for it");
-    if (chip.refuses) return refuse(kRefused, "the stand-in was told to refuse launches");
+    if (chip.refusals) return --chip.refusals, refuse(kRefused, "the stand-in was told to refuse launches");
     Stream& stream = *static_cast<Stream*>(handle);
-    if (stream.device != current_device) return refuse(kRefused, "the stream is not the current device's");
+    if (stream.device != device_in_use()) return refuse(kRefused, "the stream is not the current device's");
     ++stream.launches;
     return add(handle, std::move(work));
 }
@@ -104,7 +104,7 @@ extern "C" {
 // What the tests observe and steer.
 int stand_in_synchronisations() { return chip.synchronisations; }
 int stand_in_launches(Stream* stream) { return stream->launches; }
-void stand_in_refuse_launches(int on) { chip.refuses = on; }
+void stand_in_refuse_launches(int count) { chip.refusals = count; }
 void stand_in_hold_launches(int on) {
     LOCKED;
     chip.holds = on;
@@ -130,10 +130,12 @@ int aclrtSynchronizeDevice() {
     LOCKED;
     int status = 0;
     for (Stream& stream : chip.streams) {
-        if (stream.device == current_device && !status) status = aclrtSynchronizeStream(&stream);
+        if (stream.device == device_in_use() && !status) status = aclrtSynchronizeStream(&stream);
     }
     return status;
 }
+int aclrtSynchronizeStreamWithTimeout(Stream* stream, int) { return aclrtSynchronizeStream(stream); }
+int aclrtSynchronizeDeviceWithTimeout(int) { return aclrtSynchronizeDevice(); }
 int aclrtMemcpyAsync(void* to, size_t, const void* from, size_t bytes, int, void* stream) {
     return add(stream, [=] { return std::memmove(to, from, bytes), 0; });
 }
@@ -167,6 +169,7 @@ int aclmdlRICaptureBegin(Stream* stream, int) {
 }
 int aclmdlRICaptureGetInfo(Stream* stream, int* status, Graph** graph) {
     LOCKED;
+    if (stream->device != device_in_use()) return refuse(kRefused, "the stream is not the current device's");
     if (graph) *graph = stream->capture;
     return give(status, stream->capture != nullptr);
 }
