@@ -1,5 +1,6 @@
 """An operator as one record that names its parts, and its registration with PyTorch's dispatcher."""
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import torch
 
 from .backend import Call, Kernels, Prepared, in_python, result_of
+from .folding import fold_batch, needs_folding
 from .internals import Overload, entry_of
 from .prepared import remembered
 from .rules import Rules, register_rules
@@ -59,6 +61,13 @@ class Operator:
         packet, _, overload = self.name.partition(".")
         return getattr(getattr(torch.ops.ascend, packet), overload or "default")
 
+    def within_limits(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        """Call `function`, which computes this operator, on few enough dimensions for an NPU's built-ins."""
+        if self.sharding is None or not needs_folding(args, self.sharding.core_ranks):
+            return function(*args, **kwargs)
+        fold = (self.rules and self.rules.fold) or functools.partial(fold_batch, self.sharding.core_ranks)
+        return fold(function, self.check(*args, **kwargs), *args, **kwargs)
+
 
 OPERATORS: dict[str, Operator] = {}
 # By name: the quickest way into the dispatcher, for the public functions in eager mode.
@@ -70,6 +79,8 @@ npu_complex_watchers: list[Callable[[], None]] = []
 def register(operator: Operator) -> Operator:
     name, check, kernels = operator.name, operator.check, operator.kernels
     function = name.partition(".")[0]
+    if not isinstance(kernels, Kernels):
+        kernels = functools.partial(operator.within_limits, kernels)
 
     def fake(*args: Any, **kwargs: Any) -> Any:
         call = check(*args, **kwargs)
@@ -83,7 +94,7 @@ def register(operator: Operator) -> Operator:
     library.impl(name, run, "PrivateUse1")
     torch.library.register_fake(f"ascend::{name}", fake, lib=library)
     if operator.rules is not None:
-        register_rules(library, operator.overload, operator.rules, run)
+        register_rules(library, operator.overload, operator.rules, run, operator.within_limits)
     OPERATORS[name], ENTRIES[name] = operator, entry_of(operator.overload)
     return operator
 
@@ -111,7 +122,8 @@ def _zeros(call: Call) -> Prepared:
     def run(*args: Any, **_: object) -> Any:
         results = [output.new_like(args[placed]) for output in outputs]
         for result in filter(torch.Tensor.numel, results):
-            (torch.view_as_real(result) if result.is_complex() else result).zero_()
+            flat = result.as_strided((result.numel(),), (1,))  # an NPU limits the number of dimensions
+            (torch.view_as_real(flat) if flat.is_complex() else flat).zero_()
         return result_of(results)
 
     return in_python(run)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import torch
 
 from .backend import Call, in_python
+from .folding import MOST_DIMS
 from .views import Sizes, View, contiguous_strides
 
 _WORKSPACE_ALIGNMENT = 128  # floats; an NPU copies fastest from multiples of 512 bytes
@@ -35,8 +36,19 @@ class Copy(NamedTuple):
     target: View
 
     def run(self, buffers: Sequence[Any]) -> None:
-        source, target = (view.within(buffers[view.buffer]) for view in self)
+        _copy(*(view.within(buffers[view.buffer]) for view in self))
+
+
+def _copy(source: torch.Tensor, target: torch.Tensor) -> None:
+    """Copy in pieces if an NPU's own copy would refuse so many dimensions."""
+    if target.is_cpu or target.dim() <= MOST_DIMS:
         target.copy_(source)
+    elif source.shape == target.shape and source.is_contiguous() and target.is_contiguous():
+        target.view(-1).copy_(source.view(-1))
+    else:
+        shortest = min(range(target.dim()), key=target.size)
+        for pair in zip(source.expand_as(target).unbind(shortest), target.unbind(shortest), strict=True):
+            _copy(*pair)
 
 
 class Launch(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import torch
 
 from .backend import Prepared
+from .folding import Fold
 from .internals import Overload, SingleLevelFunction, apply_at_this_level, never_compiled, primals
 from .prepared import shortcut
 
@@ -27,11 +28,22 @@ class Rules(NamedTuple):
     jvp: Callable[..., Any]
     vmap: Callable[..., Any]
     autocast: Callable[..., Any] | None = None
+    # Only for an operator whose batch is not its leading dimensions.
+    fold: Fold | None = None
 
 
-def register_rules(library: torch.library.Library, operator: Overload, rules: Rules, run: Prepared) -> None:
-    """torch.library.register_autograd would make forward mode a silent zero."""
-    setup, backward, jvp, vmap, autocast = rules
+def register_rules(
+    library: torch.library.Library,
+    operator: Overload,
+    rules: Rules,
+    run: Prepared,
+    within_limits: Callable[..., Any],
+) -> None:
+    """torch.library.register_autograd would make forward mode a silent zero.
+
+    `within_limits(function, *args, **kwargs)` makes a call on few enough dimensions for the rules.
+    """
+    setup, backward, jvp, vmap, autocast, _ = rules
 
     def forward(ctx: Context, *inputs: Any) -> Any:
         below, kwargs = inputs[-1]
@@ -52,12 +64,15 @@ def register_rules(library: torch.library.Library, operator: Overload, rules: Ru
     name = operator.name().removeprefix("ascend::")
     function = type(name, (SingleLevelFunction,), {key: staticmethod(f) for key, f in methods.items()})
 
+    def apply(*args: Any, **kwargs: Any) -> Any:
+        return apply_at_this_level(function, operator, args, kwargs)
+
     @never_compiled
     def record(_: torch.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
         for argument in args:
             if type(argument) in unwrappers:
                 return unwrappers[type(argument)](operator, args, kwargs)
-        return apply_at_this_level(function, operator, args, kwargs)
+        return within_limits(apply, *args, **kwargs)
 
     library.impl(name, shortcut(run, record), "Autograd", with_keyset=True)
     torch.library.register_vmap(operator, vmap, lib=library)

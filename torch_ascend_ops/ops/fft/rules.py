@@ -1,5 +1,6 @@
 """Rules of the transforms, of _stft and of _overlap_add. All are linear in each tensor."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import torch
@@ -23,7 +24,19 @@ def of_transform(check: Callable[..., Call]) -> Rules:
         ((kind, lengths, dims, norm),) = check(one_example(x, mapped[0]), *options).options
         return operator_of(kind)(x.movedim(mapped[0], 0), lengths, [dim + 1 for dim in dims], norm), 0
 
-    return Rules(setup, _transform_backward, _transform_jvp, vmap)
+    return Rules(setup, _transform_backward, _transform_jvp, vmap, fold=_fold_transform)
+
+
+def _fold_transform(_: object, call: Call, x: torch.Tensor, *__: object) -> torch.Tensor:
+    """Transform one dimension at a time, with those before it merged, and those after it too."""
+    (axes,), shape = call.options, list(x.shape)
+    if not axes.dims:
+        return operator_of(axes.kind)(x.reshape(-1), [], [], axes.norm).view(shape)
+    for kind, dim, n, _ in axes.one_by_one():
+        x = x.reshape(math.prod(shape[:dim]), shape[dim], math.prod(shape[dim + 1 :]))
+        x = operator_of(kind)(x, [n], [1], axes.norm)
+        shape[dim] = x.shape[1]
+    return x.view(shape)
 
 
 def _transform_backward(ctx: Context, grad: torch.Tensor) -> tuple[torch.Tensor]:
