@@ -92,3 +92,41 @@ def test_a_vocoder_without_a_window_warns_as_pytorch_does():
         got = observe(lambda: vocoder(speech.npu()))
     assert_same(got, observe(lambda: vocoder(speech)))
     assert len(got.warnings) == 2
+
+
+def pairs(x):
+    return torch.view_as_complex(x.view(3, 5, 4, 2))
+
+
+HALF_CALLS = {
+    "fft.rfft": lambda x, w: torch.fft.rfft(x, 32, norm="ortho"),
+    "fft.ifft2": lambda x, w: torch.fft.ifft2(pairs(x)),
+    "fft.irfft": lambda x, w: torch.fft.irfft(pairs(x), dim=1),
+    "fft.hfft": lambda x, w: torch.fft.hfft(pairs(x)),
+    "stft": lambda x, w: torch.stft(x, 8, window=w, return_complex=True),
+    "istft": lambda x, w: torch.istft(pairs(x), 8, window=w),
+}
+
+
+@pytest.mark.parametrize("name", HALF_CALLS)
+@pytest.mark.parametrize("requires_grad", [False, True])
+def test_half_precision_is_taken_and_stays_half(name, requires_grad):
+    def run(x, w):
+        result = HALF_CALLS[name](x.requires_grad_(requires_grad), w)
+        values = torch.view_as_real(result.resolve_conj()) if result.is_complex() else result
+        return result, values, *(torch.autograd.grad(values, x, values.detach()) if requires_grad else ())
+
+    given = [tensor.half() for tensor in inputs()]
+    expected, *wanted = run(*(tensor.double() for tensor in given))
+    with ops.accelerate() as calls:
+        result, *got = run(*(tensor.npu() for tensor in given))
+    assert result.dtype == (torch.complex32 if expected.is_complex() else torch.float16)
+    assert_near(got, wanted, 2e-3)
+    assert taken(calls) == {f"torch.{name}": 1}
+
+
+def test_a_float32_window_promotes_half_precision():
+    x, w = (tensor.npu() for tensor in inputs())
+    with ops.accelerate() as calls:
+        dtypes = [HALF_CALLS[name](x.half(), w).dtype for name in ("stft", "istft")]
+    assert dtypes == [torch.complex64, torch.float32] and len(taken(calls)) == 2

@@ -10,7 +10,7 @@ from ..ops.fft import short_time
 from .kernels import composed, provoke_warnings
 from .route import Route
 from .small_calls import leave_if_small
-from .transforms import check_promotion, widened
+from .transforms import check_promotion, narrowed, stays_half, widened
 
 aten = torch.ops.aten
 
@@ -44,7 +44,7 @@ def _stft(
         provoke_warnings(
             aten.stft.default, one, 1, 1, 1, tiny_window, False, None, return_complex is not False
         )
-    return spectrum
+    return narrowed(spectrum) if stays_half(x, window) else spectrum
 
 
 def _istft(
@@ -63,7 +63,7 @@ def _istft(
         one = torch.ones(1, dtype=torch.float32, device="cpu")
         tiny = torch.ones(1, 1, dtype=torch.complex64, device="cpu"), 1, 1, 1, None if window is None else one
         provoke_warnings(aten.istft.default, *tiny, False, False, True, 2 if missing else 1)
-    return signal
+    return narrowed(signal) if stays_half(x, window) else signal
 
 
 def _prepare_istft(x: torch.Tensor, *_: object) -> Prepared:

@@ -9,10 +9,11 @@ import torch
 from ..core.backend import Call, Prepared
 from ..core.dtypes import INTEGERS, computing_dtype, spectrum_dtype
 from ..core.operators import Operator, prepare
-from ..core.views import strides_in_order
+from ..core.views import memory_order, strides_in_order
 from ..ops.fft import ALONG_ONE, ALONG_SEVERAL
 from ..ops.fft.axes import Axes, Kind
 from ..ops.fft.schemas import NAMES
+from .kernels import composed
 from .layouts import is_dense, transform_order
 from .outputs import into_outputs
 from .route import Route
@@ -53,14 +54,15 @@ def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind) -> Prepare
         shape[axis.dim] = axis.inputs
     order = transform_order(tuple(shape), x.stride(), axes.dims, kernel, x.is_cpu)
     laid_out = out._replace(strides=strides_in_order(out.shape, order))
-    return prepare(operator.name, operator.kernels, call._replace(outputs=(laid_out,)))
+    run = prepare(operator.name, operator.kernels, call._replace(outputs=(laid_out,)))
+    return composed(lambda x, *_, **__: narrowed(run(x))) if stays_half(x) else run
 
 
 def _kernel_routes(
     name: str, translate: Callable[..., Translation], dtypes: Sequence[torch.dtype]
 ) -> list[Route]:
     def translated(x: torch.Tensor, *options: Any) -> tuple[Any, ...]:
-        if x.dtype not in dtypes:
+        if x.dtype not in dtypes and not (stays_half(x) and x.is_complex() == dtypes[0].is_complex):
             raise TypeError("the input is not in single or double precision")
         kind, *rest = translate(x, *options)
         return ALONG_SEVERAL[kind], (), x, *rest
@@ -87,10 +89,25 @@ def _kernel_routes(
 
 
 def check_promotion(x: torch.Tensor) -> None:
-    if x.dtype in (torch.float16, torch.complex32) and not x.is_cpu:
-        raise TypeError("PyTorch gives a half-precision result")
     if x.dtype in (*INTEGERS, torch.bool) and torch.get_default_dtype() != torch.float32:
         raise TypeError("PyTorch promotes integers to the default dtype")
+
+
+def stays_half(x: torch.Tensor, window: torch.Tensor | None = None) -> bool:
+    """Return whether PyTorch's result has half precision. Our operators give single precision for it."""
+    dtype = x.dtype if window is None else torch.promote_types(x.dtype, window.dtype)
+    return dtype in (torch.float16, torch.complex32) and not x.is_cpu
+
+
+def narrowed(result: torch.Tensor) -> torch.Tensor:
+    """Round a result that has no gaps to half precision, and keep its strides."""
+    if not result.is_complex():
+        return result.half()
+    # torch_npu casts only real tensors. They are flat here, because the real view adds a dimension.
+    order = memory_order(result.stride())
+    in_order = result.permute(order)
+    halves = torch.view_as_complex(torch.view_as_real(in_order.reshape(-1)).half())
+    return halves.view(in_order.shape).permute([order.index(dim) for dim in range(len(order))])
 
 
 def _is_copied_first(x: torch.Tensor, axes: Axes) -> bool:
@@ -114,7 +131,8 @@ def _whole(operator: Operator, defaults: tuple[Any, ...], x: torch.Tensor, *opti
 
 def _by_name(operator: Operator, defaults: tuple[Any, ...], x: torch.Tensor, *options: Any) -> Any:
     check_promotion(x)
-    return operator.overload(x, *options, *defaults[len(options) :])
+    result = operator.overload(x, *options, *defaults[len(options) :])
+    return narrowed(result) if stays_half(x) else result
 
 
 def _by_parts(*_: object) -> Prepared:
