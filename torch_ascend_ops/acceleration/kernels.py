@@ -6,7 +6,7 @@ kernel there meets every call that computes something, and none that is only bei
 
 import functools
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -16,6 +16,7 @@ from torch import DispatchKeySet as Keys
 from ..core import internals
 from ..core.backend import Prepared, in_python
 from ..core.prepared import is_plain, may_need_derivative, remembered
+from ..core.selection import backend_of, is_usable
 from .numbers import as_tensors
 from .report import TAKEN, Calls, open_records
 from .route import REFUSALS, Route
@@ -94,8 +95,9 @@ def at_autograd(route: Route, original: Kernel) -> Kernel:
     """Takes a whole composite operator when nothing records its parts, and an NPU's derivatives."""
     decide = _decisions(route)
 
-    def with_own_derivative(*_: object) -> Prepared:
+    def with_own_derivative(*args: object) -> Prepared:
         assert route.differentiable is not None
+        _check_devices(args)
         return in_python(route.differentiable)
 
     @internals.never_compiled
@@ -133,7 +135,7 @@ def on_real_view(operator: internals.Overload, function: Kernel) -> Kernel:
     @internals.never_compiled
     def kernel(keys: Keys, *args: Any, **kwargs: Any) -> Any:
         is_dense, below = _reading(keys.raw_repr())
-        if is_dense and keys.has(Key.PrivateUse1) and _has_complex(args) and open_records():
+        if is_dense and keys.has(Key.PrivateUse1) and _has_complex(args) and _takes_complex(args):
             return run(*args, **kwargs)
         return redispatch(below, *(as_tensors(*args) if takes_numbers else args), **kwargs)
 
@@ -145,9 +147,27 @@ def composed_if_complex(operator: internals.Overload, original: Kernel) -> Kerne
 
     @internals.never_compiled
     def kernel(keys: Keys, *args: Any) -> Any:
-        return (compose if args[0].is_complex() and open_records() else original)(keys, *args)
+        return (compose if args[0].is_complex() and _takes_complex(args) else original)(keys, *args)
 
     return kernel
+
+
+def _on_npu(args: Iterable[Any]) -> Iterator[torch.Tensor]:
+    for arg in args:
+        if type(arg) is list:
+            yield from _on_npu(arg)
+        elif isinstance(arg, torch.Tensor) and arg.device.type == "npu":
+            yield arg
+
+
+def _check_devices(args: Iterable[Any]) -> None:
+    """Raise a refusal for an NPU that we have no kernels for, before any route looks at the call."""
+    for tensor in _on_npu(args):
+        backend_of(tensor)
+
+
+def _takes_complex(args: Sequence[Any]) -> bool:
+    return bool(open_records()) and all(is_usable(tensor.device) for tensor in _on_npu(args))
 
 
 def _has_complex(args: Sequence[Any]) -> bool:
@@ -214,6 +234,7 @@ def _decisions(route: Route) -> Callable[..., Prepared | str]:
 
     def decide(*args: Any, **kwargs: Any) -> Prepared | str:
         try:
+            _check_devices(args)
             return route.prepare(*args, **kwargs)
         except REFUSALS as refusal:
             return _reason(refusal)

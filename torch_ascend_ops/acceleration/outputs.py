@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from ..core.backend import Prepared, in_python
+from ..core.selection import backend_of
 from .layouts import is_dense
 
 
@@ -28,7 +29,7 @@ def into_outputs(
             pairs = list(zip(outputs.values(), results if others else [results], strict=True))
             for pair in pairs:
                 _check_fit(*pair, args, casts)
-            fits = not others and _layout(out) == _layout(results)
+            fits = not others and _layout(out) == _layout(results) and backend_of(out).follows_strides(out)
             for target, result in pairs:
                 if target.shape != result.shape:
                     target.resize_(result.shape)

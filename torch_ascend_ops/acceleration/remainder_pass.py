@@ -7,7 +7,7 @@ from torch._inductor import config
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 
 from ..core.internals import schema_of
-from ..core.selection import current
+from ..core.selection import current, is_usable
 
 aten = torch.ops.aten
 
@@ -51,7 +51,7 @@ class _RemainderPass(CustomGraphPass):
         """A fused integer remainder on the CPU is exact already, and quicker than any call."""
         if result.is_cpu:
             return result.is_floating_point() or self._simulated
-        return result.device.type == "npu"
+        return is_usable(result.device)
 
     def uuid(self) -> Any:
         others = [other.uuid() if isinstance(other, CustomGraphPass) else None for other in self._others]

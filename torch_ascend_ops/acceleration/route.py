@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.backend import Prepared
+from ..core.backend import Prepared, UnusableDeviceError
 from ..core.internals import Overload
 
 # What our operators and the routes raise for a call that they do not cover. The message is the reason,
 # up to a semicolon, after which it varies by call.
-REFUSALS = (TypeError, ValueError, IndexError, ZeroDivisionError)
+REFUSALS = (TypeError, ValueError, IndexError, ZeroDivisionError, UnusableDeviceError)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import torch_npu
 
-from ..core.backend import Call, Kernels, Prepared, in_python
+from ..core.backend import Call, Kernels, Prepared, UnusableDeviceError, in_python
 from ..core.internals import entry_of
 from ..core.libraries import Entries, built_libraries
 from ..core.prepared import Replay, link
@@ -15,23 +15,24 @@ from ..core.program import Allocation, Constant, step_of
 from ..core.views import contiguous_strides
 from .device import Device, DeviceProgram
 from .npu_tables import DeviceTable, DeviceTables
-from .soc import SOCS, Soc
+from .soc import Soc, find_soc
 
-# The chips of a family differ in core counts, which the device reports, and not in buffer sizes.
-_FAMILIES = {"Ascend910B": "Ascend910B3", "Ascend910_93": "Ascend910_9372", "Ascend950": "Ascend950PR_9579"}
 _FORMAT_ND = 2
 _STRIDED_FORMATS = (0, 1, _FORMAT_ND, 30)  # NCHW, NHWC, ND, NCDHW: memory is as the strides say
 _format_of = entry_of(torch.ops.npu.get_npu_format.default)
 
 
 def describe_chip(device: torch.device) -> Soc:
-    found = torch_npu.npu.get_device_properties(device)
-    for prefix, relative in _FAMILIES.items():
-        if found.name.startswith(prefix):
-            listed = SOCS.get(found.name, SOCS[relative])
-            cores = {"cube_cores": found.cube_core_num, "vector_cores": found.vector_core_num}
-            return dataclasses.replace(listed, name=found.name, **cores)
-    raise RuntimeError(f"{device} is an {found.name}; the supported chips are {'*, '.join(_FAMILIES)}*")
+    # Before CANN 9 this opens the current device, which must therefore be the one that we ask about.
+    with torch_npu.npu.device(device):
+        found = torch_npu.npu.get_device_properties(device)
+    if (listed := find_soc(found.name)) is None:
+        raise UnusableDeviceError(
+            f"{device} is an {found.name}, which torch_ascend_ops does not support; "
+            "it needs an Atlas A2 or A3, or an Ascend 950"
+        )
+    cores = {"cube_cores": found.cube_core_num, "vector_cores": found.vector_core_num}
+    return dataclasses.replace(listed, name=found.name, **cores)
 
 
 def _is_tiled(operand: object) -> bool:
@@ -46,14 +47,17 @@ class NpuDevice(Device):
         self.soc = describe_chip(device)
         library = f"ascend_{self.soc.arch}"
         if library not in built_libraries():
-            raise RuntimeError(
-                f"torch_ascend_ops was built without kernels for {self.soc.name}. Source CANN's set_env.sh, "
+            raise UnusableDeviceError(
+                f"torch_ascend_ops was built without kernels for {self.soc.name}; source CANN's set_env.sh, "
                 f"then in the source tree run: TORCH_ASCEND_OPS_REQUIRE_CANN=1 "
                 f"TORCH_ASCEND_OPS_ARCHS=dav-{self.soc.arch} pip install --force-reinstall --no-deps ."
             )
         self.entries = Entries(library, "ascend")
         self._device = device
         self.tables = DeviceTables(device)
+
+    def follows_strides(self, tensor: torch.Tensor) -> bool:
+        return not _is_tiled(tensor)
 
     def prepare(self, operator: str, kernels: Kernels, call: Call) -> Prepared:
         # The value of a 0-dim CPU tensor is part of the key.

@@ -1,5 +1,6 @@
 """The hardware table."""
 
+import re
 from dataclasses import dataclass
 
 from . import costs
@@ -71,3 +72,19 @@ SOCS = {
     )
 }
 DEFAULT_SOC = "Ascend910B3"
+
+# The chips of a family differ in core counts, which the device reports, and not in buffer sizes.
+# A name must match in full: Ascend910B, with no digit after it, is a chip of the first generation.
+_FAMILIES = {
+    r"Ascend910B\d.*": "Ascend910B3",
+    r"Ascend910_93\d\d.*": "Ascend910_9372",
+    r"Ascend950(\D.*)?": "Ascend950PR_9579",
+}
+
+
+def find_soc(name: str) -> Soc | None:
+    """Return the chip of this name, or a listed one of its family. Return None if it is not supported."""
+    for pattern, relative in _FAMILIES.items():
+        if re.fullmatch(pattern, name):
+            return SOCS.get(name, SOCS[relative])
+    return None

@@ -11,7 +11,7 @@ from .views import Sizes
 
 # Takes the operator's arguments, and serves every call that differs from the first only in its tensors'
 # values and addresses. It must hold none of those tensors. With one output, it may write to and return the
-# keyword argument `into`, which must have that output's layout and memory of its own.
+# keyword argument `into`. That must have the output's layout, and memory of its own that follows its strides.
 Prepared = Callable[..., Any]
 
 
@@ -43,11 +43,19 @@ class Kernels(NamedTuple):
     ascend: Callable[..., None]  # the same, to a DeviceProgram
 
 
+class UnusableDeviceError(RuntimeError):
+    """We have no kernels for an NPU: its chip is not supported, or they were not built."""
+
+
 class Backend(abc.ABC):
     """Lives as long as the process, since its address is part of the key of a prepared call."""
 
     name: str
     is_ascend = False
+
+    def follows_strides(self, tensor: torch.Tensor) -> bool:
+        """Return whether the elements lie in memory where the strides say. An NPU has other formats too."""
+        return True
 
     @abc.abstractmethod
     def prepare(self, operator: str, kernels: Kernels, call: Call) -> Prepared: ...

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .backend import Backend
+from .backend import Backend, UnusableDeviceError
 from .internals import is_recording_a_program
 from .scopes import Undo
 
@@ -66,3 +66,14 @@ def runs_on_ascend(tensor: torch.Tensor) -> bool:
 
 def backend_of(placed: torch.Tensor) -> Backend:
     return current().backend if placed.is_cpu else Setting.npu(placed.device)
+
+
+def is_usable(device: torch.device) -> bool:
+    """Return whether `device` is an NPU that we have kernels for."""
+    if device.type != "npu":
+        return False
+    try:
+        Setting.npu(device)
+    except UnusableDeviceError:
+        return False
+    return True
