@@ -10,7 +10,6 @@ namespace calls::npu {
 int64_t format_of(const Tensor& tensor);
 
 // Puts the launches on the device's current stream, as one task of torch_npu's queue.
-void enqueue(int device, std::shared_ptr<const Launches> launches, std::vector<char*> buffers,
-             const std::vector<Tensor>& tensors);
+void enqueue(int device, std::shared_ptr<const Launches> launches, std::vector<char*> buffers);
 
 }  // namespace calls::npu

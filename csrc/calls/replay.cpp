@@ -92,14 +92,11 @@ public:
         run_step(before_, buffers);
 
         std::vector<char*> addresses(sources_.size());
-        std::vector<Tensor> tensors;
         for (size_t i = 0; i < sources_.size(); ++i) {
             if ((addresses[i] = sources_[i].address)) continue;
-            const Tensor tensor = tensor_of(buffers[i]);
-            addresses[i] = static_cast<char*>(read(torch().data, tensor));
-            if (npu_ >= 0) tensors.push_back(tensor);
+            addresses[i] = static_cast<char*>(read(torch().data, tensor_of(buffers[i])));
         }
-        npu_ >= 0 ? npu::enqueue(npu_, launches_, std::move(addresses), tensors) : run_on_cpu(addresses);
+        npu_ >= 0 ? npu::enqueue(npu_, launches_, std::move(addresses)) : run_on_cpu(addresses);
 
         run_step(after_, buffers);
         return outputs_ == 1 ? std::move(buffers[0]) : tuple_of(buffers, outputs_);

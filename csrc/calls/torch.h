@@ -25,9 +25,6 @@ struct Torch {
     Getter<int64_t>* const storage_offset = library.find<Getter<int64_t>>("aoti_torch_get_storage_offset");
     Getter<int64_t>* const storage_bytes = library.find<Getter<int64_t>>("aoti_torch_get_storage_size");
     Getter<void*>* const data = library.find<Getter<void*>>("aoti_torch_get_data_ptr");
-    using Alias = int32_t(const Tensor*, int64_t, const int64_t*, const int64_t*, int64_t, Tensor**);
-    Alias* const alias = library.find<Alias>("aoti_torch__reinterpret_tensor");
-    int32_t (*const release)(Tensor*) = library.find<int32_t(Tensor*)>("aoti_torch_delete_tensor_object");
     const int32_t cpu = library.find<int32_t()>("aoti_torch_device_type_cpu")();
     PyObject* const implementation = checked(PyUnicode_InternFromString("_cdata"));
 
@@ -54,16 +51,6 @@ T read(Torch::Getter<T>* getter, const Tensor& tensor) {
     T value;
     if (getter(&tensor, &value)) throw std::runtime_error("PyTorch could not describe a tensor");
     return value;
-}
-
-// A new tensor that keeps the memory of `tensor` alive. It has no Python object, so releasing it takes no
-// GIL.
-inline Tensor* hold_storage(const Tensor& tensor) {
-    const int64_t size = 0, stride = 1;
-    Tensor* held;
-    if (torch().alias(&tensor, 1, &size, &stride, 0, &held))
-        throw std::runtime_error("PyTorch could not view a tensor");
-    return held;
 }
 
 }  // namespace calls

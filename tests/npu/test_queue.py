@@ -1,6 +1,6 @@
 """Order, with torch_npu's task queue on and a device that works as late as it may."""
 
-import ctypes
+import contextlib
 import os
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import torch
 import torch_npu  # noqa: F401
 
 import torch_ascend_ops as ops
+from tests.npu.streams import external_stream, has_external_streams, launches, runtime
 from tests.processes import in_own_process
 from tests.samples import OPERATORS, sample
 from torch_ascend_ops.core import libraries
@@ -18,21 +19,15 @@ pytestmark = [
     pytest.mark.skipif("STAND_IN_SOC" not in os.environ, reason="needs the stand-in"),
 ]
 each_operator = pytest.mark.parametrize("name", OPERATORS)
-has_external_streams = pytest.mark.skipif(
-    not hasattr(torch.npu, "ExternalStream"), reason="an older torch_npu"
-)
-runtime = ctypes.CDLL("libascendcl.so")
 
 
-def launches(stream):
-    return runtime.stand_in_launches(ctypes.c_void_p(stream.npu_stream))
-
-
-def external_stream():
-    torch.npu.set_device(0)
-    handle = ctypes.c_void_p()
-    assert runtime.aclrtCreateStream(ctypes.byref(handle)) == 0
-    return handle, torch.npu.ExternalStream(handle.value)
+@contextlib.contextmanager
+def launches_held():
+    runtime.stand_in_hold_launches(1)
+    try:
+        yield
+    finally:
+        runtime.stand_in_hold_launches(0)
 
 
 @pytest.mark.parametrize("waits", [True, False])
@@ -58,40 +53,32 @@ def test_kernels_go_on_the_current_stream(name):
 
 
 @each_operator
-def test_a_call_neither_drains_the_queue_nor_lets_go_of_its_tensors(name):
-    given = sample(name, 603)
-    arguments = [argument.npu() for argument in given.arguments]
-    ops.complex(*[torch.ones(1).npu()] * 2)  # torch_npu waits for its very first task
-    runtime.stand_in_hold_launches(1)
-    try:
-        results = [given.operator(*arguments) for _ in range(3)]
-        addresses, shapes = {x.data_ptr() for x in arguments}, [(x.shape, x.dtype) for x in arguments]
-        del arguments
-        later = [torch.empty(shape, dtype=dtype, device="npu") for shape, dtype in 20 * shapes]
-        assert not addresses & {x.data_ptr() for x in later}
-    finally:
-        runtime.stand_in_hold_launches(0)
-    for result in results:
-        given.check(result)
-
-
-@each_operator
-def test_on_the_streams_of_graphs_memory_is_free_at_once_and_reused_in_order(name):
+@pytest.mark.parametrize("stream", [torch.npu.default_stream, torch.npu.Stream], ids=["default", "side"])
+def test_a_call_does_not_drain_the_queue_and_its_memory_is_free_at_once_and_reused_in_order(name, stream):
     samples = [sample(name, 603, seed) for seed in range(3)]
-    with torch.npu.stream(torch.npu.Stream()):
+    with torch.npu.stream(stream()):
         calls = [[argument.npu() for argument in given.arguments] for given in samples]
         samples[0].operator(*calls[0])
         torch.npu.synchronize()
         before = torch.npu.memory_stats()["allocation.all.current"]
-        runtime.stand_in_hold_launches(1)
-        try:
+        with launches_held():
             samples[0].operator(*calls[0])
             assert torch.npu.memory_stats()["allocation.all.current"] <= before
             results = [given.operator(*calls.pop(0)) for given in samples]
-        finally:
-            runtime.stand_in_hold_launches(0)
         for given, result in zip(samples, results, strict=True):
             given.check(result)
+
+
+def test_memory_does_not_grow_with_the_queue():
+    x = ops.floor_mod(torch.full((1024,), 9.0).npu(), 7)
+    torch.npu.synchronize()
+    torch.npu.reset_peak_memory_stats()
+    before = torch.npu.memory_allocated()
+    with launches_held():
+        for _ in range(200):
+            x = ops.floor_mod(x, 7)
+    assert torch.npu.max_memory_allocated() - before < 2 * x.nbytes
+    assert (x.cpu() == 2).all()
 
 
 @has_external_streams
@@ -127,6 +114,19 @@ def refused_launch(directory, where):
 def test_a_refused_launch_raises_with_the_runtimes_message(monkeypatch, where):
     monkeypatch.setenv("ASCEND_LAUNCH_BLOCKING", str(int(where == "blocking")))
     in_own_process(refused_launch, str(libraries.DIRECTORY), where)
+
+
+@has_external_streams
+def test_a_refusal_is_seen_after_later_launches_and_an_older_error_is_not_ours():
+    a, (handle, stream) = torch.randn(4000, 4).npu(), external_stream()
+    with torch.npu.stream(stream):
+        runtime.stand_in_refuse_launches(1)
+        with pytest.raises(RuntimeError, match=r"tsqr: the launch failed.*told to refuse launches"):
+            ops.tsqr(a, block_size=500)
+        assert runtime.aclrtMemset() != 0  # leaves an error with this thread
+        q, r = ops.tsqr(a, block_size=500)
+    assert runtime.aclrtSynchronizeStream(handle) == 0
+    torch.testing.assert_close(q.cpu() @ r.cpu(), a.cpu())
 
 
 def leave_calls_in_the_queue(directory):

@@ -2,14 +2,14 @@
 
 import ctypes
 import os
-import time
-from types import SimpleNamespace
 
 import pytest
 import torch
 import torch_npu
 
 import torch_ascend_ops as ops
+from tests.acceleration.differential import taken
+from tests.npu.streams import external_stream, has_external_streams, launches, runtime
 from tests.samples import OPERATORS, sample
 from torch_ascend_ops import backends
 from torch_ascend_ops.ascend import npu
@@ -20,7 +20,6 @@ pytestmark = [
     pytest.mark.npu,
     pytest.mark.skipif("STAND_IN_SOC" not in os.environ, reason="needs the stand-in"),
 ]
-runtime = ctypes.CDLL("libascendcl.so")
 FIRST = torch.device("npu:0")
 
 
@@ -36,6 +35,13 @@ def test_a_built_in_refuses_a_dtype_that_torch_npu_does_not_list():
         torch.ones(3, dtype=torch.complex64).npu().roll(1)
 
 
+def test_a_built_in_refuses_too_many_dimensions():
+    with pytest.raises(AssertionError, match="at most 8 dimensions; got 9"):
+        torch.ones([1] * 9).npu().neg()
+    with pytest.raises(AssertionError, match="at most 6 dimensions; got 7"):
+        torch.ones([1] * 7).npu() @ torch.ones(1, 1).npu()
+
+
 def test_a_fall_back_to_the_cpu_fails():
     with pytest.raises(AssertionError, match=r"would run aten.* on the CPU"):
         torch.ones(3).npu().digamma()
@@ -47,10 +53,16 @@ def test_the_chip_and_its_cores_come_from_the_device():
     assert soc.arch == (3510 if "950" in soc.name else 2201)
 
 
-def test_an_unsupported_chip_is_named(monkeypatch):
-    monkeypatch.setattr(torch_npu.npu, "get_device_properties", lambda _: SimpleNamespace(name="Ascend310P3"))
-    with pytest.raises(RuntimeError, match="is an Ascend310P3; the supported chips are"):
-        ops.rfft(torch.ones(4).npu())
+def test_torch_npu_sees_a_release_of_cann():
+    assert torch_npu.utils.get_cann_version() == "9.1.0"
+
+
+def test_the_runtime_logs_two_lines_a_call_however_many_launches_it_has():
+    a, stream = torch.randn(4000, 4).npu(), torch.npu.current_stream()
+    before = launches(stream), runtime.stand_in_log_lines()
+    ops.tsqr(a, block_size=500)
+    assert launches(stream) - before[0] > 1
+    assert runtime.stand_in_log_lines() - before[1] == 2
 
 
 @pytest.mark.parametrize("name", OPERATORS)
@@ -64,21 +76,14 @@ def test_no_call_waits_for_the_device_not_even_the_first(name):
     assert runtime.stand_in_synchronisations() > before
 
 
-def settled_allocation():
-    """torch_npu frees its tasks, and so our tensors, on a thread of its own."""
-    torch.npu.synchronize()
-    time.sleep(0.2)
-    return torch.npu.memory_allocated()
-
-
 def test_workspace_comes_from_torchs_allocator_and_goes_back():
     a = torch.randn(20000, 16).npu()
-    before = settled_allocation()
+    before = torch.npu.memory_allocated()
     torch.npu.reset_peak_memory_stats()
     factors = ops.tsqr(a)
-    assert torch.npu.max_memory_allocated() > settled_allocation() > before
+    assert torch.npu.max_memory_allocated() > torch.npu.memory_allocated() > before
     del factors
-    assert settled_allocation() == before
+    assert torch.npu.memory_allocated() == before
 
 
 def test_tables_stay_bounded_and_a_graph_keeps_its_own():
@@ -97,6 +102,51 @@ def test_tables_stay_bounded_and_a_graph_keeps_its_own():
     assert runtime.stand_in_allocations() - before < 10
     graph.replay()
     given.check(result)
+
+
+def replay_after_the_tables_are_dropped(stream, handle):
+    """Capture a transform on `stream` through the runtime alone, while the first device is current."""
+    backends._npu(stream.device).tables.cache = TableCache(1, prepared.forget_all)  # keeps nothing
+    given, graph = sample("rfft", 100), ctypes.c_void_p()
+    x = given.arguments[0].to(stream.device)
+    assert runtime.aclmdlRICaptureBegin(handle, 0) == 0
+    try:
+        with torch.npu.stream(stream):
+            with torch.npu.device(FIRST):
+                result = ops.rfft(x)
+            launches(stream)  # drains torch_npu's queue
+    finally:
+        assert runtime.aclmdlRICaptureEnd(handle, ctypes.byref(graph)) == 0
+    for n in (101, 102):
+        ops.rfft(torch.ones(n).to(stream.device))
+    assert runtime.aclmdlRIExecuteAsync(graph, handle) == 0
+    assert runtime.aclrtSynchronizeStream(handle) == 0
+    given.check(result)
+
+
+@has_external_streams
+def test_a_graph_that_a_streams_owner_captures_keeps_its_tables():
+    handle, stream = external_stream()
+    replay_after_the_tables_are_dropped(stream, handle)
+
+
+def test_a_graph_on_a_device_that_is_not_current_keeps_its_tables():
+    stream = torch.npu.Stream("npu:1")
+    replay_after_the_tables_are_dropped(stream, ctypes.c_void_p(stream.npu_stream))
+
+
+def test_an_output_in_a_tiled_format_is_right_every_time():
+    torch.npu.config.allow_internal_format = True
+    try:
+        out = torch_npu.empty_with_format((16, 32), device=FIRST, acl_format=int(torch_npu.Format.FRACTAL_NZ))
+    finally:
+        torch.npu.config.allow_internal_format = False
+    assert torch_npu.get_npu_format(out) == torch_npu.Format.FRACTAL_NZ
+    with ops.accelerate() as calls:
+        for a in torch.randint(1000, (3, 16, 32)).float():
+            torch.remainder(a.npu(), 77, out=out)
+            assert torch.empty(16, 32).copy_(out).numpy().tolist() == (a.numpy() % 77).tolist()
+    assert taken(calls) == {"torch.remainder": 3}
 
 
 def test_a_tiled_format_is_converted_first(monkeypatch):

@@ -8,12 +8,10 @@ import torch
 import torch_npu
 
 from ..core.internals import never_compiled
-from ..core.prepared import forget_all
+from ..core.prepared import forget_all, is_capturing
 from ..core.program import Constant
 from . import acl
 from .tables import TableCache
-
-_is_capturing: Callable[[], bool] = torch_npu.npu.is_current_stream_capturing
 
 
 class DeviceTable:
@@ -42,7 +40,7 @@ class DeviceTables:
 
         @never_compiled
         def step(*buffers: object) -> None:
-            if _is_capturing():
+            if is_capturing(self._device.index):
                 self._ever_captured.update(tables)
                 self._captured.update((table.constant, table) for table in tables)
             if then is not None:
@@ -52,7 +50,9 @@ class DeviceTables:
 
     def _upload(self, constant: Constant) -> DeviceTable:
         with torch_npu.npu.device(self._device):
-            if self._unused and not _is_capturing():
+            # torch_npu may report this device as current while the runtime is still on another one.
+            torch_npu.npu.set_device(self._device)
+            if self._unused and not is_capturing(self._device.index):
                 self._free_unused()
             table = DeviceTable(constant)
         weakref.finalize(table, self._unused.append, table.address).atexit = False

@@ -60,6 +60,8 @@ class Replay(NamedTuple):
 _lookup = _function("calls_lookup")
 link: Callable[[Replay], Prepared] = _function("calls_replay")
 _shortcut = _function("calls_shortcut")
+# Takes the index of an NPU, and tells whether its current stream is being captured into a graph.
+is_capturing: Callable[[int], bool] = _function("calls_is_capturing")
 # Takes a call's arguments, whose tensors are plain.
 may_need_derivative: Callable[..., bool] = _function("calls_may_need_derivative")(internals.any_requires_grad)
 
