@@ -6,28 +6,26 @@ from typing import Any
 import torch
 
 import torch_ascend_ops as ops
-from torch_ascend_ops.self_check.targets import samples
+from torch_ascend_ops.self_check.targets import on_cpu, samples
 from torch_ascend_ops.self_check.targets import seeded_noise as noise
 
 SAMPLES = samples()
 OPERATORS = list(SAMPLES)
 
 
-def first(result):
-    return result[0] if isinstance(result, tuple) else result
-
-
 @dataclass(frozen=True)
 class Sample:
     operator: Any
     arguments: tuple
-    expected: torch.Tensor
+    expected: list[torch.Tensor]
     bound: float
 
     def check(self, result):
-        got, expected = first(result).cpu().numpy(), self.expected.numpy()
-        assert got.shape == expected.shape
-        assert (abs(got - expected) ** 2).sum() <= self.bound**2 * (abs(expected) ** 2).sum()
+        # In NumPy, because PyTorch's own threads would hang in a forked child.
+        for output, reference in zip(on_cpu(result), self.expected, strict=True):
+            got, expected = output.numpy(), reference.numpy()
+            assert (got.shape, got.dtype) == (expected.shape, expected.dtype)
+            assert (abs(got - expected) ** 2).sum() <= self.bound**2 * (abs(expected) ** 2).sum()
 
     def run(self):
         self.check(self.operator(*self.arguments))
@@ -37,4 +35,4 @@ def sample(name, size=100, seed=0):
     function, bound, ordinary, *_ = SAMPLES[name]
     arguments = ordinary(noise(seed), size)
     with ops.use_backend("reference"):
-        return Sample(function, arguments, first(function(*arguments)), bound)
+        return Sample(function, arguments, on_cpu(function(*arguments)), bound)

@@ -5,9 +5,10 @@ import re
 import pytest
 import torch
 import torch_npu  # noqa: F401
+from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops as ops
-from tests.samples import OPERATORS, SAMPLES, first, sample
+from tests.samples import OPERATORS, SAMPLES, sample
 from torch_ascend_ops.__main__ import main
 from torch_ascend_ops.ascend import npu
 from torch_ascend_ops.self_check import times
@@ -21,7 +22,7 @@ def run(name, place=torch.Tensor.npu, size=600):
     given = sample(name, size)
     arguments = [place(argument) for argument in given.arguments]
     result = given.operator(*arguments)
-    assert first(result).device == arguments[0].device
+    assert {output.device for output in tree_leaves(result)} == {arguments[0].device}
     given.check(result)
 
 
