@@ -1,4 +1,4 @@
-// A = L D L' in place, with a matrix in each lane. The diagonal becomes D, and the others -L.
+// A = L D L', with a matrix in each lane. The off-diagonals become -L, and D is stored after the band.
 #pragma once
 
 #include "band/solve_tile.h"
@@ -16,7 +16,7 @@ public:
           halo_(tiling.k * width_),
           carried_(Reserve<float>(pipe, Larger(tiling.k * halo_, width_))),
           margins_(Reserve<float>(pipe, plane_)),
-          logarithms_(Reserve<float>(pipe, plane_)) {
+          least_margins_(Reserve<float>(pipe, plane_)) {
         pipe.InitBuffer(inputs_, kQueueBuffers, (tiling.k + 1) * (plane_ + halo_) * sizeof(float));
         pipe.InitBuffer(outputs_, kQueueBuffers, (tiling.k + 1) * plane_ * sizeof(float));
     }
@@ -25,7 +25,7 @@ public:
         const Range share = ShareOfCore(DivideUp<int64_t>(tiling_.lanes, width_));
         for (int64_t lane = share.begin * width_; lane < share.end * width_; lane += width_) {
             AscendC::Duplicate(carried_, 0.0f, Larger(tiling_.k * halo_, width_));
-            AscendC::Duplicate(logarithms_, 0.0f, plane_);
+            AscendC::Duplicate(least_margins_, 1.0f, plane_);
             for (int64_t first = 0; first < tiling_.n; first += tiling_.tile_rows) Factor(lane, first);
         }
     }
@@ -70,26 +70,28 @@ private:
 
         outputs_.EnQue(factors);
         factors = outputs_.DeQue<float>();
-        for (uint32_t d = 0; d <= k; ++d)
+        StoreRows(band_[PivotRow(tiling_, first) + lane], factors, Inside(lane, first, 0));
+        for (uint32_t d = 1; d <= k; ++d)
             StoreRows(band_[DiagonalRow(tiling_, d, first) + lane], factors[d * plane_],
                       Inside(lane, first, d));
         outputs_.FreeTensor(factors);
     }
 
-    // The sum of the margins' logarithms is finite only if all are positive. Otherwise the last pivot becomes
-    // NaN, which back substitution takes to every row.
+    // The logarithm of the least margin is finite only if all are positive. Otherwise the last pivot becomes
+    // NaN, and with it the solution.
     __aicore__ inline void CheckPivots(const Floats& pivots, uint32_t rows, bool is_last) const {
         AscendC::Add(margins_, margins_, pivots, rows * width_);
-        AscendC::Ln(margins_, margins_, rows * width_);
-        AscendC::Add(logarithms_, logarithms_, margins_, rows * width_);
-        for (uint32_t row = 0; is_last && row < plane_; row += width_)
-            AscendC::Axpy(pivots[(rows - 1) * width_], logarithms_[row], 0.0f, width_);
+        AscendC::Min(least_margins_, margins_, least_margins_, rows * width_);
+        if (!is_last) return;
+        AscendC::Ln(least_margins_, least_margins_, plane_);
+        for (uint32_t row = 0; row < plane_; row += width_)
+            AscendC::Axpy(pivots[(rows - 1) * width_], least_margins_[row], 0.0f, width_);
     }
 
     const SolveTiling& tiling_;
     GlobalFloats band_;
     uint32_t width_, plane_, halo_;
-    Floats carried_, margins_, logarithms_;
+    Floats carried_, margins_, least_margins_;
     InQueue inputs_;
     OutQueue outputs_;
 };

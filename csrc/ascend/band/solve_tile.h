@@ -7,9 +7,43 @@
 
 namespace ascend_ops {
 
-// Where the workspace has row `row` of A[row + d, row], and later of the factors in its place.
+// Where the workspace has row `row` of A[row + d, row], and for d > 0 later of the factors in its place.
 __aicore__ inline int64_t DiagonalRow(const SolveTiling& tiling, uint32_t d, int64_t row) {
     return ((tiling.upper ? (tiling.k - d) * tiling.n + d : d * tiling.n) + row) * tiling.band_pitch;
+}
+
+// The pivots follow the band, because the check of the solution needs the diagonal too.
+__aicore__ inline int64_t PivotRow(const SolveTiling& tiling, int64_t row) {
+    return ((tiling.k + 1) * tiling.n + row) * tiling.band_pitch;
+}
+
+// The floats of one row of factors in UB. A matrix that all lanes share takes one block.
+__aicore__ inline uint32_t FactorWidth(const SolveTiling& tiling) {
+    return tiling.shared ? kFloatsPerBlock : tiling.tile_lanes;
+}
+
+// to = from / factors, or from * factors, for `rows` rows. A shared factor must fill its block.
+template <bool kDivides>
+__aicore__ inline void WithFactors(const Floats& to, const Floats& from, const Floats& factors, uint32_t rows,
+                                   const SolveTiling& tiling) {
+    const uint32_t width = tiling.tile_lanes;
+    if (!tiling.shared) {
+        if constexpr (kDivides) {
+            AscendC::Div(to, from, factors, rows * width);
+        } else {
+            AscendC::Mul(to, from, factors, rows * width);
+        }
+        return;
+    }
+    const AscendC::BinaryRepeatParams strides(1, 1, 0, width / kFloatsPerBlock, width / kFloatsPerBlock, 1);
+    for (uint32_t lane = 0; lane < width; lane += kFloatsPerRepeat) {
+        const uint32_t lanes = Smaller(kFloatsPerRepeat, width - lane);
+        if constexpr (kDivides) {
+            AscendC::Div(to[lane], from[lane], factors, lanes, rows, strides);
+        } else {
+            AscendC::Mul(to[lane], from[lane], factors, lanes, rows, strides);
+        }
+    }
 }
 
 // `count` rows that lie `step` floats apart.

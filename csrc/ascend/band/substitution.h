@@ -1,7 +1,7 @@
 // Solves with the factors of factor.h, in place, with a right-hand side in each lane.
 #pragma once
 
-#include "band/solve_tile.h"
+#include "band/digits.h"
 
 namespace ascend_ops {
 
@@ -15,12 +15,14 @@ public:
           band_(Global<float>(band)),
           sides_(Global<float>(sides)),
           width_(tiling.tile_lanes),
-          factor_width_(tiling.shared ? kFloatsPerBlock : width_),
+          factor_width_(FactorWidth(tiling)),
           plane_(tiling.tile_rows * width_),
-          factor_plane_(tiling.tile_rows * factor_width_),
+          factor_plane_(RoundUp(tiling.tile_rows, tiling.shared ? kFloatsPerBlock : 1u) * factor_width_),
           halo_(Larger(tiling.k, 1u) * width_),
-          carried_(Reserve<float>(pipe, halo_)) {
-        pipe.InitBuffer(inputs_, kQueueBuffers, (plane_ + (tiling.k + 1) * factor_plane_) * sizeof(float));
+          carried_(Reserve<float>(pipe, halo_)),
+          scratch_(Reserve<float>(pipe, kScratchFloats)),
+          digits_(pipe, tiling) {
+        pipe.InitBuffer(inputs_, kQueueBuffers, (plane_ + (tiling.k + 2) * factor_plane_) * sizeof(float));
         pipe.InitBuffer(outputs_, kQueueBuffers, (plane_ + halo_) * sizeof(float));
     }
 
@@ -34,27 +36,49 @@ public:
             side_start_ = group * n * tiling_.side_pitch + lane;
             band_start_ = tiling_.shared ? group : lane;
             AscendC::Duplicate(carried_, 0.0f, halo_);
+            digits_.StartSides();
             for (int64_t first = 0; first < n; first += rows) Sweep<false>(first, Smaller(rows, n - first));
             AscendC::PipeBarrier<PIPE_ALL>();  // the way back reads what has just been stored
             AscendC::Duplicate(carried_, 0.0f, halo_);
+            digits_.StartSolutions();
             for (int64_t end = n; end > 0; end -= rows)
                 Sweep<true>(Larger<int64_t>(end - rows, 0), Smaller(rows, end));
+            if (!digits_.Finish(lanes_, scratch_)) continue;
+            AscendC::PipeBarrier<PIPE_ALL>();
+            for (int64_t first = 0; first < n; first += rows) MarkFailures(first, Smaller(rows, n - first));
         }
     }
 
 private:
-    // Plane i has the factors of each row for the i-th lowest of the rows ahead. Plane k has the pivots.
+    static constexpr uint32_t kScratchFloats = 128;  // a float for each row of the tallest tile
+
+    // Plane i has the factors of each row for the i-th lowest of the rows ahead. Plane k has the diagonal,
+    // and on the way back plane k + 1 has the pivots.
     template <bool kBack>
     __aicore__ inline void LoadFactors(const Floats& planes, int64_t first, uint32_t rows) const {
-        const uint32_t k = tiling_.k, lanes = tiling_.shared ? 1 : lanes_;
-        for (uint32_t d = kBack ? 0 : 1; d <= k; ++d) {
+        const uint32_t k = tiling_.k;
+        for (uint32_t d = 1; d <= k; ++d) {
             const int64_t wanted = kBack ? first - d : first, begin = Larger<int64_t>(wanted, 0);
             const int64_t end = Smaller(wanted + rows, tiling_.n - d);
             if (begin >= end) continue;
-            LoadRows(planes[(kBack ? k - d : d - 1) * factor_plane_ + (begin - wanted) * factor_width_],
-                     band_[DiagonalRow(tiling_, d, begin) + band_start_],
-                     {static_cast<uint32_t>(end - begin), lanes, tiling_.band_pitch, factor_width_});
+            LoadPlane(planes[(kBack ? k - d : d - 1) * factor_plane_ + (begin - wanted) * factor_width_],
+                      DiagonalRow(tiling_, d, begin), end - begin);
         }
+        LoadPlane(planes[k * factor_plane_], DiagonalRow(tiling_, 0, first), rows);
+        if (kBack) LoadPlane(planes[(k + 1) * factor_plane_], PivotRow(tiling_, first), rows);
+    }
+
+    __aicore__ inline void LoadPlane(const Floats& to, int64_t from, uint32_t rows) const {
+        LoadRows(to, band_[from + band_start_],
+                 {rows, tiling_.shared ? 1 : lanes_, tiling_.band_pitch, factor_width_});
+    }
+
+    // A shared value is loaded with zeros after it, so the sum of its block is the value itself.
+    __aicore__ inline void FillBlocks(const Floats& plane, uint32_t rows) const {
+        if (!tiling_.shared) return;
+        const uint32_t repeats = DivideUp(rows, kFloatsPerBlock);
+        AscendC::BlockReduceSum(scratch_, plane, repeats, kFloatsPerRepeat, 1, 1, kFloatsPerBlock);
+        AscendC::Brcb(plane, scratch_, repeats, AscendC::BrcbRepeatParams(1, kFloatsPerBlock));
     }
 
     template <bool kBack>
@@ -70,23 +94,27 @@ private:
         input = inputs_.DeQue<float>();
 
         Floats x = outputs_.AllocTensor<float>();
+        const Floats diagonal = input[plane_ + k * factor_plane_], pivots = diagonal[factor_plane_];
+        FillBlocks(diagonal, rows);
         if constexpr (kBack) {
-            Divide(x[start], input, input[plane_ + k * factor_plane_], rows);
+            FillBlocks(pivots, rows);
+            WithFactors<true>(x[start], input, pivots, rows, tiling_);
         } else {
             AscendC::Muls(x, input, 1.0f, floats);
+            digits_.AddSides(input, diagonal, rows);
         }
         AscendC::Duplicate(x[ahead], 0.0f, halo_);
         AscendC::Add(x[kBack ? floats : 0], x[kBack ? floats : 0], carried_, halo_);
         for (uint32_t step = 0; step < rows; ++step) {
             const uint32_t row = kBack ? rows - 1 - step : step, at = start + row * width_;
             const uint32_t reach = Smaller<int64_t>(k, kBack ? first + row : tiling_.n - 1 - first - row);
-            if (kBack && k == 0) AscendC::Axpy(x[at - width_], x[at], 0.0f, width_);  // passes a NaN on
             if (reach == 0) continue;
             AddMultiples(x[kBack ? at - reach * width_ : at + width_],
                          input[plane_ + (kBack ? k - reach : 0) * factor_plane_ + row * factor_width_], x[at],
                          reach);
         }
         AscendC::Muls(carried_, x[ahead], 1.0f, halo_);
+        if constexpr (kBack) digits_.AddSolutions(x[start], diagonal, input, rows);
         inputs_.FreeTensor(input);
 
         outputs_.EnQue(x);
@@ -95,12 +123,21 @@ private:
         outputs_.FreeTensor(x);
     }
 
-    __aicore__ inline void Divide(const Floats& to, const Floats& from, const Floats& pivots,
-                                  uint32_t rows) const {
-        if (!tiling_.shared) return AscendC::Div(to, from, pivots, rows * width_);
-        for (uint32_t row = 0; row < rows; ++row)
-            AscendC::Muls(to[row * width_], from[row * width_], 1.0f / pivots.GetValue(row * factor_width_),
-                          width_);
+    __aicore__ inline void MarkFailures(int64_t first, uint32_t rows) {
+        const GlobalFloats stored = sides_[side_start_ + first * tiling_.side_pitch];
+        const Rows tile = {rows, lanes_, tiling_.side_pitch, width_};
+        Floats input = inputs_.AllocTensor<float>();
+        LoadRows(input, stored, tile);
+        inputs_.EnQue(input);
+        input = inputs_.DeQue<float>();
+        Floats x = outputs_.AllocTensor<float>();
+        for (uint32_t row = 0; row < rows * width_; row += width_)
+            AscendC::Add(x[row], input[row], digits_.Failures(), width_);
+        inputs_.FreeTensor(input);
+        outputs_.EnQue(x);
+        x = outputs_.DeQue<float>();
+        StoreRows(stored, x, tile);
+        outputs_.FreeTensor(x);
     }
 
     __aicore__ inline void AddMultiples(const Floats& to, const Floats& factors, const Floats& row,
@@ -114,7 +151,8 @@ private:
     const SolveTiling& tiling_;
     GlobalFloats band_, sides_;
     uint32_t width_, factor_width_, plane_, factor_plane_, halo_;
-    Floats carried_;
+    Floats carried_, scratch_;
+    DigitCheck digits_;
     InQueue inputs_;
     OutQueue outputs_;
     uint32_t lanes_ = 0;

@@ -92,7 +92,8 @@ struct TurnTiling {
     uint32_t back;
 };
 
-// On workspace: the bands [k + 1][n][band_pitch] as they were stored, and sides [group][n][side_pitch].
+// On workspace: the bands [k + 1][n][band_pitch] as they were stored, with room for [n][band_pitch] pivots
+// after them, and sides [group][n][side_pitch].
 struct SolveTiling {
     int64_t n;
     int64_t lanes;

@@ -1,7 +1,7 @@
 // LDL' with a window that slides down the band: in registers if K, the bandwidth, is a constant.
 #pragma once
 
-#include "band/systems.h"
+#include "band/digits.h"
 #include "unroll.h"
 
 namespace ascend_ops::band {
@@ -14,12 +14,13 @@ constexpr int kWindow = std::is_integral_v<K> ? kMostInWindow : kMostInRegisters
 // A column's updates are subtracted last from the next one, so that only a division and a multiply-add lie
 // between two pivots. Returns NaN for a system that is not positive definite, and 0 for the others.
 template <class V, class K>
-NOT_INLINED V factor_narrow(const Systems<V>& systems, int64_t n, K bandwidth, V* staged,
-                            Factors<V> factors) {
+NOT_INLINED V factor_narrow(const Systems<V>& systems, int64_t n, K bandwidth, V* staged, Factors<V> factors,
+                            Largest<V>& largest) {
     constexpr int W = kWindow<K>;
     const int k = bandwidth;
     V lower[W + 1] = {}, column[W + 2] = {}, y{}, failure{};  // of the last column
     V owed[W][W] = {}, owed_by_side[W] = {};                  // to the next ones, by those before it
+    V largest_diagonal{}, largest_side{};
     for (int64_t first = 0; first < n; first += kStagedRows) {
         const int64_t count = std::min(kStagedRows, n - first);
         systems.stage(first, count, staged);
@@ -48,17 +49,21 @@ NOT_INLINED V factor_narrow(const Systems<V>& systems, int64_t n, K bandwidth, V
                 *factors.lower++ = lower[d];
             }
             failure = with_failure(failure, next[0], given(0));
+            largest_diagonal = larger(given(0), largest_diagonal);
+            largest_side = with_magnitude(largest_side, given(k + 1));
             *factors.halfway++ = y * inverse;
             if (factors.pivots) *factors.pivots++ = next[0];
         }
     }
+    largest = {largest_diagonal, largest_side, V{}};
     return failure;
 }
 
+// Returns the largest magnitude in each solution.
 template <class V, class K>
-NOT_INLINED void finish_narrow(int64_t n, K bandwidth, Factors<V> factors, V failure) {
+NOT_INLINED V finish_narrow(int64_t n, K bandwidth, Factors<V> factors, V failure) {
     const int k = bandwidth;
-    V later[kWindow<K> + 1];
+    V later[kWindow<K> + 1], largest{};
     UNROLLED for (int d = 0; d < k; ++d) later[d] = failure;
     for (int64_t j = n - 1; j >= 0; --j) {
         V x = factors.halfway[j];
@@ -67,7 +72,9 @@ NOT_INLINED void finish_narrow(int64_t n, K bandwidth, Factors<V> factors, V fai
             later[d + 1] = later[d];
         }
         factors.halfway[j] = later[0] = x;
+        largest = with_magnitude(largest, x);
     }
+    return largest;
 }
 
 }  // namespace ascend_ops::band

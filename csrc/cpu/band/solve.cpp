@@ -15,13 +15,15 @@ constexpr int64_t kFewestInLanes = 4;
 // between the two sweeps. `window` has room for k + kStagedRows rows.
 template <class V, class Factor>
 void substitute(const Systems<V>& systems, int64_t n, int64_t k, Factors<Factor> factors, Factor failure,
-                V* window) {
+                Factor largest_diagonal, V* window) {
+    V largest_side{}, largest_solution{};
     for (int64_t first = 0; first < n; first += kStagedRows) {
         const int64_t count = std::min(kStagedRows, n - first);
         systems.load(kSide, 0, first, count, window + k);
         for (int64_t j = first; j < first + count; ++j) {
             V* const y = window + k + (j - first);
             V sum = *y;
+            largest_side = with_magnitude(largest_side, sum);
             for (int64_t e = std::min(k, j); e > 0; --e)
                 sum = multiply_add(-factors.lower[(j - e) * k + e - 1] - V{}, y[-e], sum);
             *y = sum;
@@ -41,10 +43,12 @@ void substitute(const Systems<V>& systems, int64_t n, int64_t k, Factors<Factor>
             for (int64_t d = k; d > 0; --d)
                 sum = multiply_add(-factors.lower[j * k + d - 1] - V{}, x[d], sum);
             *x = sum;
+            largest_solution = with_magnitude(largest_solution, sum);
         }
         systems.store(first, count, rows);
         std::copy_backward(rows, rows + k, later + k);
     }
+    check_digits(systems, n, {largest_diagonal - V{}, largest_side, largest_solution});
 }
 
 // One thread's scratch, for one matrix in each lane of V.
@@ -73,25 +77,28 @@ public:
         } else if (is_shared_) {
             factors.halfway = factors.pivots;  // not wanted, and each is overwritten by its pivot
         }
-        const V failure = factor(systems, factors);
-        if (is_shared_) return solve_sides(systems, first_matrix, factors, failure, threads);
+        Largest<V> largest{};
+        const V failure = factor(systems, factors, largest);
+        if (is_shared_)
+            return solve_sides(systems, first_matrix, factors, failure, largest.diagonal, threads);
         if (!kAlone) systems.store(0, n_, factors.halfway);
+        check_digits(systems, n_, largest);
     }
 
 private:
     // Finishes the solution too, unless there are more sides.
-    V factor(const Systems<V>& systems, Factors<V> factors) const {
+    V factor(const Systems<V>& systems, Factors<V> factors, Largest<V>& largest) const {
         V failure{};
         const auto in_window = [&](auto k) {
-            failure = factor_narrow(systems, n_, k, staged_.data(), factors);
-            if (!is_shared_) finish_narrow(n_, k, factors, failure);
+            failure = factor_narrow(systems, n_, k, staged_.data(), factors, largest);
+            if (!is_shared_) largest.solution = finish_narrow(n_, k, factors, failure);
         };
         if (k_ <= kMostInRegisters) {
             with_constant<kMostInRegisters>(k_, in_window);
         } else if constexpr (kAlone) {
             T* const weights = &staged_[(k_ + 2) * kStagedRows];
-            failure = factor_wide(systems, n_, k_, staged_.data(), weights, factors);
-            if (!is_shared_) finish_wide(n_, k_, factors, failure);
+            failure = factor_wide(systems, n_, k_, staged_.data(), weights, factors, largest);
+            if (!is_shared_) largest.solution = finish_wide(n_, k_, factors, failure);
         } else {
             in_window(int(k_));
         }
@@ -99,7 +106,7 @@ private:
     }
 
     void solve_sides(const Systems<V>& systems, int64_t matrix, Factors<V> factors, V failure,
-                     int threads) const {
+                     V largest_diagonal, int threads) const {
         constexpr int64_t kAtOnce = kAlone ? kLanes<T> : 1;
         const int64_t grain = kElementsPerThread / (kLanes<T> * n_ * k_);
         parallel_claims(ceil_div(problem_.sides.count(), kAtOnce), grain, threads, [&](Claims claims) {
@@ -108,10 +115,10 @@ private:
                 if constexpr (kAlone) {
                     const Systems<Vec<T>> sides(problem_, problem_.sides, task * kAtOnce);
                     substitute(sides.moved_by(problem_.matrices, matrix), n_, k_, factors, failure,
-                               window.data());
+                               largest_diagonal, window.data());
                 } else {
                     substitute(systems.moved_by(problem_.sides, task), n_, k_, factors, failure,
-                               window.data());
+                               largest_diagonal, window.data());
                 }
             });
         });

@@ -52,6 +52,14 @@ public:
         }
     }
 
+    // The system in one lane of `all`.
+    template <class Lanes>
+    Systems(const Systems<Lanes>& all, int lane) : problem_(all.problem_), count_(1) {
+        for (int operand = 0; operand < 3; ++operand) offsets_[operand][0] = all.offsets_[operand][lane];
+    }
+
+    int count() const { return count_; }
+
     Systems moved_by(const Batch<3>& batch, int64_t entry) const {
         const BatchCursor<3> at(batch, entry);
         Systems moved = *this;
@@ -93,6 +101,9 @@ public:
     }
 
 private:
+    template <class>
+    friend class Systems;
+
     // Evenly spaced systems are the rows of one view.
     template <class Body>
     void in_runs(Operand operand, const View& line, const Body& body) const {

@@ -1,14 +1,15 @@
 // LDL' of one system with a wide band: each column gathers the updates of those before it, in vectors.
 #pragma once
 
-#include "band/systems.h"
+#include "band/digits.h"
 #include "unroll.h"
 
 namespace ascend_ops::band {
 
 // Needs factors.pivots, room for a vector after factors.lower, and k + 1 `weights`.
 template <class T>
-T factor_wide(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* weights, Factors<T> factors) {
+T factor_wide(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* weights, Factors<T> factors,
+              Largest<T>& largest) {
     using V = Vec<T>;
     const auto [lower, pivots, halfway] = factors;
     T failure = 0;
@@ -21,6 +22,8 @@ T factor_wide(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* weig
             // Column j - e from row j on.
             const auto earlier = [&](int64_t e) { return column - 1 - e * (k - 1); };
             T pivot = staged[j - first], y = staged[(k + 1) * kStagedRows + j - first];
+            largest.diagonal = larger(pivot, largest.diagonal);
+            largest.side = with_magnitude(largest.side, y);
             for (int64_t e = std::min(k, j); e > 0; --e) {
                 const T element = *earlier(e), weight = weights[e] = -element * pivots[j - e];
                 pivot = multiply_add(weight, element, pivot);
@@ -45,11 +48,13 @@ T factor_wide(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* weig
     return failure;
 }
 
+// Returns the largest magnitude in the solution.
 template <class T>
-void finish_wide(int64_t n, int64_t k, Factors<T> factors, T failure) {
+T finish_wide(int64_t n, int64_t k, Factors<T> factors, T failure) {
     constexpr int kNear = 4;  // a vector load of values that were just stored would stall
     T* const x = factors.halfway;
     x[n - 1] += failure;
+    T largest = with_magnitude(T{}, x[n - 1]);
     for (int64_t j = n - 2; j >= 0; --j) {
         const T *const column = factors.lower + j * k, *const later = x + j + 1;
         int64_t d = std::min(k, n - 1 - j);
@@ -62,7 +67,9 @@ void finish_wide(int64_t n, int64_t k, Factors<T> factors, T failure) {
         }
         while (d--) sum = multiply_add(-column[d], later[d], sum);
         x[j] = sum;
+        largest = with_magnitude(largest, sum);
     }
+    return largest;
 }
 
 }  // namespace ascend_ops::band

@@ -36,6 +36,16 @@ def band(n, k, upper, batch=(), dtype=torch.float32):
     return torch.randn(*batch, k + 1, n, dtype=torch.float64).masked_fill_(unused, math.nan).to(dtype)
 
 
+def definite(n, k, upper, batch=(), dtype=torch.float32):
+    a = band(n, k, upper, batch, torch.float64).tanh()
+    a[..., -1 if upper else 0, :] += 2 * min(k, n) + 2
+    return a.to(dtype)
+
+
+def dense(a, upper):
+    return ssbmv(a.unsqueeze(-3), torch.eye(a.shape[-1]), upper=upper).numpy()
+
+
 def column_major(a, padding=0):
     """BLAS's layout, with lda = k + 1 + padding."""
     rows = a.size(-2)

@@ -8,19 +8,9 @@ from hypothesis import strategies as st
 
 import torch_ascend_ops as ops
 
-from .oracle import BOUNDS, band, column_major, relative_error, ssbmv
+from .oracle import BOUNDS, band, column_major, definite, dense, relative_error, ssbmv
 
 both_triangles = pytest.mark.parametrize("upper", [True, False])
-
-
-def definite(n, k, upper, batch=(), dtype=torch.float32):
-    a = band(n, k, upper, batch, torch.float64).tanh()
-    a[..., -1 if upper else 0, :] += 2 * min(k, n) + 2
-    return a.to(dtype)
-
-
-def dense(a, upper):
-    return ssbmv(a.unsqueeze(-3), torch.eye(a.shape[-1]), upper=upper).numpy()
 
 
 def check(backend, a, b, upper):

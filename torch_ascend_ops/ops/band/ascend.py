@@ -77,7 +77,8 @@ def solveh_banded(program: DeviceProgram, a: View, b: View, out: View, upper: bo
         untiled = solve.SolveTiling(n, lanes, groups, *pitches, diagonals - 1, upper, shared)
         given, wanted = (x.flat(first * matrix_stride, x.numel - first * matrix_stride) for x in (b, out))
         with program.reusing_workspace():
-            band, x = program.workspace(size * pitches[0]), program.workspace(groups * n * pitches[1])
+            band = program.workspace((size + n) * pitches[0])  # the pivots follow it
+            x = program.workspace(groups * n * pitches[1])
         launch(
             solve.plan_turn((1, count, size), (0, size), False, soc),
             [a.flat(first * size, count * size)],

@@ -33,7 +33,7 @@ def ssbmv(
 
 @np.errstate(all="ignore")
 def solveh_banded(a: torch.Tensor, b: torch.Tensor, out: torch.Tensor, upper: bool) -> None:
-    """By A = L D Lᵀ, a column at a time. A pivot within rounding of 0 counts as 0."""
+    """By A = L D Lᵀ, a column at a time. The result is NaN where rounding would leave no right digit."""
     n = a.shape[-1]
     k = min(a.shape[-2], n) - 1
     columns = np.zeros((*a.shape[:-2], n + k, 2 * k + 1))  # [j, d] is A[j + d, j], with room to overshoot
@@ -41,8 +41,9 @@ def solveh_banded(a: torch.Tensor, b: torch.Tensor, out: torch.Tensor, upper: bo
         columns[..., : n - d, d] = (
             (a[..., -1 - d, d:] if upper else a[..., d, : n - d]).double().numpy(force=True)
         )
-    least = 2 * torch.finfo(computing_dtype(out.dtype)).eps * columns[..., :n, 0]
+    diagonal, limits = columns[..., :n, 0].copy(), torch.finfo(computing_dtype(out.dtype))
     x = torch.nn.functional.pad(b.double().expand(out.shape), (0, k)).numpy(force=True).copy()
+    side = np.abs(x[..., :n] / np.sqrt(diagonal)).max(-1, keepdims=True)
     shifted = np.arange(1, k + 1)[:, None] + np.arange(k)
     for j in range(n):
         lower = columns[..., j, 1 : k + 1] / columns[..., j, :1]
@@ -52,5 +53,8 @@ def solveh_banded(a: torch.Tensor, b: torch.Tensor, out: torch.Tensor, upper: bo
     for j in reversed(range(n)):
         later = (columns[..., j, 1 : k + 1] * x[..., j + 1 : j + k + 1]).sum(-1)
         x[..., j] = x[..., j] / columns[..., j, 0] - later
-    is_definite = (columns[..., :n, 0] > least).all(-1, keepdims=True)
-    out.copy_(torch.from_numpy(np.where(is_definite, x[..., :n], np.nan)))
+    x = x[..., :n]
+    is_definite = (columns[..., :n, 0] > 2 * limits.eps * diagonal).all(-1, keepdims=True)
+    has_digits = (limits.eps * np.sqrt(diagonal) * np.abs(x) <= side).all(-1, keepdims=True)
+    is_in_range = (np.abs(x) <= limits.max).all(-1, keepdims=True)
+    out.copy_(torch.from_numpy(np.where(is_definite & has_digits & is_in_range, x, np.nan)))

@@ -60,8 +60,8 @@ def check_ssbmv(
 def solveh_banded(a: torch.Tensor, b: torch.Tensor, *, upper: bool = True) -> torch.Tensor:
     """The x with A x = b, for a positive definite band matrix in `ssbmv`'s storage: `ssbmv(a, x)` is b.
 
-    Batch dimensions broadcast, and a matrix that several `b[..., n]` share is factored once. An entry that is
-    not positive definite gives NaN throughout.
+    Batch dimensions broadcast, and a matrix that several `b[..., n]` share is factored once. An entry is NaN
+    throughout if its matrix is not positive definite, or if rounding leaves its solution no right digit.
     """
     admit_subclasses(a, b)
     if upper is True:

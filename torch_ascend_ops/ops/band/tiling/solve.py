@@ -80,8 +80,9 @@ def plan_substitution(untiled: SolveTiling, soc: Soc) -> Step:
     halo = max(untiled.k, 1)
 
     def floats(lanes: int, rows: int) -> int:
-        factors = (untiled.k + 1) * rows * (BLOCK_FLOATS if untiled.shared else lanes)
-        return BUFFERS * (factors + (2 * rows + halo) * lanes) + halo * lanes
+        plane = round_up(rows, BLOCK_FLOATS) * BLOCK_FLOATS if untiled.shared else rows * lanes
+        queued = (untiled.k + 2) * plane + (2 * rows + halo) * lanes
+        return BUFFERS * queued + (halo + rows + 1) * lanes + MOST_ROWS
 
     return _tiled("band_substitute", untiled, floats, soc)
 
