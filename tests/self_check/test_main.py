@@ -30,6 +30,16 @@ def test_it_catches_a_chip_that_saturates():
     assert "n=400" not in faults
 
 
+def test_it_catches_a_nan_that_spreads_through_a_second_output():
+    class Spreading(targets.Target):
+        def results(self, function, arguments):
+            first, *rest = super().results(function, arguments)
+            return [first, *(result + 0 * result.sum() for result in rest)]
+
+    faults = list(results.faults(Spreading(*targets.on_host()[0])))
+    assert "tsqr of (3, 2000, 20), nan through the cube: differs from the reference" in faults
+
+
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize(("fused", "ulps"), [(False, 1), (True, 0)])
 def test_it_tells_how_a_chip_rounds(chip, fused, ulps):

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from ..core.operators import Samples
-from ..ops.band.schemas import ssbmv
+from ..ops.band.schemas import solveh_banded, ssbmv
 from ..ops.elementwise.schemas import complex, floor_mod
 from ..ops.fft.functions import rfft
 from ..ops.qr.schemas import tsqr
@@ -47,6 +47,9 @@ def checks(target: Target) -> Iterator[tuple[str, Callable[[], bool]]]:
         for function, arguments in calls:
             label = f"{function.__name__}, NaN, infinity and overflow in {dtype}"
             yield label, functools.partial(_agrees, target, function, arguments, 0)
+    # Every pivot is 1, but the solution grows to 4¹⁶ / 3 times its b, and so has no right digit.
+    chain = torch.tensor([[-2.0] * 16, [1.0] + [5.0] * 15]), torch.eye(16)[0]
+    yield "solveh_banded, no right digit", functools.partial(_agrees, target, solveh_banded, chain, 0)
     for value in (math.nan, math.inf):
         for on_cube, x in ((rfft, noise(3, 400)), (rfft, noise(3, 4096)), (tsqr, noise(3, 2000, 20))):
             label = f"{on_cube.__name__} of {tuple(x.shape)}, {value} through the cube"
@@ -74,8 +77,10 @@ def _agrees(target: Target, function: Callable[..., Any], arguments: Sequence[An
 def _stays_in_its_entry(target: Target, function: Callable[..., Any], x: torch.Tensor, value: float) -> bool:
     spoilt = x.clone()
     spoilt[1].view(-1)[7] = value
-    got, expected = target.results(function, [spoilt])[0], REFERENCE.results(function, [x])[0]
-    return not got[1].isfinite().all() and _same([got[::2]], [expected[::2]], 5e-6)
+    results, references = target.results(function, [spoilt]), REFERENCE.results(function, [x])
+    if any(result[1].isfinite().all() for result in results):
+        return False
+    return _same([result[::2] for result in results], [reference[::2] for reference in references], 5e-6)
 
 
 def _replays(target: Target, given: Samples) -> bool:
