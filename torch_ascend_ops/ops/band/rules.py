@@ -51,6 +51,8 @@ def _backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradient, Gra
 
 
 def _jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
+    # An operand may be narrower than the result, and its term must not be rounded to that.
+    tangents = [None if tangent is None else tangent.to(ctx.dtype) for tangent in tangents]
     terms = product_tangent(
         functools.partial(_ascend.ssbmv.default, alpha=ctx.alpha, upper=ctx.upper), saved, tangents
     )
@@ -124,8 +126,9 @@ def _solve_backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradien
 def _solve_jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
     (a, x), (of_a, side) = saved, tangents
     if of_a is not None:
-        side = _ascend.ssbmv.default(of_a, x, side, alpha=-1.0, upper=ctx.upper)
-    return _ascend.solveh_banded.default(a, side, upper=ctx.upper)
+        # In a half type this could overflow, and the solve would magnify its rounding error.
+        side = _ascend.ssbmv.default(of_a, x.to(computing_dtype(x.dtype)), side, alpha=-1.0, upper=ctx.upper)
+    return _ascend.solveh_banded.default(a, side, upper=ctx.upper).to(x.dtype)
 
 
 def _solve_vmap(
