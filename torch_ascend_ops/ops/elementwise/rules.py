@@ -21,8 +21,8 @@ def _setup(ctx: Context, result: torch.Tensor, a: torch.Tensor | float, b: torch
             ctx.save_for_backward(*tensors)
 
 
-def _quotient(ctx: Context, saved: Sequence[torch.Tensor]) -> torch.Tensor:
-    """The integer that goes with the exact remainder; floor(a / b) is one off when the division rounds up."""
+def _times_quotient(ctx: Context, saved: Sequence[torch.Tensor], change: torch.Tensor) -> torch.Tensor:
+    """Multiply `change` by the integer that goes with the exact remainder."""
     b, *dividend = (tensor.detach() for tensor in saved)
     a: Any = dividend[0] if dividend else ctx.number
     remainder = floor_mod(a, b)
@@ -30,12 +30,16 @@ def _quotient(ctx: Context, saved: Sequence[torch.Tensor]) -> torch.Tensor:
         a = torch.full((), a, dtype=torch.float64, device="cpu")
     # The operator saw its operands rounded to the result's dtype.
     a, b, remainder = (value.to(ctx.dtype).to(computing_dtype(ctx.dtype)) for value in (a, b, remainder))
-    return (a / b - remainder / b).round().masked_fill(remainder.isinf(), -1)
+    # floor(a / b) is one off when the division rounds up.
+    quotient = (a / b - remainder / b).round().masked_fill(remainder.isinf(), -1)
+    # The product may be in range although the quotient is not. Then the division comes first.
+    overflows, ones = quotient.isinf(), torch.ones_like(quotient)  # a or b may be a scalar on the CPU
+    return change / (b * ones).where(overflows, ones) * (a * ones).where(overflows, quotient)
 
 
 def _backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradient]:
     wants_a, wants_b = ctx.needs_input_grad[:2]
-    return grad if wants_a else None, -grad * _quotient(ctx, ctx.saved_tensors) if wants_b else None
+    return grad if wants_a else None, -_times_quotient(ctx, ctx.saved_tensors, grad) if wants_b else None
 
 
 def _jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradient]) -> torch.Tensor:
@@ -44,7 +48,7 @@ def _jvp(ctx: Context, saved: Sequence[torch.Tensor], tangents: Sequence[Gradien
     if da is not None:
         tangent = tangent + da
     if db is not None:
-        tangent = tangent - db * _quotient(ctx, saved)
+        tangent = tangent - _times_quotient(ctx, saved, db)
     return tangent.to(ctx.dtype)
 
 
