@@ -47,6 +47,12 @@ def _stft(
     return narrowed(spectrum) if stays_half(x, window) else spectrum
 
 
+def _is_coarser(dtype: torch.dtype, other: torch.dtype) -> bool:
+    if not (dtype.is_floating_point or dtype.is_complex):
+        return True
+    return other.is_complex and torch.finfo(dtype).eps > torch.finfo(other).eps
+
+
 def _istft(
     x: torch.Tensor,
     n_fft: int,
@@ -56,6 +62,8 @@ def _istft(
     *options: Any,
 ) -> torch.Tensor:
     check_promotion(x)
+    if window is not None and _is_coarser(window.dtype, x.dtype):
+        raise TypeError("PyTorch sums the window's squares in the window's own, coarser dtype")
     signal, missing = short_time.overlap_added(
         x, n_fft, hop_length, win_length, window, *options, waits_for_device=True
     )

@@ -193,6 +193,48 @@ def test_istft_errors(error, message, options):
         ours.istft(**{"input": SPECTRUM, "n_fft": 8, **options})
 
 
+@pytest.mark.parametrize("edge, is_covered", [(0.0, False), (1e-30, False), (3e-6, False), (3.3e-6, True)])
+@pytest.mark.parametrize("phase", [1, 0.6 + 0.8j])
+def test_an_uncovered_sample_is_nan_where_istft_cannot_raise(backend, edge, is_covered, phase):
+    """The first sample has one window over it, and PyTorch's threshold is 1e-11 for its square."""
+    spectra, window = torch.randn(2, 8, 3, dtype=torch.complex64), torch.tensor([edge] + [1.0] * 7) * phase
+    options = {"n_fft": 8, "hop_length": 4, "center": False, "return_complex": window.is_complex()}
+
+    def under_vmap(spectra, window):
+        return torch.vmap(lambda spectrum: ours.istft(spectrum, window=window, **options))(spectra)
+
+    actual = backend.run(under_vmap, spectra, window)
+    if is_covered:
+        torch.testing.assert_close(
+            actual, torch.istft(spectra, window=window, **options), rtol=1e-4, atol=1e-5
+        )
+        return
+    with pytest.raises(RuntimeError, match="window overlap add min"):
+        torch.istft(spectra, window=window, **options)
+    assert actual[:, 0].real.isnan().all()
+    window[0] = phase  # which changes no other sample of the first four
+    assert_near(actual[:, 1:4], torch.istft(spectra, window=window, **options)[:, 1:4], 1e-5)
+    assert actual[:, 1:].isfinite().all()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize("window_dtype", [torch.bfloat16, torch.float16, torch.float32, torch.uint8], ids=str)
+def test_a_block_gives_pytorchs_results_for_a_coarse_window(dtype, window_dtype):
+    signal, window = torch.randn(2, 4000, dtype=dtype), (20 * torch.hann_window(64)).to(window_dtype)
+    spectrum = torch.randn(2, 33, 256, dtype=dtype.to_complex())  # large enough to be taken
+
+    def both():
+        return torch.stft(signal, 64, window=window, return_complex=True), torch.istft(
+            spectrum, 64, window=window
+        )
+
+    with ours.accelerate():
+        results = both()
+    for actual, expected in zip(results, both(), strict=True):
+        assert actual.dtype == expected.dtype
+        assert (actual - expected).abs().max() <= 16 * torch.finfo(dtype).eps * expected.abs().max()
+
+
 def test_float64_is_refused_on_ascend(ascend_backend):
     with pytest.raises(TypeError, match=r"stft: .*float64"):
         ascend_backend.run(ours.stft, SIGNAL.double(), 8, return_complex=True)

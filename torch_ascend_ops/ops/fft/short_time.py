@@ -91,7 +91,7 @@ def istft(
     """The signal whose `stft` is nearest to `input[batch, bins, frames]`, as `torch.istft`.
 
     Windows that leave a sample uncovered are a ValueError in eager mode on the CPU. Elsewhere the check
-    would wait for the device or break the graph, so such a sample is NaN or infinite.
+    would wait for the device or break the graph, so such a sample is NaN.
     """
     signal, missing = overlap_added(
         input, n_fft, hop_length, win_length, window, center, normalized, onesided, length, return_complex
@@ -149,6 +149,8 @@ def overlap_added(
     envelope = overlap_add([part.expand(count, n_fft) for part in windows])
     if waits_for_device or is_readable(envelope[0]):
         _check_overlap(envelope)
+    else:
+        envelope = _nan_where_uncovered(envelope)
     spectra = _hermitian_parts(input.mT) if return_complex else [input.mT]
     frames = [torch.ops.ascend.irfft.default(spectrum, n_fft, -1, norm).to(dtype) for spectrum in spectra]
     signals = _quotient(overlap_add(frames), envelope)
@@ -217,6 +219,14 @@ def _check_overlap(envelope: list[torch.Tensor]) -> None:
     sizes = pieces[0].abs() if len(pieces) == 1 else torch.hypot(pieces[0], pieces[1])
     if (least := sizes.min().item()) < _LEAST_OVERLAP:
         raise ValueError(f"istft: the windows must cover every sample; got a squared sum of {least:g}")
+
+
+def _nan_where_uncovered(envelope: list[torch.Tensor]) -> list[torch.Tensor]:
+    """Make the divisor NaN below PyTorch's threshold, where a quotient would be infinite or mostly noise."""
+    pieces = [part.detach() for part in envelope]
+    # The squares of a complex envelope may overflow or vanish, but only far from the threshold.
+    sizes = pieces[0].abs() if len(pieces) == 1 else (pieces[0].square() + pieces[1].square()).sqrt()
+    return [part.masked_fill(sizes < _LEAST_OVERLAP, torch.nan) for part in envelope]
 
 
 def _padded(signal: torch.Tensor, margin: int, mode: str) -> torch.Tensor:
