@@ -105,6 +105,15 @@ void set_pad_value(uint64_t bits) {
     settings.pad_value = bits;
 }
 
+int64_t blocks_to_copy(uint32_t count, uint64_t bytes) {
+    Core::at("DataCopy");
+    if (bytes % kBlock) {
+        flag(Fault::kTruncation, "count %u is no multiple of %ld bytes, so the last %lu bytes are not copied",
+             count, kBlock, bytes % kBlock);
+    }
+    return bytes / kBlock;
+}
+
 void copy_padded(const Local& target, Global source, const Pieces& pieces, const Padding& padding) {
     Core& core = Core::issue("DataCopyPad", PIPE_MTE2);
     if (skipped(pieces.count * pieces.bytes)) return;

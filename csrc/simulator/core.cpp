@@ -163,6 +163,12 @@ void write_global(void* address, const void* value, uint32_t bytes) {
     std::memcpy(address, value, bytes);
 }
 
+float convert_bfloat16(uint16_t bits) {
+    if (Core::running && !Core::at("bfloat16_t").is_950())
+        flag(Fault::kInstruction, "this chip's scalar unit cannot convert it to float");
+    return widen(bfloat16_t{bits});
+}
+
 uint64_t host_address(const Local& at) { return reinterpret_cast<uintptr_t>(Core::running->local.data(at)); }
 Local locate(uint64_t host_address) { return Core::running->local.locate(host_address); }
 

@@ -186,6 +186,12 @@ void elementwise(const Elementwise& instruction) {
     }
 }
 
+void spoil_scratch(const Local& scratch, int64_t bytes) {
+    if (skipped(bytes)) return;
+    uint8_t* data = Core::running->local.access("sharedTmpBuffer", scratch, kUB, {bytes}, kWrite);
+    std::memset(poison_of(data), kPoisoned, bytes);
+}
+
 void store_comparison(const Local& target) {
     constexpr int64_t kBytes = 16;
     Core& core = Core::issue("GetCmpMask", PIPE_V);

@@ -3,18 +3,6 @@
 #include "violation.h"
 
 namespace simulator {
-namespace {
-
-// Calls visit(line, bits) for the bytes [begin, end), 64 to a line.
-template <typename Visit>
-void each_line(uint64_t begin, uint64_t end, Visit visit) {
-    const uint64_t last = (end - 1) / 64;
-    uint64_t bits = ~uint64_t{0} << begin % 64;
-    for (uint64_t line = begin / 64; line < last; ++line, bits = ~uint64_t{0}) visit(line, bits);
-    visit(last, bits & ~uint64_t{0} >> (63 - (end - 1) % 64));
-}
-
-}  // namespace
 
 GlobalMemory::Storage& GlobalMemory::storage_of(const SimulatorRange& range) {
     Storage& storage = storages_[range.storage];
@@ -124,10 +112,28 @@ void GlobalMemory::write_poison(const void* address, int64_t bytes, const uint8_
     }
 }
 
-void GlobalMemory::write_from_host(const SimulatorRange& range, uintptr_t address, uint64_t bytes) {
+void GlobalMemory::mark_from_host(const SimulatorRange& range, uintptr_t address, uint64_t bytes,
+                                  bool written) {
     Line* lines = storage_of(range).lines.get();
     const uint64_t start = address - range.storage;
-    each_line(start, start + bytes, [&](uint64_t line, uint64_t bits) { lines[line].written |= bits; });
+    each_line(start, start + bytes, [&](uint64_t line, uint64_t bits) {
+        lines[line].written = written ? lines[line].written | bits : lines[line].written & ~bits;
+    });
+}
+
+std::vector<Gap> GlobalMemory::gaps(const SimulatorRange& range, uintptr_t address, uint64_t bytes) {
+    const Line* lines = storage_of(range).lines.get();
+    const uint64_t start = address - range.storage;
+    std::vector<Gap> found;
+    each_line(start, start + bytes, [&](uint64_t line, uint64_t bits) {
+        for (bits &= ~lines[line].written; bits; bits &= bits - 1) {
+            const uint64_t offset = line * kLineBytes + __builtin_ctzll(bits) - start;
+            if (found.empty() || found.back().offset + found.back().bytes != offset)
+                found.push_back({offset, 0});
+            ++found.back().bytes;
+        }
+    });
+    return found;
 }
 
 void GlobalMemory::read_poison(const void* address, int64_t bytes, uint8_t* poison) const {

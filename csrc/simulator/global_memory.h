@@ -12,6 +12,11 @@
 
 namespace simulator {
 
+// A run of bytes that were never written.
+struct Gap {
+    uint64_t offset, bytes;
+};
+
 class GlobalMemory {
 public:
     explicit GlobalMemory(uint64_t l2_bytes) : l2(l2_bytes) {}
@@ -23,7 +28,8 @@ public:
     // Checks and records an access by the current instruction. Returns false if it reads unwritten bytes.
     bool access(Pipes& pipes, const void* address, const Region& region, Access access);
 
-    // The next four concern the storage of that access.
+    // The next five concern the storage of that access.
+    bool is_writable() const { return view_->storage->lines != nullptr; }
     // Passes it through the L2. Returns the bytes that were not there.
     int64_t pass_l2(const void* address, const Region& region, Access access, bool cached);
     // Counted from the storage, so that it is the same in every run.
@@ -33,7 +39,9 @@ public:
     void read_poison(const void* address, int64_t bytes, uint8_t* poison) const;
     void write_poison(const void* address, int64_t bytes, const uint8_t* poison);
 
-    void write_from_host(const SimulatorRange& range, uintptr_t address, uint64_t bytes);
+    void mark_from_host(const SimulatorRange& range, uintptr_t address, uint64_t bytes, bool written);
+    // Their offsets count from `address`.
+    std::vector<Gap> gaps(const SimulatorRange& range, uintptr_t address, uint64_t bytes);
     void forget(uintptr_t storage) { storages_.erase(storage); }
     // The first byte in a range of a blank storage that no launch has written, or -1.
     int64_t find_unwritten(uintptr_t storage, uint64_t offset, uint64_t bytes) const;

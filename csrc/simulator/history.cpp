@@ -19,9 +19,6 @@ bool meets(int64_t begin, int64_t end, const Region& region) {
     return false;
 }
 
-bool conflict(int earlier, Access access) { return access == kWrite || earlier != access; }
-const char* verb(int access) { return access == kRead ? "reads" : "writes"; }
-
 }  // namespace
 
 void merge(Knowledge& into, const Knowledge& from) {

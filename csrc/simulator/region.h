@@ -14,6 +14,10 @@ constexpr int64_t round_up(int64_t value, int64_t unit) { return ceil_div(value,
 // Only device memory is updated atomically.
 enum Access { kRead, kWrite, kUpdate, kAccesses };
 
+// Whether two accesses to one byte need an order.
+constexpr bool conflict(int earlier, Access access) { return access == kWrite || earlier != access; }
+constexpr const char* verb(int access) { return access == kRead ? "reads" : "writes"; }
+
 // `rows` rows of `pieces` pieces of `bytes` each. Pitches run from start to start and are never negative.
 struct Region {
     int64_t bytes;
@@ -39,5 +43,14 @@ struct Region {
         }
     }
 };
+
+// Calls visit(line, bits) for the bytes [begin, end), 64 to a line.
+template <typename Visit>
+void each_line(uint64_t begin, uint64_t end, Visit visit) {
+    const uint64_t last = (end - 1) / 64;
+    uint64_t bits = ~uint64_t{0} << begin % 64;
+    for (uint64_t line = begin / 64; line < last; ++line, bits = ~uint64_t{0}) visit(line, bits);
+    visit(last, bits & ~uint64_t{0} >> (63 - (end - 1) % 64));
+}
 
 }  // namespace simulator

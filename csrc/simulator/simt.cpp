@@ -4,6 +4,7 @@
 
 #include "core.h"
 #include "fiber.h"
+#include "thread_races.h"
 
 namespace simulator {
 namespace {
@@ -47,22 +48,26 @@ struct Threads {
     std::vector<Step> warp{};
     double cycles = 0, waits = 0;
     Traffic traffic{};
+    ThreadRaces races{};
 };
 
 // The threads of a warp that touch one line in one step share a request, and reads may hit the cache.
 void touch_as_thread(Core& core, void* address, int64_t bytes, Access access) {
     Threads& threads = *core.threads;
-    if (const auto at = reinterpret_cast<uintptr_t>(address); core.local.contains(at)) {
+    const auto at = reinterpret_cast<uintptr_t>(address);
+    if (core.local.contains(at)) {
         uint8_t* data = core.local.access("a thread's element", core.local.locate(at), kUB, {bytes},
                                           access == kRead ? kRead : kWrite, bytes & -bytes);
         if (access == kWrite) std::memset(poison_of(data), 0, bytes);
         if (find_poison(data, bytes) >= 0) flag(Fault::kUndefined, "never-written data reaches a thread");
+        threads.races.check(threads.flat_index, at, bytes, access);
         threads.touch(core.local.locate(at).address / kLine + 1);
         return;
     }
     GlobalMemory& global = *core.global;
     if (!global.access(core.pipes, address, {bytes}, access))
         flag(Fault::kUndefined, "never-written data reaches a thread");
+    if (global.is_writable()) threads.races.check(threads.flat_index, at, bytes, access);
     const uint64_t line = global.position_of(address) / kLine;
     uint64_t& cached = threads.cache[line % threads.cache.size()];
     const bool reads = access == kRead, requests = threads.touch(line) && !(reads && cached == line);
@@ -123,11 +128,13 @@ void run_threads(dim3 size, dim3 grid, Callback body) {
         thread.escape = core.escape;
         if (ended) waiting.pop_back();
     }
-    for (auto thread = waiting.begin(); !waiting.empty() && !core.failure;) {
-        threads.switch_to(thread->index);
-        core.escape = thread->escape;
-        thread = thread->fiber.resume() ? waiting.erase(thread) : std::next(thread);
-        if (thread == waiting.end()) thread = waiting.begin();
+    while (!waiting.empty() && !core.failure) {
+        threads.races.pass_barrier();
+        for (auto thread = waiting.begin(); thread != waiting.end() && !core.failure;) {
+            threads.switch_to(thread->index);
+            core.escape = thread->escape;
+            thread = thread->fiber.resume() ? waiting.erase(thread) : std::next(thread);
+        }
     }
     --Core::watched;
     core.threads = nullptr;

@@ -7,7 +7,19 @@
 
 namespace simulator {
 
-enum class Fault { kInstruction, kMemory, kQueue, kOrder, kUndefined, kRace, kHang, kAssertion, kUnmodelled };
+// The chip allows a truncation, so the command only warns of it.
+enum class Fault {
+    kInstruction,
+    kMemory,
+    kQueue,
+    kOrder,
+    kUndefined,
+    kRace,
+    kHang,
+    kAssertion,
+    kUnmodelled,
+    kTruncation
+};
 
 struct Violation : std::runtime_error {
     using std::runtime_error::runtime_error;

@@ -33,6 +33,7 @@ FAULTS = {
     "write_to_input": "DataCopyPad: it writes to a read-only tensor",
     "gather_past_buffer": "Gather: src is out of range",
     "gather_misaligned": "Gather: .* misaligned",
+    "truncated_copy": "DataCopy: count 9 is no multiple of 32 bytes",
     "zero_count": "Duplicate: count is 0",
     "wide_mask": "Duplicate: the mask's last lane is 65",
     "zero_target_stride": "Duplicate: a block stride is 0",
@@ -114,6 +115,7 @@ SIMT_SLIPS = [
     "the number of threads is 2049",
     r"the UB that the launch keeps from the data cache is 1024, outside \[1056, 221184\]",
     "it writes to a read-only tensor",
+    "race between threads: thread 1 writes what another writes",
 ]
 
 

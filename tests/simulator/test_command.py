@@ -13,10 +13,12 @@ import numpy as np
 import pytest
 
 from tests.simulator.probes import CHIP_910B, CHIP_950
+from torch_ascend_ops.ascend.soc import SOCS
 from torch_ascend_ops.simulator import __main__ as command
 from torch_ascend_ops.simulator.build import build
 
 CASES = Path(__file__).parent / "programs/cases.asc"
+UNITS = CASES.with_name("units.asc")
 DOUBLING = Path(__file__).parents[2] / "examples/doubling.asc"
 COMMAND = [sys.executable, "-m", "torch_ascend_ops.simulator"]
 TILES = np.random.default_rng(0).uniform(0.5, 3, (32, 256)).astype(np.float16).astype(np.float32)
@@ -54,6 +56,11 @@ def output():
     return np.fromfile("out.bin", np.float32).reshape(TILES.shape)
 
 
+def line_of(source, ending):
+    (number,) = [n for n, line in enumerate(source.read_text().splitlines(), 1) if line.endswith(ending)]
+    return number
+
+
 def test_the_walk_through(main, capfd):
     ran = subprocess.run([*COMMAND, DOUBLING], capture_output=True, text=True)
     line = 1 + DOUBLING.read_text().splitlines().index("    Muls(tile, tile, 2.0f, kEach);")
@@ -77,8 +84,9 @@ def test_arithmetic(case, kernel, bound, chip):
     binary = [a + b, a - b, a * b, a / b, np.maximum(a, b), np.minimum(a, b)]
     compound = [np.maximum(a + b, 0), np.maximum(a - b, 0), a * b + b, a * b + b, 3 * a + b]
     unary = [np.where(a > 0, a, a / 4), np.maximum(a, 0), np.exp(a), np.log(b), 1 / b, b**-0.5]
+    unary += [np.floor(a), np.ceil(a)]
     assert case(kernel, chip) == (0, [])
-    np.testing.assert_allclose(output()[:17], binary + compound + unary, rtol=bound, atol=2 * bound)
+    np.testing.assert_allclose(output()[:19], binary + compound + unary, rtol=bound, atol=2 * bound)
 
 
 @both_chips
@@ -88,6 +96,7 @@ def test_arithmetic(case, kernel, bound, chip):
         ("exchange<true>", 2 * TILES[1::-1]),
         ("atomic_sum", TILES[:3].sum(0, keepdims=True)),
         ("liberties", 2 * np.rint(TILES[:1])),
+        ("pair_sums", [np.pad(TILES[0, ::2] + TILES[0, 1::2], (0, 128))]),
     ],
 )
 def test_correct_kernels_raise_no_alarm(case, kernel, expected, chip):
@@ -100,13 +109,76 @@ def test_threads_meet_at_a_barrier(case):
     np.testing.assert_array_equal(output()[0], (TILES[0] + TILES[1])[::-1])
 
 
+def test_threads_may_share_a_counter_atomically(case):
+    assert case("atomic_counter", CHIP_950) == (0, [])
+    np.testing.assert_array_equal(output()[0], 256)
+
+
 @pytest.mark.parametrize(
-    "kernel", ["two_faults", "past_the_end", "misaligned", "never_written", "lonely_wait", "lonely_barrier"]
+    "kernel, expected", [("first::twin", [1, 0]), ("second::twin", [0, 1]), ("parameters", [320.5, 0])]
 )
+def test_a_launch_reaches_its_kernel(case, kernel, expected):
+    assert case(kernel) == (0, [])
+    assert list(output()[0, :2]) == expected
+
+
+@pytest.mark.parametrize(
+    "chip, core", [(CHIP_910B, 220), pytest.param(CHIP_950, 310, marks=pytest.mark.long)]
+)
+def test_each_unit_runs_the_code_under_its_own_macros(main, monkeypatch, capfd, tmp_path, chip, core):
+    program = build([UNITS], [], SOCS[chip].arch, tmp_path)
+    monkeypatch.setattr(command, "build", lambda *_: program)
+    assert main(["--soc", chip, str(UNITS)]) == 0
+    assert capfd.readouterr().out == f"0 1{core} 2{core} 2{core}\n"
+    assert main(["--soc", chip, str(UNITS), "--", "shifted"]) == 1
+    assert f"{UNITS}:{line_of(UNITS, '// out of bounds')}: memory fault" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("kernel, count, first", [("no_load", 1024, 0), ("half_written", 512, 512)])
+def test_never_written_data_must_not_reach_the_host(case, kernel, count, first):
+    status, (fault,) = case(kernel)
+    assert (status, fault["kind"], fault["line"]) == (1, "undefined", line_of(CASES, "// reaches the host"))
+    assert fault["message"].endswith(f"{count} of the {TILES.nbytes} bytes, from byte {first}")
+
+
+def test_a_truncated_copy_is_a_warning(case, capfd):
+    line = line_of(CASES, "// ragged_copy truncation")
+    assert case("ragged_copy") == (0, [])
+    assert re.search(f"{CASES}:{line}: truncation warning: .* last 20 bytes", capfd.readouterr().err)
+    assert [warning["line"] for warning in json.loads(Path("report.json").read_text())["warnings"]] == [line]
+    np.testing.assert_array_equal(output()[0, :13], np.pad(TILES[0, :8], (0, 5)))
+
+
+def test_a_program_runs_in_a_small_address_space(case, built, monkeypatch, tmp_path):
+    limited = tmp_path / "limited"
+    limited.write_text(f'#!/bin/sh\nulimit -v {1 << 20}\nexec {built(2201)} "$@"\n')
+    limited.chmod(0o700)
+    monkeypatch.setattr(command, "build", lambda *_: limited)
+    assert case("atomic_sum") == (0, [])
+    np.testing.assert_array_equal(output()[0], TILES[:3].sum(0))
+
+
+def test_the_host_converts_bfloat16(case):
+    assert case("host_bfloat16") == (5, [])
+
+
+ON_910B = [
+    "two_faults",
+    "past_the_end",
+    "misaligned",
+    "never_written",
+    "lonely_wait",
+    "lonely_barrier",
+    "scalar_bfloat16",
+]
+ON_950 = ["shared_counter", "no_barrier"]
+
+
+@pytest.mark.parametrize("kernel", ON_910B + ON_950)
 def test_each_fault_is_reported_once_at_its_line(case, kernel):
     marks = [re.search(rf"// {kernel} (\w+)$", line) for line in CASES.read_text().splitlines()]
     expected = [(mark[1], str(CASES), number) for number, mark in enumerate(marks, 1) if mark]
-    status, faults = case(kernel)
+    status, faults = case(kernel, CHIP_950 if kernel in ON_950 else CHIP_910B)
     assert (status, [(fault["kind"], fault["file"], fault["line"]) for fault in faults]) == (1, expected)
 
 
@@ -141,7 +213,7 @@ def test_a_program_that_does_not_build(main, capfd, source, message):
     Path("bad.asc").write_text(source)
     assert main(["--json", "report.json", "bad.asc"]) == 2
     assert re.search(message, capfd.readouterr().err)
-    assert json.loads(Path("report.json").read_text()) == {"launches": [], "faults": []}
+    assert json.loads(Path("report.json").read_text()) == {"launches": [], "faults": [], "warnings": []}
 
 
 @pytest.mark.long

@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("-D", action="append", default=[], dest="definitions", metavar="NAME=VALUE")
     parser.add_argument("-I", action="append", default=[], dest="directories", metavar="DIR")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="write the launches and the faults")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the launches, faults and warnings")
     parser.add_argument(
         "--trace", type=Path, metavar="FILE", help="write the modelled timeline as a Chrome trace"
     )
@@ -43,9 +43,10 @@ def _parser() -> argparse.ArgumentParser:
 def _write_reports(options: argparse.Namespace, profile: Profile, faults: Sequence[Fault]) -> None:
     if options.json:
         launches = [{**dataclasses.asdict(each), "gm_bytes": each.gm_bytes} for each in profile.launches]
-        options.json.write_text(
-            json.dumps({"launches": launches, "faults": [each._asdict() for each in faults]}, indent=1)
-        )
+        report = {"launches": launches, "faults": [], "warnings": []}
+        for fault in faults:
+            report["warnings" if fault.is_warning else "faults"].append(fault._asdict())
+        options.json.write_text(json.dumps(report, indent=1))
     if options.trace:
         profile.export_chrome_trace(options.trace)
 
@@ -64,7 +65,9 @@ def _simulate(options: argparse.Namespace, arguments: Sequence[str], folder: Pat
     if profile.launches:
         print(profile, file=sys.stderr)
     _write_reports(options, profile, faults)
-    return FAULTED if faults else status if status >= 0 else 128 - status
+    if not all(fault.is_warning for fault in faults):
+        return FAULTED
+    return status if status >= 0 else 128 - status
 
 
 def main(words: list[str]) -> int:

@@ -8,12 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..core import libraries
-from .rewrite import BuildError, kernels_of, rewritten
+from .rewrite import BuildError, Compilation, has_device_code, kernel_names, rewritten, usual_cores
 
 # With these, a return address leads to the user's line.
 _FOR_LOCATIONS = ("-g1", "-fno-pie", "-fno-optimize-sibling-calls")
 # CANN's compiler takes what GCC only does with these, and the program's warnings are not our business.
 _LANGUAGE = ("-std=gnu++20", "-w", "-fpermissive", "-fno-strict-aliasing", "-ffp-contract=off")
+# The runtime stands in for the sanitizer's, to see accesses through plain pointers.
+_CHECKS = ("-fsanitize=thread",)
 _MISSING = re.compile(
     r"error: '([\w:]+)' (?:is not a member of '([\w:]+)'|in namespace '([\w:]+)' does not name"
     r"|was not declared|has not been declared|does not name a type)"
@@ -33,15 +35,18 @@ def include_directory() -> Path:
     return libraries.DIRECTORY / "include"
 
 
-def _compile(*arguments: str | Path) -> bytes:
-    compiler = shlex.split(os.environ.get("CXX", "c++"))
+def _tool(*command: str | Path) -> bytes:
     try:
-        ran = subprocess.run([*compiler, *arguments], capture_output=True, env={**os.environ, "LC_ALL": "C"})
+        ran = subprocess.run(command, capture_output=True, env={**os.environ, "LC_ALL": "C"})
     except OSError as error:
-        raise BuildError(f"the C++ compiler {compiler[0]} does not run: {error.strerror}") from None
+        raise BuildError(f"the build tool {command[0]} does not run: {error.strerror}") from None
     if ran.returncode:
         raise BuildError(_explained(ran.stderr.decode(errors="replace")))
     return ran.stdout
+
+
+def _compile(*arguments: str | Path) -> bytes:
+    return _tool(*shlex.split(os.environ.get("CXX", "c++")), *arguments)
 
 
 def _explained(diagnostics: str) -> str:
@@ -62,43 +67,66 @@ def _explained(diagnostics: str) -> str:
     return "\n".join(lines)
 
 
+def _macros(arch: int, unit: str) -> list[str]:
+    """Return what CANN's compiler defines when it compiles for `unit`: "HOST", "CUBE" or "VEC"."""
+    if unit == "HOST":
+        return ["__CCE__", "__NPU_HOST__"]
+    core = {2201: 220, 3510: 310}[arch]
+    on_device = ["__CCE__", "__NPU_DEVICE__", "__CCE_IS_AICORE__", f"__CCE_AICORE__={core}"]
+    return [*on_device, f"__DAV_{unit}__", f"__DAV_C{core}_{unit}__", *["__DAV_C310__"] * (core == 310)]
+
+
+def _preprocessed(file: Path, options: Sequence[str], arch: int, macros: Sequence[str]) -> str:
+    definitions = ("SIMULATOR_COMMAND", f"ASCEND_ARCH={arch}", f"__NPU_ARCH__={arch}", *macros)
+    # CANN's compiler knows the built-ins of an .asc file with no header.
+    built_ins = ("-include", "kernel_operator.h") if file.suffix == ".asc" else ()
+    flags = (*(f"-D{each}" for each in definitions), *options, f"-I{include_directory()}", *built_ins)
+    return _compile("-E", *_LANGUAGE, *flags, "-x", "c++", file).decode("latin-1")
+
+
+def _object(text: str, path: Path) -> Path:
+    source = path.with_suffix(".ii")
+    source.write_text(text, "latin-1")
+    # objcopy cannot make a unique symbol local.
+    _compile("-c", "-O1", "-fno-gnu-unique", *_LANGUAGE, *_FOR_LOCATIONS, *_CHECKS, source, "-o", path)
+    return path
+
+
+def _sealed(objects: Sequence[Path], path: Path) -> Path:
+    """Join objects into one that exports nothing, since another compilation has the same names."""
+    _compile("-r", "-nostdlib", "-Wl,--force-group-allocation", *objects, "-o", path)
+    _tool("objcopy", "--wildcard", "--localize-symbol=*", path)
+    return path
+
+
 def build(files: Sequence[Path], options: Sequence[str], arch: int, folder: Path) -> Path:
-    """`options` are for the preprocessor. Returns the program, which is made in `folder`."""
-    definitions = ("-DSIMULATOR_COMMAND", f"-DASCEND_ARCH={arch}", f"-D__NPU_ARCH__={arch}")
-    texts = []
-    for file in files:
-        # CANN's compiler knows the built-ins of an .asc file with no header.
-        built_ins = ("-include", "kernel_operator.h") if file.suffix == ".asc" else ()
-        expanded = _compile(
-            "-E",
-            *_LANGUAGE,
-            *definitions,
-            *options,
-            f"-I{include_directory()}",
-            *built_ins,
-            "-x",
-            "c++",
-            file,
-        )
-        texts.append(expanded.decode("latin-1"))
-    kernels = {name: cores for text in texts for name, cores in kernels_of(text).items()}
-    objects = []
-    for number, text in enumerate(texts):
-        source = folder / f"{number}.ii"
-        source.write_text(rewritten(text, kernels, number), "latin-1")
-        objects.append(source.with_suffix(".o"))
-        # The runtime stands in for the sanitizer's, to see accesses through plain pointers.
-        _compile("-c", "-O1", *_LANGUAGE, *_FOR_LOCATIONS, "-fsanitize=thread", source, "-o", objects[-1])
+    """Build the program in `folder`, and return its path. `options` are for the preprocessor.
+
+    As with CANN, device code is compiled for the host, the cube cores and the vector cores, each with its own
+    macros. Units whose macros make no difference share one compilation.
+    """
+    texts: dict[str, dict[int, str]] = {"HOST": {}, "CUBE": {}, "VEC": {}}
+    host_only = {}
+    for number, file in enumerate(files):
+        if file.suffix != ".asc" and not has_device_code(text := _preprocessed(file, options, arch, ())):
+            host_only[number] = text
+            continue
+        for unit, by_file in texts.items():
+            by_file[number] = _preprocessed(file, options, arch, _macros(arch, unit))
+    kernels = {name for by_file in texts.values() for text in by_file.values() for name in kernel_names(text)}
+    cores = {number: usual_cores(text, texts["VEC"][number]) for number, text in texts["CUBE"].items()}
+
+    objects = [_object(text, folder / f"{number}.o") for number, text in host_only.items()]
+    for unit, by_file in texts.items():
+        served = [other for other in texts if texts[other] == by_file]
+        if unit != served[0]:
+            continue
+        own = []
+        for number, text in by_file.items():
+            compilation = Compilation(number, "CUBE" in served, "VEC" in served, cores[number])
+            own.append(_object(rewritten(text, kernels, compilation), folder / f"{unit}{number}.o"))
+        objects += own if unit == "HOST" else [_sealed(own, folder / f"{unit}.o")]
     program, runtime = folder / "program", libraries.DIRECTORY
-    _compile(
-        "-no-pie",
-        "-pthread",
-        *objects,
-        f"-L{runtime}",
-        "-Xlinker",
-        f"-rpath={runtime}",
-        "-lsimulator_runtime",
-        "-o",
-        program,
-    )
+    linking = (f"-L{runtime}", "-Xlinker", f"-rpath={runtime}", "-lsimulator_runtime")
+    _compile("-no-pie", "-pthread", *objects, *linking, "-o", program)
     return program

@@ -25,9 +25,14 @@ class Fault(NamedTuple):
     file: str | None
     line: int | None
 
+    @property
+    def is_warning(self) -> bool:
+        """Whether the chip allows it, though the author is unlikely to mean it."""
+        return self.kind == "truncation"
+
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}: " if self.file else ""
-        return f"{place}{self.kind} fault: {self.message}"
+        return f"{place}{self.kind} {'warning' if self.is_warning else 'fault'}: {self.message}"
 
 
 @functools.cache

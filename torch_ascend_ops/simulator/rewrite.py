@@ -1,8 +1,9 @@
-"""Turns preprocessed AscendC into C++, line for line: launches, qualifiers and `__ubuf__` arrays."""
+"""Turns preprocessed AscendC into C++, line for line: kernels, launches, qualifiers and `__ubuf__` arrays."""
 
+import functools
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 
@@ -17,13 +18,28 @@ class Cores(NamedTuple):
     vectors: int
 
 
+class Compilation(NamedTuple):
+    """One compilation of one file: the file's number, and the units whose macros it stands for."""
+
+    file: int
+    for_cube: bool
+    for_vector: bool
+    usual_cores: Cores  # of a kernel that does not name its own
+
+
 _QUALIFIER = r"\b(?:__global__|__vector__|__cube__|__aicore__|__mix__\s*\([^)]*\))"
 # Line markers and literals come first, so that nothing inside them is taken for code.
 _NOT_CODE = re.compile(
     r"""^#.*|R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|(?<!\d)'(?:\\.|[^'\\\n])+'""", re.MULTILINE
 )
-_KERNEL = re.compile(r"__global__[^;{]*?\bvoid\b[^;{(]*?(\w+)\s*\(")
+_ATTRIBUTE = re.compile(r"__attribute__\s*\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)")
+_KERNEL = re.compile(rf"__global__[^;{{]*?\bvoid\b(?:\s*{_QUALIFIER})*\s*[\w:]*?(\w+)\s*(?:<[^(;{{]*>\s*)?\(")
+_BODY = re.compile(r"[^;{]*\{")
+_PARAMETER = re.compile(r"(.*[\s*&>.])(\w+)\s*(?:\[[^\]]*\]\s*)*")
+_NO_TYPE = re.compile(r"\b(?:const|volatile|struct|class|enum|typename|__restrict(?:__)?)\b")
+_BUILT_IN_TYPES = {"char", "short", "int", "long", "double", "signed", "unsigned"}
 _TASK_TYPE = re.compile(r"KERNEL_TASK_TYPE_DEFAULT\s*\(\s*KERNEL_TYPE_(\w+)\s*\)")
+_REMOVED = re.compile(rf"{_QUALIFIER}|\b__ubuf__|{_TASK_TYPE.pattern}")
 _ARRAY = re.compile(
     r"(?<=[;{}])\s*((extern\s+|static\s+)?__ubuf__\s+([\w:<> ]+?)\s+(\w+)\s*((?:\[[^\]]*\]\s*)+));"
 )
@@ -38,30 +54,96 @@ _TASK_TYPES = {
 }
 
 
+@functools.lru_cache(8)
 def _code_of(text: str) -> str:
     """With all else blanked, so that positions are the same."""
-    return _NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
+    for pattern in (_NOT_CODE, _ATTRIBUTE):
+        text = pattern.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
+    return text
 
 
-def kernels_of(text: str) -> dict[str, Cores]:
-    code, kernels = _code_of(text), {}
-    for found in _KERNEL.finditer(code):
-        head = code[max(code.rfind(end, 0, found.start()) for end in ";}{") + 1 : found.end()]
-        rest = code[found.end() :].partition("__global__")[0]
-        if ratio := re.search(r"__mix__\s*\(\s*(\d)\s*,\s*(\d)", head):
-            cores = Cores(int(ratio[1]), int(ratio[2]))
-        elif "__cube__" in head or "__vector__" in head:
-            cores = Cores("__cube__" in head, "__vector__" in head)
-        elif (named := _TASK_TYPE.search(rest)) and named[1] in _TASK_TYPES:
-            cores = _TASK_TYPES[named[1]]
-        elif "__aicore__" in head:
-            # CANN goes by the instructions that the kernel uses.
-            multiplies = re.search(r"(?<!void )\bMmad\s*[(<]", code)
-            cores = Cores(1, 0) if multiplies else Cores(0, 1)
+def has_device_code(text: str) -> bool:
+    return bool(re.search(_QUALIFIER, _code_of(text)))
+
+
+def kernel_names(text: str) -> set[str]:
+    return {found[1] for found in _KERNEL.finditer(_code_of(text))}
+
+
+def usual_cores(for_cube: str, for_vector: str) -> Cores:
+    """Return the cores of a kernel that does not name them, from the file's text for each unit.
+
+    CANN goes by the instructions that the kernel uses.
+    """
+    on_cube, on_vector = (
+        re.search(r"(?<!void )\bMmad\s*[(<]", _code_of(text)) for text in (for_cube, for_vector)
+    )
+    return Cores(0, 1) if not on_cube else Cores(1, 0) if on_vector else Cores(1, 2)
+
+
+def _closing(code: str, start: int, pair: str) -> int:
+    """Return where the bracket that opens at `start` is closed."""
+    depth = 0
+    for found in re.compile(f"[{pair}]").finditer(code, start):
+        depth += 1 if found[0] == pair[0] else -1
+        if depth == 0:
+            return found.start()
+    raise BuildError(f"a kernel has a {pair[0]} that is never closed")
+
+
+def _parameters(code: str) -> list[str]:
+    """Split a parameter list, and drop its default values."""
+    parameters, depth = [""], 0
+    for character in " ".join(_REMOVED.sub(" ", code).split()):
+        if character == "," and depth <= 0:
+            parameters.append("")
+            depth = 0
         else:
-            cores = Cores(0, 0)
-        kernels[found[1]] = cores
-    return kernels
+            depth += (character in "(<{") - (character in ")>}")
+            parameters[-1] += character
+    declared = [parameter.partition("=")[0].strip() for parameter in parameters]
+    return [] if declared in ([""], ["void"]) else declared
+
+
+def _argument(parameter: str) -> str:
+    """Return what passes a parameter on: its name, or any value if it has no name."""
+    if ")" in parameter.rpartition(">")[2]:
+        raise BuildError(f"the simulator cannot read the kernel parameter '{parameter}'")
+    found = _PARAMETER.fullmatch(_NO_TYPE.sub("", parameter).strip())
+    if not found or found[2] in _BUILT_IN_TYPES:
+        return "{}"
+    return found[2] + "..." * ("..." in found[1])
+
+
+def _cores(head: str, rest: str, usual: Cores) -> Cores:
+    if ratio := re.search(r"__mix__\s*\(\s*(\d)\s*,\s*(\d)", head):
+        return Cores(int(ratio[1]), int(ratio[2]))
+    if "__cube__" in head or "__vector__" in head:
+        return Cores("__cube__" in head, "__vector__" in head)
+    if (named := _TASK_TYPE.search(rest)) and named[1] in _TASK_TYPES:
+        return _TASK_TYPES[named[1]]
+    return usual if "__aicore__" in head else Cores(0, 0)
+
+
+def _kernels(code: str, compilation: Compilation) -> Iterable[tuple[int, int, str]]:
+    """Move each kernel's body into a class inside it, and have the kernel launch that body."""
+    for found in _KERNEL.finditer(code):
+        end = _closing(code, found.end() - 1, "()")
+        if not (body := _BODY.match(code, end)):
+            continue
+        head = code[max(code.rfind(mark, 0, found.start()) for mark in ";}{") + 1 : found.end()]
+        cores = _cores(head, code[end:].partition("__global__")[0], compilation.usual_cores)
+        fields = ", ".join(f"{field:d}" for field in (*compilation[:3], *cores))
+        parameters = _parameters(code[found.end() : end])
+        start = f"::simulator::start_kernel<SimulatorBody, ::simulator::Compilation{{{fields}}}>"
+        call = f"[&](auto simulator_run) {{ simulator_run({', '.join(map(_argument, parameters))}); }}"
+        opening, closing = body.end() - 1, _closing(code, body.end() - 1, "{}")
+        yield (
+            opening,
+            opening + 1,
+            f"{{ struct SimulatorBody {{ static void simulator_code({', '.join(parameters)}) {{",
+        )
+        yield closing, closing + 1, f'}} }}; {start}("{found[1]}", {call}); }}'
 
 
 def _callee(code: str, end: int) -> tuple[int, str]:
@@ -80,18 +162,15 @@ def _callee(code: str, end: int) -> tuple[int, str]:
     return found.start(), found[1]
 
 
-def _launches(text: str, code: str, kernels: dict[str, Cores]) -> Iterable[tuple[int, int, str]]:
+def _launches(text: str, code: str, kernels: Collection[str]) -> Iterable[tuple[int, int, str]]:
     for found in re.finditer(r"(?<!operator)<<<([^;]*?)>>>(?=\s*\()", code):
         start, name = _callee(code, found.start())
         if name not in kernels:
             raise BuildError(f"{name} is launched with <<<>>>, but no __global__ function has that name")
-        cubes, vectors = kernels[name]
-        callee = text[start : found.start()]
-        call = f'[&](auto... simulator_arguments) {{ {callee}(simulator_arguments...); }}, "{name}"'
-        launcher = (
-            f"launcher({call}, {cubes:d}, {vectors:d}" if cubes or vectors else f"thread_launcher({call}"
+        call = (
+            f"[&](auto... simulator_arguments) {{ {text[start : found.start()]}(simulator_arguments...); }}"
         )
-        yield start, found.start(1), f"::simulator::{launcher}, "
+        yield start, found.start(1), f"::simulator::launcher({call}, "
         yield found.end(1), found.end(), ")"
 
 
@@ -105,11 +184,12 @@ def _arrays(code: str, first_number: int) -> Iterable[tuple[int, int, str]]:
         yield *found.span(1), declared + "\n" * whole.count("\n")
 
 
-def rewritten(text: str, kernels: dict[str, Cores], file_number: int) -> str:
+def rewritten(text: str, kernels: Collection[str], compilation: Compilation) -> str:
+    """Return the C++ for one file. `kernels` holds the names of the whole program's kernels."""
     code = _code_of(text)
-    edits = [*_launches(text, code, kernels), *_arrays(code, file_number << 16)]
-    removed = re.finditer(rf"{_QUALIFIER}|\b__ubuf__|{_TASK_TYPE.pattern}", code)
-    edits += [(*found.span(), " ") for found in removed]
+    edits = [*_kernels(code, compilation), *_launches(text, code, kernels)]
+    edits += _arrays(code, compilation.file << 16)
+    edits += [(*found.span(), " ") for found in _REMOVED.finditer(code)]
     pieces, done = [], 0
     for start, end, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
         if start >= done:

@@ -1,6 +1,7 @@
-// The ACL calls and launches of a program under the command.
+// The ACL calls of a program under the command.
 #include "acl/acl.h"
 
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -14,7 +15,7 @@ namespace simulator {
 namespace {
 
 // Addresses are never used twice, and allocations lie apart, so that a stale or stray pointer reaches none.
-constexpr uint64_t kAddressBytes = uint64_t{1} << 38, kMostBytes = uint64_t{1} << 35, kGap = 1 << 20;
+constexpr uint64_t kMostBytes = uint64_t{1} << 35, kGap = 1 << 20;
 
 thread_local const char* recent_error = nullptr;
 
@@ -38,14 +39,22 @@ Program* start_program() {
     strict = false;
     observer = record_fault;
 
-    void* addresses =
-        mmap(nullptr, kAddressBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (addresses == MAP_FAILED) throw std::bad_alloc();
+    // Nothing is reserved, since a limit on the address space would count it. The heap lies at the bottom,
+    // and the system maps nothing between a quarter and a third of the way up to the stack.
+    const uint64_t top = uint64_t{1} << (64 - __builtin_clzl(getauxval(AT_RANDOM)));  // that is on the stack
     auto* program = new Program{soc, {chip, numerics, traced}};
-    program->call.device_begin = reinterpret_cast<uintptr_t>(addresses);
-    program->call.device_bytes = kAddressBytes;
+    program->call.device_begin = top / 4;
+    program->call.device_bytes = top / 16;
     program->next_address = program->call.device_begin + kGap;
     return program;
+}
+
+bool map_at(uintptr_t address, size_t bytes) {
+    void* const wanted = reinterpret_cast<void*>(address);
+    void* const got =
+        mmap(wanted, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (got != wanted && got != MAP_FAILED) munmap(got, bytes);
+    return got == wanted;
 }
 
 aclError write(void* target, size_t room, size_t bytes) {
@@ -54,8 +63,27 @@ aclError write(void* target, size_t room, size_t bytes) {
     if (!program.on_device(target)) return ACL_SUCCESS;
     const SimulatorRange* allocation = program.allocation(target, bytes);
     if (!allocation) return refuse("an ACL call writes device memory outside every allocation");
-    program.call.memory.write_from_host(*allocation, reinterpret_cast<uintptr_t>(target), bytes);
+    program.call.memory.mark_from_host(*allocation, reinterpret_cast<uintptr_t>(target), bytes, true);
     return ACL_SUCCESS;
+}
+
+// What was never written stays so when it is copied within the device, and is a fault when it leaves.
+void pass_on(const std::vector<Gap>& gaps, void* target, size_t bytes) {
+    Program& program = Program::instance();
+    const SimulatorRange* allocation = program.allocation(target, bytes);
+    uint64_t unwritten = 0;
+    for (const Gap& gap : gaps) {
+        unwritten += gap.bytes;
+        if (allocation) {
+            program.call.memory.mark_from_host(*allocation, reinterpret_cast<uintptr_t>(target) + gap.offset,
+                                               gap.bytes, false);
+        }
+    }
+    if (unwritten && !allocation) {
+        flag(Fault::kUndefined,
+             "aclrtMemcpy: never-written data reaches the host: %lu of the %lu bytes, from byte %lu",
+             unwritten, bytes, gaps[0].offset);
+    }
 }
 
 }  // namespace
@@ -73,20 +101,6 @@ const SimulatorRange* Program::allocation(const void* address, size_t bytes) con
     return bytes <= range.bytes && at - range.begin <= range.bytes - bytes ? &range : nullptr;
 }
 
-void run_in_program(const Kernel& kernel, std::function<void()> body) {
-    Program& program = Program::instance();
-    const std::lock_guard lock(program.mutex);
-    std::vector<SimulatorRange> views;
-    for (const auto& [address, range] : program.allocations) views.push_back(range);
-    try {
-        const Watch watch(program.call.memory);
-        run_launch(program.call, kernel, views.data(), views.size(), Callback::to(body));
-    } catch (const Violation&) {
-        return;
-    }
-    record_launch(kernel, program.call.report);
-}
-
 }  // namespace simulator
 
 using simulator::Program;
@@ -97,9 +111,8 @@ aclError aclrtMalloc(void** memory, size_t bytes, aclrtMemMallocPolicy) {
     const std::lock_guard lock(program.mutex);
     if (!memory || bytes == 0) return ACL_ERROR_INVALID_PARAM;
     const uintptr_t address = program.next_address,
-                    left = program.call.device_begin + kAddressBytes - address;
-    if (bytes > kMostBytes || bytes + 2 * kGap > left ||
-        mprotect(reinterpret_cast<void*>(address), bytes, PROT_READ | PROT_WRITE)) {
+                    left = program.call.device_begin + program.call.device_bytes - address;
+    if (bytes > kMostBytes || bytes + 2 * kGap > left || !map_at(address, bytes)) {
         recent_error = "aclrtMalloc: there is not so much device memory";
         return ACL_ERROR_BAD_ALLOC;
     }
@@ -117,8 +130,7 @@ aclError aclrtFree(void* memory) {
     const auto freed = program.allocations.extract(reinterpret_cast<uintptr_t>(memory));
     if (!freed) return simulator::refuse("aclrtFree is given memory that is not allocated");
     program.call.memory.forget(freed.key());
-    mmap(memory, freed.mapped().bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
-         0);
+    munmap(memory, freed.mapped().bytes);
     return ACL_SUCCESS;
 }
 
@@ -136,11 +148,16 @@ aclError aclrtMemcpy(void* target, size_t room, const void* source, size_t bytes
     const std::lock_guard lock(program.mutex);
     if (bytes == 0) return ACL_SUCCESS;
     if (!target || !source) return ACL_ERROR_INVALID_PARAM;
-    if (program.on_device(source) && !program.allocation(source, bytes))
+    const SimulatorRange* allocation = program.allocation(source, bytes);
+    if (program.on_device(source) && !allocation)
         return simulator::refuse("aclrtMemcpy reads device memory outside every allocation");
-    const aclError status = simulator::write(target, room, bytes);
-    if (status == ACL_SUCCESS) std::memmove(target, source, bytes);
-    return status;
+    const std::vector<simulator::Gap> gaps =
+        allocation ? program.call.memory.gaps(*allocation, reinterpret_cast<uintptr_t>(source), bytes)
+                   : std::vector<simulator::Gap>();
+    if (const aclError status = simulator::write(target, room, bytes)) return status;
+    std::memmove(target, source, bytes);
+    simulator::pass_on(gaps, target, bytes);
+    return ACL_SUCCESS;
 }
 
 aclError aclrtMemset(void* target, size_t room, int32_t value, size_t bytes) {

@@ -16,7 +16,7 @@ namespace simulator {
 namespace {
 
 constexpr const char* kKinds[] = {"instruction", "memory", "queue",     "synchronisation", "undefined",
-                                  "race",        "hang",   "assertion", "unmodelled"};
+                                  "race",        "hang",   "assertion", "unmodelled",      "truncation"};
 constexpr int kFrames = 24, kPatienceSeconds = 10;
 constexpr int kSignals[] = {SIGVTALRM, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 

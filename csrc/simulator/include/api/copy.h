@@ -15,17 +15,16 @@ Pieces pieces_of(const Parameters& p) {
 
 namespace AscendC {
 
-// As on the chip, the count form leaves out what does not fill a block.
-#define SIMULATOR_COPY(To, From)                                                      \
-    template <typename T>                                                             \
-    void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& p) {    \
-        simulator::copy_blocks(dst.place_, src.place_,                                \
-                               {p.blockCount, p.blockLen, p.srcStride, p.dstStride}); \
-    }                                                                                 \
-    template <typename T>                                                             \
-    void DataCopy(const To<T>& dst, const From<T>& src, uint32_t count) {             \
-        const auto blocks = static_cast<int64_t>(simulator::bytes_of<T>(count) / 32); \
-        simulator::copy_blocks(dst.place_, src.place_, {1, blocks, 0, 0});            \
+#define SIMULATOR_COPY(To, From)                                                                \
+    template <typename T>                                                                       \
+    void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& p) {              \
+        simulator::copy_blocks(dst.place_, src.place_,                                          \
+                               {p.blockCount, p.blockLen, p.srcStride, p.dstStride});           \
+    }                                                                                           \
+    template <typename T>                                                                       \
+    void DataCopy(const To<T>& dst, const From<T>& src, uint32_t count) {                       \
+        const int64_t blocks = simulator::blocks_to_copy(count, simulator::bytes_of<T>(count)); \
+        simulator::copy_blocks(dst.place_, src.place_, {1, blocks, 0, 0});                      \
     }
 
 SIMULATOR_COPY(LocalTensor, GlobalTensor)

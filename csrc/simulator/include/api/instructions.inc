@@ -34,4 +34,6 @@ ROW(Exp,         UNARY,  kFloats,   kNone,             kSlow, kSlow,           s
 ROW(Ln,          UNARY,  kFloats,   kNone,             kSlow, kSlow,           std::log(a))
 ROW(Reciprocal,  UNARY,  kFloats,   kNone,             1,     kSlow,           1 / a)
 ROW(Rsqrt,       UNARY,  kFloats,   kNone,             1,     kSlow,           1 / std::sqrt(a))
+ROW(Floor,       LIBRARY, kFloats,  kNone,             1,     2,               std::floor(a))
+ROW(Ceil,        LIBRARY, kFloats,  kNone,             1,     2,               std::ceil(a))
 // clang-format on

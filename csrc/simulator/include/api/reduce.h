@@ -53,6 +53,13 @@ SIMULATOR_REDUCTIONS(Sum, ReduceType::SUM)
 SIMULATOR_REDUCTIONS(Max, ReduceType::MAX)
 SIMULATOR_REDUCTIONS(Min, ReduceType::MIN)
 
+template <typename T, bool isSetMask = true>
+void PairReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats,
+                   simulator::Mask mask, int32_t dst_stride, int32_t block_stride, int32_t repeat_stride) {
+    ReducePairElem<ReduceType::SUM, T, T, isSetMask>(dst, src, mask, repeats, dst_stride, block_stride,
+                                                     repeat_stride, {}, "PairReduceSum");
+}
+
 template <typename T>
 T GetReduceRepeatSumSpr() {
     return simulator::from_bits<T>(simulator::last_sum());

@@ -100,13 +100,36 @@ struct Identity {
 };
 
 void submit(const Kernel& kernel, void* stream, std::function<void()> body);
-void run_in_program(const Kernel& kernel, std::function<void()> body);
 // Of this thread's last launch that failed, or 0. Asking clears it.
 int take_launch_status();
 Identity identity();
 int64_t timer_ticks();
 [[noreturn]] void trap(const char* condition);
 void dump(const void* data, Type type, uint32_t label, uint32_t count);
+
+// ---- Launches under the command
+
+using KernelCode = void (*)();
+
+// It is the same in each compilation of a file.
+struct KernelKey {
+    int file;
+    const char* signature;
+};
+
+// The units that one compilation of a kernel serves, and the cores of each block. With no cores, the kernel
+// is a SIMT function as a whole.
+struct Compilation {
+    int file;
+    bool for_cube, for_vector;
+    uint8_t cubes, vectors;
+};
+
+void register_kernel(const KernelKey& key, const Compilation& compilation, KernelCode code);
+// The values between <<< and >>>, for this thread's next launch.
+void configure_launch(dim3 first, dim3 second, dim3 third);
+// It fills in the cores, blocks and UB of `kernel`.
+void launch_registered(const KernelKey& key, Kernel kernel, std::function<void(KernelCode)> call);
 
 // ---- Buffers, queues and flags
 
@@ -166,6 +189,8 @@ struct Bursts {
     int64_t count, length, source_gap, target_gap;
 };
 
+// As on the chip, DataCopy's count form leaves out what does not fill a block.
+int64_t blocks_to_copy(uint32_t count, uint64_t bytes);
 void copy_padded(const Local& target, Global source, const Pieces& pieces, const Padding& padding);
 void copy_padded(Global target, const Local& source, const Pieces& pieces);
 void copy_blocks(const Local& target, Global source, const Bursts& bursts);
@@ -240,6 +265,8 @@ void set_mask_mode(AscendC::MaskMode mode);
 void set_mask(uint64_t high, uint64_t low);
 void set_mask(uint64_t count);
 void elementwise(const Elementwise& instruction);
+// The last instruction has also left values of its own in these bytes.
+void spoil_scratch(const Local& scratch, int64_t bytes);
 void store_comparison(const Local& target);
 void reduce_each(const char* name, AscendC::ReduceType kind, Span span, const Extent& extent,
                  const Operand& target, const Operand& source, AscendC::ReduceOrder order);
@@ -320,6 +347,7 @@ Thread current_thread();
 void sync_threads();
 uint64_t add_atomically(void* address, Type type, uint64_t value);
 bfloat16_t nearest_bfloat16(float value);
+float convert_bfloat16(uint16_t bits);
 
 }  // namespace simulator
 #pragma GCC visibility pop

@@ -19,8 +19,14 @@ struct SIMULATOR_API half {
     uint16_t bits;
 };
 
-// The scalar unit has no bfloat16 arithmetic or conversion.
+// A2's scalar unit has no bfloat16 arithmetic or conversion, so this package's kernels use none. A program's
+// host code may, and so may its constants.
 struct SIMULATOR_API bfloat16_t {
+#ifdef SIMULATOR_COMMAND
+    bfloat16_t() = default;
+    bfloat16_t(float value);
+    operator float() const;
+#endif
     uint16_t bits;
 };
 

@@ -3,6 +3,7 @@
 
 #include "api/parameters.h"
 #include "api/tensor.h"
+#include "api/utilities.h"
 
 namespace simulator {
 
@@ -68,6 +69,21 @@ void SetVectorMask(int32_t count) {
 #define SIMULATOR_UNARY(Name)                                                         \
     SIMULATOR_FORMS(Name, (const LocalTensor<T>& a), UnaryRepeatParams, (operand(a)), \
                     (operand(a, p.srcBlkStride, p.srcRepStride)))
+
+// A routine of the math library has only a count form. For half it may work in the scratch space.
+#define SIMULATOR_LIBRARY(Name)                                                                          \
+    template <typename T, bool isReuseSource = false>                                                    \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {                    \
+        using namespace simulator;                                                                       \
+        elementwise({#Name, Op::k##Name, count, operand(dst), operand(src)});                            \
+    }                                                                                                    \
+    template <typename T, bool isReuseSource = false>                                                    \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch, \
+              uint32_t count) {                                                                          \
+        Name(dst, src, count);                                                                           \
+        if constexpr (sizeof(T) == 2)                                                                    \
+            simulator::spoil_scratch(scratch.place_, ::min(scratch.GetSize(), 4 * count));               \
+    }
 
 #define ROW(Name, form, ...) SIMULATOR_##form(Name)
 #include "api/instructions.inc"

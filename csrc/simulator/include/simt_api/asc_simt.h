@@ -12,6 +12,7 @@ static_assert(ASCEND_ARCH == 3510, "only the 950 has SIMT");
 #define __simt_vf__
 #define __simt_callee__
 #define __launch_bounds__(...)
+#define LAUNCH_BOUND(...)
 
 #define threadIdx (::simulator::current_thread().index)
 #define blockDim (::simulator::current_thread().count)
