@@ -17,6 +17,7 @@ from ..core import internals
 from ..core.backend import Prepared, in_python
 from ..core.prepared import is_plain, may_need_derivative, remembered
 from ..core.selection import backend_of, is_usable
+from ..core.steps import on_host, with_recorded_steps
 from .numbers import as_tensors
 from .report import TAKEN, Calls, open_records
 from .route import REFUSALS, Route
@@ -190,7 +191,7 @@ def composed(function: Kernel) -> Prepared:
         with internals.without_view_tracking():
             return function(*args, **kwargs)
 
-    return in_python(run)
+    return in_python(with_recorded_steps(run))
 
 
 def composition(operator: internals.Overload) -> Kernel:
@@ -215,7 +216,8 @@ def unhooked(function: Kernel, *args: Any, **kwargs: Any) -> Any:
 
 def provoke_warnings(operator: internals.Overload, *args: Any, **kwargs: Any) -> None:
     """Run PyTorch's kernel on tiny CPU arguments, so that it warns in its own words at the user's line."""
-    unhooked(operator.redispatch, _COMPOSED, *args, **kwargs)
+    with on_host():
+        unhooked(operator.redispatch, _COMPOSED, *args, **kwargs)
 
 
 @functools.cache

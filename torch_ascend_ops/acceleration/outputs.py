@@ -7,6 +7,7 @@ import torch
 
 from ..core.backend import Prepared, in_python
 from ..core.selection import backend_of
+from ..core.steps import with_recorded_steps
 from .layouts import is_dense
 
 
@@ -38,7 +39,7 @@ def into_outputs(
                 target.copy_(result)
             return (out, *others) if others else out
 
-        return in_python(write)
+        return in_python(with_recorded_steps(write))
 
     return prepare_into
 

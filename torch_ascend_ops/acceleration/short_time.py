@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from ..core.backend import Prepared
+from ..core.steps import on_host
 from ..ops.fft import short_time
 from .kernels import composed, provoke_warnings
 from .route import Route
@@ -13,6 +14,12 @@ from .small_calls import leave_if_small
 from .transforms import check_promotion, narrowed, stays_half, widened
 
 aten = torch.ops.aten
+
+
+def _one(rank: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
+    """Return a CPU tensor of one element, for provoking a warning."""
+    with on_host():
+        return torch.ones((1,) * rank, dtype=dtype, device="cpu")
 
 
 def _stft(
@@ -39,7 +46,7 @@ def _stft(
         x, n_fft, hop_length, win_length, window, center=False, return_complex=return_complex, **options
     )
     if window is None or return_complex is False:
-        one = torch.ones(1, dtype=torch.float32, device="cpu")
+        one = _one(1)
         tiny_window = None if window is None else one
         provoke_warnings(
             aten.stft.default, one, 1, 1, 1, tiny_window, False, None, return_complex is not False
@@ -68,8 +75,7 @@ def _istft(
         x, n_fft, hop_length, win_length, window, *options, waits_for_device=True
     )
     if window is None or missing:
-        one = torch.ones(1, dtype=torch.float32, device="cpu")
-        tiny = torch.ones(1, 1, dtype=torch.complex64, device="cpu"), 1, 1, 1, None if window is None else one
+        tiny = _one(2, torch.complex64), 1, 1, 1, None if window is None else _one(1)
         provoke_warnings(aten.istft.default, *tiny, False, False, True, 2 if missing else 1)
     return narrowed(signal) if stays_half(x, window) else signal
 

@@ -11,6 +11,7 @@ from torch._C._functorch import (
     get_single_level_autograd_function_allowed,
     set_single_level_autograd_function_allowed,
 )
+from torch.utils._python_dispatch import TorchDispatchMode
 
 if TYPE_CHECKING:
     from torch.distributed import ProcessGroup
@@ -57,6 +58,29 @@ class thread_state:
         """A thread that ends with an object here needs the GIL to free it, which may deadlock."""
         if hasattr(torch._C, "_remove_obj_from_tls"):
             torch._C._remove_obj_from_tls(key)
+
+
+class DispatchMode(TorchDispatchMode):
+    """A mode that sees each operator below autograd. Enter it with `dispatching_to`."""
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # or its first call would import Dynamo, which takes seconds
+
+
+@contextlib.contextmanager
+def dispatching_to(mode: DispatchMode) -> Iterator[None]:
+    """Enter `mode` in this thread alone. A mode's own `with` also sets flags that all threads share."""
+    torch._C._push_on_torch_dispatch_stack(mode)
+    try:
+        yield
+    finally:
+        torch._C._pop_torch_dispatch_stack(None)
+
+
+def is_eager(tensor: torch.Tensor) -> bool:
+    """Return whether `tensor` is an ordinary one, and no subclass that stands for something else."""
+    return type(tensor) in _EAGER_TENSORS
 
 
 def is_inferring_shapes() -> bool:

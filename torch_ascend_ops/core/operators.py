@@ -14,6 +14,7 @@ from .internals import Overload, entry_of
 from .prepared import remembered
 from .rules import Rules, register_rules
 from .selection import backend_of
+from .steps import with_recorded_steps
 
 # Exported programs name these schemas: they may only gain arguments, with defaults.
 library = torch.library.Library("ascend", "DEF")
@@ -104,7 +105,7 @@ def prepare(name: str, kernels: Kernels | Callable[..., Any], call: Call) -> Pre
         if isinstance(operand, torch.Tensor) and not operand.numel():
             return _zeros(call)
     if not isinstance(kernels, Kernels):
-        return in_python(kernels)
+        return in_python(with_recorded_steps(kernels))
     placed = call.operands[call.placed]
     for output in call.outputs:
         if output.dtype.is_complex and not placed.is_cpu:
@@ -126,7 +127,7 @@ def _zeros(call: Call) -> Prepared:
             (torch.view_as_real(flat) if flat.is_complex() else flat).zero_()
         return result_of(results)
 
-    return in_python(run)
+    return in_python(with_recorded_steps(run))
 
 
 # By the name of a tensor subclass: what teaches it the operators, and is too slow to do on import.

@@ -9,6 +9,7 @@ from .backend import Prepared
 from .folding import Fold
 from .internals import Overload, SingleLevelFunction, apply_at_this_level, never_compiled, primals
 from .prepared import shortcut
+from .steps import with_recorded_steps
 
 Context = Any
 Gradient = torch.Tensor | None
@@ -60,7 +61,11 @@ def register_rules(
         with primals(ctx) as saved:
             return jvp(ctx, saved, tangents[:-1])
 
-    methods = {"forward": forward, "backward": run_backward, "jvp": run_jvp}
+    methods = {
+        "forward": forward,
+        "backward": with_recorded_steps(run_backward),
+        "jvp": with_recorded_steps(run_jvp),
+    }
     name = operator.name().removeprefix("ascend::")
     function = type(name, (SingleLevelFunction,), {key: staticmethod(f) for key, f in methods.items()})
 
@@ -75,7 +80,7 @@ def register_rules(
         return within_limits(apply, *args, **kwargs)
 
     library.impl(name, shortcut(run, record), "Autograd", with_keyset=True)
-    torch.library.register_vmap(operator, vmap, lib=library)
+    torch.library.register_vmap(operator, with_recorded_steps(vmap), lib=library)
     if autocast is not None:
         library.impl(name, autocast, "AutocastCPU")
         library.impl(name, autocast, "AutocastPrivateUse1")

@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 
-from ..ascend import costs
 from ..ascend.device import Device, DeviceProgram
 from ..ascend.soc import Soc
 from ..ascend.tables import TableCache
@@ -17,6 +16,7 @@ from ..core.backend import Prepared, in_python, result_of
 from ..core.libraries import Entries
 from ..core.program import Allocation, Constant, Copy, Launch
 from ..core.selection import current
+from ..core.steps import on_host
 from ..core.views import View
 from . import runtime
 from .profile import LaunchRecord, Profile
@@ -70,7 +70,7 @@ class SimulatedDevice(Device):
         self, program: DeviceProgram, args: Sequence[Any], profiles: Sequence[Profile]
     ) -> list[torch.Tensor]:
         """Returns the program's buffers."""
-        with contextlib.closing(_Simulation(self, program, args, profiles)) as simulation:
+        with on_host(), contextlib.closing(_Simulation(self, program, args, profiles)) as simulation:
             for copy in program.before:
                 simulation.copy(copy)
             for launch in program.launches:
@@ -148,18 +148,8 @@ class _Simulation:
         copy.run(self.buffers)
         self._blank.discard(copy.target.buffer)
         read, written = (view.numel * view.dtype.itemsize for view in copy)
-        floor = (read + written) / self._soc.memory_bytes_per_second
-        record = LaunchRecord(
-            kernel="torch.copy",
-            unit="torch",
-            cores=self._soc.vector_cores,
-            bytes_read=read,
-            bytes_written=written,
-            modelled_seconds=self._soc.launch_seconds(self._soc.vector_cores)
-            + floor / costs.TORCH_STEP_SHARE,
-            roofline_seconds=floor,
-        )
-        self._record(record, b"")
+        for profile in self._profiles:
+            profile.record_step("copy", read, written)
 
     def require_written(self, view: View, role: str) -> None:
         if view.buffer not in self._blank or not view.numel:
@@ -185,8 +175,6 @@ class _Simulation:
     def _record_launch(self, kernel: str, cores: int) -> None:
         report = self._runtime.ascend_simulator_report(self._call).contents
         spans = ctypes.string_at(report.spans, report.span_count * ctypes.sizeof(runtime.Span))
-        self._record(LaunchRecord.of(kernel, cores, report), spans)
-
-    def _record(self, record: LaunchRecord, spans: bytes) -> None:
+        record = LaunchRecord.of(kernel, cores, report)
         for profile in self._profiles:
             profile.record(record, spans)

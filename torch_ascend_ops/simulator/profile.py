@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..ascend import costs
 from ..ascend.soc import Soc
 from .runtime import PIPES, Report, Span
 
@@ -75,6 +76,14 @@ class Profile:
         self.launches.append(launch)
         self._spans.append(spans if self.has_room_for_trace else b"")
         self._span_bytes += len(self._spans[-1])
+
+    def record_step(self, operator: str, bytes_read: int, bytes_written: int) -> None:
+        """Record one of PyTorch's operators. It is charged as a launch that only moves these bytes."""
+        cores, floor = self.soc.vector_cores, (bytes_read + bytes_written) / self.soc.memory_bytes_per_second
+        seconds = self.soc.launch_seconds(cores) + floor / costs.TORCH_STEP_SHARE
+        self.record(
+            LaunchRecord(f"torch.{operator}", "torch", cores, bytes_read, bytes_written, seconds, floor), b""
+        )
 
     def __str__(self) -> str:
         by_kernel: dict[str, list[LaunchRecord]] = {}

@@ -10,6 +10,7 @@ from torch.nn.functional import pad
 from ...core.checks import check_dtype, check_not_traced, check_precision, check_same_device
 from ...core.dtypes import COMPLEXES, FLOATS, REALS, computing_dtype, parts
 from ...core.internals import is_readable
+from ...core.steps import on_host, recording_steps
 from .schemas import check_transform
 
 _PAD_MODES = ("reflect", "constant", "replicate", "circular")
@@ -61,18 +62,19 @@ def stft(
     if samples + (n_fft // 2 * 2 if center else 0) < n_fft:
         raise ValueError(f"stft: n_fft must not exceed the padded input; got {n_fft} for {samples} samples")
 
-    # Autocast refuses to concatenate one half type under the other.
-    widens = dtype == torch.float64 or torch.is_autocast_enabled(input.device.type)
-    signals = [signal.to(dtype) if widens else signal for signal in _split(input)]
-    if center:
-        signals = [_padded(signal, n_fft // 2, pad_mode) for signal in signals]
-    elif align_to_window:
-        signals = [pad(signal, _margins(n_fft, width)) for signal in signals]
-    windows = _windows(input, window, n_fft, width, dtype)
-    if is_complex or not (onesided is None or onesided):
-        spectrum = _two_sided([signal.to(dtype) for signal in signals], windows, hop, norm)
-    else:
-        spectrum = torch.ops.ascend._stft.default(signals[0], windows[0], hop, norm)
+    with recording_steps():
+        # Autocast refuses to concatenate one half type under the other.
+        widens = dtype == torch.float64 or torch.is_autocast_enabled(input.device.type)
+        signals = [signal.to(dtype) if widens else signal for signal in _split(input)]
+        if center:
+            signals = [_padded(signal, n_fft // 2, pad_mode) for signal in signals]
+        elif align_to_window:
+            signals = [pad(signal, _margins(n_fft, width)) for signal in signals]
+        windows = _windows(input, window, n_fft, width, dtype)
+        if is_complex or not (onesided is None or onesided):
+            spectrum = _two_sided([signal.to(dtype) for signal in signals], windows, hop, norm)
+        else:
+            spectrum = torch.ops.ascend._stft.default(signals[0], windows[0], hop, norm)
     return spectrum.mT if return_complex is None or return_complex else torch.view_as_real(spectrum.mT)
 
 
@@ -145,17 +147,18 @@ def overlap_added(
         terms = [[torch.ops.ascend._overlap_add.default(f, w, hop, covered) for w in windows] for f in frames]
         return [part.narrow(-1, start, kept) for part in _product(terms)]
 
-    windows = _windows(input, window, n_fft, width, dtype)
-    envelope = overlap_add([part.expand(count, n_fft) for part in windows])
-    if waits_for_device or is_readable(envelope[0]):
-        _check_overlap(envelope)
-    else:
-        envelope = _nan_where_uncovered(envelope)
-    spectra = _hermitian_parts(input.mT) if return_complex else [input.mT]
-    frames = [torch.ops.ascend.irfft.default(spectrum, n_fft, -1, norm).to(dtype) for spectrum in spectra]
-    signals = _quotient(overlap_add(frames), envelope)
-    if torch.compiler.is_compiling() or kept < length:
-        signals = [pad(signal, (0, length - kept)) for signal in signals]
+    with recording_steps():
+        windows = _windows(input, window, n_fft, width, dtype)
+        envelope = overlap_add([part.expand(count, n_fft) for part in windows])
+        if waits_for_device or is_readable(envelope[0]):
+            _check_overlap(envelope)
+        else:
+            envelope = _nan_where_uncovered(envelope)
+        spectra = _hermitian_parts(input.mT) if return_complex else [input.mT]
+        frames = [torch.ops.ascend.irfft.default(spectrum, n_fft, -1, norm).to(dtype) for spectrum in spectra]
+        signals = _quotient(overlap_add(frames), envelope)
+        if torch.compiler.is_compiling() or kept < length:
+            signals = [pad(signal, (0, length - kept)) for signal in signals]
     return torch.ops.ascend.complex.default(*signals) if return_complex else signals[0], length - kept
 
 
@@ -214,6 +217,7 @@ def _check_padding(samples: int, margin: int, mode: str) -> None:
         )
 
 
+@on_host()
 def _check_overlap(envelope: list[torch.Tensor]) -> None:
     pieces = [part.detach().cpu() for part in envelope]
     sizes = pieces[0].abs() if len(pieces) == 1 else torch.hypot(pieces[0], pieces[1])
