@@ -107,17 +107,24 @@ int64_t GlobalMemory::pass_l2(const void* address, const Region& pieces, Access 
 
 void GlobalMemory::write_poison(const void* address, int64_t bytes, const uint8_t* poison) {
     const uint64_t start = reinterpret_cast<uintptr_t>(address) - view_->range.storage;
-    for (uint64_t at = start; at < start + bytes; ++at) {
-        if (*poison++) view_->storage->lines[at / kLineBytes].written &= ~(uint64_t{1} << at % kLineBytes);
+    for (int64_t i = 0; i < bytes; ++i) {
+        if (!poison[i]) continue;
+        Line& line = view_->storage->lines[(start + i) / kLineBytes];
+        const uint64_t bit = uint64_t{1} << (start + i) % kLineBytes;
+        const bool follows_data = !poison[i - i % kBlock];
+        line.written &= ~bit;
+        line.padding = follows_data ? line.padding | bit : line.padding & ~bit;
     }
 }
 
 void GlobalMemory::mark_from_host(const SimulatorRange& range, uintptr_t address, uint64_t bytes,
-                                  bool written) {
+                                  Content content) {
     Line* lines = storage_of(range).lines.get();
     const uint64_t start = address - range.storage;
-    each_line(start, start + bytes, [&](uint64_t line, uint64_t bits) {
-        lines[line].written = written ? lines[line].written | bits : lines[line].written & ~bits;
+    each_line(start, start + bytes, [&](uint64_t index, uint64_t bits) {
+        Line& line = lines[index];
+        line.written = content == Content::kData ? line.written | bits : line.written & ~bits;
+        line.padding = content == Content::kPadding ? line.padding | bits : line.padding & ~bits;
     });
 }
 
@@ -127,10 +134,16 @@ std::vector<Gap> GlobalMemory::gaps(const SimulatorRange& range, uintptr_t addre
     std::vector<Gap> found;
     each_line(start, start + bytes, [&](uint64_t line, uint64_t bits) {
         for (bits &= ~lines[line].written; bits; bits &= bits - 1) {
-            const uint64_t offset = line * kLineBytes + __builtin_ctzll(bits) - start;
-            if (found.empty() || found.back().offset + found.back().bytes != offset)
-                found.push_back({offset, 0});
-            ++found.back().bytes;
+            const int bit = __builtin_ctzll(bits);
+            const Gap next{line * kLineBytes + bit - start, 1,
+                           lines[line].padding >> bit & 1 ? Content::kPadding : Content::kNothing};
+            const bool goes_on = !found.empty() && found.back().content == next.content &&
+                                 found.back().offset + found.back().bytes == next.offset;
+            if (goes_on) {
+                ++found.back().bytes;
+            } else {
+                found.push_back(next);
+            }
         }
     });
     return found;

@@ -12,9 +12,13 @@
 
 namespace simulator {
 
-// A run of bytes that were never written.
+// Stores move whole blocks, so a short result takes the rest of its block along: that is padding.
+enum class Content { kData, kPadding, kNothing };
+
+// A run of bytes that hold no data.
 struct Gap {
     uint64_t offset, bytes;
+    Content content;
 };
 
 class GlobalMemory {
@@ -39,7 +43,7 @@ public:
     void read_poison(const void* address, int64_t bytes, uint8_t* poison) const;
     void write_poison(const void* address, int64_t bytes, const uint8_t* poison);
 
-    void mark_from_host(const SimulatorRange& range, uintptr_t address, uint64_t bytes, bool written);
+    void mark_from_host(const SimulatorRange& range, uintptr_t address, uint64_t bytes, Content content);
     // Their offsets count from `address`.
     std::vector<Gap> gaps(const SimulatorRange& range, uintptr_t address, uint64_t bytes);
     void forget(uintptr_t storage) { storages_.erase(storage); }
@@ -55,9 +59,9 @@ private:
     static constexpr int64_t kLineBytes = 64;
 
     // One bit a byte. `own` belongs to the core run `run`, and `others` to earlier runs of its launch. They
-    // only say when the history is worth searching.
+    // only say when the history is worth searching. `padding` counts only where `written` is clear.
     struct Line {
-        uint64_t written, own[2], others[2], run;
+        uint64_t written, padding, own[2], others[2], run;
     };
 
     struct Storage {

@@ -7,7 +7,7 @@
 
 namespace simulator {
 
-// The chip allows a truncation, so the command only warns of it.
+// A correct program may have the last two, so the command only warns of them.
 enum class Fault {
     kInstruction,
     kMemory,
@@ -18,7 +18,8 @@ enum class Fault {
     kHang,
     kAssertion,
     kUnmodelled,
-    kTruncation
+    kTruncation,
+    kPadding
 };
 
 struct Violation : std::runtime_error {

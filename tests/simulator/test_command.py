@@ -141,6 +141,12 @@ def test_never_written_data_must_not_reach_the_host(case, kernel, count, first):
     assert fault["message"].endswith(f"{count} of the {TILES.nbytes} bytes, from byte {first}")
 
 
+def test_the_rest_of_a_short_results_block_is_a_warning(case, capfd):
+    assert case("one_sum") == (0, [])
+    assert re.search("padding warning: .* 28 of the .* from byte 4", capfd.readouterr().err)
+    np.testing.assert_allclose(output()[0, 0], TILES[0, :64].sum(), rtol=1e-6)
+
+
 def test_a_truncated_copy_is_a_warning(case, capfd):
     line = line_of(CASES, "// ragged_copy truncation")
     assert case("ragged_copy") == (0, [])

@@ -27,8 +27,8 @@ class Fault(NamedTuple):
 
     @property
     def is_warning(self) -> bool:
-        """Whether the chip allows it, though the author is unlikely to mean it."""
-        return self.kind == "truncation"
+        """Return whether a correct program may have it."""
+        return self.kind in ("truncation", "padding")
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}: " if self.file else ""

@@ -63,27 +63,35 @@ aclError write(void* target, size_t room, size_t bytes) {
     if (!program.on_device(target)) return ACL_SUCCESS;
     const SimulatorRange* allocation = program.allocation(target, bytes);
     if (!allocation) return refuse("an ACL call writes device memory outside every allocation");
-    program.call.memory.mark_from_host(*allocation, reinterpret_cast<uintptr_t>(target), bytes, true);
+    program.call.memory.mark_from_host(*allocation, reinterpret_cast<uintptr_t>(target), bytes,
+                                       Content::kData);
     return ACL_SUCCESS;
 }
 
-// What was never written stays so when it is copied within the device, and is a fault when it leaves.
+void report(const std::vector<Gap>& gaps, size_t bytes, Content content, Fault kind, const char* what) {
+    uint64_t count = 0, first = bytes;
+    for (const Gap& gap : gaps) {
+        if (gap.content != content) continue;
+        count += gap.bytes;
+        first = std::min(first, gap.offset);
+    }
+    if (count)
+        flag(kind, "aclrtMemcpy: %s reaches the host: %lu of the %lu bytes, from byte %lu", what, count,
+             bytes, first);
+}
+
+// What was never written stays so when it is copied within the device, and is reported when it leaves.
 void pass_on(const std::vector<Gap>& gaps, void* target, size_t bytes) {
     Program& program = Program::instance();
-    const SimulatorRange* allocation = program.allocation(target, bytes);
-    uint64_t unwritten = 0;
-    for (const Gap& gap : gaps) {
-        unwritten += gap.bytes;
-        if (allocation) {
+    if (const SimulatorRange* allocation = program.allocation(target, bytes)) {
+        for (const Gap& gap : gaps) {
             program.call.memory.mark_from_host(*allocation, reinterpret_cast<uintptr_t>(target) + gap.offset,
-                                               gap.bytes, false);
+                                               gap.bytes, gap.content);
         }
+        return;
     }
-    if (unwritten && !allocation) {
-        flag(Fault::kUndefined,
-             "aclrtMemcpy: never-written data reaches the host: %lu of the %lu bytes, from byte %lu",
-             unwritten, bytes, gaps[0].offset);
-    }
+    report(gaps, bytes, Content::kNothing, Fault::kUndefined, "never-written data");
+    report(gaps, bytes, Content::kPadding, Fault::kPadding, "the never-written end of a stored block");
 }
 
 }  // namespace

@@ -15,8 +15,9 @@
 namespace simulator {
 namespace {
 
-constexpr const char* kKinds[] = {"instruction", "memory", "queue",     "synchronisation", "undefined",
-                                  "race",        "hang",   "assertion", "unmodelled",      "truncation"};
+constexpr const char* kKinds[] = {"instruction", "memory",     "queue",  "synchronisation",
+                                  "undefined",   "race",       "hang",   "assertion",
+                                  "unmodelled",  "truncation", "padding"};
 constexpr int kFrames = 24, kPatienceSeconds = 10;
 constexpr int kSignals[] = {SIGVTALRM, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 
