@@ -33,6 +33,11 @@ function(add_simulated_kernels name)
     endforeach()
     # SIMT threads use plain pointers: this has the compiler report each access to csrc/simulator/pointers.cpp.
     target_compile_options(${name}_3510 PRIVATE -fno-sanitize=all -fsanitize=thread)
+    # These report a division by zero to csrc/simulator/division.cpp.
+    set(checks float-divide-by-zero,integer-divide-by-zero)
+    foreach(arch 2201 3510)
+        target_compile_options(${name}_${arch} PRIVATE -fsanitize=${checks} -fsanitize-recover=${checks})
+    endforeach()
 endfunction()
 
 if(ASCEND_SOURCES)

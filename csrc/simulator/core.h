@@ -73,7 +73,8 @@ struct Core {
 
     Threads* threads = nullptr;
     uintptr_t stack_top = 0;  // the kernel's variables lie below
-    // The compiler assumes that checking a pointer does not throw, so a fault there leaves by longjmp.
+    // The compiler assumes that checking a pointer or a divisor does not throw, so a fault there leaves by
+    // longjmp.
     std::jmp_buf* escape = nullptr;
     std::exception_ptr failure;
 

@@ -14,6 +14,7 @@ both_chips = pytest.mark.parametrize("chip", [CHIP_910B, CHIP_950])
 
 UNORDERED = "missing synchronisation: "
 STORED = "never-written data reaches device memory"
+BY_ZERO = "a division: the scalar unit divides by zero"
 IN_SCALAR = "GetValue: never-written data reaches a scalar"
 
 FAULTS = {
@@ -34,6 +35,9 @@ FAULTS = {
     "gather_past_buffer": "Gather: src is out of range",
     "gather_misaligned": "Gather: .* misaligned",
     "truncated_copy": "DataCopy: count 9 is no multiple of 32 bytes",
+    "scalar_division": BY_ZERO,
+    "scalar_zero_by_zero": BY_ZERO,
+    "scalar_remainder": BY_ZERO,
     "zero_count": "Duplicate: count is 0",
     "wide_mask": "Duplicate: the mask's last lane is 65",
     "zero_target_stride": "Duplicate: a block stride is 0",

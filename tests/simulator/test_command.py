@@ -109,6 +109,12 @@ def test_threads_meet_at_a_barrier(case):
     np.testing.assert_array_equal(output()[0], (TILES[0] + TILES[1])[::-1])
 
 
+@pytest.mark.parametrize("kernel", ["vector_by_zero", "threads_by_zero"])
+def test_only_the_scalar_unit_must_not_divide_by_zero(case, kernel):
+    assert case(kernel, CHIP_950) == (0, [])
+    np.testing.assert_array_equal(output()[0], np.inf)
+
+
 def test_threads_may_share_a_counter_atomically(case):
     assert case("atomic_counter", CHIP_950) == (0, [])
     np.testing.assert_array_equal(output()[0], 256)
@@ -176,6 +182,7 @@ ON_910B = [
     "lonely_wait",
     "lonely_barrier",
     "scalar_bfloat16",
+    "scalar_by_zero",
 ]
 ON_950 = ["shared_counter", "no_barrier"]
 

@@ -14,8 +14,8 @@ from .rewrite import BuildError, Compilation, has_device_code, kernel_names, rew
 _FOR_LOCATIONS = ("-g1", "-fno-pie", "-fno-optimize-sibling-calls")
 # CANN's compiler takes what GCC only does with these, and the program's warnings are not our business.
 _LANGUAGE = ("-std=gnu++20", "-w", "-fpermissive", "-fno-strict-aliasing", "-ffp-contract=off")
-# The runtime stands in for the sanitizer's, to see accesses through plain pointers.
-_CHECKS = ("-fsanitize=thread",)
+# The runtime stands in for the sanitizer's, to see accesses through plain pointers and divisions by zero.
+_CHECKS = ("-fsanitize=thread,float-divide-by-zero,integer-divide-by-zero",)
 _MISSING = re.compile(
     r"error: '([\w:]+)' (?:is not a member of '([\w:]+)'|in namespace '([\w:]+)' does not name"
     r"|was not declared|has not been declared|does not name a type)"
