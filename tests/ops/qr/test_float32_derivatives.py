@@ -94,6 +94,26 @@ def test_residuals(backend, shape, condition, scale, damping):
     check_fit(backend, a, b, ridge, output=1, tangents=tangents, weights=weights)
 
 
+@pytest.mark.parametrize("shape, damping", [((100, 3), 0), ((100, 3), 30), ((3, 100), 30)])
+@pytest.mark.parametrize("scale", [1e25, 1e-25])
+def test_residuals_that_are_out_of_range_still_have_a_gradient(backend, shape, damping, scale):
+    a, b, ridge = torch.randn(shape) * scale, torch.randn(shape[0], 1) * scale, damping * scale**2
+    actual = backend.run(gradients, functools.partial(ops.lstsq, ridge=ridge), 1, torch.ones(1), a, b)
+    expected = gradients(
+        functools.partial(fit, ridge=ridge), 1, torch.ones(1).double(), a.double(), b.double()
+    )
+    for got, wanted in zip(actual, expected, strict=True):
+        assert (got - wanted).norm() <= 1e-5 * wanted.norm()
+
+
+def test_a_vectorised_jacobian_by_a_shared_matrix():
+    a, b = torch.randn(6, 3), torch.randn(2, 6, 2)
+    jacobian = functools.partial(
+        torch.autograd.functional.jacobian, lambda a: ops.lstsq(a, b, ridge=0.1)[0], a
+    )
+    torch.testing.assert_close(jacobian(vectorize=True), jacobian())
+
+
 def test_columns_of_mixed_scales(backend):
     a, b, scales = torch.randn(400, 4), torch.randn(400, 2), 2.0 ** torch.tensor([-70, 0, 90, -30])
     weights = torch.randn(4, 2)
@@ -132,3 +152,20 @@ def test_factors_of_columns_of_mixed_scales(backend):
     (actual,) = backend.run(gradients, ops.tsqr, 0, weights, a * scales)
     (expected,) = gradients(qr, 0, weights.double(), a.double())
     assert (actual * scales - expected).norm() <= 2e-6 * expected.norm()
+
+
+def test_rows_of_mixed_scales_in_a_wide_fit(backend):
+    a, b, scales = torch.randn(3, 40), torch.randn(3, 1), 2.0 ** torch.tensor([[-40], [0], [50]])
+    weights = torch.randn(40, 1)
+    actual = backend.run(
+        gradients, functools.partial(ops.lstsq, ridge=1e-40), 0, weights, a * scales, b * scales
+    )
+    expected = gradients(functools.partial(fit, ridge=0), 0, weights.double(), a.double(), b.double())
+    for got, wanted in zip(actual, expected, strict=True):
+        assert (got * scales - wanted).norm() <= 2e-6 * wanted.norm()
+
+
+@pytest.mark.parametrize("scale", [1e25, 1, 1e-25])
+def test_an_exact_fit_has_a_finite_gradient(backend, scale):
+    a, b = torch.eye(4, 2) * scale, torch.eye(4, 1) * scale
+    check_fit(backend, a, b, 0.0)

@@ -46,21 +46,30 @@ def _setup(
     ctx.is_wide = bool(ridge) and a.shape[-2] < a.shape[-1]
 
 
+def _as_columns(factor: torch.Tensor, dim: int) -> torch.Tensor:
+    moved = factor.movedim(dim, -1)
+    return moved.reshape(*moved.shape[:-2], moved.shape[-2] * moved.shape[-1])
+
+
 def _products(a: torch.Tensor, lefts: Sequence[torch.Tensor], rights: Sequence[torch.Tensor]) -> torch.Tensor:
     """The sum of left @ rightᵀ, in a's shape. Entries that share a count as more columns."""
     left, right = torch.cat(list(lefts), -1), torch.cat(list(rights), -1)
     batch = (1,) * (left.dim() - a.dim()) + a.shape[:-2]
     for dim in reversed(range(len(batch))):
         if batch[dim] != left.shape[dim]:
-            left, right = (factor.movedim(dim, -1).flatten(-2) for factor in (left, right))
+            left, right = (_as_columns(factor, dim) for factor in (left, right))
     return (left @ right.mT).reshape(a.shape)
+
+
+def _largest(matrix: torch.Tensor) -> torch.Tensor:
+    """Return the largest magnitude in each column, as a constant row."""
+    sizes = matrix.detach().abs()
+    return sizes.amax(-2, keepdim=True) if matrix.shape[-2] else sizes.sum(-2, keepdim=True)
 
 
 def _column_scales(ctx: Context, a: torch.Tensor) -> torch.Tensor:
     """Return about the largest element of each column of [a; √ridge I], as [..., 1, N]."""
-    sizes = a.detach().abs()
-    largest = sizes.amax(-2, keepdim=True) if a.shape[-2] else sizes.sum(-2, keepdim=True)
-    return ctx.total(largest) + math.sqrt(ctx.ridge)
+    return ctx.total(_largest(a)) + math.sqrt(ctx.ridge)
 
 
 def _ridge_over(ctx: Context, scales: torch.Tensor) -> torch.Tensor:
@@ -89,7 +98,12 @@ def _tall_backward(
         pull = pull - _ridge_over(ctx, scales).mT * x * weights
     z = ctx.gram_solve(scaled, pull, scales)
     grad_b = scaled @ z if weights is None else scaled @ z + ctx.total(weights) * misfits
-    return _products(a, (misfits, grad_b), (z, -x * scales.mT)) / scales if wants_a else None, grad_b
+    if not wants_a:
+        return None, grad_b
+    # z / scales may be out of range where the gradient is not. So the size of the misfits moves to it.
+    sizes = _largest(misfits)
+    unit = sizes.where(sizes > 0, scales.amin(-1, keepdim=True) if a.shape[-1] else 1.0)
+    return _products(a, (misfits / unit, grad_b), (z * (unit / scales.mT), -x)), grad_b
 
 
 def _row_weights(ctx: Context, a: torch.Tensor, b: torch.Tensor, x: torch.Tensor) -> tuple[torch.Tensor, ...]:
@@ -109,7 +123,10 @@ def _wide_backward(
         grad_b = grad_b + ratios * ctx.gram_solve(scaled, ratios / scales * u * weights, scales.mT)
     if not ctx.needs_input_grad[0]:
         return None, grad_b
-    return _products(a, (u, grad_b * scales), (pull - a.mT @ grad_b, -x)) / scales, grad_b
+    # aᵀ grad_b may be out of range where the gradient is not. So the scale of a moves to the other factor.
+    unit = scales.amax(-2, keepdim=True) if a.shape[-2] else 1.0
+    outside = pull / unit - (a / unit).mT @ grad_b
+    return _products(a, (u * (unit / scales), grad_b), (outside, -x)), grad_b
 
 
 def _jvp(
