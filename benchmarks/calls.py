@@ -13,8 +13,8 @@ from pathlib import Path
 import torch
 
 import torch_ascend_ops as ops
+from torch_ascend_ops.backends.selection import backend_of
 from torch_ascend_ops.core import libraries
-from torch_ascend_ops.core.selection import backend_of
 
 from .timing import turn
 

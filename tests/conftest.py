@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from torch.utils._pytree import tree_map_only
 
 import torch_ascend_ops
-from torch_ascend_ops.core import libraries, native, prepared
+from torch_ascend_ops.core import cache, libraries, native
 
 settings.register_profile(
     "seeded",
@@ -90,10 +90,10 @@ def replace_planner(monkeypatch):
 
     def replace(*arguments):
         monkeypatch.setattr(*arguments)
-        prepared.forget_all()
+        cache.forget_all()
 
     yield replace
-    prepared.forget_all()
+    cache.forget_all()
 
 
 @pytest.fixture(autouse=True)

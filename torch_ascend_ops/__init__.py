@@ -7,15 +7,15 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import blas
+from ._torch.graph_engine import convert_by_callback
 from .acceleration.blocks import accelerate, disable, enable
-from .ascend.graph_engine import convert_by_callback
-from .backends import simulate, use_backend
-from .core.operators import OPERATORS, subclass_loaders
-from .ops.band.schemas import solveh_banded, ssbmv
-from .ops.elementwise.schemas import complex, floor_mod
+from .backends.blocks import simulate, use_backend
+from .ops.band.functions import solveh_banded, ssbmv
+from .ops.common.operator import OPERATORS, subclass_loaders
+from .ops.elementwise.functions import complex, floor_mod
 from .ops.fft.functions import fft, fft2, fftn, ifft, ifft2, ifftn, irfft, irfft2, irfftn, rfft, rfft2, rfftn
 from .ops.fft.short_time import istft, stft
-from .ops.qr.schemas import lstsq, tsqr
+from .ops.qr.functions import lstsq, tsqr
 
 if TYPE_CHECKING:
     from . import distributed as distributed

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import torch_ascend_ops
-from torch_ascend_ops.acceleration import small_calls
+from torch_ascend_ops.ops.common import small_calls
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ import torch_ascend_ops as ours
 from tests.interrupts import interrupts_at_every_line
 from tests.processes import in_own_process
 from tests.samples import OPERATORS, sample
-from torch_ascend_ops.core import internals
+from torch_ascend_ops._torch import dispatch as internals
 
 from .differential import OURS, table, taken
 

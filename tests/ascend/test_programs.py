@@ -9,7 +9,7 @@ import torch_ascend_ops as ops
 from tests.conftest import CHIPS
 from tests.samples import OPERATORS, SAMPLES, noise
 from torch_ascend_ops.ascend.device import DeviceProgram
-from torch_ascend_ops.core import prepared
+from torch_ascend_ops.core import cache
 
 SOURCES = "".join(path.read_text() for path in (Path(__file__).parents[2] / "csrc/ascend").glob("*/*.asc"))
 LAUNCHER = r"ASCEND_EXPORT int ascend_(\w+)\(uint32_t cores, void\* stream,\s+const (\w+)\* tiling,([^)]*)\)"
@@ -44,7 +44,7 @@ def simulated_launches(names, chip):
     with ops.simulate(chip) as profile:
         for name in names:
             for arguments in SAMPLES[name].methods(noise()).values():
-                prepared.forget_all()
+                cache.forget_all()
                 SAMPLES[name].function(*arguments)
     return [launch for launch in profile.launches if launch.unit != "torch"]
 

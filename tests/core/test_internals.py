@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import DispatchKey as Key
 
-from torch_ascend_ops.core.internals import keys_of
+from torch_ascend_ops._torch.dispatch import keys_of
 
 
 @pytest.mark.parametrize(

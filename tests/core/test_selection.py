@@ -9,7 +9,7 @@ import torch
 import torch_ascend_ops as ops
 from tests.interrupts import interrupts_at_every_line
 from torch_ascend_ops.ascend.tables import TableCache
-from torch_ascend_ops.core import selection
+from torch_ascend_ops.backends import selection
 
 
 def call():

@@ -5,8 +5,8 @@ import torch
 import torch_npu  # noqa: F401
 
 from tests.samples import OPERATORS, sample
-from torch_ascend_ops import backends
-from torch_ascend_ops.core import prepared
+from torch_ascend_ops.backends import blocks as backends
+from torch_ascend_ops.core import cache
 
 pytestmark = [pytest.mark.npu, pytest.mark.parametrize("name", OPERATORS)]
 
@@ -16,7 +16,7 @@ def cold():
     torch.npu.synchronize()
     torch.compiler.reset()
     backends._npu.cache_clear()
-    prepared.forget_all()
+    cache.forget_all()
 
 
 def test_a_captured_graph_replays_on_new_values(name):

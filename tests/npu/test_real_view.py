@@ -9,8 +9,8 @@ from benchmarks.packages import fno_step
 from tests.acceleration.differential import taken
 from tests.models.cases import assert_near
 from tests.processes import in_own_process
-from torch_ascend_ops.acceleration import real_view
-from torch_ascend_ops.core.internals import has_kernel
+from torch_ascend_ops._torch.dispatch import has_kernel
+from torch_ascend_ops.ops.elementwise import real_view
 
 pytestmark = pytest.mark.npu
 

@@ -11,10 +11,10 @@ import torch_ascend_ops as ops
 from tests.acceleration.differential import taken
 from tests.npu.streams import external_stream, has_external_streams, launches, runtime
 from tests.samples import OPERATORS, sample
-from torch_ascend_ops import backends
 from torch_ascend_ops.ascend import npu
 from torch_ascend_ops.ascend.tables import TableCache
-from torch_ascend_ops.core import prepared
+from torch_ascend_ops.backends import blocks as backends
+from torch_ascend_ops.core import cache
 
 pytestmark = [
     pytest.mark.npu,
@@ -27,7 +27,7 @@ FIRST = torch.device("npu:0")
 def no_tables_yet():
     torch.npu.synchronize()
     backends._npu.cache_clear()
-    prepared.forget_all()
+    cache.forget_all()
 
 
 def test_a_built_in_refuses_a_dtype_that_torch_npu_does_not_list():
@@ -88,7 +88,7 @@ def test_workspace_comes_from_torchs_allocator_and_goes_back():
 
 def test_tables_stay_bounded_and_a_graph_keeps_its_own():
     tables = backends._npu(FIRST).tables
-    tables.cache = TableCache(200_000, prepared.forget_all)
+    tables.cache = TableCache(200_000, cache.forget_all)
     given = sample("rfft", 100)
     x, graph = given.arguments[0].npu(), torch.npu.NPUGraph()
     with torch.npu.graph(graph):
@@ -106,7 +106,7 @@ def test_tables_stay_bounded_and_a_graph_keeps_its_own():
 
 def replay_after_the_tables_are_dropped(stream, handle):
     """Capture a transform on `stream` through the runtime alone, while the first device is current."""
-    backends._npu(stream.device).tables.cache = TableCache(1, prepared.forget_all)  # keeps nothing
+    backends._npu(stream.device).tables.cache = TableCache(1, cache.forget_all)  # keeps nothing
     given, graph = sample("rfft", 100), ctypes.c_void_p()
     x = given.arguments[0].to(stream.device)
     assert runtime.aclmdlRICaptureBegin(handle, 0) == 0

@@ -9,9 +9,9 @@ import torch_npu
 
 import torch_ascend_ops as ops
 from tests.acceleration.differential import assert_same, observe, table
-from torch_ascend_ops import backends
 from torch_ascend_ops.ascend import npu
-from torch_ascend_ops.core import prepared
+from torch_ascend_ops.backends import blocks as backends
+from torch_ascend_ops.core import cache
 
 pytestmark = [
     pytest.mark.npu,
@@ -23,7 +23,7 @@ pytestmark = [
 def reason(request, monkeypatch):
     """Make the NPU unusable, and give the words that must explain it."""
     backends._npu.cache_clear()
-    prepared.forget_all()
+    cache.forget_all()
     if request.param == "not built":
         monkeypatch.setattr(npu, "built_libraries", list)
         yield f"torch_ascend_ops was built without kernels for {os.environ['STAND_IN_SOC']}"
@@ -31,7 +31,7 @@ def reason(request, monkeypatch):
         chip = SimpleNamespace(name=request.param, cube_core_num=8, vector_core_num=8)
         monkeypatch.setattr(torch_npu.npu, "get_device_properties", lambda _: chip)
         yield f"npu:0 is an {request.param}, which torch_ascend_ops does not support"
-    prepared.forget_all()
+    cache.forget_all()
 
 
 def test_our_operators_say_why(reason):

@@ -2,16 +2,21 @@
 
 import functools
 
-from ..core.internals import thread_state
+from .._torch.dispatch import thread_state
 from ..core.scopes import Scope, Undo, scope
-from . import elementwise, hooks, least_squares, qr, short_time, transforms
-from .report import THREAD_KEY, Calls, every_thread
+from ..ops.elementwise import routes as elementwise
+from ..ops.fft import routes as transforms
+from ..ops.fft import short_time_routes as short_time
+from ..ops.qr import least_squares_routes as least_squares
+from ..ops.qr import routes as qr
+from . import hooks
+from .report import THREAD_KEY, Report, every_thread
 
 _ROUTES = (*qr.ROUTES, *least_squares.ROUTES, *transforms.ROUTES, *short_time.ROUTES, *elementwise.ROUTES)
-_open_anywhere: set[Calls] = set()
+_open_anywhere: set[Report] = set()
 
 
-def accelerate() -> Scope[Calls]:
+def accelerate() -> Scope[Report]:
     """Run PyTorch's own calls on our operators, for this thread and the backward passes that it starts.
 
     Covers `torch.linalg.qr` and `lstsq`, the transforms of `torch.fft`, `torch.stft` and `istft`,
@@ -21,9 +26,9 @@ def accelerate() -> Scope[Calls]:
     return scope("accelerate", _begin)
 
 
-def enable() -> Calls:
+def enable() -> Report:
     """As `accelerate`, for every thread and forked worker until `disable`. Repeats give the same record."""
-    calls = every_thread.setdefault(None, Calls())
+    calls = every_thread.setdefault(None, Report())
     _update_hooks()
     return calls
 
@@ -34,9 +39,9 @@ def disable() -> None:
     _update_hooks()
 
 
-def _begin(undo: Undo) -> Calls:
-    calls = Calls()
-    in_thread: set[Calls] = thread_state.get(THREAD_KEY) or set()
+def _begin(undo: Undo) -> Report:
+    calls = Report()
+    in_thread: set[Report] = thread_state.get(THREAD_KEY) or set()
     undo += [functools.partial(blocks.discard, calls) for blocks in (in_thread, _open_anywhere)]
     undo.append(_tidy)
     in_thread.add(calls)

@@ -10,10 +10,12 @@ from typing import Any
 
 import torch
 
-from ..core import internals
-from ..core.operators import npu_complex_watchers
-from . import inductor, kernels, real_view
-from .route import Route
+from .._torch import dispatch as internals
+from ..ops.common.operator import npu_complex_watchers
+from ..ops.common.route import Route
+from ..ops.elementwise import real_view
+from . import inductor
+from . import router as kernels
 
 _ON_NPU = "AutogradPrivateUse1"
 

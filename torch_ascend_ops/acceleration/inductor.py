@@ -8,7 +8,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from ..core.internals import InductorBackend
+from .._torch.dispatch import InductorBackend
 from .report import open_records
 
 

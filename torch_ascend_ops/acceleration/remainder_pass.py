@@ -6,8 +6,8 @@ import torch
 from torch._inductor import config
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 
-from ..core.internals import schema_of
-from ..core.selection import current, is_usable
+from .._torch.dispatch import schema_of
+from ..backends.selection import current, is_usable
 
 aten = torch.ops.aten
 

@@ -5,14 +5,14 @@ from collections.abc import Collection
 
 import torch
 
-from ..core.internals import thread_state
-from ..core.operators import library
+from .._torch.dispatch import thread_state
+from ..ops.common.operator import library
 
 TAKEN = "taken"
 THREAD_KEY = "torch_ascend_ops.accelerate"
 
 
-class Calls:
+class Report:
     """How often each function was taken, or left to PyTorch for each reason. Print it for a table."""
 
     def __init__(self) -> None:
@@ -32,12 +32,12 @@ class Calls:
 
 
 # The record of enable(), if any.
-every_thread: dict[None, Calls] = {}
+every_thread: dict[None, Report] = {}
 
 
-def open_records() -> Collection[Calls]:
+def open_records() -> Collection[Report]:
     """Those that apply to this thread."""
-    in_thread: Collection[Calls] = thread_state.get(THREAD_KEY) or ()
+    in_thread: Collection[Report] = thread_state.get(THREAD_KEY) or ()
     return (*every_thread.values(), *in_thread) if every_thread else in_thread
 
 

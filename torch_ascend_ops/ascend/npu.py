@@ -7,10 +7,10 @@ from typing import Any
 import torch
 import torch_npu
 
+from .._torch.dispatch import entry_of
 from ..core.backend import Call, Kernels, Prepared, UnusableDeviceError, in_python
-from ..core.internals import entry_of
+from ..core.cache import Replay, link
 from ..core.libraries import Entries, built_libraries
-from ..core.prepared import Replay, link
 from ..core.program import Allocation, Constant, step_of
 from ..core.views import contiguous_strides
 from .device import Device, DeviceProgram

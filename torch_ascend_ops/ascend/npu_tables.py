@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 import torch
 import torch_npu
 
-from ..core.internals import never_compiled
-from ..core.prepared import forget_all, is_capturing
+from .._torch.dispatch import never_compiled
+from ..core.cache import forget_all, is_capturing
 from ..core.program import Constant
 from . import acl
 from .tables import TableCache

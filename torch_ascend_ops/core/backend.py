@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .internals import never_compiled, without_torch_function
+from .._torch.dispatch import never_compiled, without_torch_function
 from .views import Sizes
 
 # Takes the operator's arguments, and serves every call that differs from the first only in its tensors'

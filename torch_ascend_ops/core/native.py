@@ -5,12 +5,12 @@ import struct
 
 import torch
 
+from .._torch.dispatch import empty_strided_cpu
 from . import openmp
 from .backend import Backend, Call, Kernels, Prepared
+from .cache import Replay, link
 from .dtypes import COMPLEXES, FLOATS, INTEGERS, computing_dtype
-from .internals import empty_strided_cpu
 from .libraries import Entries
-from .prepared import Replay, link
 from .program import Allocation, Constant, Launch, Program, step_of
 from .threads import thread_count
 from .views import View

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import torch
 
+from ..ops.common.folding import MOST_DIMS
 from .backend import Call, in_python
-from .folding import MOST_DIMS
 from .views import Sizes, View, contiguous_strides
 
 _WORKSPACE_ALIGNMENT = 128  # floats; an NPU copies fastest from multiples of 512 bytes

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from .internals import break_graph
+from .._torch.dispatch import break_graph
 
 Value = TypeVar("Value")
 Undo = list[Callable[[], object]]

@@ -8,11 +8,11 @@ import torch
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
 
-from ..core.checks import broadcast
-from ..core.internals import Overload
-from ..core.operators import OPERATORS, library
-from ..core.rules import Context, unwrappers
+from .._torch.dispatch import Overload
 from ..core.views import contiguous_strides
+from ..ops.common.checks import broadcast
+from ..ops.common.operator import OPERATORS, library
+from ..ops.common.rules import Context, unwrappers
 from .factor import Spread, factor
 from .fit import fit
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 
+from .._torch.dispatch import all_gather, broadcast_from_first, without_autocast
 from ..core.dtypes import computing_dtype
-from ..core.internals import all_gather, broadcast_from_first, without_autocast
-from ..core.rules import Context
+from ..ops.common.rules import Context
 from ..ops.qr.least_squares import in_groups_of_sides
 from ..ops.qr.least_squares_rules import GRAM_SOLVE, LSTSQ
 from .factor import Spread, Total, gather_rows

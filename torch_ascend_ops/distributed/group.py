@@ -7,17 +7,11 @@ from typing import NamedTuple
 import torch
 import torch.distributed as dist
 
+from .._torch.dispatch import all_gather
+from ..backends.selection import current
 from ..core.dtypes import FLOATS, computing_dtype
-from ..core.internals import all_gather
-from ..core.selection import current
-from ..ops.qr.schemas import (
-    QR,
-    LeastSquares,
-    check_constant_ridge,
-    check_determined,
-    check_local_rows,
-    check_tsqr,
-)
+from ..ops.qr.functions import QR, LeastSquares, check_constant_ridge
+from ..ops.qr.operators import check_determined, check_local_rows, check_tsqr
 from .factor import Spread, factor
 from .fit import fit
 

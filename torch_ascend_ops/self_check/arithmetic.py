@@ -7,9 +7,9 @@ from typing import Any
 import torch
 
 from ..ascend.soc import SOCS
-from ..ops.band.schemas import ssbmv
+from ..ops.band.functions import ssbmv
 from ..ops.fft.functions import rfft
-from ..ops.qr.schemas import tsqr
+from ..ops.qr.functions import tsqr
 from ..simulator.device import USUAL_NUMERICS, use_numerics
 from ..simulator.runtime import Numerics
 from .targets import Target, seeded_noise, simulated

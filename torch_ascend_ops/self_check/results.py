@@ -8,11 +8,11 @@ from typing import Any
 
 import torch
 
-from ..core.operators import Samples
-from ..ops.band.schemas import solveh_banded, ssbmv
-from ..ops.elementwise.schemas import complex, floor_mod
+from ..ops.band.functions import solveh_banded, ssbmv
+from ..ops.common.operator import Samples
+from ..ops.elementwise.functions import complex, floor_mod
 from ..ops.fft.functions import rfft
-from ..ops.qr.schemas import tsqr
+from ..ops.qr.functions import tsqr
 from .targets import REFERENCE, Target, on_cpu, samples, seeded_noise
 
 Results = Sequence[torch.Tensor]

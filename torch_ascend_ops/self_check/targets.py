@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import torch
 
 from ..ascend.soc import DEFAULT_SOC, SOCS, Soc
-from ..backends import simulate, use_backend
+from ..backends.blocks import simulate, use_backend
 from ..core.libraries import built_libraries
 from ..core.native import instruction_set
-from ..core.operators import OPERATORS, Noise, Samples
+from ..ops.common.operator import OPERATORS, Noise, Samples
 
 _HAS_TORCH_NPU = importlib.util.find_spec("torch_npu") is not None
 _CPU = torch.device("cpu")

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ..backends import simulate
+from ..backends.blocks import simulate
 from .targets import Target, samples, seeded_noise
 
 _ROUNDS, _CALLS = 5, 10

@@ -12,11 +12,11 @@ import torch
 from ..ascend.device import Device, DeviceProgram
 from ..ascend.soc import Soc
 from ..ascend.tables import TableCache
+from ..backends.selection import current
+from ..backends.steps import on_host
 from ..core.backend import Prepared, in_python, result_of
 from ..core.libraries import Entries
 from ..core.program import Allocation, Constant, Copy, Launch
-from ..core.selection import current
-from ..core.steps import on_host
 from ..core.views import View
 from . import runtime
 from .profile import LaunchRecord, Profile

@@ -1,14 +1,14 @@
 """Symmetric band matrices: ssbmv and solveh_banded."""
 
 from ...core.backend import Kernels
-from ...core.operators import Operator, Sharding, register
-from . import ascend, composed, cpu, reference, rules, samples, schemas
+from ..common.operator import Operator, Sharding, register
+from . import ascend, composed, cpu, operators, reference, rules, samples
 
 register(
     Operator(
         "ssbmv(Tensor a, Tensor x, Tensor? y=None, *, float alpha=1.0, float beta=1.0, bool upper=True)"
         " -> Tensor",
-        schemas.check_ssbmv,
+        operators.check_ssbmv,
         Kernels(reference.ssbmv, cpu.ssbmv, ascend.ssbmv),
         rules.SSBMV,
         Sharding(core_ranks=(2, 1, 1)),
@@ -18,7 +18,7 @@ register(
 register(
     Operator(
         "solveh_banded(Tensor a, Tensor b, *, bool upper=True) -> Tensor",
-        schemas.check_solveh_banded,
+        operators.check_solveh_banded,
         Kernels(reference.solveh_banded, cpu.solveh_banded, ascend.solveh_banded),
         rules.SOLVEH_BANDED,
         Sharding(core_ranks=(2, 1)),

@@ -2,9 +2,9 @@
 
 import torch
 
-from ...core.checks import check_dtype
 from ...core.dtypes import FLOATS
-from . import schemas as operator
+from ..common.checks import check_dtype
+from . import functions
 
 
 def ssbmv(
@@ -36,7 +36,7 @@ def ssbmv(
     band = _addressed("a", a, n, lda, k + 1)
     band = band.unfold(0, k + 1, lda).mT if n else band.view(k + 1, 0)
     source, target = _vector("x", x, n, abs(incx)), _vector("y", y, n, abs(incy))
-    product = operator.ssbmv(
+    product = functions.ssbmv(
         band, _walked(source, incx), _walked(target, incy), alpha=alpha, beta=beta, upper=uplo in "Uu"
     )
     target.copy_(_walked(product, incy))

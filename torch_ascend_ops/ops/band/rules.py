@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from ...core.batching import Dims, mapped_first, one_example
 from ...core.dtypes import computing_dtype
-from ...core.rules import Context, Gradient, Rules, product_tangent, save_factors
-from .schemas import check_solveh_banded, check_ssbmv
+from ..common.batching import Dims, mapped_first, one_example
+from ..common.rules import Context, Gradient, Rules, product_tangent, save_factors
+from .operators import check_solveh_banded, check_ssbmv
 
 _ascend = torch.ops.ascend
 

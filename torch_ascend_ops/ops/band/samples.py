@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from ...core.operators import Noise, Samples
-from .schemas import solveh_banded, ssbmv
+from ..common.operator import Noise, Samples
+from .functions import solveh_banded, ssbmv
 
 
 def _products(noise: Noise) -> dict[str, tuple[Any, ...]]:

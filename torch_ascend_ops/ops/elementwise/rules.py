@@ -5,10 +5,11 @@ from typing import Any
 
 import torch
 
-from ...core.batching import Dims, mapped_first, one_example
 from ...core.dtypes import computing_dtype, parts
-from ...core.rules import Context, Gradient, Rules
-from .schemas import check_complex, check_floor_mod, complex, floor_mod
+from ..common.batching import Dims, mapped_first, one_example
+from ..common.rules import Context, Gradient, Rules
+from .functions import complex, floor_mod
+from .operators import check_complex, check_floor_mod
 
 
 def _setup(ctx: Context, result: torch.Tensor, a: torch.Tensor | float, b: torch.Tensor | float) -> None:

@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from ...core.operators import Noise, Samples
-from .schemas import complex, floor_mod
+from ..common.operator import Noise, Samples
+from .functions import complex, floor_mod
 
 
 def _remainders(noise: Noise) -> dict[str, tuple[Any, ...]]:

@@ -3,8 +3,8 @@
 import functools
 
 from ...core.backend import Kernels
-from ...core.operators import Operator, Sharding, register
-from . import ascend, composed, cpu, reference, rules, samples, schemas
+from ..common.operator import Operator, Sharding, register
+from . import ascend, composed, cpu, operators, reference, rules, samples
 from .axes import Kind
 
 _TRANSFORM = Kernels(reference.transform, cpu.transform, ascend.transform)
@@ -12,8 +12,10 @@ _TRANSFORM = Kernels(reference.transform, cpu.transform, ascend.transform)
 ALONG_ONE: dict[Kind, Operator] = {}
 ALONG_SEVERAL: dict[Kind, Operator] = {}
 
-for _kind, _name in schemas.NAMES.items():
-    _one, _several = (functools.partial(check, _kind) for check in (schemas.check_one, schemas.check_several))
+for _kind, _name in operators.NAMES.items():
+    _one, _several = (
+        functools.partial(check, _kind) for check in (operators.check_one, operators.check_several)
+    )
     ALONG_ONE[_kind] = register(
         Operator(
             f"{_name}(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor",
@@ -30,14 +32,14 @@ for _kind, _name in schemas.NAMES.items():
             _several,
             _TRANSFORM,
             rules.of_transform(_several),
-            Sharding(core_ranks=(0,), whole_dims=schemas.dims_of),
+            Sharding(core_ranks=(0,), whole_dims=operators.dims_of),
             samples.along_several(_kind),
         )
     )
 register(
     Operator(
         "_stft(Tensor signal, Tensor window, SymInt hop, str? norm) -> Tensor",
-        schemas.check_stft,
+        operators.check_stft,
         Kernels(reference.stft, cpu.stft, ascend.stft),
         rules.STFT,
     )

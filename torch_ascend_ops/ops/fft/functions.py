@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
-from ...core.checks import check_not_traced
-from ...core.operators import ENTRIES, admit_subclasses
+from ..common.checks import check_not_traced
+from ..common.operator import ENTRIES, admit_subclasses
 
 Ints = Sequence[int] | int | None
 

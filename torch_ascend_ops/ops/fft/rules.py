@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 import torch
 
 from ...core.backend import Call
-from ...core.batching import Dims, mapped_first, one_example
 from ...core.dtypes import parts
-from ...core.rules import Context, Gradient, Rules, product_tangent, save_factors
+from ..common.batching import Dims, mapped_first, one_example
+from ..common.rules import Context, Gradient, Rules, product_tangent, save_factors
 from .axes import Axes, Kind
 from .spectra import adjoint, operator_of, resized
 

@@ -4,10 +4,10 @@ import functools
 
 import torch
 
-from ...core.operators import Noise, Samples
+from ..common.operator import Noise, Samples
 from . import functions
 from .axes import Kind
-from .schemas import NAMES
+from .operators import NAMES
 
 # For the whole DFT, two and three stages, and Bluestein's convolution.
 _LENGTHS = (200, 4096, 2**17, 2018)

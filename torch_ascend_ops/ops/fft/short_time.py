@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import torch
 from torch.nn.functional import pad
 
-from ...core.checks import check_dtype, check_not_traced, check_precision, check_same_device
+from ..._torch.dispatch import is_readable
+from ...backends.steps import on_host, recording_steps
 from ...core.dtypes import COMPLEXES, FLOATS, REALS, computing_dtype, parts
-from ...core.internals import is_readable
-from ...core.steps import on_host, recording_steps
-from .schemas import check_transform
+from ..common.checks import check_dtype, check_not_traced, check_precision, check_same_device
+from .operators import check_transform
 
 _PAD_MODES = ("reflect", "constant", "replicate", "circular")
 _LEAST_OVERLAP = 1e-11  # torch.istft's threshold

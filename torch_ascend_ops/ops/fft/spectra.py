@@ -6,7 +6,7 @@ import torch
 
 from ...core.dtypes import parts
 from .axes import Axes, Kind
-from .schemas import NAMES
+from .operators import NAMES
 
 _OPPOSITE_KINDS = {
     Kind.FORWARD: Kind.BACKWARD,

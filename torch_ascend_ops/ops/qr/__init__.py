@@ -1,8 +1,18 @@
 """QR factorisation and what solves by it: tsqr and lstsq."""
 
 from ...core.backend import Kernels
-from ...core.operators import Operator, Sharding, register
-from . import ascend, composed, cpu, least_squares, least_squares_rules, reference, rules, samples, schemas
+from ..common.operator import Operator, Sharding, register
+from . import (
+    ascend,
+    composed,
+    cpu,
+    least_squares,
+    least_squares_rules,
+    operators,
+    reference,
+    rules,
+    samples,
+)
 
 _TSQR = Kernels(reference.tsqr, cpu.tsqr, ascend.tsqr)
 NATIVE_LAPACK_FORM = _TSQR._replace(cpu=cpu.tsqr_in_lapack_form)
@@ -10,7 +20,7 @@ NATIVE_LAPACK_FORM = _TSQR._replace(cpu=cpu.tsqr_in_lapack_form)
 TSQR = register(
     Operator(
         'tsqr(Tensor a, *, str mode="reduced", int? block_size=None) -> (Tensor Q, Tensor R)',
-        schemas.check_tsqr,
+        operators.check_tsqr,
         _TSQR,
         rules.TSQR,
         Sharding(core_ranks=(2,)),
@@ -28,7 +38,7 @@ register(
 register(
     Operator(
         "lstsq(Tensor a, Tensor b, *, float ridge=0.0) -> (Tensor solution, Tensor residuals)",
-        schemas.check_lstsq,
+        operators.check_lstsq,
         least_squares.lstsq,
         least_squares_rules.LSTSQ,
         Sharding(core_ranks=(2, 2)),
@@ -38,7 +48,7 @@ register(
 register(
     Operator(
         "_joint_r(Tensor a, Tensor b) -> Tensor",
-        schemas.check_joint_r,
+        operators.check_joint_r,
         Kernels(reference.joint_r, cpu.joint_r, ascend.joint_r),
         rules=None,
     )

@@ -2,8 +2,8 @@
 
 import torch
 
+from ...backends.selection import runs_on_ascend
 from ...core.backend import Call, Output
-from ...core.selection import runs_on_ascend
 
 
 def check_right_inverse(r: torch.Tensor) -> Call:

@@ -7,7 +7,8 @@ elimination (Ballard and others, Reconstructing Householder vectors from tall-sk
 
 import torch
 
-from .schemas import check_tsqr, tsqr
+from .functions import tsqr
+from .operators import check_tsqr
 
 # Two fractions of a column's norm, in units of epsilon.
 _NOISE = 8  # the error of an element of R

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 
 import torch
 
+from ..._torch.dispatch import without_autocast
+from ...backends.selection import backend_of
 from ...core.backend import Call, Kernels, Output, Prepared
+from ...core.cache import cached_by_layout
 from ...core.dtypes import computing_dtype
-from ...core.internals import without_autocast
-from ...core.operators import prepare
-from ...core.prepared import remembered
-from ...core.selection import backend_of
+from ..common.operator import prepare
 from . import ascend, cpu, reference
 from .composed import right_inverse
 
@@ -108,7 +108,7 @@ def _prepare_substitution(
     return prepare("lstsq", kernels, Call((damped, plain), outputs, (transposed, least_value)))
 
 
-_substitute = remembered("lstsq", _prepare_substitution, runs=True)
+_substitute = cached_by_layout("lstsq", _prepare_substitution, runs=True)
 
 
 def check_gram_solve(a: torch.Tensor, g: torch.Tensor, *_: object) -> Call:

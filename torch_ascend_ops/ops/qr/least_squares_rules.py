@@ -21,12 +21,12 @@ from typing import Any
 
 import torch
 
-from ...core.batching import Dims, mapped_first, one_example
+from ..._torch.dispatch import without_autocast
 from ...core.dtypes import computing_dtype
-from ...core.internals import without_autocast
-from ...core.rules import Context, Gradient, Rules
+from ..common.batching import Dims, mapped_first, one_example
+from ..common.rules import Context, Gradient, Rules
+from .operators import check_lstsq
 from .rules import full_precision
-from .schemas import check_lstsq
 
 _ascend = torch.ops.ascend
 

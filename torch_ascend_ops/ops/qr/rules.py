@@ -13,11 +13,11 @@ from typing import Any
 
 import torch
 
-from ...core.batching import one_example
+from ..._torch.dispatch import without_autocast
 from ...core.dtypes import computing_dtype
-from ...core.internals import without_autocast
-from ...core.rules import Context, Gradient, Rules
-from .schemas import check_tsqr
+from ..common.batching import one_example
+from ..common.rules import Context, Gradient, Rules
+from .operators import check_tsqr
 
 _ascend = torch.ops.ascend
 

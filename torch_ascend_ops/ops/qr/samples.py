@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from ...core.operators import Noise, Samples
-from .schemas import lstsq, tsqr
+from ..common.operator import Noise, Samples
+from .functions import lstsq, tsqr
 
 
 def _matrices(noise: Noise) -> dict[str, tuple[Any, ...]]:

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from .internals import (
+from .._torch.dispatch import (
     DispatchMode,
     Overload,
     dispatching_to,

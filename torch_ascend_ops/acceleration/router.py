@@ -13,14 +13,14 @@ import torch
 from torch import DispatchKey as Key
 from torch import DispatchKeySet as Keys
 
-from ..core import internals
+from .._torch import dispatch as internals
+from ..backends.selection import backend_of, is_usable
+from ..backends.steps import on_host, with_recorded_steps
 from ..core.backend import Prepared, in_python
-from ..core.prepared import is_plain, may_need_derivative, remembered
-from ..core.selection import backend_of, is_usable
-from ..core.steps import on_host, with_recorded_steps
+from ..core.cache import cached_by_layout, is_plain, may_need_derivative
+from ..ops.common.route import REFUSALS, Route
 from .numbers import as_tensors
-from .report import TAKEN, Calls, open_records
-from .route import REFUSALS, Route
+from .report import TAKEN, Report, open_records
 
 Kernel = Callable[..., Any]
 
@@ -241,7 +241,7 @@ def _decisions(route: Route) -> Callable[..., Prepared | str]:
         except REFUSALS as refusal:
             return _reason(refusal)
 
-    return remembered(
+    return cached_by_layout(
         route.name if isinstance(route.name, str) else route.operator.name(), decide, runs=False
     )
 
@@ -249,7 +249,7 @@ def _decisions(route: Route) -> Callable[..., Prepared | str]:
 def _attempt(
     route: Route,
     decide: Callable[..., Prepared | str],
-    records: Collection[Calls],
+    records: Collection[Report],
     original: Kernel,
     keys: Keys,
     args: tuple[Any, ...],
@@ -269,7 +269,7 @@ def _name(route: Route, args: tuple[Any, ...]) -> str | None:
     return route.name(*args) if callable(route.name) else route.name
 
 
-def _count(route: Route, args: tuple[Any, ...], outcome: str, records: Collection[Calls]) -> None:
+def _count(route: Route, args: tuple[Any, ...], outcome: str, records: Collection[Report]) -> None:
     if (name := route.name) is None:
         return
     if (whole := _left.whole) is not None:

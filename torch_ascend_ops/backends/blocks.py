@@ -6,13 +6,13 @@ from collections.abc import Collection
 
 import torch
 
-from .ascend.soc import DEFAULT_SOC, SOCS
-from .core.backend import Backend, Reference
-from .core.native import Native
-from .core.scopes import Scope, Undo, scope
-from .core.selection import Choice, Setting, choose, current
-from .simulator.device import SimulatedDevice
-from .simulator.profile import Profile
+from ..ascend.soc import DEFAULT_SOC, SOCS
+from ..core.backend import Backend, Reference
+from ..core.native import Native
+from ..core.scopes import Scope, Undo, scope
+from ..simulator.device import SimulatedDevice
+from ..simulator.profile import Profile
+from .selection import Choice, Setting, choose, current
 
 _ON_HOST = {backend.name: backend for backend in (Native(), Reference())}
 _SIMULATED = {name: SimulatedDevice(soc) for name, soc in SOCS.items()}
@@ -35,7 +35,7 @@ def _choice(name: str, soc: str, profiles: tuple[Profile, ...]) -> Choice:
 
 @functools.cache
 def _npu(device: torch.device) -> Backend:
-    from .ascend.npu import NpuDevice  # imports torch_npu
+    from ..ascend.npu import NpuDevice
 
     return NpuDevice(device)
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import torch
 
-from ..core.backend import Call, Prepared, in_python
-from ..core.operators import Operator, prepare
-from ..ops.elementwise import COMPLEX, FLOOR_MOD
-from .kernels import provoke_warnings
-from .layouts import elementwise_strides
-from .numbers import as_tensors
-from .outputs import in_place, into_outputs
-from .route import Route
-from .small_calls import leave_if_small
+from ...acceleration.numbers import as_tensors
+from ...acceleration.router import provoke_warnings
+from ...core.backend import Call, Prepared, in_python
+from ..common.layouts import elementwise_strides
+from ..common.operator import Operator, prepare
+from ..common.outputs import in_place, into_outputs
+from ..common.route import Route
+from ..common.small_calls import leave_if_small
+from . import COMPLEX, FLOOR_MOD
 
 aten = torch.ops.aten
 

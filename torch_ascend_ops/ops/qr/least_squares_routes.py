@@ -4,14 +4,15 @@ from typing import Any
 
 import torch
 
-from ..core.backend import Prepared
-from ..core.dtypes import computing_dtype
-from ..core.internals import without_autocast
-from ..ops.qr.least_squares import has_many_sides
-from ..ops.qr.schemas import check_lstsq, tsqr
-from .kernels import composed, unhooked
-from .route import Route
-from .small_calls import leave_if_small
+from ..._torch.dispatch import without_autocast
+from ...acceleration.router import composed, unhooked
+from ...core.backend import Prepared
+from ...core.dtypes import computing_dtype
+from ..common.route import Route
+from ..common.small_calls import leave_if_small
+from .functions import tsqr
+from .least_squares import has_many_sides
+from .operators import check_lstsq
 
 aten = torch.ops.aten
 

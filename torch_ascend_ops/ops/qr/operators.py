@@ -1,42 +1,16 @@
-"""The functions tsqr and lstsq, and the checks of their operators."""
+"""The schemas of tsqr and lstsq, each with its check."""
 
 import math
-from typing import NamedTuple
 
 import torch
-from torch.compiler import is_dynamo_compiling
 
+from ...backends.selection import runs_on_ascend
 from ...core.backend import Call, Output
-from ...core.checks import broadcast, check_dtype, check_not_traced, check_precision, check_same_device
 from ...core.dtypes import FLOATS, computing_dtype
-from ...core.operators import ENTRIES, admit_subclasses
-from ...core.selection import runs_on_ascend
+from ..common.checks import broadcast, check_dtype, check_precision, check_same_device
 
 ASCEND_MAX_COLUMNS = 1024
 MAX_ELEMENTS = 1 << 40  # an expanded input can be this large with no output to refuse it
-
-
-class QR(NamedTuple):
-    Q: torch.Tensor
-    R: torch.Tensor
-
-
-class LeastSquares(NamedTuple):
-    solution: torch.Tensor
-    residuals: torch.Tensor
-
-
-def tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = None) -> QR:
-    """QR of `a[..., M, N]` by a tree of Householder factorisations.
-
-    Gives `Q[..., M, K]` and `R[..., K, N]` with K = min(M, N). R's diagonal is never negative, so a
-    full-rank matrix has one answer. `mode="r"` skips Q and returns it empty. `block_size` is a hint for
-    the rows of one leaf: it changes speed, and the result only by rounding.
-    """
-    if type(a) is torch.Tensor and mode == "reduced" and block_size is None and not is_dynamo_compiling():
-        return QR._make(ENTRIES["tsqr"](a))
-    admit_subclasses(a)
-    return QR(*torch.ops.ascend.tsqr.default(a, mode=mode, block_size=block_size))
 
 
 def check_tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = None) -> Call:
@@ -58,24 +32,6 @@ def check_tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None
     rank = torch.sym_min(rows, columns)
     q, r = (0,) if mode == "r" else (*batch, rows, rank), (*batch, rank, columns)
     return Call((a,), (Output(q, a.dtype), Output(r, a.dtype)), (mode != "r", block_size))
-
-
-def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> LeastSquares:
-    """The x that minimises ‖a x - b‖² + ridge ‖x‖², for `a[..., M, N]` and `b[..., M, K]`.
-
-    Gives `solution[..., N, K]`, and `residuals[..., K]` = ‖a x - b‖². Batch dimensions broadcast. An entry
-    with dependent columns or a value that is not finite gives NaN throughout. A positive `ridge` makes
-    columns independent, and M < N needs one.
-    """
-    admit_subclasses(a, b)
-    check_constant_ridge(ridge)
-    return LeastSquares(*torch.ops.ascend.lstsq.default(a, b, ridge=ridge))
-
-
-def check_constant_ridge(ridge: object) -> None:
-    if isinstance(ridge, torch.Tensor) and ridge.requires_grad:  # the dispatcher would take its value alone
-        raise TypeError("lstsq: ridge must be a number; got a tensor that requires a gradient")
-    check_not_traced("lstsq", "ridge", ridge)
 
 
 def check_lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> Call:

@@ -2,7 +2,7 @@
 
 import torch
 
-from ..core.selection import backend_of
+from ...backends.selection import backend_of
 
 # The fewest elements for which a call is taken. Others are not listed because passing them on costs more than
 # taking them: PyTorch's kernel is no quicker by enough, or calls a second operator that we hook.

@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 
-from ..core.internals import Overload, schema_of
+from .dispatch import Overload, schema_of
 
 _PRE_SCAN = "torchair._ge_concrete_graph.custom_op_pre_scan"
 # These appear only inside GE's graphs, never in an exported program.

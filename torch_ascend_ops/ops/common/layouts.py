@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import torch
 
-from ..core.views import Sizes, memory_order, strides_in_order
-from ..ops.fft.axes import Kind
+from ...core.views import Sizes, memory_order, strides_in_order
+from ..fft.axes import Kind
 
 Order = tuple[int, ...]  # dimensions, outermost in memory first
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from .backend import Call, result_of
+from ...core.backend import Call, result_of
 
 MOST_DIMS = 8
 _MOST_MATMUL_DIMS = 6

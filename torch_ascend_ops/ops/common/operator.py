@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .backend import Call, Kernels, Prepared, in_python, result_of
+from ..._torch.dispatch import Overload, entry_of
+from ...backends.selection import backend_of
+from ...backends.steps import with_recorded_steps
+from ...core.backend import Call, Kernels, Prepared, in_python, result_of
+from ...core.cache import cached_by_layout
 from .folding import fold_batch, needs_folding
-from .internals import Overload, entry_of
-from .prepared import remembered
 from .rules import Rules, register_rules
-from .selection import backend_of
-from .steps import with_recorded_steps
 
 # Exported programs name these schemas: they may only gain arguments, with defaults.
 library = torch.library.Library("ascend", "DEF")
@@ -87,7 +87,7 @@ def register(operator: Operator) -> Operator:
         call = check(*args, **kwargs)
         return result_of([output.new_like(call.operands[call.placed]) for output in call.outputs])
 
-    run = remembered(
+    run = cached_by_layout(
         function, lambda *args, **kwargs: prepare(function, kernels, check(*args, **kwargs)), runs=True
     )
     library.define(operator.schema, tags=(torch.Tag.pt2_compliant_tag,))

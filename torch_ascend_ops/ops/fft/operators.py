@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import torch
 
+from ...backends.selection import runs_on_ascend
 from ...core.backend import Call, Output
-from ...core.checks import check_dtype, check_precision, check_same_device
 from ...core.dtypes import COMPLEXES, REALS, computing_dtype, spectrum_dtype
-from ...core.selection import runs_on_ascend
+from ..common.checks import check_dtype, check_precision, check_same_device
 from .axes import Axes, Kind
 
 ASCEND_MAX_LENGTH = 1 << 20

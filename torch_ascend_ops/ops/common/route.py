@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.backend import Prepared, UnusableDeviceError
-from ..core.internals import Overload
+from ..._torch.dispatch import Overload
+from ...core.backend import Prepared, UnusableDeviceError
 
 # What our operators and the routes raise for a call that they do not cover. The message is the reason,
 # up to a semicolon, after which it varies by call.

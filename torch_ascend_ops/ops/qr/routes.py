@@ -2,18 +2,18 @@
 
 import torch
 
-from ..core.backend import Output, Prepared, in_python
-from ..core.dtypes import FLOATS, computing_dtype
-from ..core.internals import without_autocast
-from ..core.operators import prepare
-from ..core.selection import backend_of
-from ..core.views import strides_in_order
-from ..ops import qr
-from ..ops.qr.lapack_form import qr_in_lapack_form
-from .kernels import composed, unhooked
-from .outputs import into_outputs
-from .route import Route
-from .small_calls import leave_if_small
+from ..._torch.dispatch import without_autocast
+from ...acceleration.router import composed, unhooked
+from ...backends.selection import backend_of
+from ...core.backend import Output, Prepared, in_python
+from ...core.dtypes import FLOATS, computing_dtype
+from ...core.views import strides_in_order
+from .. import qr
+from ..common.operator import prepare
+from ..common.outputs import into_outputs
+from ..common.route import Route
+from ..common.small_calls import leave_if_small
+from .lapack_form import qr_in_lapack_form
 
 aten = torch.ops.aten
 

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, view_as_complex
 
-from ..core.dtypes import parts
-from ..core.internals import Overload
+from ..._torch.dispatch import Overload
+from ...core.dtypes import parts
 
 aten = torch.ops.aten
 Function = Callable[..., Any]

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .backend import Prepared
+from ..._torch.dispatch import Overload, SingleLevelFunction, apply_at_this_level, never_compiled, primals
+from ...backends.steps import with_recorded_steps
+from ...core.backend import Prepared
+from ...core.cache import shortcut
 from .folding import Fold
-from .internals import Overload, SingleLevelFunction, apply_at_this_level, never_compiled, primals
-from .prepared import shortcut
-from .steps import with_recorded_steps
 
 Context = Any
 Gradient = torch.Tensor | None

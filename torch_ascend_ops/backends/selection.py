@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .backend import Backend, UnusableDeviceError
-from .internals import is_recording_a_program
-from .scopes import Undo
+from .._torch.dispatch import is_recording_a_program
+from ..core.backend import Backend, UnusableDeviceError
+from ..core.scopes import Undo
 
 
 class Choice(NamedTuple):

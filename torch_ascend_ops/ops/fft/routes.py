@@ -6,17 +6,17 @@ from typing import Any
 
 import torch
 
-from ..core.backend import Call, Prepared
-from ..core.dtypes import INTEGERS, computing_dtype, spectrum_dtype
-from ..core.operators import Operator, prepare
-from ..core.views import memory_order, strides_in_order
-from ..ops.fft import ALONG_ONE, ALONG_SEVERAL
-from ..ops.fft.axes import Axes, Kind
-from ..ops.fft.schemas import NAMES
-from .kernels import composed
-from .layouts import is_dense, transform_order
-from .outputs import into_outputs
-from .route import Route
+from ...acceleration.router import composed
+from ...core.backend import Call, Prepared
+from ...core.dtypes import INTEGERS, computing_dtype, spectrum_dtype
+from ...core.views import memory_order, strides_in_order
+from ..common.layouts import is_dense, transform_order
+from ..common.operator import Operator, prepare
+from ..common.outputs import into_outputs
+from ..common.route import Route
+from . import ALONG_ONE, ALONG_SEVERAL
+from .axes import Axes, Kind
+from .operators import NAMES
 
 aten = torch.ops.aten
 

@@ -14,7 +14,8 @@ from torch.utils._pytree import tree_leaves
 import torch_ascend_ops as ops
 from tests.conftest import CHIPS
 from tests.samples import OPERATORS, sample
-from torch_ascend_ops.core import operators, prepared
+from torch_ascend_ops.core import cache
+from torch_ascend_ops.ops.common import operator as operators
 
 VALUES = 9 * torch.randn(400, 2, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
 CALLS = {
@@ -64,7 +65,7 @@ def test_calls_that_differ_in_one_thing_are_told_apart(name, data):
     variants = [base | {key: value} for key, values in TRAITS.items() for value in values]
     cold = []
     for variant in variants:
-        prepared.forget_all()
+        cache.forget_all()
         cold.append(outcome(CALLS[name], **variant))
     for index in 2 * data.draw(st.permutations(range(len(variants)))):
         assert outcome(CALLS[name], **variants[index]) == cold[index], variants[index]
@@ -104,8 +105,8 @@ def test_threads_share_a_full_cache(monkeypatch):
             ops.floor_mod(x, b).tolist() == [a % b for a in range(500)] for b in range(1 + thread, 300)
         )
 
-    prepared.forget_all()
-    monkeypatch.setattr(prepared, "CAPACITY", 5)
+    cache.forget_all()
+    monkeypatch.setattr(cache, "CAPACITY", 5)
     with ThreadPoolExecutor(8) as pool:
         assert all(pool.map(work, range(8)))
-    assert 0 < len(prepared._cache) <= 5
+    assert 0 < len(cache._cache) <= 5

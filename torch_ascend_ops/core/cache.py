@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 import torch
 from torch import DispatchKey, DispatchKeySet
 
-from . import internals
+from .._torch import dispatch as internals
+from ..backends.selection import open_blocks
+from ..ops.common.checks import check_storage
 from .backend import Prepared
-from .checks import check_storage
 from .libraries import load_library
 from .program import Launch
-from .selection import open_blocks
 
 CAPACITY = 4096
 
@@ -66,7 +66,7 @@ is_capturing: Callable[[int], bool] = _function("calls_is_capturing")
 may_need_derivative: Callable[..., bool] = _function("calls_may_need_derivative")(internals.any_requires_grad)
 
 
-def remembered(name: str, prepare: Callable[..., Any], *, runs: bool) -> Callable[..., Any]:
+def cached_by_layout(name: str, prepare: Callable[..., Any], *, runs: bool) -> Callable[..., Any]:
     """`prepare`, called once for each key. With `runs`, its result is called with the arguments too.
 
     Only for tensors of which `is_plain` holds.

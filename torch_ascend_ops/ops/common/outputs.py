@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 
-from ..core.backend import Prepared, in_python
-from ..core.selection import backend_of
-from ..core.steps import with_recorded_steps
+from ...backends.selection import backend_of
+from ...backends.steps import with_recorded_steps
+from ...core.backend import Prepared, in_python
 from .layouts import is_dense
 
 

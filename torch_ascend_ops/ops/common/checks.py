@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import torch
 
-from .dtypes import DOUBLES
-from .selection import runs_on_ascend
+from ...backends.selection import runs_on_ascend
+from ...core.dtypes import DOUBLES
 
 
 def check_dtype(operator: str, name: str, tensor: torch.Tensor, admitted: Sequence[torch.dtype]) -> None:

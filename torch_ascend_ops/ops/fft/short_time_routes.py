@@ -5,13 +5,13 @@ from typing import Any
 
 import torch
 
-from ..core.backend import Prepared
-from ..core.steps import on_host
-from ..ops.fft import short_time
-from .kernels import composed, provoke_warnings
-from .route import Route
-from .small_calls import leave_if_small
-from .transforms import check_promotion, narrowed, stays_half, widened
+from ...acceleration.router import composed, provoke_warnings
+from ...backends.steps import on_host
+from ...core.backend import Prepared
+from ..common.route import Route
+from ..common.small_calls import leave_if_small
+from . import short_time
+from .routes import check_promotion, narrowed, stays_half, widened
 
 aten = torch.ops.aten
 

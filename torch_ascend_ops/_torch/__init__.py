@@ -1,0 +1,1 @@
+"""Every private name and version branch of PyTorch and torch_npu, by feature."""

@@ -1,0 +1,50 @@
+"""The public functions tsqr and lstsq."""
+
+from typing import NamedTuple
+
+import torch
+from torch.compiler import is_dynamo_compiling
+
+from ..common.checks import check_not_traced
+from ..common.operator import ENTRIES, admit_subclasses
+
+
+class QR(NamedTuple):
+    Q: torch.Tensor
+    R: torch.Tensor
+
+
+class LeastSquares(NamedTuple):
+    solution: torch.Tensor
+    residuals: torch.Tensor
+
+
+def tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = None) -> QR:
+    """QR of `a[..., M, N]` by a tree of Householder factorisations.
+
+    Gives `Q[..., M, K]` and `R[..., K, N]` with K = min(M, N). R's diagonal is never negative, so a
+    full-rank matrix has one answer. `mode="r"` skips Q and returns it empty. `block_size` is a hint for
+    the rows of one leaf: it changes speed, and the result only by rounding.
+    """
+    if type(a) is torch.Tensor and mode == "reduced" and block_size is None and not is_dynamo_compiling():
+        return QR._make(ENTRIES["tsqr"](a))
+    admit_subclasses(a)
+    return QR(*torch.ops.ascend.tsqr.default(a, mode=mode, block_size=block_size))
+
+
+def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> LeastSquares:
+    """The x that minimises ‖a x - b‖² + ridge ‖x‖², for `a[..., M, N]` and `b[..., M, K]`.
+
+    Gives `solution[..., N, K]`, and `residuals[..., K]` = ‖a x - b‖². Batch dimensions broadcast. An entry
+    with dependent columns or a value that is not finite gives NaN throughout. A positive `ridge` makes
+    columns independent, and M < N needs one.
+    """
+    admit_subclasses(a, b)
+    check_constant_ridge(ridge)
+    return LeastSquares(*torch.ops.ascend.lstsq.default(a, b, ridge=ridge))
+
+
+def check_constant_ridge(ridge: object) -> None:
+    if isinstance(ridge, torch.Tensor) and ridge.requires_grad:  # the dispatcher would take its value alone
+        raise TypeError("lstsq: ridge must be a number; got a tensor that requires a gradient")
+    check_not_traced("lstsq", "ridge", ridge)
