@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 3.26)
 project(torch_ascend_ops LANGUAGES CXX)
 
 option(TORCH_ASCEND_OPS_DEVELOP "Make warnings errors, and add the test-only targets" OFF)
@@ -25,10 +25,13 @@ endif()
 
 file(GLOB ASCEND_SOURCES CONFIGURE_DEPENDS csrc/ascend/*/*.asc)
 
-# Python's symbols come from the interpreter that loads it, and PyTorch's are looked up at run time.
-file(GLOB CALL_SOURCES CONFIGURE_DEPENDS csrc/calls/*.cpp)
-add_library(calls SHARED ${CALL_SOURCES})
-target_link_libraries(calls PRIVATE ${CMAKE_DL_LIBS})
+# One module for every Python from 3.10 on. PyTorch's symbols are looked up at run time.
+if(NOT CMAKE_CROSSCOMPILING)
+    find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.SABIModule)
+    file(GLOB CALL_SOURCES CONFIGURE_DEPENDS csrc/calls/*.cpp)
+    Python_add_library(calls MODULE USE_SABI 3.10 WITH_SOABI ${CALL_SOURCES})
+    target_link_libraries(calls PRIVATE ${CMAKE_DL_LIBS})
+endif()
 
 include(cmake/cpu.cmake)
 include(cmake/simulator.cmake)

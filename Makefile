@@ -13,7 +13,7 @@ OUTER_PATH := $(PATH)
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)$(if $(PYTHONPATH),:$(PYTHONPATH))
 
-CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 DEVELOP = -DTORCH_ASCEND_OPS_DEVELOP=ON
 # Every core has a test process, so idle threads must sleep, not spin.
 QUIET_THREADS = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1

@@ -1,12 +1,12 @@
-"""Drives CMake. The libraries have a plain C ABI, so neither torch nor Python's headers are needed."""
+"""Drives CMake. Building needs Python's headers, but no torch."""
 
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from setuptools import Extension, setup
-from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).parent.resolve()
@@ -17,16 +17,13 @@ class BuildWithCMake(build_ext):
         package = (ROOT if self.inplace else Path(self.build_lib).resolve()) / "torch_ascend_ops"
         shutil.rmtree(package / "lib", ignore_errors=True)  # an earlier build may have had other chips
         configure = ["cmake", "-S", ROOT, "-B", self.build_temp, "-G", "Ninja", "--fresh"]
-        subprocess.run([*configure, f"-DLIBRARY_DIRECTORY={package / 'lib'}"], check=True)
+        settings = [f"-DLIBRARY_DIRECTORY={package / 'lib'}", f"-DPython_EXECUTABLE={sys.executable}"]
+        subprocess.run([*configure, *settings], check=True)
         subprocess.run(["cmake", "--build", self.build_temp, "-j", str(os.cpu_count())], check=True)
 
 
-class WheelForAnyPython(bdist_wheel):
-    def get_tag(self) -> tuple[str, str, str]:
-        return "py3", "none", super().get_tag()[2]
-
-
 setup(
-    ext_modules=[Extension("torch_ascend_ops.lib", sources=[])],
-    cmdclass={"build_ext": BuildWithCMake, "bdist_wheel": WheelForAnyPython},
+    ext_modules=[Extension("torch_ascend_ops.lib", sources=[], py_limited_api=True)],
+    cmdclass={"build_ext": BuildWithCMake},
+    options={"bdist_wheel": {"py_limited_api": "cp310"}},
 )

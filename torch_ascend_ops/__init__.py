@@ -7,11 +7,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import blas
-from ._torch.graph_engine import convert_by_callback
 from .acceleration.blocks import accelerate, disable, enable
 from .backends.blocks import simulate, use_backend
 from .ops.band.functions import solveh_banded, ssbmv
-from .ops.common.operator import OPERATORS, subclass_loaders
 from .ops.elementwise.functions import complex, floor_mod
 from .ops.fft.functions import fft, fft2, fftn, ifft, ifft2, ifftn, irfft, irfft2, irfftn, rfft, rfft2, rfftn
 from .ops.fft.short_time import istft, stft
@@ -27,14 +25,6 @@ else:
             return importlib.import_module(".distributed", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-
-def _load_distributed() -> None:
-    from . import distributed  # noqa: F401
-
-
-subclass_loaders["DTensor"] = _load_distributed
-for _record in OPERATORS.values():
-    convert_by_callback(_record.overload)
 
 __all__ = [
     "accelerate",

@@ -2,6 +2,7 @@
 #include <cstring>
 #include <vector>
 
+#include "module.h"
 #include "npu.h"
 #include "torch.h"
 
@@ -10,34 +11,33 @@ namespace {
 
 class Key {
 public:
-    explicit Key(PyObject* tensor_type) : tensor_type_(tensor_type) { words_.reserve(64); }
+    Key() { words_.reserve(64); }
 
     void add_word(int64_t word) { words_.push_back(word); }
 
     // For objects that live as long as the process.
-    void add_identity(const PyObject* object) { add_word(reinterpret_cast<intptr_t>(object)); }
+    void add_identity(const void* object) { add_word(reinterpret_cast<intptr_t>(object)); }
 
     void add(PyObject* argument) {
-        PyObject* const type = type_of(argument);
-        if (type == tensor_type_) return add_tensor(tensor_of(argument));
-        if (argument == kNone || type == &PyBool_Type) return add_identity(argument);
+        PyTypeObject* const type = Py_TYPE(argument);
+        if (argument == Py_None || type == &PyBool_Type) return add_identity(argument);
         if (type == &PyLong_Type) return add_integer(argument);
         if (type == &PyFloat_Type) return add_real(PyFloat_AsDouble(argument));
         if (type == &PyUnicode_Type) return add_text(argument);
         if (type == &PyList_Type || type == &PyTuple_Type) return add_all(Object(PySequence_Tuple(argument)));
-        if (PyObject_IsInstance(argument, tensor_type_) == 1) return add_tensor(tensor_of(argument));
+        if (is_tensor(argument)) return add_tensor(tensor_of(argument));
         is_complete_ = false;
     }
 
     void add_all(PyObject* tuple) {
-        const ssize_t count = PyTuple_Size(tuple);
+        const Py_ssize_t count = PyTuple_Size(tuple);
         add_word(count);  // small, unlike an identity
-        for (ssize_t i = 0; i < count; ++i) add(item(tuple, i));
+        for (Py_ssize_t i = 0; i < count; ++i) add(item(tuple, i));
     }
 
     // Bytes, or None for a call that must be checked afresh.
     Object finish() {
-        if (!is_complete_) return Object::shared(kNone);
+        if (!is_complete_) return Object::shared(Py_None);
         // Beside tensors on a device, one on the CPU counts as its value.
         for (const Tensor& scalar : has_device_ ? cpu_scalars_ : std::vector<Tensor>()) {
             add_bytes(read(torch().data, scalar), torch().item_bytes(read(torch().dtype, scalar)));
@@ -69,7 +69,7 @@ private:
     }
 
     void add_text(PyObject* text) {
-        ssize_t size;
+        Py_ssize_t size;
         const char* const bytes = checked(PyUnicode_AsUTF8AndSize(text, &size));
         add_identity(&PyUnicode_Type);
         add_bytes(bytes, size);
@@ -102,59 +102,69 @@ private:
         }
     }
 
-    PyObject* tensor_type_;
     std::vector<int64_t> words_;
     std::vector<Tensor> cpu_scalars_;
     bool is_complete_ = true, has_device_ = false;
 };
 
-// The fields of `_Lookup` in core/prepared.py.
+// A `with` block of Python, for a context manager that is written in C and cannot fail on exit.
+class With {
+public:
+    explicit With(PyObject* factory) : manager_(PyObject_CallNoArgs(factory)) {
+        static PyObject* const enter = checked(PyUnicode_InternFromString("__enter__"));
+        Object(PyObject_CallMethodObjArgs(manager_, enter, nullptr));
+    }
+    With(const With&) = delete;
+    ~With() {
+        PyObject *type, *error, *traceback;
+        PyErr_Fetch(&type, &error, &traceback);
+        static PyObject* const exit = PyUnicode_InternFromString("__exit__");
+        Py_XDECREF(PyObject_CallMethodObjArgs(manager_, exit, Py_None, Py_None, Py_None, nullptr));
+        PyErr_Restore(type, error, traceback);
+    }
+
+private:
+    Object manager_;
+};
+
 struct Lookup {
     explicit Lookup(PyObject* fields)
         : cache(attribute(fields, "cache")),
           miss(attribute(fields, "miss")),
-          tensor_type(attribute(fields, "tensor_type")),
-          default_dtype(attribute(fields, "default_dtype")),
-          thread_state(attribute(fields, "thread_state")),
-          identity(integer(attribute(fields, "identity"))),
-          runs(integer(attribute(fields, "runs"))) {}
+          context(attribute(fields, "context")),
+          without_torch_function(attribute(fields, "without_torch_function")),
+          identity(integer(attribute(fields, "identity"))) {}
 
-    PyObject* chosen_backend() const {
-        const Object open(PyObject_GetAttr(thread_state, choices));
-        PyObject* latest = nullptr;
-        for (ssize_t position = 0; PyDict_Next(open, &position, nullptr, &latest);) continue;
-        return item(latest, 0);
-    }
-
-    Object operator()(PyObject* args, PyObject* kwargs) const {
-        Key key(tensor_type);
+    Object key_of(PyObject* args, PyObject* kwargs) const {
+        Key key;
         key.add_word(identity);
-        key.add_identity(chosen_backend());
-        key.add_identity(Object(PyObject_CallNoArgs(default_dtype)));
+        const Object settings(PyObject_CallNoArgs(context));
+        for (Py_ssize_t i = 0; i < PyTuple_Size(settings); ++i) key.add_identity(item(settings, i));
         key.add_all(args);
         PyObject *name, *value;
-        for (ssize_t position = 0; kwargs && PyDict_Next(kwargs, &position, &name, &value);) {
+        for (Py_ssize_t position = 0; kwargs && PyDict_Next(kwargs, &position, &name, &value);) {
             key.add(name);
             key.add(value);
         }
-        const Object bytes = key.finish();
-        PyObject* const known = PyDict_GetItem(cache, bytes);
-        Object prepared = known ? Object::shared(known)
-                                : Object(PyObject_CallFunctionObjArgs(miss, static_cast<PyObject*>(bytes),
-                                                                      args, kwargs, nullptr));
-        return runs ? Object(PyObject_Call(prepared, args, kwargs)) : std::move(prepared);
+        return key.finish();
     }
 
-    Object cache, miss, tensor_type, default_dtype, thread_state;
+    Object operator()(PyObject* args, PyObject* kwargs) const {
+        const With guard(without_torch_function);
+        const Object key = key_of(args, kwargs);
+        PyObject* const known = PyDict_GetItem(cache, key);
+        const Object prepared = known ? Object::shared(known)
+                                      : Object(PyObject_CallFunctionObjArgs(miss, static_cast<PyObject*>(key),
+                                                                            args, kwargs, nullptr));
+        return Object(PyObject_Call(prepared, args, kwargs));
+    }
+
+    Object cache, miss, context, without_torch_function;
     int64_t identity;
-    bool runs;
-    Object choices{PyUnicode_InternFromString("choices")};
 };
 
 }  // namespace
 
-CALLS_EXPORT PyObject* calls_lookup(PyObject* fields) {
-    return for_python([&] { return builtin(Lookup(fields)); });
-}
+Object make_lookup(PyObject* fields) { return builtin(Lookup(fields)); }
 
 }  // namespace calls

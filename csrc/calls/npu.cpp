@@ -106,6 +106,8 @@ struct Task {
                              (message ? message : ""));
 }
 
+}  // namespace
+
 // We ask the runtime, because torch_npu looks only at the current device and ignores external streams.
 bool is_capturing(int device) {
     if (!torch_npu().capture_info) return false;
@@ -119,8 +121,6 @@ bool is_capturing(int device) {
         fail("aclmdlRICaptureGetInfo", status);
     return capture_status != 0;
 }
-
-}  // namespace
 
 int64_t format_of(const Tensor& tensor) { return torch_npu().format(tensor); }
 
@@ -137,10 +137,6 @@ void enqueue(int device, std::shared_ptr<const Launches> launches, std::vector<c
     task->stream = torch_npu().handle(&stream, !is_queued);
     if (is_queued) return torch_npu().run(task->launches->name, [task] { return (*task)(); }, false);
     if (const int status = (*task)()) fail(task->launches->name + ": the launch", status);
-}
-
-CALLS_EXPORT PyObject* calls_is_capturing(PyObject* device) {
-    return for_python([&] { return Object(PyBool_FromLong(is_capturing(integer(device)))); });
 }
 
 }  // namespace calls::npu

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "launches.h"
+#include "module.h"
 #include "npu.h"
 #include "torch.h"
 
@@ -14,7 +15,7 @@ std::string text(PyObject* string) { return checked(PyUnicode_AsUTF8AndSize(stri
 template <class Visit>
 void each(PyObject* sequence, const Visit& visit) {
     const Object tuple(PySequence_Tuple(sequence));
-    for (ssize_t i = 0, count = PyTuple_Size(tuple); i < count; ++i) visit(item(tuple, i));
+    for (Py_ssize_t i = 0, count = PyTuple_Size(tuple); i < count; ++i) visit(item(tuple, i));
 }
 
 // From the leading fields of `Launch` in core/program.py, and of its views.
@@ -23,25 +24,26 @@ Launch launch_of(PyObject* fields, PyObject* entries) {
     launch.entry = reinterpret_cast<void*>(integer(Object(PyObject_GetItem(entries, item(fields, 0)))));
     each(item(fields, 1), [&](PyObject* cores) { launch.cores.push_back(integer(cores)); });
     char* bytes;
-    ssize_t size;
+    Py_ssize_t size;
     if (PyBytes_AsStringAndSize(item(fields, 2), &bytes, &size)) throw PythonError{};
     launch.words.resize((size + 7) / 8);
     std::memcpy(launch.words.data(), bytes, size);
     each(item(fields, 3), [&](PyObject* view) {
-        launch.operands.push_back(view == kNone ? Operand{-1, 0}
-                                                : Operand{integer(item(view, 0)), integer(item(view, 1))});
+        launch.operands.push_back(view == Py_None ? Operand{-1, 0}
+                                                  : Operand{integer(item(view, 0)), integer(item(view, 1))});
     });
     if (launch.operands.size() > kMostOperands)
         throw std::logic_error(text(item(fields, 0)) + " has too many operands");
     return launch;
 }
 
-// Where a buffer comes from: an argument's position, a function with its arguments, or a constant.
+// Where a buffer comes from: an argument's position, a constant, or a function with its arguments and
+// keywords.
 struct Source {
     explicit Source(PyObject* given) : object(Object::shared(given)) {
-        if (type_of(given) == &PyLong_Type) {
+        if (PyLong_Check(given)) {
             position = integer(given);
-        } else if (type_of(given) != &PyTuple_Type) {
+        } else if (!PyTuple_Check(given)) {
             address = reinterpret_cast<char*>(integer(attribute(given, "address")));
         }
     }
@@ -49,7 +51,7 @@ struct Source {
     Object buffer(PyObject* args) const {
         if (address) return Object::shared(object);
         if (position >= 0) return Object::shared(item(args, position));
-        return Object(PyObject_Call(item(object, 0), item(object, 1), nullptr));
+        return Object(PyObject_Call(item(object, 0), item(object, 1), item(object, 2)));
     }
 
     Object object;
@@ -63,7 +65,7 @@ Object tuple_of(const std::vector<Object>& objects, size_t count) {
     return tuple;
 }
 
-// The fields of `Replay` in core/prepared.py.
+// The fields of `Replay` in core/cache.py.
 class Replay {
 public:
     static void* operator new(size_t bytes) { return keep(bytes); }
@@ -104,7 +106,7 @@ public:
 
 private:
     static void run_step(PyObject* step, const std::vector<Object>& buffers) {
-        if (step != kNone) Object(PyObject_Call(step, tuple_of(buffers, buffers.size()), nullptr));
+        if (step != Py_None) Object(PyObject_Call(step, tuple_of(buffers, buffers.size()), nullptr));
     }
 
     void run_on_cpu(const std::vector<char*>& buffers) const {
@@ -130,8 +132,6 @@ private:
 
 }  // namespace
 
-CALLS_EXPORT PyObject* calls_replay(PyObject* fields) {
-    return for_python([&] { return builtin(Replay(fields)); });
-}
+Object make_replay(PyObject* fields) { return builtin(Replay(fields)); }
 
 }  // namespace calls

@@ -23,8 +23,7 @@ public:
     template <class Function>
     Function* find(const char* symbol) const {
         if (Function* found = find_if_present<Function>(symbol)) return found;
-        throw std::runtime_error("torch_ascend_ops does not support this release of " + name_ +
-                                 ": it lacks " + symbol);
+        throw std::runtime_error(name_ + " lacks " + symbol);
     }
 
 private:

@@ -26,7 +26,14 @@ struct Torch {
     Getter<int64_t>* const storage_bytes = library.find<Getter<int64_t>>("aoti_torch_get_storage_size");
     Getter<void*>* const data = library.find<Getter<void*>>("aoti_torch_get_data_ptr");
     const int32_t cpu = library.find<int32_t()>("aoti_torch_device_type_cpu")();
+    bool (*const is_grad_enabled)() = library.find<bool()>("aoti_torch_grad_mode_is_enabled");
+    // Python's own record of forward mode misses a level that a compiled graph opens.
+    using DualLevel = std::shared_ptr<void>(uint64_t);
+    DualLevel* const dual_level =
+        library.find_if_present<DualLevel>("_ZN5torch8autograd14ForwardADLevel14try_get_by_idxEm");
     PyObject* const implementation = checked(PyUnicode_InternFromString("_cdata"));
+    PyObject* const requires_grad = checked(PyUnicode_InternFromString("requires_grad"));
+    PyObject* const tensor_type = attribute(Object(PyImport_ImportModule("torch")), "Tensor").release();
 
     // By the stable numbers of ScalarType, since torch 2.6 has no function for it. Later ones are all bytes.
     static size_t item_bytes(int32_t dtype) {
@@ -41,7 +48,12 @@ inline const Torch& torch() {
     return found;
 }
 
-// Valid for as long as the Python object is.
+inline bool is_tensor(PyObject* object) {
+    return PyObject_TypeCheck(object, reinterpret_cast<PyTypeObject*>(torch().tensor_type));
+}
+
+// Valid for as long as the Python object is. Torch functions must be off, or a mode could give the address of
+// a tensor of its own, which is freed at once.
 inline Tensor tensor_of(PyObject* object) {
     return {reinterpret_cast<void*>(integer(Object(PyObject_GetAttr(object, torch().implementation))))};
 }

@@ -5,7 +5,7 @@ import torch
 import torch_npu  # noqa: F401
 
 from tests.samples import OPERATORS, sample
-from torch_ascend_ops.backends import blocks as backends
+from torch_ascend_ops.backends import selection
 from torch_ascend_ops.core import cache
 
 pytestmark = [pytest.mark.npu, pytest.mark.parametrize("name", OPERATORS)]
@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.npu, pytest.mark.parametrize("name", OPERATORS)]
 def cold():
     torch.npu.synchronize()
     torch.compiler.reset()
-    backends._npu.cache_clear()
+    selection.npu.cache_clear()
     cache.forget_all()
 
 

@@ -13,7 +13,7 @@ from tests.npu.streams import external_stream, has_external_streams, launches, r
 from tests.samples import OPERATORS, sample
 from torch_ascend_ops.ascend import npu
 from torch_ascend_ops.ascend.tables import TableCache
-from torch_ascend_ops.backends import blocks as backends
+from torch_ascend_ops.backends import selection
 from torch_ascend_ops.core import cache
 
 pytestmark = [
@@ -26,7 +26,7 @@ FIRST = torch.device("npu:0")
 @pytest.fixture(autouse=True)
 def no_tables_yet():
     torch.npu.synchronize()
-    backends._npu.cache_clear()
+    selection.npu.cache_clear()
     cache.forget_all()
 
 
@@ -48,7 +48,7 @@ def test_a_fall_back_to_the_cpu_fails():
 
 
 def test_the_chip_and_its_cores_come_from_the_device():
-    soc, cores = backends._npu(FIRST).soc, int(os.environ["STAND_IN_CUBE_CORES"])
+    soc, cores = selection.npu(FIRST).soc, int(os.environ["STAND_IN_CUBE_CORES"])
     assert (soc.name, soc.cube_cores, soc.vector_cores) == (os.environ["STAND_IN_SOC"], cores, 2 * cores)
     assert soc.arch == (3510 if "950" in soc.name else 2201)
 
@@ -87,7 +87,7 @@ def test_workspace_comes_from_torchs_allocator_and_goes_back():
 
 
 def test_tables_stay_bounded_and_a_graph_keeps_its_own():
-    tables = backends._npu(FIRST).tables
+    tables = selection.npu(FIRST).tables
     tables.cache = TableCache(200_000, cache.forget_all)
     given = sample("rfft", 100)
     x, graph = given.arguments[0].npu(), torch.npu.NPUGraph()
@@ -106,7 +106,7 @@ def test_tables_stay_bounded_and_a_graph_keeps_its_own():
 
 def replay_after_the_tables_are_dropped(stream, handle):
     """Capture a transform on `stream` through the runtime alone, while the first device is current."""
-    backends._npu(stream.device).tables.cache = TableCache(1, cache.forget_all)  # keeps nothing
+    selection.npu(stream.device).tables.cache = TableCache(1, cache.forget_all)  # keeps nothing
     given, graph = sample("rfft", 100), ctypes.c_void_p()
     x = given.arguments[0].to(stream.device)
     assert runtime.aclmdlRICaptureBegin(handle, 0) == 0

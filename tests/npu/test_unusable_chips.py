@@ -10,7 +10,7 @@ import torch_npu
 import torch_ascend_ops as ops
 from tests.acceleration.differential import assert_same, observe, table
 from torch_ascend_ops.ascend import npu
-from torch_ascend_ops.backends import blocks as backends
+from torch_ascend_ops.backends import selection
 from torch_ascend_ops.core import cache
 
 pytestmark = [
@@ -22,7 +22,7 @@ pytestmark = [
 @pytest.fixture(params=["Ascend310P3", "Ascend910B", "not built"])
 def reason(request, monkeypatch):
     """Make the NPU unusable, and give the words that must explain it."""
-    backends._npu.cache_clear()
+    selection.npu.cache_clear()
     cache.forget_all()
     if request.param == "not built":
         monkeypatch.setattr(npu, "built_libraries", list)

@@ -32,7 +32,7 @@ class Probe(DeviceProgram):
 
     def run(self):
         """Returns the buffers, the output first."""
-        return SimulatedDevice(self.soc, kernels="probes").run(self, [self.x], [self.profile])
+        return SimulatedDevice(self.soc, list, kernels="probes").run(self, [self.x], [self.profile])
 
 
 def run(kernel, x, choice=0, *, count=None, size=None, dtype=None, cores=1, chip=CHIP_910B):

@@ -12,11 +12,13 @@ from typing import Any
 
 import torch
 
-from .dispatch import Overload, schema_of
+from .dispatch import Overload, permanent_library
+from .names import PrivateNames
 
 _PRE_SCAN = "torchair._ge_concrete_graph.custom_op_pre_scan"
 # These appear only inside GE's graphs, never in an exported program.
-_library = torch.library.Library("ascend_ge", "FRAGMENT")
+_library = permanent_library("ascend_ge", "FRAGMENT")
+_private = PrivateNames("GE graph mode", schema="torch:ops.aten.add.Tensor._schema")
 
 
 def convert_by_callback(operator: Overload) -> None:
@@ -31,7 +33,8 @@ def convert_by_callback(operator: Overload) -> None:
 
 @functools.cache
 def _twin(operator: Overload) -> Overload:
-    schema = schema_of(operator)
+    _private.check()
+    schema = operator._schema
     name = "ascend_" + operator.name().removeprefix("ascend::").replace(".", "_")
     _library.define(name + "(" + str(schema).partition("(")[2].replace("*, ", ""))
 

@@ -1,61 +1,65 @@
-"""accelerate(), enable() and disable(): for which threads the kernels of `hooks` are switched on."""
+"""accelerate(), enable() and disable(): the switches of the hooks."""
 
-import functools
+import contextlib
+from collections.abc import Iterable, Iterator
 
-from .._torch.dispatch import thread_state
-from ..core.scopes import Scope, Undo, scope
-from ..ops.elementwise import routes as elementwise
-from ..ops.fft import routes as transforms
-from ..ops.fft import short_time_routes as short_time
-from ..ops.qr import least_squares_routes as least_squares
-from ..ops.qr import routes as qr
-from . import hooks
-from .report import THREAD_KEY, Report, every_thread
-
-_ROUTES = (*qr.ROUTES, *least_squares.ROUTES, *transforms.ROUTES, *short_time.ROUTES, *elementwise.ROUTES)
-_open_anywhere: set[Report] = set()
+from .._torch.compile import break_graph
+from .._torch.hooks import drop_thread_list, new_thread_list, thread_list
+from ..core.block import Block, holding
+from .groups import GROUPS, install_all_but
+from .report import OpenBlock, Report, every_thread
 
 
-def accelerate() -> Scope[Report]:
+def accelerate(*, skip: Iterable[str] = (), match_signs: bool = True) -> Block[Report]:
     """Run PyTorch's own calls on our operators, for this thread and the backward passes that it starts.
 
     Covers `torch.linalg.qr` and `lstsq`, the transforms of `torch.fft`, `torch.stft` and `istft`,
     `torch.remainder` and `torch.complex`, whoever calls them. Results are PyTorch's, except that remainders
-    are exact and that half types and empty batches work. Print the yielded record to see where each call ran.
+    are exact and that half types and empty batches work. Print the yielded report to see where each call ran.
+
+    `skip` names groups to leave to PyTorch: "qr", "lstsq", "svd", "eigh", "fft", "remainder" or "complex".
+    With `match_signs=False` a QR has the signs of `tsqr` in place of LAPACK's, and is faster.
     """
-    return scope("accelerate", _begin)
+    options = _options("accelerate", skip, match_signs)
+    break_graph("accelerate")
+    return _accelerate(*options)
 
 
-def enable() -> Report:
-    """As `accelerate`, for every thread and forked worker until `disable`. Repeats give the same record."""
-    calls = every_thread.setdefault(None, Report())
-    _update_hooks()
-    return calls
+def enable(*, skip: Iterable[str] = (), match_signs: bool = True) -> Report:
+    """Do as `accelerate` does, for every thread and forked worker, until `disable`.
+
+    Another call replaces the options, and returns the same report.
+    """
+    new = OpenBlock(*_options("enable", skip, match_signs))
+    install_all_but(new.skip)
+    every_thread.append(new)
+    del every_thread[1:]  # of threads that call this together, all get the first one's block
+    block = next(iter(every_thread), new)
+    block.skip, block.match_signs = new.skip, new.match_signs
+    return block.report
 
 
 def disable() -> None:
     """End `enable`. Open `accelerate` blocks go on."""
     every_thread.clear()
-    _update_hooks()
 
 
-def _begin(undo: Undo) -> Report:
-    calls = Report()
-    in_thread: set[Report] = thread_state.get(THREAD_KEY) or set()
-    undo += [functools.partial(blocks.discard, calls) for blocks in (in_thread, _open_anywhere)]
-    undo.append(_tidy)
-    in_thread.add(calls)
-    _open_anywhere.add(calls)
-    thread_state.put(THREAD_KEY, in_thread)
-    _update_hooks()
-    return calls
+def _options(function: str, skip: Iterable[str], match_signs: bool) -> tuple[frozenset[str], bool]:
+    names = frozenset([skip] if isinstance(skip, str) else skip)
+    if unknown := names.difference(GROUPS):
+        given = ", ".join(sorted(map(repr, unknown)))
+        raise ValueError(f"{function}: skip may name {', '.join(GROUPS)}; got {given}")
+    if not isinstance(match_signs, bool):
+        raise TypeError(f"{function}: match_signs must be True or False; got {match_signs!r}")
+    return names, match_signs
 
 
-def _tidy() -> None:
-    if not thread_state.get(THREAD_KEY):
-        thread_state.drop(THREAD_KEY)
-    _update_hooks()
-
-
-def _update_hooks() -> None:
-    hooks.update(_ROUTES, lambda: bool(_open_anywhere or every_thread))
+@contextlib.contextmanager
+def _accelerate(skip: frozenset[str], match_signs: bool) -> Iterator[Report]:
+    install_all_but(skip)
+    block = OpenBlock(skip, match_signs)
+    try:
+        yield from holding(thread_list() or new_thread_list(), block, block.report)
+    finally:
+        if not thread_list():
+            drop_thread_list()

@@ -1,25 +1,32 @@
-"""PyTorch wraps a number in a tensor, which reaches Python as the number and cannot go back as one."""
+"""Turns a number into a tensor. PyTorch's own wrapped numbers reach Python as numbers, and cannot go back."""
 
 from typing import Any
 
 import torch
 
+from .._torch.dispatch import without_torch_function
 
-def as_tensors(a: Any, b: Any) -> tuple[torch.Tensor, ...]:
-    """Two operands that promote as they did."""
-    if isinstance(a, torch.Tensor) and isinstance(b, torch.Tensor):
-        return a, b
-    dtype, wide = torch.result_type(a, b), [x if isinstance(x, torch.Tensor) else _widest(x) for x in (a, b)]
-    if torch.uint64 not in (x.dtype for x in wide) and torch.result_type(*wide) == dtype:
-        return tuple(wide)
-    return tuple(x if x is given else x.to(dtype) for x, given in zip(wide, (a, b), strict=True))
+_WIDEST = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
+_CPU = torch.device("cpu")
+
+
+def as_tensors(a: Any, b: Any) -> tuple[Any, ...]:
+    """Return two tensors that promote as the operands did."""
+    with without_torch_function():
+        if type(b) in (int, float) and type(a) is torch.Tensor and _holds(a.dtype, b):
+            return a, torch.scalar_tensor(b, dtype=a.dtype, device=_CPU)
+        dtype, wide = torch.result_type(a, b), [_widest(x) if type(x) in _WIDEST else x for x in (a, b)]
+        if torch.uint64 not in (x.dtype for x in wide) and torch.result_type(*wide) == dtype:
+            return tuple(wide)
+        return tuple(x if x is given else x.to(dtype) for x, given in zip(wide, (a, b), strict=True))
+
+
+def _holds(dtype: torch.dtype, number: float) -> bool:
+    """Return whether PyTorch would compute with the number in `dtype`. Half types keep it wider."""
+    is_wide_enough = dtype in (torch.float32, torch.float64) or (dtype == torch.int64 and type(number) is int)
+    return is_wide_enough and abs(number) < 2**63
 
 
 def _widest(number: Any) -> torch.Tensor:
-    if isinstance(number, bool):
-        dtype = torch.bool
-    elif isinstance(number, int):
-        dtype = torch.int64 if number < 2**63 else torch.uint64
-    else:
-        dtype = torch.float64 if isinstance(number, float) else torch.complex128
-    return torch.full((), number, dtype=dtype, device="cpu")
+    dtype = torch.uint64 if type(number) is int and number >= 2**63 else _WIDEST[type(number)]
+    return torch.scalar_tensor(number, dtype=dtype, device=_CPU)

@@ -1,49 +1,55 @@
 """The Inductor pass that keeps remainders out of its fused loops, whose float formula is not exact."""
 
+import functools
+import hashlib
+from collections.abc import Hashable
+from pathlib import Path
 from typing import Any
 
 import torch
-from torch._inductor import config
-from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 
-from .._torch.dispatch import schema_of
+from .._torch.dispatch import permanent_library
 from ..backends.selection import current, is_usable
+from .report import open_blocks
 
 aten = torch.ops.aten
 
-# On the joint graph, so that a backward pass which recomputes a remainder gets the same one.
-_SETTING = "joint_custom_pre_pass"
 _REMAINDERS = (aten.remainder.Tensor, aten.remainder.Scalar, aten.remainder.Scalar_Tensor)
 # Their subgraphs become part of one kernel, which cannot call anything.
 _FUSING = ("flex_attention", "flex_attention_backward", "associative_scan")
 
-# Inductor has no loop of its own for these, so the graph calls PyTorch's operator and follows the block.
-# They appear only in its caches, never in an exported program.
-_library = torch.library.Library("ascend_inductor", "DEF")
-for _builtin in _REMAINDERS:
-    _name = _builtin.__name__
-    _library.define(str(schema_of(_builtin)).removeprefix("aten::"), tags=(torch.Tag.pt2_compliant_tag,))
-    _library.impl(_name, _builtin, "CompositeExplicitAutograd")
-    torch.library.register_fake(f"ascend_inductor::{_name}", _builtin, lib=_library)
-_called = torch.ops.ascend_inductor.remainder
+
+@functools.cache
+def _called() -> Any:
+    """Return operators that Inductor has no loop for, so the graph calls PyTorch's and follows the block.
+
+    They appear only in its caches, never in an exported program.
+    """
+    library = permanent_library("ascend_inductor", "FRAGMENT")
+    operands = "Tensor self, Tensor other", "Tensor self, Scalar other", "Scalar self, Tensor other"
+    for builtin, pair in zip(_REMAINDERS, operands, strict=True):
+        name = builtin.__name__
+        library.define(f"{name}({pair}) -> Tensor", tags=(torch.Tag.pt2_compliant_tag,))
+        library.impl(name, builtin, "CompositeExplicitAutograd")
+        torch.library.register_fake(f"ascend_inductor::{name}", builtin, lib=library)
+    return torch.ops.ascend_inductor.remainder
 
 
-def with_remainder_pass(settings: dict[str, Any]) -> dict[str, Any]:
-    others = settings.get(_SETTING, getattr(config, _SETTING)) or ()
-    return settings | {_SETTING: _RemainderPass(others if isinstance(others, list | tuple) else [others])}
+def choose_pass() -> "RemainderPass | None":
+    blocks = open_blocks()
+    return RemainderPass() if blocks and "remainder" not in blocks[-1].skip else None
 
 
-class _RemainderPass(CustomGraphPass):
-    def __init__(self, others: Any) -> None:
-        self._others = tuple(others)
+class RemainderPass:
+    def __init__(self) -> None:
+        _called()  # a graph from Inductor's cache names these without running the pass
         self._simulated = current().backend.is_ascend
+        self.identity: Hashable = hashlib.sha256(Path(__file__).read_bytes()).hexdigest(), self._simulated
 
     def __call__(self, graph: torch.fx.Graph) -> None:
-        for other in self._others:
-            other(graph)
         for node in graph.nodes:
             if node.target in _REMAINDERS and self._wants(node.meta["val"]):
-                _retarget(node, _called)
+                _retarget(node, _called())
             elif getattr(node.target, "__name__", None) in _FUSING:
                 _restore_subgraphs(node)
 
@@ -52,10 +58,6 @@ class _RemainderPass(CustomGraphPass):
         if result.is_cpu:
             return result.is_floating_point() or self._simulated
         return is_usable(result.device)
-
-    def uuid(self) -> Any:
-        others = [other.uuid() if isinstance(other, CustomGraphPass) else None for other in self._others]
-        return None if None in others else (get_hash_for_files((__file__,)), self._simulated, *others)
 
 
 def _retarget(node: torch.fx.Node, overloads: Any) -> None:
@@ -71,6 +73,6 @@ def _restore_subgraphs(node: torch.fx.Node) -> None:
         )
         if isinstance(held, torch.fx.GraphModule):
             for inner in held.graph.nodes:
-                if getattr(inner.target, "overloadpacket", None) is _called:
+                if getattr(inner.target, "overloadpacket", None) is _called():
                     _retarget(inner, aten.remainder)
             held.recompile()

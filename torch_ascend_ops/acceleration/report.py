@@ -1,23 +1,21 @@
-"""The records of where calls went, and which of them are open."""
+"""The blocks that are open, and the report of where their calls ran."""
 
 import collections
-from collections.abc import Collection
+from collections.abc import Iterable
 
 import torch
 
-from .._torch.dispatch import thread_state
+from .._torch.hooks import thread_list
 from ..ops.common.operator import library
 
 TAKEN = "taken"
-THREAD_KEY = "torch_ascend_ops.accelerate"
 
 
 class Report:
     """How often each function was taken, or left to PyTorch for each reason. Print it for a table."""
 
-    def __init__(self) -> None:
-        # Unlike a Counter it adds without running Python code, so threads lose no counts.
-        self._counts: dict[tuple[str, str], int] = collections.defaultdict(int)
+    def __init__(self, counts: dict[tuple[str, str], int]) -> None:
+        self._counts = counts
 
     def __str__(self) -> str:
         rows = [("function", "calls", "ran on")]
@@ -31,22 +29,28 @@ class Report:
     __repr__ = __str__
 
 
-# The record of enable(), if any.
-every_thread: dict[None, Report] = {}
+class OpenBlock:
+    def __init__(self, skip: frozenset[str], match_signs: bool) -> None:
+        self.skip, self.match_signs = skip, match_signs
+        # Unlike a Counter it adds without running Python code, so threads lose no counts.
+        self.counts: dict[tuple[str, str], int] = collections.defaultdict(int)
+        self.report = Report(self.counts)
 
 
-def open_records() -> Collection[Report]:
-    """Those that apply to this thread."""
-    in_thread: Collection[Report] = thread_state.get(THREAD_KEY) or ()
-    return (*every_thread.values(), *in_thread) if every_thread else in_thread
+every_thread: list[OpenBlock] = []  # the block of enable(), if any
 
 
-def count(function: str, outcome: str) -> None:
-    for record in tuple(open_records()):
-        record._counts[function, outcome] += 1
+def open_blocks() -> tuple[OpenBlock, ...]:
+    """Return the blocks that apply to this thread, innermost last."""
+    return (*every_thread, *(thread_list() or ()))
+
+
+def count(blocks: Iterable[OpenBlock], function: str, outcome: str) -> None:
+    for block in blocks:
+        block.counts[function, outcome] += 1
 
 
 # Nothing emits this operator, but stored programs name it.
 library.define("_count_call(str function, str outcome) -> ()")
-library.impl("_count_call", count, "CompositeExplicitAutograd")
+library.impl("_count_call", lambda *row: count(open_blocks(), *row), "CompositeExplicitAutograd")
 torch.library.register_fake("ascend::_count_call", lambda function, outcome: None, lib=library)

@@ -1,310 +1,152 @@
-"""The dispatcher kernels that decide, call by call, between our operators and PyTorch.
+"""The one kernel that stands in front of each hooked operator, and decides between us and PyTorch."""
 
-BackendSelect lies below autograd, torch.func, tracing and tensor subclasses, and above every device. So a
-kernel there meets every call that computes something, and none that is only being recorded.
-"""
-
-import functools
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import torch
-from torch import DispatchKey as Key
-from torch import DispatchKeySet as Keys
+from torch import DispatchKey, DispatchKeySet, Tensor
 
-from .._torch import dispatch as internals
-from ..backends.selection import backend_of, is_usable
-from ..backends.steps import on_host, with_recorded_steps
+from .._torch.autograd import saves_through_hooks
+from .._torch.compile import never_compiled
+from .._torch.dispatch import is_plain, without_torch_function
+from .._torch.hooks import Hook, is_composite
+from ..backends.selection import backend_of, call_context
 from ..core.backend import Prepared, in_python
-from ..core.cache import cached_by_layout, is_plain, may_need_derivative
-from ..ops.common.route import REFUSALS, Route
+from ..core.cache import cached_by_layout
+from ..core.errors import Refusal
+from ..core.libraries import calls
+from ..ops.common.route import Route, thread, unhooked
 from .numbers import as_tensors
-from .report import TAKEN, Report, open_records
-
-Kernel = Callable[..., Any]
-
-# Nothing is registered for a composite operator there, so it leads to the composition for any tensor.
-_COMPOSED = Keys(Key.CPU)
-_NOT_DENSE = "a tensor is not a dense one on a CPU or an NPU"
+from .report import TAKEN, OpenBlock, count, open_blocks
 
 
-class _Whole(NamedTuple):
-    """A composite call. The transforms inside it count as that call, once for each outcome."""
+class _Left(NamedTuple):
+    """The result of an attempt that leaves the call to PyTorch."""
 
-    name: str | None
-    outcomes: set[str]
-
-
-class _Left(threading.local):
-    """The call that this thread has left to PyTorch, whose kernel may call hooked operators in turn."""
-
-    whole: _Whole | None = None
-    counted = False  # then so are the calls inside it
+    reason: str | None  # None if nothing is computed at this level, so there is nothing to report
+    is_final: bool = True  # if not, a hook further down may still take the call or its parts
 
 
-_left = _Left()
+class _Outer(threading.local):
+    """The call whose parts this thread is running. They count under its name, once for each outcome."""
+
+    name: str | None = None
+    outcomes: set[str] | None = None
 
 
-def below_autograd(route: Route) -> Kernel:
-    redispatch, restore, decide = internals.redispatcher(route.operator), route.restore, _decisions(route)
-
-    # Flat, since each Python frame shows in the time of a small call.
-    @internals.never_compiled
-    def kernel(keys: Keys, *args: Any, **kwargs: Any) -> Any:
-        is_dense, below = _reading(keys.raw_repr())
-        if _left.counted or not (records := open_records()):
-            return redispatch(below, *(restore(*args) if restore else args), **kwargs)
-        if is_dense:
-            try:
-                if not isinstance(decision := decide(*args, **kwargs), str):
-                    result = decision(*args, **kwargs)
-                    _count(route, args, TAKEN, records)
-                    return result
-            except REFUSALS as refusal:  # for a reason that lies in values or addresses
-                decision = _reason(refusal)
-            _count(route, args, decision, records)
-        elif not internals.is_inferring_shapes():
-            _count(route, args, _NOT_DENSE, records)
-        _left.counted = True
-        try:
-            return redispatch(below, *(restore(*args) if restore else args), **kwargs)
-        finally:
-            _left.counted = False
-
-    return kernel
+_outer = _Outer()
 
 
-def composite_below_autograd(route: Route) -> Kernel:
-    redispatch, decide = internals.redispatcher(route.operator), _decisions(route)
+def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hook:
+    """Return the hook for one dispatch key. `pass_on` is the kernel that was there before."""
+    attempts = {
+        match_signs: _attempt(chosen, above_autograd)
+        for match_signs, chosen in ((True, route), (False, route.with_own_signs or route))
+    }
+    has_parts = is_composite(route.operator) and not route.npu_only
 
-    def original(keys: Keys, *args: Any) -> Any:
-        return redispatch(_reading(keys.raw_repr())[1], *args)
-
-    @internals.never_compiled
-    def kernel(keys: Keys, *args: Any) -> Any:
-        if _left.counted or not (records := open_records()):
-            return original(keys, *args)
-        if is_plain(keys.raw_repr()):
-            return _attempt(route, decide, records, original, keys, args)
-        return _leave(route, None if internals.is_inferring_shapes() else _NOT_DENSE, original, keys, args)
-
-    return kernel
-
-
-def at_autograd(route: Route, original: Kernel) -> Kernel:
-    """Takes a whole composite operator when nothing records its parts, and an NPU's derivatives."""
-    decide = _decisions(route)
-
-    def with_own_derivative(*args: object) -> Prepared:
-        assert route.differentiable is not None
-        _check_devices(args)
-        return in_python(route.differentiable)
-
-    @internals.never_compiled
-    def kernel(keys: Keys, *args: Any) -> Any:
-        if _left.counted or not (records := open_records()):
-            return original(keys, *args)
-        if is_plain(keys.raw_repr()) and not may_need_derivative(*args):
-            return _attempt(route, decide, records, original, keys, args)
-        if not is_plain(keys.remove(Key.Conjugate).remove(Key.Negative).raw_repr()):
-            return _leave(route, None, original, keys, args, descend=True)
-        # A checkpoint must save the same tensors when it recomputes, which may be after the block.
-        if not args[0].is_cpu and not internals.saves_through_hooks():
-            return _attempt(route, with_own_derivative, records, original, keys, args)
-        reason = "a gradient is recorded" if may_need_derivative(*args) else "the input is copied first"
-        return _leave(route, reason, original, keys, args, descend=True)
-
-    return kernel
-
-
-def between_casts(route: Route, original: Kernel) -> Kernel:
-    @internals.never_compiled
-    def kernel(keys: Keys, x: torch.Tensor, *rest: Any) -> Any:
-        if x.dtype in (torch.float16, torch.bfloat16) and open_records():
-            return tuple(result.to(x.dtype) for result in route.operator(x.float(), *rest))
-        return original(keys, x, *rest)
-
-    return kernel
-
-
-def on_real_view(operator: internals.Overload, function: Kernel) -> Kernel:
-    """For complex NPU tensors. Any other call passes, with no lookup."""
-    redispatch, run = internals.redispatcher(operator), composed(function)
-    takes_numbers = operator.overloadpacket.__name__.rstrip("_") in ("add", "sub", "div")
-
-    @internals.never_compiled
-    def kernel(keys: Keys, *args: Any, **kwargs: Any) -> Any:
-        is_dense, below = _reading(keys.raw_repr())
-        if is_dense and keys.has(Key.PrivateUse1) and _has_complex(args) and _takes_complex(args):
-            return run(*args, **kwargs)
-        return redispatch(below, *(as_tensors(*args) if takes_numbers else args), **kwargs)
-
-    return kernel
-
-
-def composed_if_complex(operator: internals.Overload, original: Kernel) -> Kernel:
-    compose = composition(operator)
-
-    @internals.never_compiled
-    def kernel(keys: Keys, *args: Any) -> Any:
-        return (compose if args[0].is_complex() and _takes_complex(args) else original)(keys, *args)
-
-    return kernel
-
-
-def _on_npu(args: Iterable[Any]) -> Iterator[torch.Tensor]:
-    for arg in args:
-        if type(arg) is list:
-            yield from _on_npu(arg)
-        elif isinstance(arg, torch.Tensor) and arg.device.type == "npu":
-            yield arg
-
-
-def _check_devices(args: Iterable[Any]) -> None:
-    """Raise a refusal for an NPU that we have no kernels for, before any route looks at the call."""
-    for tensor in _on_npu(args):
-        backend_of(tensor)
-
-
-def _takes_complex(args: Sequence[Any]) -> bool:
-    return bool(open_records()) and all(is_usable(tensor.device) for tensor in _on_npu(args))
-
-
-def _has_complex(args: Sequence[Any]) -> bool:
-    for arg in args:
+    @never_compiled
+    def hook(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        if route.takes_numbers and not (isinstance(args[0], Tensor) and isinstance(args[1], Tensor)):
+            args = as_tensors(*args)
+        blocks = open_blocks()
         if (
-            arg.is_complex()
-            if isinstance(arg, torch.Tensor)
-            else _has_complex(arg)
-            if type(arg) is list
-            else type(arg) is complex
+            not blocks
+            or group in blocks[-1].skip
+            or thread.is_unhooked
+            or (route.only_if and not _is_wanted(route.only_if, args))
         ):
-            return True
-    return False
+            return pass_on(keys, *args, **kwargs)
+
+        try:
+            result = attempts[blocks[-1].match_signs](keys, args, kwargs)
+        except Refusal as refusal:  # for a reason that lies in the values or the addresses
+            result = _left(refusal)
+        if type(result) is not _Left:
+            _report(route, args, TAKEN, blocks)
+            return result
+
+        call = (pass_on, keys) if route.adapt is None else (route.adapt, pass_on, keys)
+        if result.is_final and not has_parts:
+            _report(route, args, result.reason, blocks)
+            return unhooked(*call, *args, **kwargs)
+        is_outermost = _outer.outcomes is None
+        try:
+            if is_outermost:
+                _outer.name, _outer.outcomes = _name(route, args), set()
+            return call[0](*call[1:], *args, **kwargs)
+        finally:
+            if not _outer.outcomes:
+                _report(route, args, result.reason, blocks)
+            if is_outermost:
+                _outer.name = _outer.outcomes = None
+
+    return hook
 
 
-def composed(function: Kernel) -> Prepared:
-    """A prepared call made of other operators. Its result may be a view, but must not count as one."""
-
-    def run(*args: Any, **kwargs: Any) -> Any:
-        with internals.without_view_tracking():
-            return function(*args, **kwargs)
-
-    return in_python(with_recorded_steps(run))
+def _is_wanted(only_if: Callable[..., bool], args: tuple[Any, ...]) -> bool:
+    with without_torch_function():
+        return only_if(*args)
 
 
-def composition(operator: internals.Overload) -> Kernel:
-    """PyTorch's definition of `operator` in terms of others."""
+def _attempt(route: Route, above_autograd: bool) -> Callable[..., Any]:
+    """Return a function that gives a call's result, or a `_Left`."""
 
-    def compose(keys: Keys, *args: Any) -> Any:
-        if keys.has(Key.PythonDispatcher):
-            return operator.decompose(*args)  # may be in Python, for symbolic sizes
-        return operator.redispatch(_COMPOSED, *args)  # leaves its warnings to the user's call
-
-    return compose
-
-
-def unhooked(function: Kernel, *args: Any, **kwargs: Any) -> Any:
-    """Call one of PyTorch's operators from inside the route that takes its calls."""
-    counted, _left.counted = _left.counted, True
-    try:
-        return function(*args, **kwargs)
-    finally:
-        _left.counted = counted
-
-
-def provoke_warnings(operator: internals.Overload, *args: Any, **kwargs: Any) -> None:
-    """Run PyTorch's kernel on tiny CPU arguments, so that it warns in its own words at the user's line."""
-    with on_host():
-        unhooked(operator.redispatch, _COMPOSED, *args, **kwargs)
-
-
-@functools.cache
-def _reading(raw_keys: int) -> tuple[bool, Keys]:
-    """Whether the tensors are plain, and the keys that lead to PyTorch's kernel."""
-    return is_plain(raw_keys), internals.keys_of(raw_keys).remove(Key.BackendSelect)
-
-
-def _reason(refusal: Exception) -> str:
-    return str(refusal).partition(";")[0]
-
-
-@functools.cache
-def _decisions(route: Route) -> Callable[..., Prepared | str]:
-    """Gives the prepared call, or the reason why there is none."""
-
-    def decide(*args: Any, **kwargs: Any) -> Prepared | str:
+    def prepare(*args: Any, **kwargs: Any) -> Prepared:
         try:
             _check_devices(args)
             return route.prepare(*args, **kwargs)
-        except REFUSALS as refusal:
-            return _reason(refusal)
+        except Refusal as refusal:
+            left = _left(refusal)  # cached like a plan, so that the checks run only once
+            return never_compiled(lambda *_, **__: left)
 
-    return cached_by_layout(
-        route.name if isinstance(route.name, str) else route.operator.name(), decide, runs=False
+    run = cached_by_layout(
+        route.name if isinstance(route.name, str) else route.operator.name(), prepare, call_context
     )
 
+    def attempt(keys: DispatchKeySet, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if is_plain(keys) and not (above_autograd and calls.may_need_derivative(args)):
+            return run(*args, **kwargs)
+        if not above_autograd:
+            # Meta tensors compute nothing. Most of them are a compiler's.
+            return _Left(
+                None if keys.has(DispatchKey.Meta) else "a tensor is not a dense one on a CPU or an NPU"
+            )
+        if not is_plain(keys.remove(DispatchKey.Conjugate).remove(DispatchKey.Negative)):
+            return _Left(None, is_final=False)
+        # A checkpoint must save the same tensors when it recomputes, which may be after the block.
+        if route.differentiable and keys.has(DispatchKey.PrivateUse1) and not saves_through_hooks():
+            _check_devices(args)
+            return in_python(route.differentiable)(*args)
+        return _Left(
+            "a gradient is recorded" if calls.may_need_derivative(args) else "the input is copied first",
+            False,
+        )
 
-def _attempt(
-    route: Route,
-    decide: Callable[..., Prepared | str],
-    records: Collection[Report],
-    original: Kernel,
-    keys: Keys,
-    args: tuple[Any, ...],
-) -> Any:
-    try:
-        decision = decide(*args)
-        if not isinstance(decision, str):
-            result = decision(*args)
-            _count(route, args, TAKEN, records)
-            return result
-    except REFUSALS as refusal:  # for a reason that lies in values or addresses
-        decision = _reason(refusal)
-    return _leave(route, decision, original, keys, args)
+    return attempt
+
+
+def _check_devices(args: tuple[Any, ...]) -> None:
+    """Raise a refusal for an NPU that we have no kernels for."""
+    for arg in args:
+        if isinstance(arg, Tensor):
+            backend_of(arg)
+
+
+def _left(refusal: Refusal) -> _Left:
+    return _Left(str(refusal).partition(";")[0])
 
 
 def _name(route: Route, args: tuple[Any, ...]) -> str | None:
     return route.name(*args) if callable(route.name) else route.name
 
 
-def _count(route: Route, args: tuple[Any, ...], outcome: str, records: Collection[Report]) -> None:
-    if (name := route.name) is None:
+def _report(route: Route, args: tuple[Any, ...], outcome: str | None, blocks: tuple[OpenBlock, ...]) -> None:
+    if outcome is None or (name := _name(route, args)) is None:
         return
-    if (whole := _left.whole) is not None:
-        if outcome in whole.outcomes:
+    if _outer.outcomes is not None:
+        if outcome in _outer.outcomes:
             return
-        whole.outcomes.add(outcome)
-        name = whole.name or name
-    for record in tuple(records):
-        record._counts[name if isinstance(name, str) else name(*args), outcome] += 1
-
-
-def _leave(
-    route: Route,
-    reason: str | None,
-    original: Kernel,
-    keys: Keys,
-    args: tuple[Any, ...],
-    descend: bool = False,
-) -> Any:
-    """Hand the call to PyTorch. With `descend`, or if it is composite, a later kernel may still take it."""
-    if route.widen is not None:
-        args = route.widen(*args)
-    elif not descend:
-        if reason is not None:
-            _count(route, args, reason, open_records())
-        _left.counted = True
-        try:
-            return original(keys, *args)
-        finally:
-            _left.counted = False
-    enclosing = _left.whole
-    whole = _left.whole = enclosing or _Whole(_name(route, args), set())
-    try:
-        return original(keys, *args)
-    finally:
-        if reason is not None and not whole.outcomes:
-            _count(route, args, reason, open_records())
-        _left.whole = enclosing
+        _outer.outcomes.add(outcome)
+        name = _outer.name or name
+    count(blocks, name, outcome)

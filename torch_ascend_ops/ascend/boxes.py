@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
+from ..core.errors import ArgumentValueError
 from .arithmetic import divide_up, round_up
 from .structs import I64, U32
 
@@ -98,7 +99,7 @@ def is_run(axes: TileAxes) -> bool:
 
 def tile_loops(operator: str, counts: Sequence[int], ragged: int) -> TileLoops:
     if len(counts) > MOST_LOOPS:
-        raise ValueError(
+        raise ArgumentValueError(
             f"{operator}: on Ascend, at most {MOST_LOOPS} dimensions that cannot be merged may lie outside "
             f"one tile; got {len(counts)}"
         )

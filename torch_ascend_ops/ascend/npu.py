@@ -1,25 +1,23 @@
 """A real NPU, through torch_npu. A call is one task in its queue, and does not wait for the device."""
 
 import dataclasses
-import functools
 from typing import Any
 
 import torch
 import torch_npu
 
-from .._torch.dispatch import entry_of
-from ..core.backend import Call, Kernels, Prepared, UnusableDeviceError, in_python
+from ..core.backend import Call, Kernels, Prepared, in_python
 from ..core.cache import Replay, link
+from ..core.errors import UnusableDeviceError
 from ..core.libraries import Entries, built_libraries
 from ..core.program import Allocation, Constant, step_of
-from ..core.views import contiguous_strides
 from .device import Device, DeviceProgram
 from .npu_tables import DeviceTable, DeviceTables
 from .soc import Soc, find_soc
 
 _FORMAT_ND = 2
 _STRIDED_FORMATS = (0, 1, _FORMAT_ND, 30)  # NCHW, NHWC, ND, NCDHW: memory is as the strides say
-_format_of = entry_of(torch.ops.npu.get_npu_format.default)
+_format_of = torch.ops.npu.get_npu_format.default
 
 
 def describe_chip(device: torch.device) -> Soc:
@@ -89,7 +87,4 @@ class NpuDevice(Device):
     def _source(self, buffer: int | Allocation | Constant) -> object:
         if not isinstance(buffer, Allocation):
             return self.tables.get(buffer) if isinstance(buffer, Constant) else buffer
-        shape, strides, dtype = buffer
-        if strides == contiguous_strides(shape):
-            return functools.partial(torch.empty, dtype=dtype, device=self._device), (shape,)
-        return functools.partial(torch.empty_strided, dtype=dtype, device=self._device), (shape, strides)
+        return buffer.on(self._device)

@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 import torch
 import torch_npu
 
-from .._torch.dispatch import never_compiled
-from ..core.cache import forget_all, is_capturing
+from .._torch.compile import never_compiled
+from ..core.cache import forget_all
+from ..core.libraries import calls
 from ..core.program import Constant
 from . import acl
 from .tables import TableCache
@@ -40,7 +41,7 @@ class DeviceTables:
 
         @never_compiled
         def step(*buffers: object) -> None:
-            if is_capturing(self._device.index):
+            if calls.is_capturing(self._device.index):
                 self._ever_captured.update(tables)
                 self._captured.update((table.constant, table) for table in tables)
             if then is not None:
@@ -52,7 +53,7 @@ class DeviceTables:
         with torch_npu.npu.device(self._device):
             # torch_npu may report this device as current while the runtime is still on another one.
             torch_npu.npu.set_device(self._device)
-            if self._unused and not is_capturing(self._device.index):
+            if self._unused and not calls.is_capturing(self._device.index):
                 self._free_unused()
             table = DeviceTable(constant)
         weakref.finalize(table, self._unused.append, table.address).atexit = False

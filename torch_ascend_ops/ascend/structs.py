@@ -11,6 +11,8 @@ import typing
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
+from ..core.errors import ArgumentValueError
+
 U32 = Annotated[int, ctypes.c_uint32]
 I32 = Annotated[int, ctypes.c_int32]
 U64 = Annotated[int, ctypes.c_uint64]
@@ -71,4 +73,4 @@ def pack(tiling: Tiling) -> bytes:
             values[index] = convert(values[index])
         return packer(*values)
     except (struct.error, OverflowError):
-        raise ValueError(f"the kernel's arguments cannot hold {tiling}") from None
+        raise ArgumentValueError(f"the kernel's arguments cannot hold {tiling}") from None

@@ -1,71 +1,85 @@
-"""Which back end computes a call."""
+"""The back ends, and which of them computes a call."""
 
 import functools
+import os
 import threading
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Collection
 
 import torch
 
-from .._torch.dispatch import is_recording_a_program
-from ..core.backend import Backend, UnusableDeviceError
-from ..core.scopes import Undo
+from ..ascend.soc import DEFAULT_SOC, SOCS
+from ..core.backend import Backend, Reference
+from ..core.errors import UnusableDeviceError
+from ..core.native import Native
+from ..simulator.device import SimulatedDevice
+from ..simulator.profile import Profile
+
+_ON_HOST = {backend.name: backend for backend in (Native(), Reference())}
+_SIMULATED = {name: SimulatedDevice(soc, lambda: current().profiles) for name, soc in SOCS.items()}
+NAMES = (*_ON_HOST, SimulatedDevice.name)
 
 
-class Choice(NamedTuple):
-    """For CPU tensors. csrc/calls reads the first field."""
+class Choice:
+    """The back end for CPU tensors, by default or inside one block."""
 
-    backend: Backend
-    soc: str
-    profiles: tuple[Any, ...]
-
-
-class Setting:
-    """What the package's top level supplies on import, since it alone knows every back end."""
-
-    default: Choice
-    npu: Callable[[torch.device], Backend]
+    def __init__(self, name: str, soc: str, profiles: tuple[Profile, ...]) -> None:
+        self.backend: Backend = _ON_HOST.get(name) or _SIMULATED[soc]
+        self.soc = soc
+        self.profiles: tuple[Profile, ...] = profiles
 
 
-class _OpenBlocks(threading.local):
-    # Not a stack, since the blocks of asyncio tasks end in any order.
-    choices: dict[object, Choice]
-
-    def __getattr__(self, name: str) -> dict[object, Choice]:
-        if name != "choices":
-            raise AttributeError(name)
-        self.choices = {None: Setting.default}
-        return self.choices
+def one_of(choices: Collection[str], name: str, source: str) -> str:
+    if name not in choices:
+        raise ValueError(f"{source} must be one of {', '.join(choices)}; got {name!r}")
+    return name
 
 
-open_blocks = _OpenBlocks()
+def _from_environment(variable: str, choices: Collection[str], default: str) -> str:
+    return one_of(choices, os.environ.get(variable) or default, variable)
+
+
+_DEFAULT = Choice(
+    _from_environment("TORCH_ASCEND_OPS_BACKEND", NAMES, "native"),
+    _from_environment("TORCH_ASCEND_OPS_SOC", SOCS, DEFAULT_SOC),
+    (),
+)
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.choices = [_DEFAULT]  # and those of the open blocks, which asyncio tasks may end in any order
+
+
+thread = _Thread()
 
 
 def current() -> Choice:
-    """That of the latest block which this thread has open."""
-    return next(reversed(open_blocks.choices.values()))
+    """Return the choice of the latest block that this thread has open."""
+    return thread.choices[-1]
 
 
-def choose(function: str, choice: Choice, undo: Undo) -> None:
-    if is_recording_a_program():
-        raise RuntimeError(
-            f"{function}: an exported or traced program cannot hold it; enter it around the run"
-        )
-    block = object()
-    undo.append(functools.partial(open_blocks.choices.pop, block, None))
-    open_blocks.choices[block] = choice
+def call_context() -> tuple[Backend, torch.dtype]:
+    """Return all that a prepared call depends on besides its arguments."""
+    return thread.choices[-1].backend, torch.get_default_dtype()
+
+
+@functools.cache
+def npu(device: torch.device) -> Backend:
+    from ..ascend.npu import NpuDevice  # imports torch_npu
+
+    return NpuDevice(device)
+
+
+def backend_of(placed: torch.Tensor) -> Backend:
+    return current().backend if placed.is_cpu else npu(placed.device)
 
 
 def runs_on_ascend(tensor: torch.Tensor) -> bool:
-    """Whether the AscendC kernels, and so their limits, apply. Fake tensors count as their device."""
+    """Return whether the AscendC kernels, and so their limits, apply. Fake tensors count as their device."""
     if not tensor.is_cpu:
         return tensor.device.type == "npu"
     # Dynamo would guard on the open blocks. The operators repeat every check that it skips.
     return not torch.compiler.is_dynamo_compiling() and current().backend.is_ascend
-
-
-def backend_of(placed: torch.Tensor) -> Backend:
-    return current().backend if placed.is_cpu else Setting.npu(placed.device)
 
 
 def is_usable(device: torch.device) -> bool:
@@ -73,7 +87,7 @@ def is_usable(device: torch.device) -> bool:
     if device.type != "npu":
         return False
     try:
-        Setting.npu(device)
+        npu(device)
     except UnusableDeviceError:
         return False
     return True

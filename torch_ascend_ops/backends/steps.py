@@ -1,97 +1,20 @@
-"""Records the PyTorch operators that this package runs around its kernels, for the simulator's profiles.
-
-On an NPU each of them is a launch of its own, so a profile without them would be too fast.
-"""
+"""Marks the code whose PyTorch operators are steps of ours, so that the open profiles charge them."""
 
 import contextlib
-import math
-import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from .._torch.dispatch import (
-    DispatchMode,
-    Overload,
-    dispatching_to,
-    is_eager,
-    never_compiled,
-    without_torch_function,
-)
+from .._torch.watching import watching
+from ..simulator.steps import run_step
 from .selection import current
 
-# These take a first argument and do not read it.
-_OVERWRITING = (
-    "copy_",
-    "fill_",
-    "zero_",
-    "new_zeros",
-    "new_ones",
-    "new_full",
-    "zeros_like",
-    "ones_like",
-    "full_like",
-)
 _NO_BLOCK = contextlib.nullcontext()
 
 
-class _Pause(threading.local):
-    is_on = False
-
-
-_pause = _Pause()
-
-
-def _tensors(values: Iterable[Any]) -> Iterator[torch.Tensor]:
-    for value in values:
-        if isinstance(value, torch.Tensor):
-            yield value
-        elif isinstance(value, (list, tuple)):
-            yield from _tensors(value)
-
-
-def _bytes(tensors: Iterable[torch.Tensor]) -> int:
-    """Count the bytes of the elements. Those that a broadcast repeats count once."""
-    return sum(
-        tensor.itemsize
-        * math.prod(n if step else min(n, 1) for n, step in zip(tensor.shape, tensor.stride(), strict=True))
-        for tensor in tensors
-    )
-
-
-def _record(name: str, args: tuple[Any, ...], result: Any) -> None:
-    inputs, outputs = [*_tensors(args[name in _OVERWRITING :])], [*_tensors([result])]
-    # Fake and NPU tensors are not simulated.
-    if all(is_eager(tensor) and tensor.is_cpu for tensor in inputs + outputs) and (
-        written := _bytes(outputs)
-    ):
-        for profile in current().profiles:
-            profile.record_step(name.rstrip("_").lstrip("_"), _bytes(inputs), written)
-
-
-def _moves_no_data(operator: Overload, name: str) -> bool:
-    is_view = operator.is_view or torch.Tag.inplace_view in operator.tags or name == "_unsafe_view"
-    return is_view or "empty" in name
-
-
-class _Recorder(DispatchMode):
-    @never_compiled
-    def __torch_dispatch__(
-        self,
-        operator: Overload,
-        types: object,
-        args: tuple[Any, ...] = (),
-        kwargs: dict[str, Any] | None = None,
-    ) -> Any:
-        launches, name = current().profiles[-1].launches, operator.overloadpacket.__name__
-        count = len(launches)
-        with without_torch_function():
-            result = operator(*args, **(kwargs or {}))
-            # An operator of ours, or one that `accelerate` took, has recorded its own launches.
-            if len(launches) == count and not _pause.is_on and not _moves_no_data(operator, name):
-                _record(name, args, result)
-        return result
+def _run_step(*call: Any) -> Any:
+    return run_step(current().profiles, *call)
 
 
 def _is_profiled() -> bool:
@@ -100,7 +23,7 @@ def _is_profiled() -> bool:
 
 def recording_steps() -> contextlib.AbstractContextManager[None]:
     """Return a block whose PyTorch operators are charged to the open profiles, if the simulator is chosen."""
-    return dispatching_to(_Recorder()) if _is_profiled() else _NO_BLOCK
+    return watching(_run_step) if _is_profiled() else _NO_BLOCK
 
 
 def with_recorded_steps(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -113,13 +36,3 @@ def with_recorded_steps(function: Callable[..., Any]) -> Callable[..., Any]:
             return function(*args, **kwargs)
 
     return run
-
-
-@contextlib.contextmanager
-def on_host() -> Iterator[None]:
-    """Charge nothing inside the block, whose operators would not run on an NPU."""
-    before, _pause.is_on = _pause.is_on, True
-    try:
-        yield
-    finally:
-        _pause.is_on = before

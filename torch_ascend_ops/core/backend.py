@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .._torch.dispatch import never_compiled, without_torch_function
+from .._torch.compile import never_compiled
+from .._torch.dispatch import without_torch_function
 from .views import Sizes
 
 # Takes the operator's arguments, and serves every call that differs from the first only in its tensors'
@@ -43,10 +44,6 @@ class Kernels(NamedTuple):
     ascend: Callable[..., None]  # the same, to a DeviceProgram
 
 
-class UnusableDeviceError(RuntimeError):
-    """We have no kernels for an NPU: its chip is not supported, or they were not built."""
-
-
 class Backend(abc.ABC):
     """Lives as long as the process, since its address is part of the key of a prepared call."""
 
@@ -62,7 +59,7 @@ class Backend(abc.ABC):
 
 
 def in_python(function: Prepared) -> Prepared:
-    """For a prepared call that uses PyTorch's operators: those are no business of the user's modes."""
+    """Return `function` as a prepared call, which Dynamo and the user's torch function modes do not see."""
 
     @never_compiled
     def run(*args: Any, **kwargs: Any) -> Any:

@@ -2,7 +2,11 @@
 
 import ctypes
 import functools
+import importlib
 from pathlib import Path
+from typing import Any
+
+from .._torch.names import unsupported
 
 DIRECTORY = Path(__file__).parent.parent / "lib"
 
@@ -11,12 +15,28 @@ def built_libraries() -> list[str]:
     return sorted(path.stem.removeprefix("lib") for path in DIRECTORY.glob("lib*.so"))
 
 
-@functools.cache
-def load_library(name: str, kind: type[ctypes.CDLL] = ctypes.CDLL) -> ctypes.CDLL:
-    path = DIRECTORY / f"lib{name}.so"
-    if not path.exists():
+def _built(file: str) -> Path:
+    if not (path := DIRECTORY / file).exists():
         raise RuntimeError(f"{path} was not built: run `pip install .` or `make build` in the source tree")
-    return kind(str(path))
+    return path
+
+
+@functools.cache
+def load_library(name: str) -> ctypes.CDLL:
+    return ctypes.CDLL(str(_built(f"lib{name}.so")))
+
+
+def _load_calls() -> Any:
+    _built("calls.abi3.so")
+    module = importlib.import_module("..lib.calls", __package__)
+    try:
+        module.check_torch()
+    except RuntimeError as missing:
+        raise unsupported("the package", str(missing)) from None
+    return module
+
+
+calls = _load_calls()  # the module that is built from csrc/calls
 
 
 class Entries(dict[str, int]):

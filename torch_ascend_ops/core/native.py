@@ -5,7 +5,6 @@ import struct
 
 import torch
 
-from .._torch.dispatch import empty_strided_cpu
 from . import openmp
 from .backend import Backend, Call, Kernels, Prepared
 from .cache import Replay, link
@@ -64,7 +63,7 @@ class _HeldConstant:
 
 def _source(buffer: int | Allocation | Constant) -> object:
     if isinstance(buffer, Allocation):
-        return empty_strided_cpu, tuple(buffer)
+        return buffer.on(torch.device("cpu"))
     return _HeldConstant(buffer) if isinstance(buffer, Constant) else buffer
 
 

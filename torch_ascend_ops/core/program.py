@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import torch
 
-from ..ops.common.folding import MOST_DIMS
 from .backend import Call, in_python
 from .views import Sizes, View, contiguous_strides
 
+MOST_DIMS = 8  # that the built-in operators of an NPU take
 _WORKSPACE_ALIGNMENT = 128  # floats; an NPU copies fastest from multiples of 512 bytes
 
 
@@ -17,6 +17,13 @@ class Allocation(NamedTuple):
     shape: Sizes
     strides: Sizes
     dtype: torch.dtype
+
+    def on(self, device: torch.device) -> tuple[Callable[..., torch.Tensor], tuple[Any, ...], dict[str, Any]]:
+        """Return a function that allocates the tensor, with its arguments and keywords."""
+        options = {"dtype": self.dtype, "device": device}
+        if device.type == "npu" and self.strides == contiguous_strides(self.shape):  # torch_npu's quick way
+            return torch.empty, (), {"size": self.shape, **options}
+        return torch.empty_strided, (self.shape, self.strides), options
 
 
 class Constant(NamedTuple):

@@ -12,14 +12,14 @@ from .._torch.dispatch import Overload
 from ..core.views import contiguous_strides
 from ..ops.common.checks import broadcast
 from ..ops.common.operator import OPERATORS, library
-from ..ops.common.rules import Context, unwrappers
+from ..ops.common.rules import Context
 from .factor import Spread, factor
 from .fit import fit
 
 _SHARDINGS = {operator.overload: operator.sharding for operator in OPERATORS.values() if operator.sharding}
 
 
-def _run(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def run_on_shards(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Keep the shardings that split only the batch, or the rows of tsqr or lstsq; redistribute the others."""
     name = operator.name().removeprefix("ascend::")
     core_ranks, whole_dims = _SHARDINGS[operator]
@@ -191,9 +191,8 @@ class _CountedOnce(torch.autograd.Function):
 
 def _run_without_autograd(_: type, operator: Overload, types: object, args: Any, kwargs: Any) -> Any:
     # Detached, because torch 2.6 cannot redistribute a tensor that requires grad in inference mode.
-    return _run(operator, tuple(a.detach() if isinstance(a, DTensor) else a for a in args), kwargs)
+    return run_on_shards(operator, tuple(a.detach() if isinstance(a, DTensor) else a for a in args), kwargs)
 
 
-unwrappers[DTensor] = _run
 for _operator in _SHARDINGS:
     torch.library.register_torch_dispatch(_operator, DTensor, _run_without_autograd, lib=library)

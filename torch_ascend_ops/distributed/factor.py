@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.distributed import ProcessGroup
 
-from .._torch.dispatch import all_gather, all_reduce, broadcast_from_first
+from .._torch.collectives import all_gather, all_reduce, broadcast_from_first
 from ..core.dtypes import computing_dtype
 from ..ops.common.rules import Context
 from ..ops.qr.rules import check_differentiable, full_precision, pull_back, push_forward

@@ -5,7 +5,8 @@ from typing import Any
 
 import torch
 
-from .._torch.dispatch import all_gather, broadcast_from_first, without_autocast
+from .._torch.collectives import all_gather, broadcast_from_first
+from .._torch.dispatch import without_autocast
 from ..core.dtypes import computing_dtype
 from ..ops.common.rules import Context
 from ..ops.qr.least_squares import in_groups_of_sides

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 import torch.distributed as dist
 
-from .._torch.dispatch import all_gather
+from .._torch.collectives import all_gather
 from ..backends.selection import current
 from ..core.dtypes import FLOATS, computing_dtype
 from ..ops.qr.functions import QR, LeastSquares, check_constant_ridge

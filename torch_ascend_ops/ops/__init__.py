@@ -1,5 +1,6 @@
-"""One folder for each family of operators. Importing one registers its records.
+"""One folder for each family of operators, and `common`. Importing a family registers its records.
 
-Each has `schemas` (the typed functions and the checks), `rules`, `reference`, `cpu`, `ascend` with its
-`tiling`, and `samples`. `composed` holds private operators that are made of PyTorch's.
+A family has `functions` (the public ones), `operators` (each schema with its check), `rules`, `reference`,
+`cpu`, `ascend` with its `tiling`, `samples` and `routes`. `composed` holds private operators that are made of
+PyTorch's.
 """

@@ -4,7 +4,7 @@ import contextlib
 import ctypes
 import functools
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -12,8 +12,6 @@ import torch
 from ..ascend.device import Device, DeviceProgram
 from ..ascend.soc import Soc
 from ..ascend.tables import TableCache
-from ..backends.selection import current
-from ..backends.steps import on_host
 from ..core.backend import Prepared, in_python, result_of
 from ..core.libraries import Entries
 from ..core.program import Allocation, Constant, Copy, Launch
@@ -21,6 +19,7 @@ from ..core.views import View
 from . import runtime
 from .profile import LaunchRecord, Profile
 from .runtime import Numerics
+from .steps import on_host
 
 
 class SimulatorError(RuntimeError):
@@ -52,8 +51,10 @@ def use_numerics(numerics: Numerics) -> Iterator[None]:
 class SimulatedDevice(Device):
     name = "simulator"
 
-    def __init__(self, soc: Soc, kernels: str = "simulator") -> None:
-        self.soc = soc
+    def __init__(
+        self, soc: Soc, open_profiles: Callable[[], Sequence[Profile]], kernels: str = "simulator"
+    ) -> None:
+        self.soc, self._open_profiles = soc, open_profiles
         self._library = f"{kernels}_{soc.arch}"
 
     @functools.cached_property
@@ -62,7 +63,7 @@ class SimulatedDevice(Device):
 
     def link(self, operator: str, program: DeviceProgram) -> Prepared:
         def run(*args: Any, **_: object) -> Any:
-            return result_of(self.run(program, args, current().profiles)[: len(program.outputs)])
+            return result_of(self.run(program, args, self._open_profiles())[: len(program.outputs)])
 
         return in_python(run)
 

@@ -7,9 +7,9 @@
 // wanted. b may be absent, and must be unless [a | b] is tall.
 CPU_ENTRY(cpu_tsqr);
 
-// Tensors a, r and signs, in float32 or float64, and a boolean one for the batch. Finds the signs that LAPACK
-// gives the rows of cpu_tsqr's R. Marks the entries whose signs it cannot tell, and those that are not
-// finite.
+// Tensors a, r and signs, in float32 or float64, a boolean one for the batch, and an integer. Finds the signs
+// that LAPACK gives the rows of cpu_tsqr's R, or gives ones if the integer is 0. Marks the entries whose
+// signs it cannot tell, and those that are not finite.
 CPU_ENTRY(cpu_lapack_signs);
 
 // Tensors signs, q, r, new_q and new_r. Writes the factors column by column, with those signs.

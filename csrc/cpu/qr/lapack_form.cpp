@@ -34,7 +34,7 @@ public:
         std::fill_n(top_.data(), rank_ * stride_, T(0));
     }
 
-    // Returns false if only LAPACK itself can tell the signs, or if R is not finite.
+    // Returns false if only LAPACK itself can tell the signs.
     bool find_signs(const View& a, const T* r, T* signs) {
         a_ = a;
         zero_tails_ = 0;
@@ -42,7 +42,6 @@ public:
         for (int64_t i = 0; i < rank_; ++i) {
             mixed_[i] = 0;
             for (int64_t j = 0; j < rank_; ++j) row(i)[j] = input(i, j);
-            for (int64_t j = i; j < columns_; ++j) certain &= std::isfinite(r[i * columns_ + j]);
         }
         for (int64_t first = 0; first < rank_; first += kSteps) {
             const int64_t end = std::min(first + kSteps, rank_);
@@ -163,19 +162,27 @@ void transpose_all(const void* from, void* to, int64_t count, int64_t rows, int6
 }
 
 template <class T>
-void find_signs(const TensorView& a, const void* r, void* all_signs, bool* unsure, int threads) {
+void find_signs(Arguments arguments, int threads) {
+    const TensorView a = arguments.tensor(), r = arguments.tensor();
+    T* const signs = reinterpret_cast<T*>(arguments.tensor().data());
+    bool* const unsure = reinterpret_cast<bool*>(arguments.tensor().data());
+    const bool matches_lapack = arguments.integer();
     Batch<1> batch;
     for (int64_t axis = 2; axis < a.rank(); ++axis) batch.add_outer(a.size(axis), {a.stride(axis)});
     const int64_t count = batch.count(), rows = a.size(1), columns = a.size(0),
                   rank = std::min(rows, columns);
-    T* const signs = static_cast<T*>(all_signs);
     parallel_ranges(count, kElementsPerThread / (rank * rank), threads, [&](int64_t entry, int64_t end) {
         Replay<T> replay(rows, columns);
         for (BatchCursor<1> cursor(batch, entry); entry < end; ++entry, cursor.next()) {
             char* const data = const_cast<char*>(a.data()) + cursor.offset() * sizeof(T);
-            unsure[entry] =
-                !replay.find_signs({data, kDtypeOf<T>, a.stride(1), a.stride(0)},
-                                   static_cast<const T*>(r) + entry * rank * columns, &signs[entry * rank]);
+            const T* const own_r = reinterpret_cast<const T*>(r.data()) + entry * rank * columns;
+            bool sure = true;
+            for (int64_t i = 0; i < rank * columns; ++i) sure &= std::isfinite(own_r[i]);
+            std::fill_n(&signs[entry * rank], rank, T(1));
+            if (sure && matches_lapack)
+                sure = replay.find_signs({data, kDtypeOf<T>, a.stride(1), a.stride(0)}, own_r,
+                                         &signs[entry * rank]);
+            unsure[entry] = !sure;
         }
     });
 }
@@ -206,11 +213,9 @@ void write_form(Arguments arguments, int threads) {
 using namespace ascend_ops;
 
 CPU_ENTRY(cpu_lapack_signs) {
-    return guarded([&] {
-        const TensorView a(description, data[0]);
-        const auto find = a.dtype() == Dtype::Float64 ? tsqr::find_signs<double> : tsqr::find_signs<float>;
-        find(a, data[1], data[2], static_cast<bool*>(data[3]), threads);
-    });
+    const Arguments arguments(description, data);
+    const bool wide = Arguments(arguments).tensor().dtype() == Dtype::Float64;
+    return guarded([&] { (wide ? tsqr::find_signs<double> : tsqr::find_signs<float>)(arguments, threads); });
 }
 
 CPU_ENTRY(cpu_lapack_form) {

@@ -6,8 +6,7 @@ from . import ascend, composed, cpu, operators, reference, rules, samples
 
 register(
     Operator(
-        "ssbmv(Tensor a, Tensor x, Tensor? y=None, *, float alpha=1.0, float beta=1.0, bool upper=True)"
-        " -> Tensor",
+        operators.SSBMV,
         operators.check_ssbmv,
         Kernels(reference.ssbmv, cpu.ssbmv, ascend.ssbmv),
         rules.SSBMV,
@@ -17,7 +16,7 @@ register(
 )
 register(
     Operator(
-        "solveh_banded(Tensor a, Tensor b, *, bool upper=True) -> Tensor",
+        operators.SOLVEH_BANDED,
         operators.check_solveh_banded,
         Kernels(reference.solveh_banded, cpu.solveh_banded, ascend.solveh_banded),
         rules.SOLVEH_BANDED,
@@ -27,7 +26,7 @@ register(
 )
 register(
     Operator(
-        "_band_outer(Tensor x, Tensor z, SymInt[] shape, bool upper) -> Tensor",
+        composed.BAND_OUTER,
         composed.check_band_outer,
         composed.band_outer,
         rules.BAND_OUTER,

@@ -3,6 +3,7 @@
 import torch
 
 from ...core.dtypes import FLOATS
+from ...core.errors import ArgumentValueError
 from ..common.checks import check_dtype
 from . import functions
 
@@ -26,13 +27,13 @@ def ssbmv(
     A negative increment walks its vector from the far end. Returns `y`.
     """
     if uplo not in ("U", "u", "L", "l"):
-        raise ValueError(f"blas.ssbmv: uplo must be 'U' or 'L'; got {uplo!r}")
+        raise ArgumentValueError(f"blas.ssbmv: uplo must be 'U' or 'L'; got {uplo!r}")
     for name, value, least in (("n", n, 0), ("k", k, 0), ("lda", lda, k + 1)):
         if value < least:
-            raise ValueError(f"blas.ssbmv: {name} must be at least {least}; got {value}")
+            raise ArgumentValueError(f"blas.ssbmv: {name} must be at least {least}; got {value}")
     for name, increment in (("incx", incx), ("incy", incy)):
         if increment == 0:
-            raise ValueError(f"blas.ssbmv: {name} must not be 0")
+            raise ArgumentValueError(f"blas.ssbmv: {name} must not be 0")
     band = _addressed("a", a, n, lda, k + 1)
     band = band.unfold(0, k + 1, lda).mT if n else band.view(k + 1, 0)
     source, target = _vector("x", x, n, abs(incx)), _vector("y", y, n, abs(incy))
@@ -47,10 +48,12 @@ def _addressed(name: str, buffer: torch.Tensor, columns: int, pitch: int, rows: 
     """The part of a column-major buffer that holds `columns` columns of `rows` elements."""
     check_dtype("blas.ssbmv", name, buffer, FLOATS)
     if buffer.dim() != 1:
-        raise ValueError(f"blas.ssbmv: {name} must be flat; got shape {tuple(buffer.shape)}")
+        raise ArgumentValueError(f"blas.ssbmv: {name} must be flat; got shape {tuple(buffer.shape)}")
     needed = (columns - 1) * pitch + rows if columns else 0
     if len(buffer) < needed:
-        raise ValueError(f"blas.ssbmv: {name} must have at least {needed} elements; got {len(buffer)}")
+        raise ArgumentValueError(
+            f"blas.ssbmv: {name} must have at least {needed} elements; got {len(buffer)}"
+        )
     return buffer[:needed]
 
 

@@ -10,6 +10,9 @@ from ...core.backend import Call, Output
 _SCRATCH_ELEMENTS = 1 << 20
 
 
+BAND_OUTER = "_band_outer(Tensor x, Tensor z, SymInt[] shape, bool upper) -> Tensor"
+
+
 def check_band_outer(x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool) -> Call:
     return Call((x, z), (Output(shape, x.dtype),))
 

@@ -2,8 +2,9 @@
 
 import torch
 
+from ...core.errors import ArgumentTypeError
 from ..common.checks import check_not_traced
-from ..common.operator import admit_subclasses
+from ..common.dtensors import admit_dtensors
 
 
 def ssbmv(
@@ -21,7 +22,7 @@ def ssbmv(
     LAPACK and SciPy. Batch dimensions broadcast. The unused corner of `a` is ignored, as are the values
     of `y` when `beta` is 0 and those of `a` and `x` when `alpha` is 0.
     """
-    admit_subclasses(a, x, y)
+    admit_dtensors(a, x, y)
     if type(alpha) is not float or type(beta) is not float:
         _check_constant(alpha, beta)
     elif alpha == beta == 1 and upper is True:  # passing keywords costs over a microsecond
@@ -32,7 +33,9 @@ def ssbmv(
 def _check_constant(alpha: object, beta: object) -> None:
     """The dispatcher would take a tensor's value, and silently leave it without a gradient."""
     if getattr(alpha, "requires_grad", False) or getattr(beta, "requires_grad", False):
-        raise TypeError("ssbmv: alpha and beta must be numbers; got a tensor that requires a gradient")
+        raise ArgumentTypeError(
+            "ssbmv: alpha and beta must be numbers; got a tensor that requires a gradient"
+        )
     check_not_traced("ssbmv", "alpha", alpha)
     check_not_traced("ssbmv", "beta", beta)
 
@@ -43,7 +46,7 @@ def solveh_banded(a: torch.Tensor, b: torch.Tensor, *, upper: bool = True) -> to
     Batch dimensions broadcast, and a matrix that several `b[..., n]` share is factored once. An entry is NaN
     throughout if its matrix is not positive definite, or if rounding leaves its solution no right digit.
     """
-    admit_subclasses(a, b)
+    admit_dtensors(a, b)
     if upper is True:
         return torch.ops.ascend.solveh_banded.default(a, b)
     return torch.ops.ascend.solveh_banded.default(a, b, upper=upper)

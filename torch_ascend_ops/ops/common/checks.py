@@ -6,36 +6,27 @@ import torch
 
 from ...backends.selection import runs_on_ascend
 from ...core.dtypes import DOUBLES
+from ...core.errors import ArgumentTypeError, ArgumentValueError
 
 
 def check_dtype(operator: str, name: str, tensor: torch.Tensor, admitted: Sequence[torch.dtype]) -> None:
     if not isinstance(tensor, torch.Tensor):
-        raise TypeError(f"{operator}: {name} must be a tensor; got {type(tensor).__name__}")
+        raise ArgumentTypeError(f"{operator}: {name} must be a tensor; got {type(tensor).__name__}")
     if tensor.dtype not in admitted:
         choices = ", ".join(str(dtype).removeprefix("torch.") for dtype in admitted)
-        raise TypeError(f"{operator}: {name} must be one of {choices}; got {tensor.dtype}")
+        raise ArgumentTypeError(f"{operator}: {name} must be one of {choices}; got {tensor.dtype}")
 
 
 def check_precision(operator: str, name: str, dtype: torch.dtype, placed: torch.Tensor) -> None:
     if dtype in DOUBLES and runs_on_ascend(placed):
-        raise TypeError(f"{operator}: Ascend has no float64 unit; got {dtype} for {name}")
+        raise ArgumentTypeError(f"{operator}: Ascend has no float64 unit; got {dtype} for {name}")
 
 
 def check_same_device(operator: str, names: str, first: torch.Tensor, second: torch.Tensor) -> None:
     if not (first.is_cpu and second.is_cpu) and first.device != second.device:
-        raise ValueError(f"{operator}: {names} must be on one device; got {first.device} and {second.device}")
-
-
-def check_storage(operator: str, *arguments: object) -> None:
-    """Sharded training frees a parameter's storage and keeps its shape. Only for real tensors."""
-    for tensor in arguments:
-        if isinstance(tensor, torch.Tensor) and tensor.numel():
-            last = sum(
-                (size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True)
-            )
-            needed = (int(tensor.storage_offset()) + last + 1) * tensor.element_size()
-            if (held := tensor.untyped_storage().nbytes()) < needed:
-                raise ValueError(f"{operator}: a tensor's storage must hold its {needed} bytes; got {held}")
+        raise ArgumentValueError(
+            f"{operator}: {names} must be on one device; got {first.device} and {second.device}"
+        )
 
 
 def check_not_traced(operator: str, name: str, number: object) -> None:
@@ -60,7 +51,7 @@ def broadcast(operator: str, names: str, first: Sequence[int], second: Sequence[
             shape[axis] = size
         elif size != shape[axis] and size != 1:
             if shape[axis] != 1:
-                raise ValueError(
+                raise ArgumentValueError(
                     f"{operator}: {names} must broadcast; got {tuple(first)} and {tuple(second)}"
                 )
             shape[axis] = size

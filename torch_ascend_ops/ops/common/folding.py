@@ -11,8 +11,8 @@ from typing import Any
 import torch
 
 from ...core.backend import Call, result_of
+from ...core.program import MOST_DIMS
 
-MOST_DIMS = 8
 _MOST_MATMUL_DIMS = 6
 
 # (function, call, *args, **kwargs): gives `function(*args, **kwargs)` by calls on fewer dimensions.

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import torch
 
-from ..._torch.dispatch import Overload, entry_of
-from ...backends.selection import backend_of
+from ..._torch.dispatch import Overload, permanent_library
+from ..._torch.graph_engine import convert_by_callback
+from ...backends.selection import backend_of, call_context
 from ...backends.steps import with_recorded_steps
 from ...core.backend import Call, Kernels, Prepared, in_python, result_of
 from ...core.cache import cached_by_layout
@@ -17,7 +18,7 @@ from .folding import fold_batch, needs_folding
 from .rules import Rules, register_rules
 
 # Exported programs name these schemas: they may only gain arguments, with defaults.
-library = torch.library.Library("ascend", "DEF")
+library = permanent_library("ascend", "DEF")
 
 _LARGE_OUTPUT = 1 << 28  # elements
 
@@ -71,10 +72,6 @@ class Operator:
 
 
 OPERATORS: dict[str, Operator] = {}
-# By name: the quickest way into the dispatcher, for the public functions in eager mode.
-ENTRIES: dict[str, Callable[..., Any]] = {}
-# Called whenever a call with a complex result on an NPU is prepared.
-npu_complex_watchers: list[Callable[[], None]] = []
 
 
 def register(operator: Operator) -> Operator:
@@ -87,16 +84,18 @@ def register(operator: Operator) -> Operator:
         call = check(*args, **kwargs)
         return result_of([output.new_like(call.operands[call.placed]) for output in call.outputs])
 
-    run = cached_by_layout(
-        function, lambda *args, **kwargs: prepare(function, kernels, check(*args, **kwargs)), runs=True
-    )
+    def prepare_call(*args: Any, **kwargs: Any) -> Prepared:
+        return prepare(function, kernels, check(*args, **kwargs))
+
+    run = cached_by_layout(function, prepare_call, call_context)
     library.define(operator.schema, tags=(torch.Tag.pt2_compliant_tag,))
     library.impl(name, run, "CPU")
     library.impl(name, run, "PrivateUse1")
     torch.library.register_fake(f"ascend::{name}", fake, lib=library)
     if operator.rules is not None:
         register_rules(library, operator.overload, operator.rules, run, operator.within_limits)
-    OPERATORS[name], ENTRIES[name] = operator, entry_of(operator.overload)
+    convert_by_callback(operator.overload)
+    OPERATORS[name] = operator
     return operator
 
 
@@ -108,16 +107,13 @@ def prepare(name: str, kernels: Kernels | Callable[..., Any], call: Call) -> Pre
         return in_python(with_recorded_steps(kernels))
     placed = call.operands[call.placed]
     for output in call.outputs:
-        if output.dtype.is_complex and not placed.is_cpu:
-            for watcher in npu_complex_watchers:
-                watcher()
         if math.prod(output.shape) > _LARGE_OUTPUT:
             output.new_like(placed)  # if there is no room, say so before making a plan that grows with it
     return backend_of(placed).prepare(name, kernels, call)
 
 
 def _zeros(call: Call) -> Prepared:
-    """What every operator makes of nothing."""
+    """Return a prepared call that gives zeros, for an empty input."""
     outputs, placed = call.outputs, call.placed
 
     def run(*args: Any, **_: object) -> Any:
@@ -128,13 +124,3 @@ def _zeros(call: Call) -> Prepared:
         return result_of(results)
 
     return in_python(with_recorded_steps(run))
-
-
-# By the name of a tensor subclass: what teaches it the operators, and is too slow to do on import.
-subclass_loaders: dict[str, Callable[[], None]] = {}
-
-
-def admit_subclasses(*arguments: object) -> None:
-    for argument in arguments:
-        if isinstance(argument, torch.Tensor) and (loader := subclass_loaders.get(type(argument).__name__)):
-            loader()

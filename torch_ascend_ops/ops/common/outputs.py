@@ -9,6 +9,7 @@ from ...backends.selection import backend_of
 from ...backends.steps import with_recorded_steps
 from ...core.backend import Prepared, in_python
 from .layouts import is_dense
+from .route import Declined
 
 
 def into_outputs(
@@ -67,15 +68,15 @@ def _check_fit(out: torch.Tensor, result: torch.Tensor, args: Sequence[Any], cas
     """In each of these cases PyTorch has an error or a warning to give."""
     inputs = [argument for argument in args if isinstance(argument, torch.Tensor)]
     if out.device != result.device:
-        raise ValueError("the output is on another device")
+        raise Declined("the output is on another device")
     if out.dtype != result.dtype and not (casts and torch.can_cast(result.dtype, out.dtype)):
-        raise TypeError("the output has another dtype")
+        raise Declined("the output has another dtype")
     if out.shape != result.shape and (out.numel() or any(out is tensor for tensor in inputs)):
-        raise ValueError("the output has another shape")
+        raise Declined("the output has another shape")
     if any(size > 1 and not stride for size, stride in zip(out.shape, out.stride(), strict=True)):
-        raise ValueError("the output overlaps itself")
+        raise Declined("the output overlaps itself")
     if any(_overlap_in_part(out, tensor) for tensor in inputs):
-        raise ValueError("the output overlaps an input")
+        raise Declined("the output overlaps an input")
 
 
 def _overlap_in_part(a: torch.Tensor, b: torch.Tensor) -> bool:

@@ -1,33 +1,77 @@
-"""What is known about one of PyTorch's operators in order to take its calls."""
+"""A route says how we take the calls of one of PyTorch's operators inside accelerate()."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from ..._torch.dispatch import Overload
-from ...core.backend import Prepared, UnusableDeviceError
+from ..._torch.hooks import CPU_KEYS, private
+from ...backends.steps import with_recorded_steps
+from ...core.backend import Prepared, in_python
+from ...core.errors import Refusal
+from ...simulator.steps import on_host
 
-# What our operators and the routes raise for a call that they do not cover. The message is the reason,
-# up to a semicolon, after which it varies by call.
-REFUSALS = (TypeError, ValueError, IndexError, ZeroDivisionError, UnusableDeviceError)
+
+class Declined(Refusal):
+    """A route raises this to leave a call to PyTorch. The message is the reason in the report."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Route:
+    """Each callable takes the operator's arguments. It may raise a `Refusal` before it changes any."""
+
     operator: Overload
-    # In the report, or a function of the arguments that gives it. None for a step of another function.
+    # The name in the report, or a function that gives it. None for a step that is not reported.
     name: str | Callable[..., str] | None
-    # Has the operator's arguments and defaults. What it gives takes them too, and gives PyTorch's result.
+    # Plans a call on plain tensors that needs no derivative. What it returns gives PyTorch's result.
     prepare: Callable[..., Prepared]
 
-    # Only for an operator that PyTorch composes from others: changes arguments that it would refuse.
-    widen: Callable[..., tuple[Any, ...]] | None = None
-
-    # Changes arguments that Python cannot hand back to the dispatcher as it got them.
-    restore: Callable[..., tuple[Any, ...]] | None = None
-
-    # PyTorch's derivative needs operators that not every NPU has, so there this records its own instead.
+    # Computes a call on an NPU that needs a derivative, since PyTorch's own would leave the AI cores.
     differentiable: Callable[..., Any] | None = None
+    # Wraps a call that PyTorch gets and would refuse. Its first arguments are the kernel and keys.
+    adapt: Callable[..., Any] | None = None
+    # A quick test for an operator of which we want few calls. The others pass on as outside a block.
+    only_if: Callable[..., bool] | None = None
+    # The route to use with match_signs=False.
+    with_own_signs: "Route | None" = None
 
-    # PyTorch's derivative refuses half types, so autograd is shown a float32 call between two casts.
-    differentiates_in_float32: bool = False
+    # CPU tensors then do not pass through this route.
+    npu_only: bool = False
+    # One of the two operands may be a number. It becomes a tensor, so that one plan serves every value.
+    takes_numbers: bool = False
+    # The operator that gets the calls which are passed on, if it is not this one.
+    passes_on_to: Overload | None = None
+
+
+class _Thread(threading.local):
+    is_unhooked = False
+
+
+thread = _Thread()
+
+
+def unhooked(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Call `function` with every route off. So a route can call the operator whose calls it takes."""
+    before = thread.is_unhooked
+    try:
+        thread.is_unhooked = True
+        return function(*args, **kwargs)
+    finally:
+        thread.is_unhooked = before
+
+
+def composed(function: Callable[..., Any]) -> Prepared:
+    """Return a prepared call made of other operators. Its result may be a view, but does not count as one."""
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        with private.without_view_tracking():
+            return function(*args, **kwargs)
+
+    return in_python(with_recorded_steps(run))
+
+
+def provoke_warnings(operator: Overload, *args: Any, **kwargs: Any) -> None:
+    """Run PyTorch's kernel on tiny CPU arguments, so that it warns in its own words at the user's line."""
+    with on_host():
+        unhooked(operator.redispatch, CPU_KEYS, *args, **kwargs)

@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import torch
 
-from ..._torch.dispatch import Overload, SingleLevelFunction, apply_at_this_level, never_compiled, primals
+from ..._torch.autograd import primals, recorded
+from ..._torch.compile import never_compiled
+from ..._torch.dispatch import Overload, is_plain
 from ...backends.steps import with_recorded_steps
 from ...core.backend import Prepared
-from ...core.cache import shortcut
+from ...core.libraries import calls
+from .dtensors import is_dtensor, run_on_shards
 from .folding import Fold
 
 Context = Any
 Gradient = torch.Tensor | None
-
-# A wrapper subclass listed here is unwrapped before autograd records the call, so rules see plain tensors.
-unwrappers: dict[type, Callable[[Overload, tuple[Any, ...], dict[str, Any]], Any]] = {}
 
 
 class Rules(NamedTuple):
@@ -40,7 +40,7 @@ def register_rules(
     run: Prepared,
     within_limits: Callable[..., Any],
 ) -> None:
-    """torch.library.register_autograd would make forward mode a silent zero.
+    """Register the kernels for autograd, vmap and autocast. `run` computes a call on plain tensors.
 
     `within_limits(function, *args, **kwargs)` makes a call on few enough dimensions for the rules.
     """
@@ -67,19 +67,15 @@ def register_rules(
         "jvp": with_recorded_steps(run_jvp),
     }
     name = operator.name().removeprefix("ascend::")
-    function = type(name, (SingleLevelFunction,), {key: staticmethod(f) for key, f in methods.items()})
-
-    def apply(*args: Any, **kwargs: Any) -> Any:
-        return apply_at_this_level(function, operator, args, kwargs)
+    apply = recorded(name, operator, methods)
 
     @never_compiled
-    def record(_: torch.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
-        for argument in args:
-            if type(argument) in unwrappers:
-                return unwrappers[type(argument)](operator, args, kwargs)
+    def record(*args: Any, **kwargs: Any) -> Any:
+        if any(map(is_dtensor, args)):
+            return run_on_shards(operator, args, kwargs)  # so the rules see only local tensors
         return within_limits(apply, *args, **kwargs)
 
-    library.impl(name, shortcut(run, record), "Autograd", with_keyset=True)
+    library.impl(name, calls.make_autograd_kernel((is_plain, run, record)), "Autograd", with_keyset=True)
     torch.library.register_vmap(operator, with_recorded_steps(vmap), lib=library)
     if autocast is not None:
         library.impl(name, autocast, "AutocastCPU")

@@ -1,14 +1,12 @@
 """The public functions floor_mod and complex."""
 
 import builtins
-from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.compiler import is_dynamo_compiling
 
-from ..common.operator import ENTRIES, admit_subclasses
+from ...core.errors import ArgumentTypeError
+from ..common.dtensors import admit_dtensors
 from .operators import check_number
 
 _ascend = torch.ops.ascend
@@ -21,12 +19,12 @@ def floor_mod(a: torch.Tensor | float, b: torch.Tensor | float) -> torch.Tensor:
     Broadcasting and promotion are those of `torch.remainder`, and one operand may be a Python number.
     An integer element whose divisor is 0 gives the dividend.
     """
-    if type(a) is type(b) is Tensor and not is_dynamo_compiling():
-        return ENTRIES["floor_mod"](a, b)
-    admit_subclasses(a, b)
+    if type(a) is type(b) is torch.Tensor:
+        return _ascend.floor_mod.default(a, b)
+    admit_dtensors(a, b)
     if not isinstance(a, torch.Tensor):
         if not isinstance(b, torch.Tensor):
-            raise TypeError(f"floor_mod: a or b must be a tensor; got {a!r} and {b!r}")
+            raise ArgumentTypeError(f"floor_mod: a or b must be a tensor; got {a!r} and {b!r}")
         return _ascend.floor_mod.Scalar_Tensor(_for_dispatcher("a", a, "b", b), b)
     if not isinstance(b, torch.Tensor):
         return _ascend.floor_mod.Scalar(a, _for_dispatcher("b", b, "a", a))
@@ -38,24 +36,17 @@ def complex(real: torch.Tensor, imag: torch.Tensor) -> torch.Tensor:
 
     float16 gives complex32, bfloat16 and float32 give complex64, and float64 gives complex128.
     """
-    if type(real) is type(imag) is Tensor and not is_dynamo_compiling():
-        return ENTRIES["complex"](real, imag)
-    admit_subclasses(real, imag)
+    admit_dtensors(real, imag)
     return _ascend.complex.default(real, imag)
-
-
-def overload_for(a: object = None, b: object = None, *_: object) -> Any:
-    """Of floor_mod, where it is plainly not the first."""
-    if type(b) in (int, float) and type(a) is Tensor:
-        return _ascend.floor_mod.Scalar
-    return _ascend.floor_mod.Scalar_Tensor if type(a) in (int, float) and type(b) is Tensor else None
 
 
 def _for_dispatcher(name: str, number: float, tensor_name: str, tensor: torch.Tensor) -> float:
     """The dispatcher takes only Python's own numbers, of up to 64 bits, and its errors are hard to read."""
     if not isinstance(number, _NUMBERS):
         if not isinstance(number, np.number | np.bool_):
-            raise TypeError(f"floor_mod: {name} must be a tensor or a number; got {type(number).__name__}")
+            raise ArgumentTypeError(
+                f"floor_mod: {name} must be a tensor or a number; got {type(number).__name__}"
+            )
         number = number.item()
     if isinstance(number, int) and not -(2**63) <= number < 2**63:
         check_number(name, number, tensor_name, tensor)

@@ -7,6 +7,7 @@ import torch
 
 from ...core.backend import Call, Output
 from ...core.dtypes import FLOATS, INTEGERS, REALS, spectrum_dtype
+from ...core.errors import ArgumentTypeError, ArgumentValueError, ZeroDivisorError
 from ..common.checks import broadcast, check_dtype, check_precision, check_same_device
 
 _RANGES = {dtype: (torch.iinfo(dtype).min, torch.iinfo(dtype).max) for dtype in INTEGERS}
@@ -19,8 +20,15 @@ _COMPLEX_DTYPES = {
 
 def _check_result(dtype: torch.dtype, placed: torch.Tensor) -> None:
     if dtype == torch.bool:
-        raise TypeError("floor_mod: a and b must not both be boolean; got torch.bool")
+        raise ArgumentTypeError("floor_mod: a and b must not both be boolean; got torch.bool")
     check_precision("floor_mod", "the result of a and b", dtype, placed)
+
+
+FLOOR_MOD = "floor_mod(Tensor a, Tensor b) -> Tensor"
+FLOOR_MOD_WITH_NUMBER = (
+    "floor_mod.Scalar(Tensor a, Scalar b) -> Tensor",
+    "floor_mod.Scalar_Tensor(Scalar a, Tensor b) -> Tensor",
+)
 
 
 def check_floor_mod(a: Any, b: Any) -> Call:
@@ -43,7 +51,7 @@ def check_floor_mod(a: Any, b: Any) -> Call:
 def check_number(name: str, number: float, tensor_name: str, tensor: torch.Tensor) -> torch.dtype:
     check_dtype("floor_mod", tensor_name, tensor, REALS)
     if isinstance(number, builtins.complex):
-        raise TypeError(f"floor_mod: {name} must be real; got {number!r}")
+        raise ArgumentTypeError(f"floor_mod: {name} must be real; got {number!r}")
     dtype = tensor.dtype
     if isinstance(number, float | torch.SymFloat):
         dtype = dtype if dtype.is_floating_point else torch.get_default_dtype()
@@ -52,10 +60,13 @@ def check_number(name: str, number: float, tensor_name: str, tensor: torch.Tenso
     _check_result(dtype, tensor)
     if dtype in _RANGES:
         if not _RANGES[dtype][0] <= number <= _RANGES[dtype][1]:
-            raise ValueError(f"floor_mod: {name} must fit the result's dtype, {dtype}; got {number}")
+            raise ArgumentValueError(f"floor_mod: {name} must fit the result's dtype, {dtype}; got {number}")
         if name == "b" and number == 0:
-            raise ZeroDivisionError(f"floor_mod: b must not be 0 for a of {tensor.dtype}")
+            raise ZeroDivisorError(f"floor_mod: b must not be 0 for a of {tensor.dtype}")
     return dtype
+
+
+COMPLEX = "complex(Tensor real, Tensor imag) -> Tensor"
 
 
 def check_complex(real: torch.Tensor, imag: torch.Tensor) -> Call:

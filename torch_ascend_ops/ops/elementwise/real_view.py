@@ -11,7 +11,10 @@ import torch
 from torch import Tensor, view_as_complex
 
 from ..._torch.dispatch import Overload
+from ..._torch.hooks import decompose, private
+from ...backends.selection import is_usable
 from ...core.dtypes import parts
+from ..common.route import Route, composed
 
 aten = torch.ops.aten
 Function = Callable[..., Any]
@@ -147,8 +150,7 @@ def _product(multiply: Function, a: Tensor, b: Tensor) -> Tensor:
 
 _sub = functools.partial(_add, sign=-1)
 
-# Few models call these often, so they are hooked wherever torch_npu is loaded.
-RARE: dict[Overload, Function] = {
+_TABLE: dict[Overload, Function] = {
     aten.abs.default: _abs,
     aten.gather.default: _gather,
     aten.scatter_add.default: _scatter_add,
@@ -162,10 +164,6 @@ RARE: dict[Overload, Function] = {
     aten.roll.default: _roll,
     aten.fft_fftshift.default: functools.partial(_shift, 0),
     aten.fft_ifftshift.default: functools.partial(_shift, 1),
-    aten._conj_physical.default: lambda z: z.conj().resolve_conj(),
-}
-# These are hooked only once the process has had a complex result from us, so other models pay nothing.
-COMMON: dict[Overload, Function] = {
     aten.add.Tensor: _add,
     aten.add_.Tensor: _in_place(_add),
     aten.sub.Tensor: _sub,
@@ -178,7 +176,6 @@ COMMON: dict[Overload, Function] = {
     aten.stack.default: _stack,
     aten.constant_pad_nd.default: _pad,
     aten.where.self: _where,
-    aten._index_put_impl_.default: _index_put,
     aten.index_put_.default: _index_put,
     aten.index_put.default: lambda z, *rest: _index_put(z.clone(), *rest),
     aten.mm.default: functools.partial(_product, torch.mm),
@@ -186,4 +183,42 @@ COMMON: dict[Overload, Function] = {
     aten.matmul.default: functools.partial(_product, torch.matmul),
 }
 # torch_npu's own derivatives of these refuse complex tensors, but PyTorch can make them of the others.
-COMPOSED = (aten.matmul.default, aten.fft_fftshift.default, aten.fft_ifftshift.default)
+_DECOMPOSED = (aten.matmul.default, aten.fft_fftshift.default, aten.fft_ifftshift.default)
+
+
+def _has_complex(args: Sequence[Any]) -> bool:
+    for arg in args:
+        if isinstance(arg, Tensor):
+            if arg.is_complex():
+                return True
+        elif type(arg) is complex or (type(arg) is list and _has_complex(arg)):
+            return True
+    return False
+
+
+def _is_complex_on_npu(*args: Any) -> bool:
+    if not _has_complex(args):
+        return False
+    leaves = [leaf for arg in args for leaf in (arg if type(arg) is list else [arg])]
+    devices = [leaf.device for leaf in leaves if isinstance(leaf, Tensor) and not leaf.is_cpu]
+    return bool(devices) and all(map(is_usable, devices))
+
+
+def _route(operator: Overload, function: Function) -> Route:
+    return Route(
+        operator,
+        None,
+        lambda *_, **__: composed(function),
+        adapt=(lambda _, *call: decompose(operator, *call)) if operator in _DECOMPOSED else None,
+        only_if=_is_complex_on_npu,
+        npu_only=True,
+        takes_numbers=operator.overloadpacket.__name__.rstrip("_") in ("add", "sub", "div"),
+    )
+
+
+def routes() -> list[Route]:
+    hidden: dict[Overload, Function] = {
+        private.conj_physical.default: lambda z: z.conj().resolve_conj(),
+        private.index_put_impl.default: _index_put,
+    }
+    return [_route(*entry) for entry in (_TABLE | hidden).items()]

@@ -1,45 +1,42 @@
 """torch.remainder and torch.complex."""
 
+import functools
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 
-from ...acceleration.numbers import as_tensors
-from ...acceleration.router import provoke_warnings
 from ...core.backend import Call, Prepared, in_python
 from ..common.layouts import elementwise_strides
 from ..common.operator import Operator, prepare
 from ..common.outputs import in_place, into_outputs
-from ..common.route import Route
+from ..common.route import Declined, Route, provoke_warnings
 from ..common.small_calls import leave_if_small
-from . import COMPLEX, FLOOR_MOD
+from . import COMPLEX, FLOOR_MOD, real_view
 
 aten = torch.ops.aten
 
 
 def _in_pytorchs_layout(operator: Operator, call: Call, operand_dtype: torch.dtype) -> Prepared:
-    layouts = [
-        (x.shape, x.stride(), x.dtype != operand_dtype) if isinstance(x, torch.Tensor) else ((), (), False)
-        for x in call.operands
-    ]
+    layouts = [(x.shape, x.stride(), x.dtype != operand_dtype) for x in call.operands]
     (out,) = call.outputs
     laid_out = out._replace(strides=elementwise_strides(tuple(out.shape), *layouts))
     return prepare(operator.name, operator.kernels, call._replace(outputs=(laid_out,)))
 
 
-def _remainder(a: Any, b: Any) -> Prepared:
+def _remainder(a: torch.Tensor, b: torch.Tensor) -> Prepared:
     call = FLOOR_MOD.check(a, b)
     (shape, dtype, _), placed = call.outputs[0], call.operands[call.placed]
-    if not dtype.is_floating_point and isinstance(a, torch.Tensor) and isinstance(b, torch.Tensor):
+    if not dtype.is_floating_point:
         leave_if_small("integer remainder", placed, math.prod(shape))
     run = _in_pytorchs_layout(FLOOR_MOD, call, dtype)
-    if dtype.is_floating_point or not isinstance(b, torch.Tensor) or not placed.is_cpu:
+    if dtype.is_floating_point or not b.is_cpu:
         return run
 
-    def unless_zero(a: Any, b: torch.Tensor, **into: torch.Tensor) -> Any:
+    def unless_zero(a: torch.Tensor, b: torch.Tensor, **into: torch.Tensor) -> Any:
         if b.to(dtype).count_nonzero() < b.numel():
-            raise ZeroDivisionError("PyTorch raises if an integer divisor is 0")
+            raise Declined("PyTorch raises if an integer divisor is 0")
         return run(a, b, **into)
 
     return in_python(unless_zero)
@@ -48,7 +45,7 @@ def _remainder(a: Any, b: Any) -> Prepared:
 def _complex(real: torch.Tensor, imag: torch.Tensor) -> Prepared:
     call = COMPLEX.check(real, imag)
     if real.dtype != imag.dtype:
-        raise TypeError("PyTorch raises for parts of different dtypes")
+        raise Declined("PyTorch raises for parts of different dtypes")
     run = _in_pytorchs_layout(COMPLEX, call, real.dtype)
     if real.dtype != torch.float16:
         return run
@@ -60,16 +57,19 @@ def _complex(real: torch.Tensor, imag: torch.Tensor) -> Prepared:
     return in_python(with_warning)
 
 
-_remainder_into, _remainder_in_place = into_outputs(_remainder, casts=True), in_place(_remainder)
+def remainder_routes() -> Iterator[Route]:
+    route = functools.partial(Route, name="torch.remainder", takes_numbers=True)
+    new, into, updating = _remainder, into_outputs(_remainder, casts=True), in_place(_remainder)
+    for prepare_form, of_tensors, with_numbers in (
+        (new, aten.remainder.Tensor, (aten.remainder.Scalar, aten.remainder.Scalar_Tensor)),
+        (into, aten.remainder.Tensor_out, (aten.remainder.Scalar_out,)),
+        (updating, aten.remainder_.Tensor, (aten.remainder_.Scalar,)),
+    ):
+        for operator in (of_tensors, *with_numbers):
+            yield route(operator, prepare=prepare_form, passes_on_to=of_tensors)
 
-ROUTES = (
-    Route(aten.remainder.Tensor, "torch.remainder", _remainder, restore=as_tensors),
-    Route(aten.remainder.Scalar, "torch.remainder", _remainder),
-    Route(aten.remainder.Scalar_Tensor, "torch.remainder", _remainder),
-    Route(aten.remainder.Tensor_out, "torch.remainder", _remainder_into, restore=as_tensors),
-    Route(aten.remainder.Scalar_out, "torch.remainder", _remainder_into),
-    Route(aten.remainder_.Tensor, "torch.remainder", _remainder_in_place, restore=as_tensors),
-    Route(aten.remainder_.Scalar, "torch.remainder", _remainder_in_place),
-    Route(aten.complex.default, "torch.complex", _complex),
-    Route(aten.complex.out, "torch.complex", into_outputs(_complex)),
-)
+
+def complex_routes() -> Iterator[Route]:
+    yield Route(aten.complex.default, "torch.complex", _complex)
+    yield Route(aten.complex.out, "torch.complex", into_outputs(_complex))
+    yield from real_view.routes()

@@ -18,7 +18,7 @@ for _kind, _name in operators.NAMES.items():
     )
     ALONG_ONE[_kind] = register(
         Operator(
-            f"{_name}(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor",
+            operators.ALONG_ONE.format(_name),
             _one,
             _TRANSFORM,
             rules.of_transform(_one),
@@ -28,7 +28,7 @@ for _kind, _name in operators.NAMES.items():
     )
     ALONG_SEVERAL[_kind] = register(
         Operator(
-            f"{_name}n(Tensor x, SymInt[]? s=None, int[]? dim=None, str? norm=None) -> Tensor",
+            operators.ALONG_SEVERAL.format(_name),
             _several,
             _TRANSFORM,
             rules.of_transform(_several),
@@ -38,7 +38,7 @@ for _kind, _name in operators.NAMES.items():
     )
 register(
     Operator(
-        "_stft(Tensor signal, Tensor window, SymInt hop, str? norm) -> Tensor",
+        operators.STFT,
         operators.check_stft,
         Kernels(reference.stft, cpu.stft, ascend.stft),
         rules.STFT,
@@ -46,7 +46,7 @@ register(
 )
 register(
     Operator(
-        "_overlap_add(Tensor frames, Tensor window, SymInt hop, SymInt length) -> Tensor",
+        composed.OVERLAP_ADD,
         composed.check_overlap_add,
         composed.overlap_add,
         rules.OVERLAP_ADD,

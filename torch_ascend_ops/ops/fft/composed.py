@@ -4,6 +4,8 @@ import torch
 
 from ...core.backend import Call, Output
 
+OVERLAP_ADD = "_overlap_add(Tensor frames, Tensor window, SymInt hop, SymInt length) -> Tensor"
+
 
 def check_overlap_add(frames: torch.Tensor, window: torch.Tensor, hop: int, length: int) -> Call:
     return Call((frames, window), (Output((*frames.shape[:-2], length), frames.dtype),))

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.compiler import is_dynamo_compiling
 
 from ..common.checks import check_not_traced
-from ..common.operator import ENTRIES, admit_subclasses
+from ..common.dtensors import admit_dtensors
 
 Ints = Sequence[int] | int | None
 
@@ -80,15 +79,15 @@ def irfft2(x: Tensor, s: Ints = None, dim: Ints = (-2, -1), norm: str | None = N
 
 
 def _along_one(name: str, x: Tensor, n: int | None, dim: int, norm: str | None) -> Tensor:
-    if type(x) is Tensor and n is None and not is_dynamo_compiling():
-        return ENTRIES[name](x) if dim == -1 and norm is None else ENTRIES[name](x, n, dim, norm)
-    admit_subclasses(x)
+    admit_dtensors(x)
+    if n is None and dim == -1 and norm is None:  # passing the defaults costs a microsecond
+        return getattr(torch.ops.ascend, name).default(x)
     check_not_traced(name, "n", n)
     return getattr(torch.ops.ascend, name).default(x, n, dim, norm)
 
 
 def _along_several(name: str, x: Tensor, s: Ints, dim: Ints, norm: str | None) -> Tensor:
-    admit_subclasses(x)
+    admit_dtensors(x)
     lengths, dims = _listed(s), _listed(dim)
     for n in lengths or ():
         check_not_traced(name, "s", n)

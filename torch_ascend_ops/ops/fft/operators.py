@@ -7,6 +7,7 @@ import torch
 from ...backends.selection import runs_on_ascend
 from ...core.backend import Call, Output
 from ...core.dtypes import COMPLEXES, REALS, computing_dtype, spectrum_dtype
+from ...core.errors import ArgumentValueError, DimensionError
 from ..common.checks import check_dtype, check_precision, check_same_device
 from .axes import Axes, Kind
 
@@ -16,10 +17,16 @@ NAMES = {Kind.FORWARD: "fft", Kind.BACKWARD: "ifft", Kind.TO_HALF: "rfft", Kind.
 Ints = Sequence[int] | None
 
 
+ALONG_ONE = "{}(Tensor x, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor"
+
+
 def check_one(
     kind: Kind, x: torch.Tensor, n: int | None = None, dim: int = -1, norm: str | None = None
 ) -> Call:
     return _check(NAMES[kind], kind, x, "n", [n], [dim], norm)
+
+
+ALONG_SEVERAL = "{}n(Tensor x, SymInt[]? s=None, int[]? dim=None, str? norm=None) -> Tensor"
 
 
 def check_several(
@@ -27,14 +34,16 @@ def check_several(
 ) -> Call:
     operator = f"{NAMES[kind]}n"
     if s is not None and len(s) != len(s if dim is None else dim):
-        raise ValueError(f"{operator}: s and dim must have one length; got {list(s)} and {dim}")
+        raise ArgumentValueError(f"{operator}: s and dim must have one length; got {list(s)} and {dim}")
     if s is not None and len(s) > x.dim():
-        raise ValueError(
+        raise ArgumentValueError(
             f"{operator}: s must not be longer than x's shape; got {list(s)} for {tuple(x.shape)}"
         )
     dims = dims_of(x, s, dim)
     if kind.is_half and not dims:
-        raise ValueError(f"{operator}: dim must name a dimension; got none for x of shape {tuple(x.shape)}")
+        raise ArgumentValueError(
+            f"{operator}: dim must name a dimension; got none for x of shape {tuple(x.shape)}"
+        )
     lengths = [None] * len(dims) if s is None else [None if isinstance(n, int) and n == -1 else n for n in s]
     return _check(operator, kind, x, "s", lengths, dims, norm)
 
@@ -55,7 +64,7 @@ def _check(
     check_dtype(operator, "x", x, REALS if kind == Kind.TO_HALF else COMPLEXES + REALS)
     dims = [_check_dim(operator, x, dim) for dim in named]
     if len(set(dims)) < len(dims):
-        raise ValueError(f"{operator}: dim must not repeat a dimension; got {list(named)}")
+        raise ArgumentValueError(f"{operator}: dim must not repeat a dimension; got {list(named)}")
     check_precision(operator, "x", x.dtype, x)
     _check_norm(operator, norm)
     shape, lengths = list(x.shape), []
@@ -70,6 +79,9 @@ def _check(
     return Call((x,), (Output(shape, dtype),), (Axes(kind, lengths, dims, norm),))
 
 
+STFT = "_stft(Tensor signal, Tensor window, SymInt hop, str? norm) -> Tensor"
+
+
 def check_stft(signal: torch.Tensor, window: torch.Tensor, hop: int, norm: str | None) -> Call:
     """rfft(signal.unfold(-1, n, hop) * window) without the product, which would copy the frames out.
 
@@ -80,7 +92,7 @@ def check_stft(signal: torch.Tensor, window: torch.Tensor, hop: int, norm: str |
     check_same_device("stft", "input and window", signal, window)
     if window.dim() != 1 or signal.dim() < 1 or hop < 1 or signal.shape[-1] < window.shape[0]:
         shapes = f"{tuple(signal.shape)} and {tuple(window.shape)} with a hop of {hop}"
-        raise ValueError(f"stft: input must hold a frame of window; got {shapes}")
+        raise ArgumentValueError(f"stft: input must hold a frame of window; got {shapes}")
     n = window.shape[0]
     check_transform("stft", signal, n, norm)
     shape = (*signal.shape[:-1], 1 + (signal.shape[-1] - n) // hop, n // 2 + 1)
@@ -98,19 +110,23 @@ def _check_dim(operator: str, x: torch.Tensor, dim: int) -> int:
     """Returns `dim` counted from the front."""
     rank = x.dim()
     if not -rank <= dim < rank:
-        raise IndexError(f"{operator}: dim {dim} is out of range for x of shape {tuple(x.shape)}")
+        raise DimensionError(f"{operator}: dim {dim} is out of range for x of shape {tuple(x.shape)}")
     return dim % rank
 
 
 def _check_norm(operator: str, norm: str | None) -> None:
     if norm not in (None, "backward", "forward", "ortho"):
-        raise ValueError(f"{operator}: norm must be None, 'backward', 'forward' or 'ortho'; got {norm!r}")
+        raise ArgumentValueError(
+            f"{operator}: norm must be None, 'backward', 'forward' or 'ortho'; got {norm!r}"
+        )
 
 
 def _check_length(operator: str, x: torch.Tensor, argument: str, n: int) -> None:
     if n < 1:
-        raise ValueError(
+        raise ArgumentValueError(
             f"{operator}: {argument} must be at least 1; got {n} for x of shape {tuple(x.shape)}"
         )
     if runs_on_ascend(x) and n > ASCEND_MAX_LENGTH:
-        raise ValueError(f"{operator}: on Ascend {argument} may be at most {ASCEND_MAX_LENGTH}; got {n}")
+        raise ArgumentValueError(
+            f"{operator}: on Ascend {argument} may be at most {ASCEND_MAX_LENGTH}; got {n}"
+        )

@@ -6,14 +6,15 @@ from typing import Any
 
 import torch
 
-from ...acceleration.router import composed
+from ..._torch.dispatch import without_torch_function
+from ..._torch.hooks import private
 from ...core.backend import Call, Prepared
 from ...core.dtypes import INTEGERS, computing_dtype, spectrum_dtype
 from ...core.views import memory_order, strides_in_order
 from ..common.layouts import is_dense, transform_order
 from ..common.operator import Operator, prepare
 from ..common.outputs import into_outputs
-from ..common.route import Route
+from ..common.route import Declined, Route, composed
 from . import ALONG_ONE, ALONG_SEVERAL
 from .axes import Axes, Kind
 from .operators import NAMES
@@ -48,7 +49,7 @@ def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind) -> Prepare
     """`kernel` is the kind of transform that PyTorch would run."""
     (x,), (out,), (axes,) = call[:3]
     if not axes.dims:
-        raise ValueError("no dimension is transformed")
+        raise Declined("no dimension is transformed")
     shape = list(x.shape)
     for axis in axes.one_by_one():
         shape[axis.dim] = axis.inputs
@@ -59,13 +60,15 @@ def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind) -> Prepare
 
 
 def _kernel_routes(
-    name: str, translate: Callable[..., Translation], dtypes: Sequence[torch.dtype]
+    kernel: Any, translate: Callable[..., Translation], dtypes: Sequence[torch.dtype]
 ) -> list[Route]:
     def translated(x: torch.Tensor, *options: Any) -> tuple[Any, ...]:
         if x.dtype not in dtypes and not (stays_half(x) and x.is_complex() == dtypes[0].is_complex):
-            raise TypeError("the input is not in single or double precision")
-        kind, *rest = translate(x, *options)
-        return ALONG_SEVERAL[kind], (), x, *rest
+            raise Declined("the input is not in single or double precision")
+        kind, lengths, dims, norm = translate(x, *options)
+        if len(dims) == 1:  # so that a refusal names the function and the argument that the user wrote
+            return ALONG_ONE[kind], (), x, lengths[0] if lengths else None, dims[0], norm
+        return ALONG_SEVERAL[kind], (), x, lengths, dims, norm
 
     def prepare_kernel(*args: Any) -> Prepared:
         operator, _, *own = translated(*args)
@@ -76,7 +79,6 @@ def _kernel_routes(
         kind, _, dims, _ = translate(*args)
         return f"torch.fft.{NAMES[kind]}{'n' * (len(dims) > 1)}"
 
-    kernel = getattr(aten, name)
     return [
         Route(
             kernel.default,
@@ -90,7 +92,7 @@ def _kernel_routes(
 
 def check_promotion(x: torch.Tensor) -> None:
     if x.dtype in (*INTEGERS, torch.bool) and torch.get_default_dtype() != torch.float32:
-        raise TypeError("PyTorch promotes integers to the default dtype")
+        raise Declined("PyTorch promotes integers to the default dtype")
 
 
 def stays_half(x: torch.Tensor, window: torch.Tensor | None = None) -> bool:
@@ -123,9 +125,9 @@ def _whole(operator: Operator, defaults: tuple[Any, ...], x: torch.Tensor, *opti
     check_promotion(x)
     (axes,) = call.options
     if x.is_cpu and _is_copied_first(x, axes):
-        raise ValueError("the input is copied first")
+        raise Declined("the input is copied first")
     if x.is_cpu and not x.is_complex() and operator is ALONG_ONE[Kind.BACKWARD]:
-        raise ValueError("PyTorch's result has the conjugate bit")
+        raise Declined("PyTorch's result has the conjugate bit")
     return _in_pytorchs_layout(operator, call, axes.kind)
 
 
@@ -136,17 +138,20 @@ def _by_name(operator: Operator, defaults: tuple[Any, ...], x: torch.Tensor, *op
 
 
 def _by_parts(*_: object) -> Prepared:
-    raise ValueError("it is made of other transforms")
+    raise Declined("it is made of other transforms")
 
 
-def widened(*args: Any) -> tuple[Any, ...]:
-    """PyTorch's CPU transforms refuse half types."""
-    return tuple(
-        x.to((spectrum_dtype if x.is_complex() else computing_dtype)(x.dtype))
-        if isinstance(x, torch.Tensor) and x.dtype in _HALVES and x.is_cpu and args[0].dtype in _HALVES
-        else x
-        for x in args
-    )
+def on_widened(call: Callable[..., Any], keys: torch.DispatchKeySet, *args: Any) -> Any:
+    """Call PyTorch's transform with single precision in place of half types, which it refuses on the CPU."""
+    with without_torch_function():
+        if args[0].dtype in _HALVES:
+            args = tuple(
+                x.to((spectrum_dtype if x.is_complex() else computing_dtype)(x.dtype))
+                if isinstance(x, torch.Tensor) and x.dtype in _HALVES and x.is_cpu
+                else x
+                for x in args
+            )
+    return call(keys, *args)
 
 
 def _function_routes() -> Iterator[Route]:
@@ -164,13 +169,16 @@ def _function_routes() -> Iterator[Route]:
 
 def _function_route(name: str, whole: Callable[..., Prepared], by_name: Callable[..., Any]) -> Route:
     return Route(
-        getattr(aten, f"fft_{name}").default, f"torch.fft.{name}", whole, widened, differentiable=by_name
+        getattr(aten, f"fft_{name}").default,
+        f"torch.fft.{name}",
+        whole,
+        differentiable=by_name,
+        adapt=on_widened,
     )
 
 
-ROUTES = (
-    *_kernel_routes("_fft_r2c", _real_to_complex, _REALS),
-    *_kernel_routes("_fft_c2r", _complex_to_real, _COMPLEXES),
-    *_kernel_routes("_fft_c2c", _complex_to_complex, _COMPLEXES),
-    *_function_routes(),
-)
+def transform_routes() -> Iterator[Route]:
+    yield from _kernel_routes(private.real_to_complex, _real_to_complex, _REALS)
+    yield from _kernel_routes(private.complex_to_real, _complex_to_real, _COMPLEXES)
+    yield from _kernel_routes(private.complex_to_complex, _complex_to_complex, _COMPLEXES)
+    yield from _function_routes()

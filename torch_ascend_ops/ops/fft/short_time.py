@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import torch
 from torch.nn.functional import pad
 
-from ..._torch.dispatch import is_readable
-from ...backends.steps import on_host, recording_steps
+from ..._torch.autograd import is_readable
+from ...backends.steps import recording_steps
 from ...core.dtypes import COMPLEXES, FLOATS, REALS, computing_dtype, parts
+from ...core.errors import ArgumentTypeError, ArgumentValueError
+from ...simulator.steps import on_host
 from ..common.checks import check_dtype, check_not_traced, check_precision, check_same_device
 from .operators import check_transform
 
@@ -48,19 +50,23 @@ def stft(
         "stft", input, n_fft, hop_length, win_length, window, normalized
     )
     if input.dim() not in (1, 2):
-        raise ValueError(f"stft: input must have 1 or 2 dimensions; got shape {tuple(input.shape)}")
+        raise ArgumentValueError(f"stft: input must have 1 or 2 dimensions; got shape {tuple(input.shape)}")
     is_complex = input.is_complex() or (window is not None and window.is_complex())
     if is_complex and onesided:
-        raise ValueError("stft: onesided needs a real input and window; got a complex one")
+        raise ArgumentValueError("stft: onesided needs a real input and window; got a complex one")
     if return_complex is None and not is_complex:
-        raise ValueError("stft: return_complex must be given for real input; got None")
+        raise ArgumentValueError("stft: return_complex must be given for real input; got None")
     if center and align_to_window is not None:
-        raise ValueError(f"stft: align_to_window needs center=False; got {align_to_window} with center=True")
+        raise ArgumentValueError(
+            f"stft: align_to_window needs center=False; got {align_to_window} with center=True"
+        )
     samples = input.shape[-1]
     if center:
         _check_padding(samples, n_fft // 2, pad_mode)
     if samples + (n_fft // 2 * 2 if center else 0) < n_fft:
-        raise ValueError(f"stft: n_fft must not exceed the padded input; got {n_fft} for {samples} samples")
+        raise ArgumentValueError(
+            f"stft: n_fft must not exceed the padded input; got {n_fft} for {samples} samples"
+        )
 
     with recording_steps():
         # Autocast refuses to concatenate one half type under the other.
@@ -124,23 +130,27 @@ def overlap_added(
         "istft", input, n_fft, hop_length, win_length, window, normalized
     )
     if input.dim() not in (2, 3) or input.numel() == 0:
-        raise ValueError(f"istft: input must have 2 or 3 dimensions, none empty; got {tuple(input.shape)}")
+        raise ArgumentValueError(
+            f"istft: input must have 2 or 3 dimensions, none empty; got {tuple(input.shape)}"
+        )
     bins, count = input.shape[-2:]
     check_not_traced("istft", "the number of frames", count)
     onesided = bins != n_fft if onesided is None else onesided
     if bins != (n_fft // 2 + 1 if onesided else n_fft):
-        raise ValueError(f"istft: the bins of input must match n_fft and onesided; got {bins} for {n_fft}")
+        raise ArgumentValueError(
+            f"istft: the bins of input must match n_fft and onesided; got {bins} for {n_fft}"
+        )
     if hop > width:
-        raise ValueError(f"istft: hop_length must not exceed win_length; got {hop} and {width}")
+        raise ArgumentValueError(f"istft: hop_length must not exceed win_length; got {hop} and {width}")
     if return_complex and onesided:
-        raise ValueError("istft: return_complex needs a two-sided input; got a one-sided one")
+        raise ArgumentValueError("istft: return_complex needs a two-sided input; got a one-sided one")
     if window is not None and window.is_complex() and not return_complex:
-        raise ValueError(f"istft: a complex window needs return_complex=True; got {window.dtype}")
+        raise ArgumentValueError(f"istft: a complex window needs return_complex=True; got {window.dtype}")
     covered = n_fft + hop * (count - 1)
     start = n_fft // 2 if center else 0
     length = covered - 2 * start if length is None else _whole("istft", "length", length)
     if length < 1:
-        raise ValueError(f"istft: the result's length must be at least 1; got {length}")
+        raise ArgumentValueError(f"istft: the result's length must be at least 1; got {length}")
     kept = torch.sym_min(length, covered - start)
 
     def overlap_add(frames: "list[torch.Tensor]") -> "list[torch.Tensor]":  # quoted for torch 2.6's Dynamo
@@ -174,21 +184,21 @@ def _framing(
     """Check the arguments that both directions share, and fill in their defaults."""
     n_fft = _whole(name, "n_fft", n_fft)
     if n_fft < 1:
-        raise ValueError(f"{name}: n_fft must be at least 1; got {n_fft}")
+        raise ArgumentValueError(f"{name}: n_fft must be at least 1; got {n_fft}")
     check_transform(name, input, n_fft, None)
     hop = n_fft // 4 if hop_length is None else _whole(name, "hop_length", hop_length)
     width = n_fft if win_length is None else _whole(name, "win_length", win_length)
     if hop < 1:
-        raise ValueError(f"{name}: hop_length must be at least 1; got {hop}")
+        raise ArgumentValueError(f"{name}: hop_length must be at least 1; got {hop}")
     if not 1 <= width <= n_fft:
-        raise ValueError(f"{name}: win_length must be from 1 to n_fft; got {width} for {n_fft}")
+        raise ArgumentValueError(f"{name}: win_length must be from 1 to n_fft; got {width} for {n_fft}")
     dtype = computing_dtype(input.dtype)
     if window is not None:
         check_dtype(name, "window", window, (*REALS, *COMPLEXES))
         check_same_device(name, "input and window", input, window)
         check_precision(name, "window", window.dtype, input)
         if window.dim() != 1 or window.shape[0] != width:
-            raise ValueError(
+            raise ArgumentValueError(
                 f"{name}: window must have win_length elements; got {tuple(window.shape)} for {width}"
             )
         # Not torch.promote_types, which torch 2.6 exports as a node that it cannot load.
@@ -204,15 +214,15 @@ def _whole(name: str, argument: str, size: Any) -> Any:
     try:
         return operator.index(size)
     except TypeError:
-        raise TypeError(f"{name}: {argument} must be an integer; got {size!r}") from None
+        raise ArgumentTypeError(f"{name}: {argument} must be an integer; got {size!r}") from None
 
 
 def _check_padding(samples: int, margin: int, mode: str) -> None:
     if mode not in _PAD_MODES:
-        raise ValueError(f"stft: pad_mode must be one of {', '.join(_PAD_MODES)}; got {mode!r}")
+        raise ArgumentValueError(f"stft: pad_mode must be one of {', '.join(_PAD_MODES)}; got {mode!r}")
     least = margin + 1 if mode == "reflect" else margin if mode == "circular" else int(mode == "replicate")
     if samples < least:
-        raise ValueError(
+        raise ArgumentValueError(
             f"stft: input is too short for pad_mode {mode!r}; got {samples} samples, not {least}"
         )
 
@@ -222,7 +232,9 @@ def _check_overlap(envelope: list[torch.Tensor]) -> None:
     pieces = [part.detach().cpu() for part in envelope]
     sizes = pieces[0].abs() if len(pieces) == 1 else torch.hypot(pieces[0], pieces[1])
     if (least := sizes.min().item()) < _LEAST_OVERLAP:
-        raise ValueError(f"istft: the windows must cover every sample; got a squared sum of {least:g}")
+        raise ArgumentValueError(
+            f"istft: the windows must cover every sample; got a squared sum of {least:g}"
+        )
 
 
 def _nan_where_uncovered(envelope: list[torch.Tensor]) -> list[torch.Tensor]:

@@ -1,17 +1,16 @@
 """torch.stft and istft."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 
-from ...acceleration.router import composed, provoke_warnings
-from ...backends.steps import on_host
 from ...core.backend import Prepared
-from ..common.route import Route
+from ...simulator.steps import on_host
+from ..common.route import Declined, Route, composed, provoke_warnings
 from ..common.small_calls import leave_if_small
 from . import short_time
-from .routes import check_promotion, narrowed, stays_half, widened
+from .routes import check_promotion, narrowed, on_widened, stays_half
 
 aten = torch.ops.aten
 
@@ -36,7 +35,7 @@ def _stft(
     """torch.stft has already padded `x` to centre the frames."""
     check_promotion(x)
     if x.is_cpu and x.dim() == 2 and x.shape[0] > 1 and x.stride(0) < x.shape[1] * x.stride(1):
-        raise ValueError("the signals are interleaved or overlap")
+        raise Declined("the signals are interleaved or overlap")
     options: dict[str, Any] = {
         "normalized": normalized,
         "onesided": onesided,
@@ -70,7 +69,7 @@ def _istft(
 ) -> torch.Tensor:
     check_promotion(x)
     if window is not None and _is_coarser(window.dtype, x.dtype):
-        raise TypeError("PyTorch sums the window's squares in the window's own, coarser dtype")
+        raise Declined("PyTorch sums the window's squares in the window's own, coarser dtype")
     signal, missing = short_time.overlap_added(
         x, n_fft, hop_length, win_length, window, *options, waits_for_device=True
     )
@@ -86,16 +85,17 @@ def _prepare_istft(x: torch.Tensor, *_: object) -> Prepared:
     return composed(_istft)
 
 
-def _padding_of_no_signals(x: torch.Tensor, margins: Sequence[int]) -> Prepared:
+def _has_no_signals(x: torch.Tensor, margins: Sequence[int]) -> bool:
     """torch.stft centres its frames by padding, with the batch as the channels, which must not be empty."""
-    if x.dim() != 3 or x.shape[1] or not x.shape[2]:
-        raise ValueError("there is something to pad")
+    return x.dim() == 3 and x.shape[1] == 0 and x.shape[2] > 0
+
+
+def _pad_no_signals(*_: object) -> Prepared:
     return composed(lambda x, margins: x.new_empty(x.shape[0], 0, x.shape[2] + sum(margins)))
 
 
-ROUTES = (
-    Route(aten.stft.default, "torch.stft", lambda *_: composed(_stft), widened, differentiable=_stft),
-    Route(aten.istft.default, "torch.istft", _prepare_istft, widened, differentiable=_istft),
-    Route(aten.reflection_pad1d.default, None, _padding_of_no_signals),
-    Route(aten.replication_pad1d.default, None, _padding_of_no_signals),
-)
+def short_time_routes() -> Iterator[Route]:
+    yield Route(aten.stft.default, "torch.stft", lambda *_: composed(_stft), _stft, on_widened)
+    yield Route(aten.istft.default, "torch.istft", _prepare_istft, _istft, on_widened)
+    for padding in (aten.reflection_pad1d.default, aten.replication_pad1d.default):
+        yield Route(padding, None, _pad_no_signals, only_if=_has_no_signals)

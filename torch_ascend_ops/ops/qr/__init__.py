@@ -19,7 +19,7 @@ NATIVE_LAPACK_FORM = _TSQR._replace(cpu=cpu.tsqr_in_lapack_form)
 
 TSQR = register(
     Operator(
-        'tsqr(Tensor a, *, str mode="reduced", int? block_size=None) -> (Tensor Q, Tensor R)',
+        operators.TSQR,
         operators.check_tsqr,
         _TSQR,
         rules.TSQR,
@@ -29,7 +29,7 @@ TSQR = register(
 )
 register(
     Operator(
-        "_right_inverse(Tensor r) -> Tensor",
+        composed.RIGHT_INVERSE,
         composed.check_right_inverse,
         composed.right_inverse,
         rules.RIGHT_INVERSE,
@@ -37,7 +37,7 @@ register(
 )
 register(
     Operator(
-        "lstsq(Tensor a, Tensor b, *, float ridge=0.0) -> (Tensor solution, Tensor residuals)",
+        operators.LSTSQ,
         operators.check_lstsq,
         least_squares.lstsq,
         least_squares_rules.LSTSQ,
@@ -47,7 +47,7 @@ register(
 )
 register(
     Operator(
-        "_joint_r(Tensor a, Tensor b) -> Tensor",
+        operators.JOINT_R,
         operators.check_joint_r,
         Kernels(reference.joint_r, cpu.joint_r, ascend.joint_r),
         rules=None,
@@ -55,7 +55,7 @@ register(
 )
 register(
     Operator(
-        "_gram_solve(Tensor a, Tensor g, float ridge, Tensor? scales=None) -> Tensor",
+        least_squares.GRAM_SOLVE,
         least_squares.check_gram_solve,
         least_squares.gram_solve,
         least_squares_rules.GRAM_SOLVE,

@@ -5,6 +5,8 @@ import torch
 from ...backends.selection import runs_on_ascend
 from ...core.backend import Call, Output
 
+RIGHT_INVERSE = "_right_inverse(Tensor r) -> Tensor"
+
 
 def check_right_inverse(r: torch.Tensor) -> Call:
     return Call((r,), (Output(r.mT.shape, r.dtype),))

@@ -11,15 +11,15 @@ def tsqr(program: NativeProgram, a: View, q: View, r: View, want_q: bool, block_
 
 
 def tsqr_in_lapack_form(
-    program: NativeProgram, a: View, q: View, r: View, unsure: View, want_q: bool, block_size: int | None
+    program: NativeProgram, a: View, q: View, r: View, unsure: View, want_q: bool, match_signs: bool
 ) -> None:
-    """Write column-major factors with LAPACK's signs, and mark the entries where those may be wrong."""
+    """Write column-major factors, and mark the entries that only LAPACK can give as PyTorch would."""
     dtype, dims = computing_dtype(a.dtype), len(a.shape)
     a = a if a.dtype == dtype else program.dense(a, dtype)
     own_q, own_r = program.temporary(q.shape, dtype) if want_q else None, program.temporary(r.shape, dtype)
-    program.launch("tsqr", (a, None, own_q, own_r), block_size or 0)
+    program.launch("tsqr", (a, None, own_q, own_r), 0)
     signs = program.temporary(r.shape[:-1], dtype)
-    program.launch("lapack_signs", (a, own_r, signs, unsure))
+    program.launch("lapack_signs", (a, own_r, signs, unsure), match_signs)
     transposed = (*range(dims - 2), dims - 1, dims - 2)
     new_q = program.writable(q.permute(transposed), dtype) if want_q else None
     program.launch(

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import torch
-from torch.compiler import is_dynamo_compiling
 
+from ...core.errors import ArgumentTypeError
 from ..common.checks import check_not_traced
-from ..common.operator import ENTRIES, admit_subclasses
+from ..common.dtensors import admit_dtensors
 
 
 class QR(NamedTuple):
@@ -26,9 +26,9 @@ def tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = Non
     full-rank matrix has one answer. `mode="r"` skips Q and returns it empty. `block_size` is a hint for
     the rows of one leaf: it changes speed, and the result only by rounding.
     """
-    if type(a) is torch.Tensor and mode == "reduced" and block_size is None and not is_dynamo_compiling():
-        return QR._make(ENTRIES["tsqr"](a))
-    admit_subclasses(a)
+    admit_dtensors(a)
+    if mode == "reduced" and block_size is None:  # passing keywords costs over a microsecond
+        return QR(*torch.ops.ascend.tsqr.default(a))
     return QR(*torch.ops.ascend.tsqr.default(a, mode=mode, block_size=block_size))
 
 
@@ -39,12 +39,12 @@ def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> LeastSquar
     with dependent columns or a value that is not finite gives NaN throughout. A positive `ridge` makes
     columns independent, and M < N needs one.
     """
-    admit_subclasses(a, b)
+    admit_dtensors(a, b)
     check_constant_ridge(ridge)
     return LeastSquares(*torch.ops.ascend.lstsq.default(a, b, ridge=ridge))
 
 
 def check_constant_ridge(ridge: object) -> None:
     if isinstance(ridge, torch.Tensor) and ridge.requires_grad:  # the dispatcher would take its value alone
-        raise TypeError("lstsq: ridge must be a number; got a tensor that requires a gradient")
+        raise ArgumentTypeError("lstsq: ridge must be a number; got a tensor that requires a gradient")
     check_not_traced("lstsq", "ridge", ridge)

@@ -15,7 +15,7 @@ _NOISE = 8  # the error of an element of R
 _ROUNDING = 128  # a pivot this near to the norm is all of the column
 
 
-def qr_in_lapack_form(a: torch.Tensor, mode: str) -> tuple[torch.Tensor, torch.Tensor]:
+def qr_in_lapack_form(a: torch.Tensor, mode: str, match_signs: bool) -> tuple[torch.Tensor, torch.Tensor]:
     """Factor a float32 or float64 matrix by tsqr and PyTorch's operators. A Q that is skipped is empty."""
     check_tsqr(a, mode=mode)
     # In LAPACK a column that is not finite spoils only the later ones. In a tree it would spoil them all.
@@ -25,7 +25,8 @@ def qr_in_lapack_form(a: torch.Tensor, mode: str) -> tuple[torch.Tensor, torch.T
     if r.numel() == 0:
         return (q if q.dim() == 1 else _scaled_columns(q, 1)), _scaled_columns(r, 1)
     marks = torch.where(finite, 0.0, torch.nan).to(a.dtype)
-    signs = _signs(a.detach(), r.detach()).unsqueeze(-2) + marks[..., : r.shape[-2]].cumsum(-1)
+    flips = _signs(a.detach(), r.detach()).unsqueeze(-2) if match_signs else 1.0
+    signs = flips + marks[..., : r.shape[-2]].cumsum(-1)
     return (q if q.dim() == 1 else _scaled_columns(q, signs)), _scaled_columns(
         (r * signs.mT + marks).triu(), 1
     )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import torch
 
 from ..._torch.dispatch import without_autocast
-from ...backends.selection import backend_of
+from ...backends.selection import backend_of, call_context
 from ...core.backend import Call, Kernels, Output, Prepared
 from ...core.cache import cached_by_layout
 from ...core.dtypes import computing_dtype
@@ -108,7 +108,10 @@ def _prepare_substitution(
     return prepare("lstsq", kernels, Call((damped, plain), outputs, (transposed, least_value)))
 
 
-_substitute = cached_by_layout("lstsq", _prepare_substitution, runs=True)
+_substitute = cached_by_layout("lstsq", _prepare_substitution, call_context)
+
+
+GRAM_SOLVE = "_gram_solve(Tensor a, Tensor g, float ridge, Tensor? scales=None) -> Tensor"
 
 
 def check_gram_solve(a: torch.Tensor, g: torch.Tensor, *_: object) -> Call:

@@ -5,10 +5,9 @@ from typing import Any
 import torch
 
 from ..._torch.dispatch import without_autocast
-from ...acceleration.router import composed, unhooked
 from ...core.backend import Prepared
 from ...core.dtypes import computing_dtype
-from ..common.route import Route
+from ..common.route import Declined, Route, composed, unhooked
 from ..common.small_calls import leave_if_small
 from .functions import tsqr
 from .least_squares import has_many_sides
@@ -57,10 +56,10 @@ def _solve(
         # LAPACK scales its input, and tells a bad `a` from a bad `b`. R can do neither.
         if not (few_a.isfinite().all() and few_b.isfinite().all()):
             if a.dtype == few_a.dtype:
-                raise ValueError("a value or a column's norm is not finite")
+                raise Declined("a value or a column's norm is not finite")
             few_a, few_b = a.to(few_a.dtype), b.to(few_a.dtype)
         if _is_vector(few_a, few_b) != is_vector:
-            raise ValueError("the fewer rows would make b look like a batch of vectors")
+            raise Declined("the fewer rows would make b look like a batch of vectors")
         operator = aten.linalg_lstsq.out if out else aten.linalg_lstsq.default
         x, residuals, rank, values = unhooked(operator, few_a, few_b, rcond, driver=driver, **out)
     if is_new:
@@ -72,16 +71,18 @@ def _solve(
 def _lstsq(a: torch.Tensor, b: torch.Tensor, rcond: float | None = None, **options: Any) -> Prepared:
     is_half = a.dtype != computing_dtype(a.dtype)
     if a.dtype != b.dtype or a.dim() - b.dim() not in (0, 1) or (is_half and "solution" in options):
-        raise TypeError("the dtypes or the dimensions do not match")
+        raise Declined("the dtypes or the dimensions do not match")
     sides = b.unsqueeze(-1) if _is_vector(a, b) else b
     if a.dim() != sides.dim() or a.dim() < 2 or a.shape[-2] <= a.shape[-1] or not a.numel() or not b.numel():
-        raise ValueError("the input is not a tall matrix")
+        raise Declined("the input is not a tall matrix")
     check_lstsq(a, sides)
     if not is_half:
         leave_if_small("lstsq", a, max(a.shape[-2] - 3 * a.shape[-1], 1) * a.shape[-1])
     return composed(_solve)
 
 
-ROUTES = tuple(
-    Route(each, "torch.linalg.lstsq", _lstsq) for each in (aten.linalg_lstsq.default, aten.linalg_lstsq.out)
-)
+def lstsq_routes() -> list[Route]:
+    return [
+        Route(each, "torch.linalg.lstsq", _lstsq)
+        for each in (aten.linalg_lstsq.default, aten.linalg_lstsq.out)
+    ]

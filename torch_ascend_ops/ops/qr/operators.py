@@ -7,31 +7,38 @@ import torch
 from ...backends.selection import runs_on_ascend
 from ...core.backend import Call, Output
 from ...core.dtypes import FLOATS, computing_dtype
+from ...core.errors import ArgumentValueError
 from ..common.checks import broadcast, check_dtype, check_precision, check_same_device
 
 ASCEND_MAX_COLUMNS = 1024
 MAX_ELEMENTS = 1 << 40  # an expanded input can be this large with no output to refuse it
 
 
+TSQR = 'tsqr(Tensor a, *, str mode="reduced", int? block_size=None) -> (Tensor Q, Tensor R)'
+
+
 def check_tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = None) -> Call:
     check_dtype("tsqr", "a", a, FLOATS)
     check_precision("tsqr", "a", a.dtype, a)
     if a.dim() < 2:
-        raise ValueError(f"tsqr: a must have at least 2 dimensions; got shape {tuple(a.shape)}")
+        raise ArgumentValueError(f"tsqr: a must have at least 2 dimensions; got shape {tuple(a.shape)}")
     if mode not in ("reduced", "r"):
-        raise ValueError(f"tsqr: mode must be 'reduced' or 'r'; got {mode!r}")
+        raise ArgumentValueError(f"tsqr: mode must be 'reduced' or 'r'; got {mode!r}")
     if block_size is not None and block_size <= 0:
-        raise ValueError(f"tsqr: block_size must be positive; got {block_size}")
+        raise ArgumentValueError(f"tsqr: block_size must be positive; got {block_size}")
     if runs_on_ascend(a) and a.shape[-1] > ASCEND_MAX_COLUMNS:
-        raise ValueError(
+        raise ArgumentValueError(
             f"tsqr: on Ascend a may have at most {ASCEND_MAX_COLUMNS} columns; got {a.shape[-1]}"
         )
     if isinstance(count := a.numel(), int) and count > MAX_ELEMENTS:
-        raise ValueError(f"tsqr: a may have at most {MAX_ELEMENTS} elements; got {count}")
+        raise ArgumentValueError(f"tsqr: a may have at most {MAX_ELEMENTS} elements; got {count}")
     *batch, rows, columns = a.shape
     rank = torch.sym_min(rows, columns)
     q, r = (0,) if mode == "r" else (*batch, rows, rank), (*batch, rank, columns)
     return Call((a,), (Output(q, a.dtype), Output(r, a.dtype)), (mode != "r", block_size))
+
+
+LSTSQ = "lstsq(Tensor a, Tensor b, *, float ridge=0.0) -> (Tensor solution, Tensor residuals)"
 
 
 def check_lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> Call:
@@ -42,7 +49,7 @@ def check_lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> Call
 
 def check_determined(rows: int, unknowns: int, ridge: float) -> None:
     if ridge == 0 and rows < unknowns:
-        raise ValueError(
+        raise ArgumentValueError(
             f"lstsq: ridge must be positive if a has fewer rows than columns; got {rows} x {unknowns}"
         )
 
@@ -52,7 +59,7 @@ def check_local_rows(a: torch.Tensor, b: torch.Tensor, ridge: float) -> Call:
     for name, matrix in (("a", a), ("b", b)):
         check_dtype("lstsq", name, matrix, FLOATS)
         if matrix.dim() < 2:
-            raise ValueError(
+            raise ArgumentValueError(
                 f"lstsq: {name} must have at least 2 dimensions; got shape {tuple(matrix.shape)}"
             )
     check_same_device("lstsq", "a and b", a, b)
@@ -60,22 +67,31 @@ def check_local_rows(a: torch.Tensor, b: torch.Tensor, ridge: float) -> Call:
     check_precision("lstsq", "a or b", dtype, a)
     (rows, unknowns), sides = a.shape[-2:], b.shape[-1]
     if b.shape[-2] != rows:
-        raise ValueError(f"lstsq: b must have shape [..., {rows}, K] to match a; got {tuple(b.shape)}")
+        raise ArgumentValueError(
+            f"lstsq: b must have shape [..., {rows}, K] to match a; got {tuple(b.shape)}"
+        )
     batch = broadcast("lstsq", "the batches of a and b", a.shape[:-2], b.shape[:-2])
     if not 0 <= ridge < math.inf:
-        raise ValueError(f"lstsq: ridge must be finite and not negative; got {ridge}")
+        raise ArgumentValueError(f"lstsq: ridge must be finite and not negative; got {ridge}")
     if math.sqrt(ridge) > (largest := torch.finfo(computing_dtype(dtype)).max):
-        raise ValueError(f"lstsq: the square root of ridge must be at most {largest:.3g}; got ridge={ridge}")
+        raise ArgumentValueError(
+            f"lstsq: the square root of ridge must be at most {largest:.3g}; got ridge={ridge}"
+        )
     if runs_on_ascend(a) and unknowns + sides > ASCEND_MAX_COLUMNS:
-        raise ValueError(
+        raise ArgumentValueError(
             f"lstsq: on Ascend a and b may have at most {ASCEND_MAX_COLUMNS} columns together; "
             f"got {unknowns} and {sides}"
         )
     if isinstance(count := math.prod(batch) * rows * (unknowns + sides), int) and count > MAX_ELEMENTS:
-        raise ValueError(f"lstsq: a and b may have at most {MAX_ELEMENTS} elements together; got {count}")
+        raise ArgumentValueError(
+            f"lstsq: a and b may have at most {MAX_ELEMENTS} elements together; got {count}"
+        )
     outputs = Output((*batch, unknowns, sides), dtype), Output((*batch, sides), dtype)
     # With no columns in a there is still work: all of b is left over.
     return Call((None, b), outputs, placed=1) if unknowns == 0 else Call((a, b), outputs)
+
+
+JOINT_R = "_joint_r(Tensor a, Tensor b) -> Tensor"
 
 
 def check_joint_r(a: torch.Tensor, b: torch.Tensor) -> Call:

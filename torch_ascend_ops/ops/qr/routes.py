@@ -1,18 +1,22 @@
 """torch.linalg.qr."""
 
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
 import torch
 
 from ..._torch.dispatch import without_autocast
-from ...acceleration.router import composed, unhooked
 from ...backends.selection import backend_of
 from ...core.backend import Output, Prepared, in_python
 from ...core.dtypes import FLOATS, computing_dtype
 from ...core.views import strides_in_order
-from .. import qr
 from ..common.operator import prepare
 from ..common.outputs import into_outputs
-from ..common.route import Route
+from ..common.route import Declined, Route, composed, unhooked
 from ..common.small_calls import leave_if_small
+from . import NATIVE_LAPACK_FORM, TSQR
 from .lapack_form import qr_in_lapack_form
 
 aten = torch.ops.aten
@@ -22,26 +26,30 @@ def _own_mode(a: torch.Tensor, mode: str) -> str:
     return "reduced" if mode == "complete" and a.dim() >= 2 and a.shape[-2] <= a.shape[-1] else mode
 
 
-def _by_name(a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]:
+def _by_name(match_signs: bool, a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]:
     wide = a.to(computing_dtype(a.dtype)) if a.dtype in FLOATS else a
     with without_autocast():
-        factors = qr_in_lapack_form(wide, _own_mode(a, mode))
+        factors = qr_in_lapack_form(wide, _own_mode(a, mode), match_signs)
     return tuple(factor.to(a.dtype) for factor in factors)
 
 
-def _qr(a: torch.Tensor, mode: str = "reduced") -> Prepared:
-    call = qr.TSQR.check(a, mode=_own_mode(a, mode))
-    if a.dtype == computing_dtype(a.dtype):
+def _qr(match_signs: bool, a: torch.Tensor, mode: str = "reduced") -> Prepared:
+    call = TSQR.check(a, mode=_own_mode(a, mode))
+    if match_signs and a.dtype == computing_dtype(a.dtype):
         leave_if_small("qr", a, a.numel())
     if backend_of(a).name != "native":
-        return composed(_by_name)
+        return composed(functools.partial(_by_name, match_signs))
     by_columns = (*range(a.dim() - 2), a.dim() - 1, a.dim() - 2)
     outputs = [
         out if len(out.shape) == 1 else out._replace(strides=strides_in_order(out.shape, by_columns))
         for out in call.outputs
     ]
     outputs.append(Output(a.shape[:-2], torch.bool))
-    run = prepare("tsqr", qr.NATIVE_LAPACK_FORM, call._replace(outputs=tuple(outputs)))
+    run = prepare(
+        "tsqr",
+        NATIVE_LAPACK_FORM,
+        call._replace(outputs=tuple(outputs), options=(call.options[0], match_signs)),
+    )
 
     def checked(a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]:
         q, r, unsure = run(a)
@@ -57,20 +65,26 @@ def _redo_with_lapack(
 ) -> None:
     wide = computing_dtype(a.dtype)
     if a.dtype == wide and entries.all():
-        raise ValueError("only LAPACK can tell its signs, or a value is not finite")
+        raise Declined("only LAPACK can tell its signs, or a value is not finite")
     factors = unhooked(aten.linalg_qr.default, a[entries].to(wide), mode)
     for own, factor in zip((q, r), factors, strict=True):
         if factor.numel():
             own[entries] = factor.to(a.dtype)
 
 
-ROUTES = (
-    Route(
-        aten.linalg_qr.default,
-        "torch.linalg.qr",
-        _qr,
-        differentiable=_by_name,
-        differentiates_in_float32=True,
-    ),
-    Route(aten.linalg_qr.out, "torch.linalg.qr", into_outputs(_qr)),
-)
+def _between_casts(call: Callable[..., Any], keys: torch.DispatchKeySet, a: torch.Tensor, *mode: str) -> Any:
+    """Give PyTorch float32, because its QR on the CPU and its derivative refuse half types."""
+    if not (a.is_cpu and a.dtype in (torch.float16, torch.bfloat16)):
+        return call(keys, a, *mode)
+    return tuple(factor.to(a.dtype) for factor in aten.linalg_qr.default(a.float(), *mode))
+
+
+def _routes(match_signs: bool) -> Iterator[Route]:
+    prepare_qr, by_name = functools.partial(_qr, match_signs), functools.partial(_by_name, match_signs)
+    yield Route(aten.linalg_qr.default, "torch.linalg.qr", prepare_qr, by_name, _between_casts)
+    yield Route(aten.linalg_qr.out, "torch.linalg.qr", into_outputs(prepare_qr))
+
+
+def qr_routes() -> Iterator[Route]:
+    for matching, own in zip(_routes(True), _routes(False), strict=True):
+        yield dataclasses.replace(matching, with_own_signs=own)

@@ -1,0 +1,38 @@
+// The Python module torch_ascend_ops.lib.calls.
+#include "module.h"
+
+#include "npu.h"
+#include "torch.h"
+
+namespace calls {
+namespace {
+
+Object is_capturing(PyObject* device) { return Object(PyBool_FromLong(npu::is_capturing(integer(device)))); }
+
+Object check_torch(PyObject*) {
+    torch();
+    return Object::shared(Py_None);
+}
+
+Object is_recorded(PyObject* args) { return Object(PyBool_FromLong(may_need_derivative(args))); }
+
+template <Object (*function)(PyObject*)>
+PyObject* exposed(PyObject*, PyObject* argument) {
+    return for_python([&] { return function(argument); });
+}
+
+PyMethodDef functions[] = {{"make_lookup", exposed<make_lookup>, METH_O, nullptr},
+                           {"make_replay", exposed<make_replay>, METH_O, nullptr},
+                           {"is_capturing", exposed<is_capturing>, METH_O, nullptr},
+                           {"check_torch", exposed<check_torch>, METH_NOARGS, nullptr},
+                           {"make_autograd_kernel", exposed<make_autograd_kernel>, METH_O, nullptr},
+                           {"may_need_derivative", exposed<is_recorded>, METH_O, nullptr},
+                           {}};
+
+PyModuleDef definition{
+    PyModuleDef_HEAD_INIT, "calls", nullptr, 0, functions, nullptr, nullptr, nullptr, nullptr};
+
+}  // namespace
+}  // namespace calls
+
+PyMODINIT_FUNC PyInit_calls() { return PyModuleDef_Init(&calls::definition); }
