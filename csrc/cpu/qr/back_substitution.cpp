@@ -43,7 +43,7 @@ struct Fit {
         return finite;
     }
 
-    void solve_transposed(const T* r, int64_t side, T* x) const {
+    NOT_INLINED void solve_transposed(const T* r, int64_t side, T* x) const {
         std::fill_n(x, unknowns, T(0));
         for (int64_t i = 0; i < unknowns; ++i, r += width()) {
             const T value = x[i] = (r[unknowns + side] - x[i]) / r[i];
@@ -66,11 +66,11 @@ struct Fit {
             };
             if (transposed) {
                 solve_transposed(r, side, x);
+                for (int64_t i = 0; i < unknowns; ++i) columns[i * sides + side] = x[i];
             } else {
                 for (int64_t i = unknowns - 1; i >= 0; --i)
-                    x[i] = left_of(r + i * width(), i + 1) / r[i * width() + i];
+                    columns[i * sides + side] = x[i] = left_of(r + i * width(), i + 1) / r[i * width() + i];
             }
-            for (int64_t i = 0; i < unknowns; ++i) columns[i * sides + side] = x[i];
             T sum = 0;
             for (int64_t i = first_misfit; i < std::min(plain_rows, unknowns + side + 1); ++i) {
                 const T misfit = left_of(rows + i * width(), std::min(i, unknowns));

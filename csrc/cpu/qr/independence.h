@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "buffer.h"
+#include "unroll.h"
 
 namespace ascend_ops {
 
@@ -19,38 +20,50 @@ public:
 
     // `r` is row-major. A value in it that is not finite fails the test.
     bool passes(const T* r, int64_t stride) const {
-        T *const diagonal = scratch_.data(), *const squares = diagonal + size_;
+        if (size_ > kUnrolledSize) return passes(size_, r, stride);
+        bool result = false;
+        with_constant<kUnrolledSize>(size_, [&](auto size) INLINED { result = passes(size, r, stride); });
+        return result;
+    }
+
+private:
+    // For batches of tiny fits, the loops would cost more than the arithmetic.
+    static constexpr int kUnrolledSize = 4;
+
+    template <class Size>
+    SIMD_INLINE bool passes(Size size, const T* r, int64_t stride) const {
+        T *const inverses = scratch_.data(), *const squares = inverses + size;
         T product = 1;
-        for (int64_t j = 0; j < size_; ++j) {
-            diagonal[j] = r[j * stride + j];
+        for (int64_t j = 0; j < size; ++j) {
+            const T inverse = inverses[j] = 1 / r[j * stride + j];
             T sum = 0;
             for (int64_t i = 0; i <= j; ++i) {
-                const T u = r[i * stride + j] / diagonal[j];
+                const T u = r[i * stride + j] * inverse;
                 sum += u * u;
             }
             if (!(sum < limit_)) return false;
             product *= squares[j] = sum;
         }
         // With unit columns the smallest singular value is above the determinant over the root of e.
-        return 3 * product < limit_ || estimate_passes(r, stride, diagonal, squares, squares + size_);
+        return 3 * product < limit_ || estimate_passes(r, stride, inverses, squares, squares + size);
     }
 
-private:
     // One step of inverse iteration from a fixed random vector. Its estimate is never too small.
-    bool estimate_passes(const T* r, int64_t stride, const T* diagonal, const T* squares, T* w) const {
+    NOT_INLINED bool estimate_passes(const T* r, int64_t stride, const T* inverses, const T* squares,
+                                     T* w) const {
         uint32_t random = 1;
         T first = 0, second = 0;  // the squared norms after each solve
         for (int64_t i = size_ - 1; i >= 0; --i) {
             random = random * 1664525u + 1013904223u;
             T sum = int32_t(random) * T(0x1p-31);
-            for (int64_t j = i + 1; j < size_; ++j) sum -= r[i * stride + j] / diagonal[j] * w[j];
+            for (int64_t j = i + 1; j < size_; ++j) sum -= r[i * stride + j] * inverses[j] * w[j];
             w[i] = sum;
             first += squares[i] * sum * sum;
         }
         for (int64_t j = 0; j < size_; ++j) w[j] *= squares[j];
         for (int64_t i = 0; i < size_; ++i) {
             const T y = w[i];
-            for (int64_t j = i + 1; j < size_; ++j) w[j] -= r[i * stride + j] / diagonal[j] * y;
+            for (int64_t j = i + 1; j < size_; ++j) w[j] -= r[i * stride + j] * inverses[j] * y;
             second += y * y;
         }
         return second / limit_ < first;
