@@ -2,10 +2,9 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
 TORCH_NPU ?= torch_npu==2.13.0
-# For test-versions: what most NPU users have, and the oldest and the newest torch that we allow.
-USUAL_TORCH ?= torch==2.10.0
-USUAL_TORCH_NPU ?= torch_npu==2.10.0.post4
-OTHER_TORCHES ?= 2.6.0 2.10.0 2.14.1
+# For test-versions: the oldest and the newest releases that we allow, and those that most NPU users have.
+OTHER_TORCHES ?= 2.6.0 2.7.1 2.10.0 2.14.1
+OTHER_TORCH_NPUS ?= 2.7.1.post8 2.10.0.post4
 VENV ?= .venv
 JOBS ?= $(shell nproc)
 
@@ -121,12 +120,13 @@ test-torch-npu: stand-in .venv-torch-npu/.ready
 .venv-torch-%/.other: pyproject.toml
 	$(call ENVIRONMENT,'torch==$*' --group base --group test)
 
-# torch_npu asks for a build of torch that is named +cpu.
-.venv-torch-npu-usual/.ready: pyproject.toml
-	$(call ENVIRONMENT,'$(USUAL_TORCH)' --group stand-in,'$(USUAL_TORCH_NPU)')
+# A release of torch_npu goes with the torch of its own number. It asks for a build that is named +cpu.
+.venv-torch-npu-%/.other-npu: pyproject.toml
+	$(call ENVIRONMENT,'torch==$(basename $*)' --group stand-in,'torch_npu==$*')
 
-test-versions: stand-in .venv-torch-npu-usual/.ready $(OTHER_TORCHES:%=.venv-torch-%/.other)
-	$(A2) $(call NPU_TESTS,.venv-torch-npu-usual) $(ON_NPU)
+test-versions: stand-in $(OTHER_TORCH_NPUS:%=.venv-torch-npu-%/.other-npu) $(OTHER_TORCHES:%=.venv-torch-%/.other)
+	for release in $(OTHER_TORCH_NPUS); do \
+		$(A2) $(call NPU_TESTS,.venv-torch-npu-$$release) $(ON_NPU) || exit; done
 	for release in $(OTHER_TORCHES); do \
 		$(QUIET_THREADS) .venv-torch-$$release/bin/python $(IN_PARALLEL) || exit; done
 

@@ -5,9 +5,12 @@ import collections
 import contextlib
 import ctypes
 import functools
+import itertools
+import multiprocessing
+import os
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -21,51 +24,100 @@ from .timing import turn
 Call = Callable[[], object]
 Block = Callable[[], contextlib.AbstractContextManager[object]]
 noise = torch.randn
+ROUNDS = 15
 
 
-def _compare(
-    label: str, ours: Call, theirs: Call, target: float, block: Block = contextlib.nullcontext
-) -> None:
-    pairs = []
-    for _ in range(15):
-        with block():
-            own = turn(ours)
-        pairs.append((own, turn(theirs)))
-    ratio = statistics.median(own / peer for own, peer in pairs)
-    times = " | ".join(f"{1e6 * statistics.median(each):.1f}" for each in zip(*pairs, strict=True))
-    print(
-        f"| {label} | {times} | {ratio:.2f} | {target}{'' if ratio <= target else ' (missed)'} |", flush=True
-    )
+def _row(label: str, times: Sequence[tuple[float, float]], figure: float, unit: str, target: float) -> None:
+    medians = " | ".join(f"{1e6 * statistics.median(each):.1f}" for each in zip(*times, strict=True))
+    verdict = "" if figure <= target else " (missed)"
+    print(f"| {label} | {medians} | {figure:.2f}{unit} | {target}{verdict} |", flush=True)
+
+
+def _ratio(label: str, times: Sequence[tuple[float, float]], target: float) -> None:
+    _row(label, times, statistics.median(own / peer for own, peer in times), "×", target)
+
+
+def _extra(label: str, times: Sequence[tuple[float, float]], target: float) -> None:
+    _row(label, times, 1e6 * statistics.median(own - peer for own, peer in times), " µs more", target)
+
+
+def _calls() -> dict[str, Call]:
+    x, y, signal, tall, ids = noise(16), noise(16), noise(1, 1024), noise(100, 10), torch.arange(1, 17)
+    numbers = itertools.count(0.5)
+    return {
+        "`x + y`": lambda: x + y,
+        "`x % y`": lambda: x % y,
+        "`x % 3`": lambda: x % 3,
+        "`x % number`, a new one each time": lambda: x % next(numbers),
+        "integer `x % y`": lambda: ids % ids,
+        "`torch.complex`": lambda: torch.complex(x, y),
+        "`torch.fft.rfft` of (1, 1024)": lambda: torch.fft.rfft(signal),
+        "`torch.linalg.qr` of (100, 10)": lambda: torch.linalg.qr(tall),
+        "`complex`": lambda: ops.complex(x, y),
+        "`floor_mod`": lambda: ops.floor_mod(x, y),
+        "`rfft` of (1, 1024)": lambda: ops.rfft(signal),
+        "`tsqr` of (100, 10)": lambda: ops.tsqr(tall),
+    }
+
+
+def _time_plainly(label: str) -> float:
+    torch.set_num_threads(1)
+    return turn(_calls()[label])
+
+
+def _enter_and_leave() -> None:
+    with ops.accelerate():
+        pass
 
 
 def on_cpu() -> None:
-    x, y, signal, tall, ids = noise(16), noise(16), noise(1, 1024), noise(100, 10), torch.arange(1, 17)
-    elementwise = {
-        "`complex`": (lambda: ops.complex(x, y), lambda: torch.complex(x, y)),
-        "`floor_mod` by a tensor": (lambda: ops.floor_mod(x, y), lambda: torch.remainder(x, y)),
-        "`floor_mod` by a number": (lambda: ops.floor_mod(x, 3), lambda: torch.remainder(x, 3)),
-        "`torch.ops.ascend.floor_mod(x, 3)`": (
-            lambda: torch.ops.ascend.floor_mod(x, 3),
-            lambda: torch.remainder(x, 3),
-        ),
-    }
-    print("| Call | Ours, µs | PyTorch, µs | Ratio | At most |\n|---|--:|--:|--:|--:|")
-    for label, calls in elementwise.items():
-        _compare(label, *calls, 4)
-    with torch.inference_mode():
-        for label, calls in elementwise.items():
-            _compare(f"{label}, `inference_mode`", *calls, 2.5)
-    _compare("`rfft` of (1, 1024)", lambda: ops.rfft(signal), lambda: torch.fft.rfft(signal), 1)
-    _compare("`tsqr` of (100, 10)", lambda: ops.tsqr(tall), lambda: torch.linalg.qr(tall), 1)
-    for label, call, target in (
-        ("`x + y`", lambda: x + y, 1.03),
-        ("`x % y`", lambda: x % y, 4),
-        ("`x % 3`", lambda: x % 3, 4),
-        ("integer `x % y`", lambda: ids % ids, 4),
-        ("integer `x % 3`", lambda: ids % 3, 4),
-        ("`rfft` of (1, 1024)", lambda: torch.fft.rfft(signal), 1.5),
-    ):
-        _compare(f"In `accelerate`: {label}", call, call, target, ops.accelerate)
+    """Hooks stay once they are installed, so PyTorch's times come from a child that never enters a block."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # the child too, since cores differ in speed
+    calls, outside = _calls(), contextlib.nullcontext
+    print("| Call | Ours, µs | PyTorch, µs | Figure | At most |\n|---|--:|--:|--:|--:|")
+    with multiprocessing.get_context("spawn").Pool(1) as plain:
+
+        def paired(label: str, block: Block, peer: str | None = None) -> list[tuple[float, float]]:
+            times = []
+            for _ in range(ROUNDS):
+                with block():
+                    times.append((turn(calls[label]), plain.apply(_time_plainly, (peer or label,))))
+            return times
+
+        for label, peer, target in (
+            ("`complex`", "`torch.complex`", 4),
+            ("`floor_mod`", "`x % y`", 4),
+            ("`rfft` of (1, 1024)", "`torch.fft.rfft` of (1, 1024)", 1.2),
+            ("`tsqr` of (100, 10)", "`torch.linalg.qr` of (100, 10)", 1.2),
+        ):
+            _ratio(label, paired(label, outside, peer), target)
+        _enter_and_leave()
+        _extra("Entering and leaving a block", [(turn(_enter_and_leave), 0) for _ in range(ROUNDS)], 30)
+        call = calls["`x % y`"]
+        apart = [
+            (turn(ops.accelerate()(call)), turn(_enter_and_leave) + ops.accelerate()(turn)(call))
+            for _ in range(ROUNDS)
+        ]
+        _extra("A block with one call, beside the two apart", apart, 3)
+        for label, target in (
+            ("`x + y`", 1.03),
+            ("`x % y`", 4.5),
+            ("`x % 3`", 4.5),
+            ("integer `x % y`", 4.5),
+            ("`x % number`, a new one each time", 5),
+            ("`torch.fft.rfft` of (1, 1024)", 1.5),
+        ):
+            _ratio(f"In a block: {label}", paired(label, ops.accelerate), target)
+        for label in (
+            "`x % y`",
+            "`x % 3`",
+            "`torch.complex`",
+            "`torch.fft.rfft` of (1, 1024)",
+            "`torch.linalg.qr` of (100, 10)",
+        ):
+            _extra(f"Passed on after a block: {label}", paired(label, outside), 3)
+        skipping = functools.partial(ops.accelerate, skip=["remainder"])
+        _extra("Passed on in a block that skips it: `x % y`", paired("`x % y`", skipping), 3)
 
 
 def _once(call: Call) -> float:

@@ -102,8 +102,7 @@ def measure(job: Job, rounds: int) -> None:
     plain, accelerated = [], []
     for _ in range(rounds):
         plain.append(turn(run))
-        with torch_ascend_ops.accelerate():
-            accelerated.append(turn(run))
+        accelerated.append(turn(torch_ascend_ops.accelerate()(run)))  # each step enters the block
     # Neighbouring turns share the state of the machine, so their ratios are steadier than the best times.
     ratio = statistics.median(a / b for a, b in zip(plain, accelerated, strict=True))
     times = (f"{1e3 * statistics.median(seconds):.2f}" for seconds in (plain, accelerated))

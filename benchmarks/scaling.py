@@ -13,20 +13,16 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops as ops
+from torch_ascend_ops.ops.common.operator import Samples
+from torch_ascend_ops.self_check.targets import samples
 
 from .timing import best_seconds, turn
 
 noise = torch.randn
-# Each makes a call whose work is proportional to its argument.
-JOBS: dict[str, Callable[[int], Callable[[], object]]] = {
+# A matrix or a band also grows in length, which a larger batch does not show.
+LONGER: dict[str, Callable[[int], Callable[[], object]]] = {
     "tsqr": lambda count: functools.partial(ops.tsqr, noise(count // 16, 16)),
-    "rfft": lambda count: functools.partial(ops.rfft, noise(count // 1024, 1024)),
-    "irfft": lambda count: functools.partial(ops.irfft, noise(count // 1024, 513, dtype=torch.cfloat)),
     "ssbmv": lambda count: functools.partial(ops.ssbmv, noise(2, count), noise(count)),
-    "lstsq": lambda count: functools.partial(ops.lstsq, noise(count // 16, 16), noise(count // 16, 1)),
-    "solveh_banded": lambda count: functools.partial(ops.solveh_banded, *_systems(count // 1024, 1024, 1)),
-    "floor_mod": lambda count: functools.partial(ops.floor_mod, noise(count), noise(count)),
-    "complex": lambda count: functools.partial(ops.complex, noise(count), noise(count)),
 }
 
 
@@ -60,20 +56,32 @@ def thread_scaling(threads: int) -> None:
     for _ in range(60):
         for label, call in calls.items():
             pairs[label].append((_seconds_on(1, call), _seconds_on(threads, call)))
-    for label, samples in pairs.items():
-        alone, together = zip(*samples, strict=True)
+    for label, times in pairs.items():
+        alone, together = zip(*times, strict=True)
         gains = {
             "best over best": min(alone) / min(together),
-            "median pair": statistics.median(one / many for one, many in samples),
+            "median pair": statistics.median(one / many for one, many in times),
         }
         for method, gain in gains.items():
             _line(f"{label}, {threads} threads, {method}", f"{gain:.2f}×", "≥ 1.6×", gain >= 1.6)
 
 
+def _batched(given: Samples, copies: int) -> Callable[[], object]:
+    arguments = [x.repeat(copies, *[1] * x.dim()) if torch.is_tensor(x) else x for x in given.large(noise)]
+    return functools.partial(given.function, *arguments)
+
+
+def _growth(label: str, small: Callable[[], object], large: Callable[[], object]) -> None:
+    seconds = best_seconds({"small": small, "large": large}, 6)
+    ratio = seconds["large"] / seconds["small"]
+    _line(label, f"{ratio:.1f}×", "≤ 13×", ratio <= 13)
+
+
 def growth() -> None:
-    for name, job in JOBS.items():
-        small, large = best_seconds({"small": job(1 << 24), "large": job(10 << 24)}, 6).values()
-        _line(f"{name}, 10 × 2^24 elements over 2^24", f"{large / small:.1f}×", "≤ 13×", large / small <= 13)
+    for name, given in samples().items():
+        _growth(f"{name}, ten times the batch", _batched(given, 2), _batched(given, 20))
+    for name, job in LONGER.items():
+        _growth(f"{name}, ten times as long", job(1 << 24), job(10 << 24))
 
 
 def _resident_bytes(field: str) -> int:

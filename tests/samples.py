@@ -6,11 +6,21 @@ from typing import Any
 import torch
 
 import torch_ascend_ops as ops
+from torch_ascend_ops.ops.common.operator import OPERATORS as RECORDS
 from torch_ascend_ops.self_check.targets import on_cpu, samples
 from torch_ascend_ops.self_check.targets import seeded_noise as noise
 
 SAMPLES = samples()
 OPERATORS = list(SAMPLES)
+
+
+def on_one_tensor(name):
+    """Return the operator as a function of x[..., M, N], whose first row serves as each vector."""
+    record = RECORDS[name]
+    ranks = record.sharding.core_ranks[:2]
+    return lambda x, **options: record.samples.function(
+        *[x[..., 0, :] if r == 1 else x for r in ranks], **options
+    )
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,13 @@ Object check_torch(PyObject*) {
 
 Object is_recorded(PyObject* args) { return Object(PyBool_FromLong(may_need_derivative(args))); }
 
+// Returns a function that calls `function`, and is safe as a kernel while Python shuts down.
+Object make_kernel(PyObject* function) {
+    return builtin([function = Object::shared(function)](PyObject* args, PyObject* kwargs) {
+        return Object(PyObject_Call(function, args, kwargs));
+    });
+}
+
 template <Object (*function)(PyObject*)>
 PyObject* exposed(PyObject*, PyObject* argument) {
     return for_python([&] { return function(argument); });
@@ -25,6 +32,7 @@ PyMethodDef functions[] = {{"make_lookup", exposed<make_lookup>, METH_O, nullptr
                            {"make_replay", exposed<make_replay>, METH_O, nullptr},
                            {"is_capturing", exposed<is_capturing>, METH_O, nullptr},
                            {"check_torch", exposed<check_torch>, METH_NOARGS, nullptr},
+                           {"make_kernel", exposed<make_kernel>, METH_O, nullptr},
                            {"make_autograd_kernel", exposed<make_autograd_kernel>, METH_O, nullptr},
                            {"may_need_derivative", exposed<is_recorded>, METH_O, nullptr},
                            {}};

@@ -77,8 +77,12 @@ PyObject* for_python(const Body& body) {
 template <class Callable>
 Object builtin(Callable callable) {
     const PyCFunctionWithKeywords call = [](PyObject* self, PyObject* args, PyObject* kwargs) {
-        return for_python(
+        PyObject* const result = for_python(
             [&] { return (*static_cast<Callable*>(PyCapsule_GetPointer(self, nullptr)))(args, kwargs); });
+        // While Python shuts down, PyTorch takes no reference to a kernel's result, and aborts if it is
+        // freed.
+        if (!Py_IsInitialized()) Py_XINCREF(result);
+        return result;
     };
     static PyMethodDef method{"prepared", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)),
                               METH_VARARGS | METH_KEYWORDS, nullptr};

@@ -13,7 +13,7 @@ import torch_ascend_ops as ours
 from tests.interrupts import interrupts_at_every_line
 from tests.processes import in_own_process
 from tests.samples import OPERATORS, sample
-from torch_ascend_ops._torch import dispatch as internals
+from torch_ascend_ops._torch import hooks
 
 from .differential import OURS, table, taken
 
@@ -133,23 +133,17 @@ def test_stored_programs_still_count():
     assert table(calls) == {("torch.stft", OURS): 1}
 
 
-def leave_nothing_behind():
-    def state():
-        dumps = map(torch._C._dispatch_dump, ["aten::remainder.Tensor", "aten::stft", "aten::linalg_qr"])
-        return [*dumps, torch._TorchCompileInductorWrapper.__call__]
-
-    before = state()
-    with ours.accelerate():
-        assert is_exact() and all(a != b for a, b in zip(state(), before, strict=True))
-    assert state() == before and not {"torch._dynamo", "torch._inductor"} & set(sys.modules)
-    for interrupt in interrupts_at_every_line(ours.accelerate, every=7):
-        with ours.accelerate():
-            assert is_exact(), interrupt
-        assert state() == before, interrupt
+def interrupt_the_first_blocks():
+    for interrupt in interrupts_at_every_line(ours.accelerate, every=37):
+        assert not is_exact(), interrupt
+    with ours.accelerate() as calls:
+        assert is_exact()
+        torch.fft.rfft(torch.linalg.qr(torch.ones(999, 1)).Q)
+    assert len(taken(calls)) == 3 and not {"torch._dynamo", "torch._inductor"} & set(sys.modules)
 
 
-def test_a_lone_thread_leaves_nothing_behind_and_loads_no_compiler():
-    in_own_process(leave_nothing_behind)
+def test_ctrl_c_while_hooks_are_installed_loses_none_and_no_compiler_is_loaded():
+    in_own_process(interrupt_the_first_blocks)
 
 
 def open_and_close_beside_busy_threads():
@@ -176,9 +170,7 @@ def test_blocks_open_and_close_while_other_threads_are_inside_the_operators():
 
 
 def test_the_threads_state_holds_a_reference_of_its_own():
-    value, key = set(), "a test's"
-    references = sys.getrefcount(value)
-    for _ in range(2):
-        internals.thread_state.put(key, value)
-        assert sys.getrefcount(value) == references + 1
-    internals.thread_state.drop(key)
+    value = hooks.new_thread_list()
+    unheld = []
+    assert sys.getrefcount(value) == sys.getrefcount(unheld) + 1
+    hooks.drop_thread_list()

@@ -203,9 +203,7 @@ def test_subclasses_and_default_devices(simulated):
         (lambda x: torch.linalg.qr(x.new_ones(1, 1025)), "linalg.qr", "at most 1024 columns"),
         (lambda x: torch.fft.rfft(x.double()), "fft.rfft", "no float64"),
         (lambda x: torch.fft.fft2(x.double()), "fft.fft2", "no float64"),
-        (lambda x: torch.fft.rfft(x.to("meta")).shape, "fft.rfft", "on a CPU or an NPU"),
         (lambda x: torch.stft(x.double(), 2, 1, window=x[0, :2], return_complex=True), "stft", "no float64"),
-        (lambda x: x.to(torch.int8) % 300, "remainder", "must fit"),
         (lambda x: x.double().remainder_(0.1), "remainder", "no float64"),
         (lambda x: torch.remainder(0.1, x.double()), "remainder", "no float64"),
         (lambda x: torch.complex(x.double(), x.double()), "complex", "no float64"),
@@ -268,3 +266,14 @@ def test_empty_batches_work(backend):
     shapes = [(0, 5, 11, 2), (0, 11, 2), (0, 38), (0, 20, 2), (20, 0), (0, 0)]
     assert [t.shape for t in (*plain, *results, *gradients)] == [*shapes, *shapes, (0, 20)]
     assert table(calls)["torch.stft", OURS] == 2
+
+
+def test_a_number_that_does_not_fit_wraps_as_in_pytorch(backend):
+    x = torch.arange(-60, 60, dtype=torch.int8)
+    assert taken(compare(lambda: backend.run(torch.remainder, x, 300))) == {"torch.remainder": 1}
+
+
+def test_a_sparse_tensor_is_reported_and_a_meta_tensor_is_not():
+    assert not table(compare(lambda: torch.fft.rfft(torch.ones(4, device="meta")).shape))
+    ((_, where),) = table(compare(lambda: torch.ones(4).to_sparse() % 2, fails=True))
+    assert "not a dense one" in where

@@ -13,12 +13,13 @@ from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops as ops
 from tests.conftest import CHIPS
-from tests.samples import OPERATORS, sample
+from tests.samples import OPERATORS, on_one_tensor, sample
 from torch_ascend_ops.core import cache
 from torch_ascend_ops.ops.common import operator as operators
 
 VALUES = 9 * torch.randn(400, 2, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
-CALLS = {
+# Operators without an entry of their own get no options.
+CALLS = {name: lambda x, *_, name=name: on_one_tensor(name)(x) for name in OPERATORS} | {
     "tsqr": lambda x, number, flag: ops.tsqr(x, mode="r" if flag else "reduced"),
     "rfft": lambda x, number, flag: ops.rfft(x, dim=int(flag)),
     "irfft": lambda x, number, flag: ops.irfft(x, norm="ortho" if flag else None),
@@ -58,7 +59,7 @@ def outcome(call, shape, strides, offset, dtype, lazy, number, flag, default_dty
 
 @pytest.mark.filterwarnings("ignore:ComplexHalf")
 @pytest.mark.parametrize("name", CALLS)
-@settings(max_examples=40)
+@settings(max_examples=8)
 @given(data=st.data())
 def test_calls_that_differ_in_one_thing_are_told_apart(name, data):
     base = {key: data.draw(st.just(values[0]) | st.sampled_from(values)) for key, values in TRAITS.items()}

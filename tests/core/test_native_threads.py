@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import torch_ascend_ops as ops
+from tests.samples import OPERATORS, SAMPLES, noise, on_cpu
 from tests.threads import with_threads
 
 RUN_ON_SEVEN_THREADS = """
@@ -28,29 +29,28 @@ q, r = ops.tsqr(small_matrices)
 torch.testing.assert_close(q.double() @ r.double(), small_matrices.double(), rtol=0, atol=1e-5)
 """
 
-CALLS_ON_SUBNORMALS = {
-    "rfft": ops.rfft,
-    "ssbmv": lambda x: ops.ssbmv(torch.ones(2, x.shape[-1]), x),
-    "floor_mod": lambda x: ops.floor_mod(x, 3),
-}
-
 
 def test_no_share_is_lost_when_openmp_grants_fewer_threads():
     environment = {**os.environ, "OMP_THREAD_LIMIT": "2", "TORCH_ASCEND_OPS_BACKEND": "native"}
     subprocess.run([sys.executable, "-c", RUN_ON_SEVEN_THREADS], env=environment, check=True)
 
 
-@pytest.mark.parametrize("name", CALLS_ON_SUBNORMALS)
+@pytest.mark.parametrize("name", OPERATORS)
 def test_every_thread_flushes_subnormals_when_the_caller_does(name):
-    call, subnormals = CALLS_ON_SUBNORMALS[name], torch.full((2048, 1024), 1e-40)
+    *others, last = SAMPLES[name].ordinary(noise(), 1000)
+    subnormals = (last.expand(256, 1, *last.shape) * 1e-20 * 1e-20).contiguous()
+
+    def bits(threads):
+        results = on_cpu(with_threads(threads, SAMPLES[name].function, *others, subnormals))
+        return [result.numpy().tobytes() for result in results]
+
     with ops.use_backend("native"):
-        kept = with_threads(1, call, subnormals)
-        assert kept.any()
-        assert torch.equal(with_threads(3, call, subnormals), kept)
+        kept = bits(1)
+        assert bits(3) == kept
         assert torch.set_flush_denormal(True)
         try:
-            flushed = with_threads(3, call, subnormals)
+            flushed = bits(3)
+            assert bits(1) == flushed
         finally:
             torch.set_flush_denormal(False)
-        assert not flushed.any()
-        assert torch.equal(with_threads(3, call, subnormals), kept)
+        assert (flushed != kept or name == "complex") and bits(3) == kept  # complex only moves bits

@@ -8,6 +8,7 @@ import torch
 from torch.autograd import forward_ad
 
 import torch_ascend_ops as ours
+from torch_ascend_ops.ops.common.operator import OPERATORS
 
 from .cases import CASES, assert_near, real
 
@@ -92,6 +93,10 @@ SAMPLES = {
     "_band_outer": lambda: (ascend._band_outer.default, (leaf(2, 6), leaf(2, 6), (3, 6), True), {}),
     "_right_inverse": lambda: (ascend._right_inverse.default, (leaf(2, 3, 5),), {}),
 }
+
+
+def test_every_operator_has_a_sample():
+    assert set(OPERATORS) <= set(SAMPLES)
 
 
 @COMPUTED_ON

@@ -8,7 +8,7 @@ import torch_npu  # noqa: F401
 from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops as ops
-from tests.samples import OPERATORS, SAMPLES, sample
+from tests.samples import OPERATORS, SAMPLES, noise, sample
 from torch_ascend_ops.__main__ import main
 from torch_ascend_ops.ascend import npu
 from torch_ascend_ops.self_check import times
@@ -58,7 +58,7 @@ def test_the_cpu_back_end_choice_does_not_reach_npu_tensors():
 
 
 @pytest.mark.parametrize("other", ["cpu", pytest.param("npu:1", marks=two_devices)])
-@pytest.mark.parametrize("name", ["ssbmv", "floor_mod", "complex"])
+@pytest.mark.parametrize("name", [name for name in OPERATORS if len(SAMPLES[name].ordinary(noise(), 1)) == 2])
 def test_mixed_devices_are_refused(name, other):
     given = sample(name)
     for devices in (("npu:0", other), (other, "npu:0")):

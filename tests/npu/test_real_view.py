@@ -1,5 +1,7 @@
 """What lies between the transforms, on NPU tensors inside accelerate(), against the CPU."""
 
+import sys
+
 import pytest
 import torch
 import torch_npu  # noqa: F401
@@ -8,9 +10,6 @@ import torch_ascend_ops as ops
 from benchmarks.packages import fno_step
 from tests.acceleration.differential import taken
 from tests.models.cases import assert_near
-from tests.processes import in_own_process
-from torch_ascend_ops._torch.dispatch import has_kernel
-from torch_ascend_ops.ops.elementwise import real_view
 
 pytestmark = pytest.mark.npu
 
@@ -85,14 +84,15 @@ def test_real_calls_pass_unchanged(device):
     )
 
 
-def look_at_the_hooks_without_a_transform():
+@pytest.mark.skipif(torch.__version__ < "2.9", reason="it cannot put a hook at the NPU's own key")
+def test_cpu_tensors_do_not_pass_through_these_hooks():
+    x, frames = torch.ones(3), []
     with ops.accelerate():
-        hooked = {op for op in real_view.RARE | real_view.COMMON if has_kernel(op, "BackendSelect")}
-    assert hooked == set(real_view.RARE)
-
-
-def test_common_operators_are_left_alone_until_a_result_is_complex():
-    in_own_process(look_at_the_hooks_without_a_transform)
+        assert (torch.fft.fft(x.npu()) + 1)[0].real.item() == 4
+        sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame.f_code.co_name))
+        x.add(1), x.abs(), x.sum(), torch.cat((x, x)), torch.matmul(x, x)
+        sys.setprofile(None)
+    assert not frames
 
 
 def log_mel(speech, window, filters):

@@ -8,18 +8,16 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops as ops
+from tests.samples import OPERATORS, on_one_tensor
 
-CALLS = {
-    "tsqr": ops.tsqr,
-    **{f"rfft {dim}": partial(ops.rfft, dim=dim) for dim in range(3)},
+CALLS = {name: on_one_tensor(name) for name in OPERATORS} | {
+    **{f"rfft {dim}": partial(ops.rfft, dim=dim) for dim in range(2)},
     **{f"irfft {dim} to {n}": partial(ops.irfft, n=n, dim=dim) for dim in range(3) for n in (1, 4)},
-    "ssbmv": lambda x: ops.ssbmv(x, x[:, 0]),
-    "lstsq": lambda x: ops.lstsq(x, x, ridge=1.0),
     "lstsq of many sides": lambda x: ops.lstsq(x, x.repeat(1, 1, 50), ridge=1.0),
-    "solveh_banded": lambda x: ops.solveh_banded(x, x[:, 0]),
-    "floor_mod": lambda x: ops.floor_mod(x, x),
-    "complex": lambda x: ops.complex(x, x),
 }
+# These need an option for some of the shapes.
+for name, options in {"irfft": {"n": 3}, "irfftn": {"s": (2, 3)}, "lstsq": {"ridge": 1.0}}.items():
+    CALLS[name] = partial(CALLS[name], **options)
 
 
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS.keys())

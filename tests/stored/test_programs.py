@@ -1,6 +1,7 @@
 """Programs that users exported with an earlier release still load and run.
 
-format_1.pt2 was saved at commit c593998 under torch 2.13, and calls every operator of that release.
+Both files were saved under torch 2.13. format_1.pt2 is from commit c593998, and calls every operator of that
+release. format_2.pt2 is from commit 772383d, and calls those that it added.
 """
 
 from pathlib import Path
@@ -29,9 +30,23 @@ def format_1(x):
     ]
 
 
+def format_2(x):
+    a, b = x.T[:, :1], x.T[:, 1:]
+    fit = np.linalg.solve(a.T @ a + 0.5, a.T @ b)
+    band = np.diag(abs(x[1]) + 3) + np.diag(np.tanh(x[0, 1:]), 1) + np.diag(np.tanh(x[0, 1:]), -1)
+    both = {"axes": (0, 1)}
+    return [
+        *(fit, ((a @ fit - b) ** 2).sum(0), np.linalg.solve(band, x.T).T),
+        *(np.fft.fft(x, 6), np.fft.ifft(x, axis=0), np.fft.fftn(x), np.fft.ifftn(x, norm="ortho")),
+        *(np.fft.rfftn(x, (3, 8), **both), np.fft.irfftn(x, (2, 6), **both)),
+        *(np.linalg.cholesky(x @ x.T).T, np.linalg.solve(x @ x.T + 0.25 * np.eye(2), x[:, :3])),
+    ]
+
+
 @pytest.mark.skipif(torch.__version__ < "2.13", reason="PyTorch loads no program of a later PyTorch")
-def test_format_1(backend):
-    program = torch.export.load(Path(__file__).with_name("format_1.pt2"))
+@pytest.mark.parametrize("answers", [format_1, format_2])
+def test_a_stored_program_runs(backend, answers):
+    program = torch.export.load(Path(__file__).with_name(f"{answers.__name__}.pt2"))
     x = torch.randn(2, 8)
-    for got, expected in zip(program.module()(x), format_1(x.double().numpy()), strict=True):
+    for got, expected in zip(program.module()(x), answers(x.double().numpy()), strict=True):
         np.testing.assert_allclose(got.numpy(), expected, atol=1e-5)

@@ -40,6 +40,8 @@ CAN_REPLACE_KERNELS = hasattr(torch.library, "get_kernel")
 CPU_KEYS = DispatchKeySet(DispatchKey.CPU)
 
 _library = permanent_library("aten", "IMPL")
+# PyTorch imports a class when it first parses a bool. A hook that runs while Python shuts down cannot import.
+torch.ops.aten.eq.bool(True, True)
 
 
 def thread_list() -> list[Any] | None:

@@ -81,7 +81,7 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
             if is_outermost:
                 _outer.name = _outer.outcomes = None
 
-    return hook
+    return calls.make_kernel(hook)
 
 
 def _is_wanted(only_if: Callable[..., bool], args: tuple[Any, ...]) -> bool:
