@@ -1,4 +1,4 @@
-"""The README's chart: a dot for each shape, a bar for each operator's median."""
+"""Draw the README's chart: a dot for each shape, and a bar for each operator's median."""
 
 import statistics
 from pathlib import Path

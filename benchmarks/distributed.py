@@ -1,4 +1,4 @@
-"""Distributed tsqr on ranks of one thread each: `python -m benchmarks.distributed [ranks ...]`."""
+"""Time distributed tsqr on ranks of one thread each: `python -m benchmarks.distributed [ranks ...]`."""
 
 import argparse
 import os
@@ -16,7 +16,7 @@ ROUNDS = 7
 
 
 def slowest_rank_seconds(call) -> float:
-    """The best of several rounds, each lasting until the last rank is done."""
+    """Return the best time of several rounds. A round lasts until the last rank is done."""
     seconds = torch.empty(ROUNDS, dtype=torch.float64)
     for index in range(ROUNDS):
         dist.barrier()

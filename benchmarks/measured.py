@@ -1,4 +1,4 @@
-"""Our operators against their fastest peer: `python -m benchmarks.measured [operator ...]`."""
+"""Time our operators against their fastest peer: `python -m benchmarks.measured [operator ...]`."""
 
 import argparse
 import dataclasses
@@ -19,7 +19,7 @@ from benchmarks import peers
 from .timing import best_seconds
 from .workloads import WORKLOADS, Job
 
-# A peer's result is checked only so that it is known to do the same job.
+# A peer's result is checked only to show that it does the same job.
 PEER_BOUND = 1e-2
 
 
@@ -84,7 +84,7 @@ def measure_all(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def least_favourable() -> list[Row]:
-    """Measures in a process for each way to run MKL, and keeps each shape's lower ratio."""
+    """Measure in one process for each way to run MKL, and keep each shape's lower ratio."""
     runs = []
     with peers.mkl_environments() as environments:
         for environment in environments:

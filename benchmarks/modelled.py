@@ -1,4 +1,4 @@
-"""The AscendC kernels against the memory floor, by the simulator's cost model. Nothing here is measured."""
+"""Compare the AscendC kernels' modelled times with the memory floor. Nothing here is measured."""
 
 import argparse
 import functools
@@ -76,7 +76,7 @@ def _cases() -> Iterator[Case]:
     yield Case("tsqr", "(32, 4096, 16)", _noise((32, 4096, 16)), most_seconds=2e-4)
     yield Case("tsqr", "(270000, 3, 3)", _noise((270000, 3, 3)))
     yield Case("tsqr", "(1024, 1024)", _noise((1024, 1024)))
-    yield Case("lstsq", "(1000000, 16), one side", _noise((1000000, 16), (1000000, 1)))
+    yield Case("lstsq", "(1000000, 16), one b", _noise((1000000, 16), (1000000, 1)))
 
 
 def _verdict(case: Case, share: float, seconds: float) -> str:

@@ -10,7 +10,7 @@ Run = Callable[[], object]
 def fno_step(
     batch: int, width: int, modes: tuple[int, ...], grid: tuple[int, ...], device: str = "cpu"
 ) -> Run:
-    """neuraloperator's FNO: forward, backward and an update so small that runs do not differ."""
+    """Return a training step of neuraloperator's FNO. Its update is so small that runs do not differ."""
     from neuralop.models import FNO
 
     model = FNO(n_modes=modes, in_channels=1, out_channels=1, hidden_channels=width).to(device)
@@ -37,7 +37,7 @@ def convolution(batch: int, channels: int, size: tuple[int, ...], taps: tuple[in
 
 
 def toeplitz_solve(points: int, sides: int) -> Run:
-    """A Gaussian process on a grid, by linear_operator's conjugate gradients."""
+    """Return a job that solves a Gaussian process on a grid by linear_operator's conjugate gradients."""
     from linear_operator import settings
     from linear_operator.operators import ToeplitzLinearOperator
 

@@ -59,7 +59,7 @@ def qr(a: torch.Tensor) -> Contenders:
 
 
 def fft(name: str, x: torch.Tensor, lengths: tuple[int, ...], dims: tuple[int, ...]) -> Contenders:
-    """`name` is that of the transform along one dimension."""
+    """Return the peers of a transform. `name` is the name of its one-dimensional form."""
     array, axes = x.numpy(), tuple(dim % x.dim() for dim in dims)
     ducc = {
         "fft": ducc0.fft.c2c,
@@ -80,8 +80,11 @@ def fft(name: str, x: torch.Tensor, lengths: tuple[int, ...], dims: tuple[int, .
 
 @contextlib.contextmanager
 def mkl_environments() -> Iterator[list[dict[str, str]]]:
-    """Under which to measure. On other makers' processors MKL picks slower code, unless told otherwise."""
-    # Or it is luck whose output gets fresh pages, whose faults take longer than most kernels.
+    """Yield the environments to measure in.
+
+    On a processor that is not Intel's, MKL picks slower code unless it is told otherwise.
+    """
+    # Without these, chance decides whose output gets fresh pages. Their faults take longer than most kernels.
     steady = {**os.environ, "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
     if not HAS_MKL or "GenuineIntel" in Path("/proc/cpuinfo").read_text():
         yield [steady]
@@ -123,7 +126,7 @@ def lstsq(a: torch.Tensor, b: torch.Tensor) -> Contenders:
 
 
 def pbsv(a: torch.Tensor, b: torch.Tensor) -> Contenders:
-    """For lower bands, which LAPACK solves sooner."""
+    """Return LAPACK's band solve as a peer. The band is a lower one, which LAPACK solves faster."""
     systems, lapack = list(zip(a.mT.contiguous().mT.numpy(), b.numpy(), strict=True)), scipy.linalg.lapack
     if a.shape[-2] > 2:
         return {"spbsv": lambda: [lapack.spbsv(band, side, lower=1)[1] for band, side in systems]}

@@ -1,4 +1,4 @@
-"""The native kernels' thread scaling, growth and scratch memory."""
+"""Measure the native kernels' thread scaling, growth and scratch memory."""
 
 import functools
 import multiprocessing
@@ -17,7 +17,7 @@ import torch_ascend_ops as ops
 from .timing import best_seconds, turn
 
 noise = torch.randn
-# Each makes a call whose work is proportional to its argument.
+# Each function returns a call whose work is proportional to the function's argument.
 JOBS: dict[str, Callable[[int], Callable[[], object]]] = {
     "tsqr": lambda count: functools.partial(ops.tsqr, noise(count // 16, 16)),
     "rfft": lambda count: functools.partial(ops.rfft, noise(count // 1024, 1024)),
@@ -55,7 +55,7 @@ def thread_scaling(threads: int) -> None:
         for name, shape in compute_bound
     }
     # The cores of a shared machine change speed from moment to moment, so both counts are timed back to back,
-    # and often. Shapes take turns, so that a slow spell cannot cover all samples of one.
+    # and often. Shapes take turns, so that a slow period cannot cover all samples of one shape.
     pairs: dict[str, list[tuple[float, float]]] = {label: [] for label in calls}
     for _ in range(60):
         for label, call in calls.items():
@@ -86,7 +86,7 @@ def _systems(batch: int, n: int, k: int) -> tuple[torch.Tensor, ...]:
     return a, noise(batch, n)
 
 
-# What makes the arguments, the function, and the most megabytes of scratch.
+# Each row has the function that makes the arguments, the operator, and the limit on scratch in megabytes.
 SCRATCH: dict[str, tuple[Callable[[], tuple[torch.Tensor, ...]], Callable[..., Any], float]] = {
     "tsqr (1000000, 16)": (lambda: (noise(1000000, 16),), ops.tsqr, 24),
     "tsqr (65536, 64)": (lambda: (noise(65536, 64),), ops.tsqr, 12),
@@ -113,7 +113,7 @@ def _scratch_bytes(label: str) -> int:
 
 def scratch_memory() -> None:
     for label, (_, _, allowed) in SCRATCH.items():
-        with multiprocessing.get_context("spawn").Pool(1) as pool:  # a peak is only ever a whole process's
+        with multiprocessing.get_context("spawn").Pool(1) as pool:  # only a whole process has a peak
             scratch = pool.apply(_scratch_bytes, (label,)) / 1e6
         _line(f"{label}: scratch", f"{scratch:.1f} MB", f"≤ {allowed} MB", scratch <= allowed)
 

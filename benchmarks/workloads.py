@@ -1,4 +1,4 @@
-"""What is measured: each operator's shapes, contenders, check and target."""
+"""The workloads: each operator's shapes, contenders, check and target."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -19,8 +19,8 @@ class Job:
     label: str
     ours: Callable[[], Any]
     peers: peers.Contenders
-    error: Callable[[Any], float]  # of a contender's result, against an independent answer
-    bound: float  # on our error
+    error: Callable[[Any], float]  # compares a contender's result with an independent answer
+    bound: float  # the limit on our error
     moved_bytes: int
     flops: float = 0.0  # counted only where arithmetic, not memory, sets the limit
 
@@ -64,7 +64,7 @@ def tsqr_job(device: str, *shape: int) -> Job:
 
 
 def fft_job(name: str, device: str, shape: tuple[int, ...], dims: tuple[int, ...] = (-1,)) -> Job:
-    """`shape` is that of the samples."""
+    """Return the job of a transform. `shape` is the shape of the signals, also for an inverse."""
     x, lengths = (
         torch.randn(shape, dtype=torch.complex64 if name == "fft" else None),
         tuple(shape[d] for d in dims),
@@ -113,7 +113,7 @@ def lstsq_job(device: str, *shape: int) -> Job:
 
 
 def solve_job(device: str, batch: int, n: int, k: int) -> Job:
-    """torch_npu has no band solve, so the peer is on the CPU for either device."""
+    """Return the job of a band solve. torch_npu has none, so the peer is on the CPU for either device."""
     a, b = torch.rand(batch, k + 1, n), torch.randn(batch, n)
     a[:, 0] += 2 * k
     placed, misfit = (a.to(device), b.to(device)), _relative_error(b)
@@ -127,7 +127,7 @@ def solve_job(device: str, batch: int, n: int, k: int) -> Job:
 
 
 def floor_mod_job(device: str, name: str, shape: tuple[int, ...], divisor: Any = None) -> Job:
-    """`divisor` is a number, a tuple of them, or None for random ones."""
+    """Return the job of a remainder. `divisor` is a number, a tuple of numbers, or None for random ones."""
     dtype = getattr(torch, name)
     if dtype.is_floating_point:
         a, b = torch.randn(shape) * 100, torch.rand(shape) * 10 + 0.1

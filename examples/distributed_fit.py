@@ -1,4 +1,4 @@
-"""Least squares on rows that no rank holds in full.
+"""Fit a least-squares model whose rows are spread over several ranks.
 
 torchrun --standalone --nproc-per-node 2 examples/distributed_fit.py
 """
@@ -13,7 +13,7 @@ NOISE = 0.1
 
 
 def my_rows(rank):
-    """Stands in for reading this rank's part of a data set. The parts need not be equal."""
+    """Make up this rank's part of a data set. The parts need not be of equal size."""
     torch.manual_seed(rank)
     features = torch.randn(50_000 * (rank + 1), len(COEFFICIENTS))
     return features, (features @ COEFFICIENTS + NOISE * torch.randn(len(features)))[:, None]

@@ -1,4 +1,4 @@
-"""Least squares by lstsq, and a randomised SVD by tsqr: `python examples/least_squares.py`."""
+"""Fit with lstsq, and compute a randomised SVD with tsqr: `python examples/least_squares.py`."""
 
 import torch
 from sklearn.datasets import load_diabetes, load_digits
@@ -7,7 +7,7 @@ import torch_ascend_ops
 
 
 def randomised_svd(a, rank, oversampling=10, iterations=3):
-    """U, S and Vh for the `rank` largest singular values."""
+    """Return U, S and Vh for the `rank` largest singular values."""
     basis = torch_ascend_ops.tsqr(a @ torch.randn(a.shape[1], rank + oversampling)).Q
     for _ in range(iterations):
         basis = torch_ascend_ops.tsqr(a @ torch_ascend_ops.tsqr(a.T @ basis).Q).Q
@@ -16,7 +16,7 @@ def randomised_svd(a, rank, oversampling=10, iterations=3):
 
 
 def main():
-    """Returns both relative errors against LAPACK in float64."""
+    """Return the relative errors of the fit and of the singular values, against LAPACK in float64."""
     features, progress = map(torch.from_numpy, load_diabetes(return_X_y=True, scaled=False))
     design = torch.column_stack((features, torch.ones_like(progress)))
     exact = torch.linalg.lstsq(design, progress[:, None]).solution

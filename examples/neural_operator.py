@@ -10,7 +10,7 @@ VISCOSITY, DURATION = 0.2, 0.5
 
 
 class FourierLayer(torch.nn.Module):
-    """Mixes channels in the lowest modes."""
+    """A layer that mixes channels in the lowest Fourier modes."""
 
     def __init__(self, width, modes):
         super().__init__()
@@ -24,7 +24,7 @@ class FourierLayer(torch.nn.Module):
 
 
 def burgers(count, points):
-    """Smooth periodic flows, and their exact states after DURATION by the Cole-Hopf transform."""
+    """Return smooth periodic flows, and their exact states after DURATION by the Cole-Hopf transform."""
     k = torch.arange(points // 2 + 1, dtype=torch.float64)
     spectrum = torch.randn(count, len(k), dtype=torch.complex128) * ((k > 0) & (k < 4)) / (2 + 2 * k**2)
     potential = torch.fft.irfft(spectrum, points, norm="forward")
@@ -35,7 +35,7 @@ def burgers(count, points):
 
 
 def train(steps=200, width=12, modes=8):
-    """Returns the relative error on new flows, on a grid four times as fine as the one trained on."""
+    """Train, and return the relative error on new flows, on a grid four times as fine as in training."""
     model = torch.nn.Sequential(
         torch.nn.Linear(1, width),
         FourierLayer(width, modes),

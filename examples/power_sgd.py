@@ -7,7 +7,7 @@ import torch_ascend_ops
 
 
 class Compressor:
-    """Keeps rank `rank` of each gradient, and adds what it lost to the next."""
+    """A compressor that keeps a low-rank part of each gradient, and adds the rest to the next gradient."""
 
     def __init__(self, weight, rank):
         self.right = torch.randn(weight.shape[1], rank, dtype=weight.dtype)
@@ -24,7 +24,7 @@ class Compressor:
 
 
 def train(rank, steps=150):
-    """Returns the accuracy on held-out digits. A rank of None leaves the gradients whole."""
+    """Train, and return the accuracy on held-out digits. A rank of None turns compression off."""
     torch.manual_seed(0)
     pixels, labels = map(torch.from_numpy, load_digits(return_X_y=True))
     pixels = (pixels / 8 - 1).bfloat16()

@@ -1,4 +1,4 @@
-"""How to check a model for Ascend on a machine that has none: `pytest examples/test_my_model.py`."""
+"""Check a model for Ascend on a machine without an NPU: `pytest examples/test_my_model.py`."""
 
 import pytest
 import torch

@@ -1,4 +1,4 @@
-"""Whisper, unmodified, with its spectrogram on our operators: `python examples/transcribe.py speech.wav`.
+"""Run unmodified Whisper with its spectrogram on our operators: `python examples/transcribe.py speech.wav`.
 
 Needs `transformers`, and downloads openai/whisper-tiny.
 TORCH_ASCEND_OPS_BACKEND=simulator runs the AscendC kernels.
@@ -18,7 +18,7 @@ RATE = 16000
 
 
 def read_speech(path):
-    """Mono at Whisper's rate, with a peak of 1."""
+    """Read a WAV file as one channel at Whisper's sampling rate, with a peak of 1."""
     rate, samples = scipy.io.wavfile.read(path)
     mono = samples.reshape(len(samples), -1).mean(axis=1)
     speech = scipy.signal.resample_poly(mono - mono.mean(), RATE, rate)
@@ -26,7 +26,7 @@ def read_speech(path):
 
 
 def transcribe(speech):
-    """The words of the first 30 seconds."""
+    """Return the words of the first 30 seconds."""
     processor = WhisperProcessor.from_pretrained(MODEL)
     features = processor(speech, sampling_rate=RATE, return_tensors="pt").input_features
     tokens = WhisperForConditionalGeneration.from_pretrained(MODEL).generate(features)

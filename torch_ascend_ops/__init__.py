@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """`distributed` is loaded on first use, since DTensor takes a second to import."""
+        """Import `distributed` on first use, because DTensor takes a second to import."""
         if name == "distributed":
             return importlib.import_module(".distributed", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

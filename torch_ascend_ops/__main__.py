@@ -1,4 +1,4 @@
-"""Says what was built and found, and checks every operator on every device."""
+"""Print what was built and found, and check every operator on every device."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""Hashed embeddings: 63-bit ids to rows of eight tables of prime sizes, by floor_mod."""
+"""Hashed embeddings: floor_mod maps 63-bit ids to rows of eight tables of prime sizes."""
 
 import hashlib
 

@@ -1,4 +1,4 @@
-"""Runs a job inside accelerate(), on the CPU and on the simulator, checks it, and times it."""
+"""Run a job inside accelerate(), on the CPU and on the simulator, then check it and time it."""
 
 import collections
 import timeit
@@ -26,9 +26,9 @@ def report(
     bound: float,
     usual: tuple[str, Callable[[], Any]] | None = None,
 ) -> Any:
-    """Returns the job's result inside accelerate(). Exits if its `error` passes `bound`, here or simulated.
+    """Return the job's result inside accelerate(). Exit if its `error` exceeds `bound` on either back end.
 
-    The `usual` way is the same job outside the block, unless one is given.
+    The time is compared with `usual`, which by default is the same job outside the block.
     """
     with torch_ascend_ops.accelerate() as calls:
         result = job()

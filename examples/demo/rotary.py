@@ -1,4 +1,4 @@
-"""The table of a rotary position embedding, by complex."""
+"""Build the table of a rotary position embedding with `complex`."""
 
 import numpy as np
 import torch

@@ -15,12 +15,12 @@ STEPS = 100
 
 
 def system(roughness: torch.Tensor, stiffness: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    """W + λ DᵀD in band storage, whose last row is the diagonal."""
+    """Return W + λ DᵀD in band storage, whose last row is the diagonal."""
     return stiffness * roughness + torch.nn.functional.pad(weights.unsqueeze(-2), (0, 0, 2, 0))
 
 
 def learn_stiffness(roughness: torch.Tensor, known: torch.Tensor, measured: torch.Tensor) -> torch.Tensor:
-    """The λ that best predicts weeks which were left out. The folds are one batch of solves."""
+    """Return the λ that best predicts weeks which were left out. The folds are one batch of solves."""
     left_out = known * (torch.arange(len(known)) % FOLDS == torch.arange(FOLDS)[:, None])
     weights, logarithm = known - left_out, torch.tensor(7.0, requires_grad=True)
     optimiser = torch.optim.Adam([logarithm], lr=0.3, betas=(0.5, 0.5))

@@ -1,4 +1,4 @@
-"""A spectrogram by rfft, saved as a picture: of your WAV file, or else of a membrane-potential recording."""
+"""Save a spectrogram as a picture. The input is your WAV file, or else a membrane-potential recording."""
 
 import argparse
 from pathlib import Path
@@ -17,7 +17,7 @@ PICTURE = Path("out/spectrogram.png")
 
 
 def load(wav: Path | None) -> tuple[int | None, np.ndarray]:
-    """The sampling rate, where it is known, and one channel."""
+    """Return the sampling rate, if it is known, and one channel of samples."""
     if wav is None:
         return None, np.fromfile(cbook.get_sample_data("membrane.dat", asfileobj=False), np.float32)
     try:

@@ -17,7 +17,7 @@ CALLS = {
 def test_a_small_call_stays_with_pytorch_only_on_the_native_back_end(name):
     small, large = torch.randn(64), torch.randn(8192)
     assert table(compare(lambda: CALLS[name](small))) == {
-        (name, "PyTorch: so small a call is quicker there"): 1
+        (name, "PyTorch: it is faster for a call this small"): 1
     }
     assert taken(compare(lambda: CALLS[name](large))) == {name: 1}
     with ours.simulate():

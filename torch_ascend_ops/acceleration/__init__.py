@@ -1,1 +1,1 @@
-"""accelerate(): PyTorch's functions, in unmodified code, on our operators."""
+"""The code of accelerate(), which runs PyTorch's own functions on our operators."""

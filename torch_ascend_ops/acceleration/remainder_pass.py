@@ -15,15 +15,16 @@ from .report import open_blocks
 aten = torch.ops.aten
 
 _REMAINDERS = (aten.remainder.Tensor, aten.remainder.Scalar, aten.remainder.Scalar_Tensor)
-# Their subgraphs become part of one kernel, which cannot call anything.
+# The subgraphs of these operators become part of one kernel, which cannot call anything.
 _FUSING = ("flex_attention", "flex_attention_backward", "associative_scan")
 
 
 @functools.cache
-def _called() -> Any:
-    """Return operators that Inductor has no loop for, so the graph calls PyTorch's and follows the block.
+def _unfused_remainders() -> Any:
+    """Return remainder operators that Inductor cannot fuse.
 
-    They appear only in its caches, never in an exported program.
+    The graph then calls PyTorch's own remainder, which follows the block. These operators appear only in
+    Inductor's caches, never in an exported program.
     """
     library = permanent_library("ascend_inductor", "FRAGMENT")
     operands = "Tensor self, Tensor other", "Tensor self, Scalar other", "Scalar self, Tensor other"
@@ -42,19 +43,22 @@ def choose_pass() -> "RemainderPass | None":
 
 class RemainderPass:
     def __init__(self) -> None:
-        _called()  # a graph from Inductor's cache names these without running the pass
+        _unfused_remainders()  # a graph from Inductor's cache names these without running the pass
         self._simulated = current().backend.is_ascend
         self.identity: Hashable = hashlib.sha256(Path(__file__).read_bytes()).hexdigest(), self._simulated
 
     def __call__(self, graph: torch.fx.Graph) -> None:
         for node in graph.nodes:
-            if node.target in _REMAINDERS and self._wants(node.meta["val"]):
-                _retarget(node, _called())
+            if node.target in _REMAINDERS and self._should_unfuse(node.meta["val"]):
+                _retarget(node, _unfused_remainders())
             elif getattr(node.target, "__name__", None) in _FUSING:
                 _restore_subgraphs(node)
 
-    def _wants(self, result: torch.Tensor) -> bool:
-        """A fused integer remainder on the CPU is exact already, and quicker than any call."""
+    def _should_unfuse(self, result: torch.Tensor) -> bool:
+        """Return whether to keep a remainder out of fused loops.
+
+        A fused integer remainder on the CPU is exact already, and faster than any call.
+        """
         if result.is_cpu:
             return result.is_floating_point() or self._simulated
         return is_usable(result.device)
@@ -66,13 +70,16 @@ def _retarget(node: torch.fx.Node, overloads: Any) -> None:
 
 
 def _restore_subgraphs(node: torch.fx.Node) -> None:
-    """Inductor runs the pass on subgraphs first, with no word of what they are for."""
+    """Undo the pass in a node's subgraphs.
+
+    Inductor runs the pass on them first, without saying what they are for.
+    """
     for source in node.all_input_nodes:
         held = (
             getattr(node.graph.owning_module, str(source.target), None) if source.op == "get_attr" else None
         )
         if isinstance(held, torch.fx.GraphModule):
             for inner in held.graph.nodes:
-                if getattr(inner.target, "overloadpacket", None) is _called():
+                if getattr(inner.target, "overloadpacket", None) is _unfused_remainders():
                     _retarget(inner, aten.remainder)
             held.recompile()

@@ -12,7 +12,7 @@ TAKEN = "taken"
 
 
 class Report:
-    """How often each function was taken, or left to PyTorch for each reason. Print it for a table."""
+    """The counts of calls that ran on our operators, or stayed with PyTorch and why. Print it for a table."""
 
     def __init__(self, counts: dict[tuple[str, str], int]) -> None:
         self._counts = counts
@@ -32,7 +32,7 @@ class Report:
 class OpenBlock:
     def __init__(self, skip: frozenset[str], match_signs: bool) -> None:
         self.skip, self.match_signs = skip, match_signs
-        # Unlike a Counter it adds without running Python code, so threads lose no counts.
+        # Unlike a Counter, a defaultdict adds without running Python code, so threads lose no counts.
         self.counts: dict[tuple[str, str], int] = collections.defaultdict(int)
         self.report = Report(self.counts)
 

@@ -1,4 +1,4 @@
-"""The few calls of the ACL runtime that torch_npu does not offer."""
+"""The few calls of ACL, CANN's runtime library, that torch_npu does not offer."""
 
 import contextlib
 import ctypes
@@ -31,7 +31,7 @@ def _call(function: str, *arguments: object) -> None:
 
 @contextlib.contextmanager
 def _outside_any_graph() -> Iterator[None]:
-    """Lets this thread allocate and copy at once, even while a stream is being captured."""
+    """Let this thread allocate and copy immediately, even while a stream is being captured."""
     mode = c_int(_RELAXED_CAPTURE)
     _call("aclmdlRICaptureThreadExchangeMode", byref(mode))
     try:
@@ -41,7 +41,10 @@ def _outside_any_graph() -> Iterator[None]:
 
 
 def upload(values: torch.Tensor) -> int:
-    """The address of a finished copy on the current device, which belongs to no stream or pool."""
+    """Copy `values` to the current device, wait, and return the address.
+
+    The memory belongs to no stream or pool.
+    """
     memory, size = c_void_p(), c_size_t(values.nbytes)
     with _outside_any_graph():
         _call("aclrtMalloc", byref(memory), size, _HUGE_PAGES_FIRST)
@@ -54,6 +57,6 @@ def upload(values: torch.Tensor) -> int:
 
 
 def free(address: int) -> None:
-    """At once, whatever kernels may still read it."""
+    """Free device memory immediately, even if a kernel may still read it."""
     with _outside_any_graph():
         _call("aclrtFree", c_void_p(address))

@@ -2,7 +2,7 @@
 
 BLOCK_BYTES = 32
 REPEAT_BYTES = 256
-BUFFERS = 2  # of a queue: one is copied while the other is computed on
+BUFFERS = 2  # buffers in a queue: one is copied while the other is computed on
 
 
 def divide_up(count: int, unit: int) -> int:

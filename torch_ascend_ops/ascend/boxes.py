@@ -1,4 +1,4 @@
-"""Cutting a strided, broadcast iteration space into tiles that are boxes."""
+"""Cut a strided, broadcast iteration space into tiles that are boxes."""
 
 import ctypes
 import enum
@@ -56,17 +56,17 @@ class Axis(NamedTuple):
 
 
 def dense_strides(shape: Sequence[int]) -> Strides:
-    """Of a contiguous tensor, with 0 where it would broadcast."""
+    """Return the strides of a contiguous tensor, with 0 for each dimension of size 1."""
     return tuple([math.prod(shape[dim + 1 :]) * (size > 1) for dim, size in enumerate(shape)])
 
 
 def packed_strides(shape: Sequence[int], strides: Strides) -> Strides:
-    """Of a contiguous copy that leaves out what `strides` repeats."""
+    """Return the strides of a contiguous copy that leaves out the elements which `strides` repeats."""
     return dense_strides([size if stride else 1 for size, stride in zip(shape, strides, strict=True)])
 
 
 def merged_axes(shape: Sequence[int], *strides: Strides) -> list[Axis]:
-    """The fewest axes that address the same elements, innermost first; at least one."""
+    """Return the fewest axes that address the same elements, innermost first. There is at least one."""
     axes: list[Axis] = []
     for size, *steps in reversed(list(zip(shape, *strides, strict=True))):
         if axes and steps == [axes[-1].size * stride for stride in axes[-1].strides]:
@@ -88,7 +88,7 @@ def offset_rule(axes: TileAxes) -> OffsetRule:
 
 
 def is_run(axes: TileAxes) -> bool:
-    """Whether the elements follow each other in memory."""
+    """Return whether the elements follow each other in memory."""
     count = 1
     for size, stride in axes:
         if size > 1 and stride != count:
@@ -107,7 +107,7 @@ def tile_loops(operator: str, counts: Sequence[int], ragged: int) -> TileLoops:
 
 
 class Boxes(NamedTuple):
-    """A tile takes `inner` axes whole and `chunk` indices of the `cut` axis."""
+    """A division into tiles. A tile takes the `inner` axes whole, and `chunk` indices of the `cut` axis."""
 
     inner: tuple[Axis, ...]
     cut: Axis
@@ -120,7 +120,7 @@ class Boxes(NamedTuple):
 
     @property
     def loops(self) -> tuple[Axis, ...]:
-        """The ragged one comes first."""
+        """The loops over tiles. The first is the ragged one, whose last tile may be short."""
         steps = tuple([stride * self.chunk for stride in self.cut.strides])
         return (Axis(divide_up(self.cut.size, self.chunk), steps), *self.outer)
 
@@ -135,7 +135,10 @@ class Boxes(NamedTuple):
         return span
 
     def footprint(self, tensor: int, loops: Sequence[Axis], element_span: int = 1) -> Footprint:
-        """`element_span`: how far each element of the box reaches, if it is an array itself."""
+        """Return the memory that a tensor's tiles cover.
+
+        `element_span` is how far each element of the box reaches, if it is an array itself.
+        """
         missing = -self.cut.size % self.chunk
         span = self.span(tensor) + element_span - 1
         steps = tuple([loop.strides[tensor] for loop in loops])
@@ -143,7 +146,10 @@ class Boxes(NamedTuple):
 
 
 def cut_boxes(axes: Sequence[Axis], most: int, multiple: int) -> Boxes:
-    """Near-equal tiles of at most `most` elements; a multiple of `multiple` where that costs no tile."""
+    """Cut the axes into nearly equal tiles of at most `most` elements.
+
+    The size is a multiple of `multiple` if that needs no extra tile.
+    """
     cut, count = 0, 1
     while cut + 1 < len(axes) and count * axes[cut].size <= most:
         count *= axes[cut].size
@@ -157,6 +163,9 @@ def cut_boxes(axes: Sequence[Axis], most: int, multiple: int) -> Boxes:
 
 
 def balanced_tile(count: int, cores: int, least: int, most: int) -> int:
-    """A tile size that gives the cores equally many tiles, and a few each so that copies overlap work."""
+    """Return a tile size that gives every core the same number of tiles.
+
+    Each core gets a few, so that copies overlap with arithmetic.
+    """
     rounds = max(divide_up(count, cores * most), min(4, count // (cores * least)))
     return min(most, max(least, divide_up(count, cores * rounds)))

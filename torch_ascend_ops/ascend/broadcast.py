@@ -25,9 +25,9 @@ from .boxes import (
 from .soc import Soc
 from .structs import U32, U64
 
-TILE_MULTIPLE = 256  # whole vectors of any dtype, and what the interleave works on
+TILE_MULTIPLE = 256  # whole vectors of any dtype, and the unit of the interleave
 LEAST_TILE = 2048  # below this, another core saves less than starting it costs
-MOST_TILE = 8192  # the repeats of one instruction fit their 8-bit field
+MOST_TILE = 8192  # so that the repeats of one instruction fit their 8-bit field
 OPERANDS, OUT = (0, 1), 2
 _NO_RULE = offset_rule([])
 
@@ -76,7 +76,10 @@ class BroadcastPlan(NamedTuple):
 def plan_broadcast(
     kernel: Kernel, shape: tuple[int, ...], strides: tuple[Strides, ...], soc: Soc
 ) -> BroadcastPlan:
-    """Tiles are runs of the output, and an operand's part of one arrives by a single copy."""
+    """Plan tiles that are contiguous runs of the output.
+
+    Each operand's part of a tile arrives by a single copy.
+    """
     packed = [False, False]
     most = MOST_TILE
     while True:
@@ -96,7 +99,7 @@ def plan_broadcast(
         tiling = _tiling(kernel, boxes)
         needed = _ub_bytes(kernel, tiling)
         if needed <= soc.ub_bytes:
-            # What is read once would only push the output out of the L2.
+            # An operand that is read only once would just push the output out of the L2 cache.
             crowded = math.prod(shape) * (kernel.result_bytes + 2 * kernel.operand.size) > soc.l2_bytes
             first, second = (
                 operand._replace(bypasses_l2=crowded and all(axis.strides[i] for axis in axes))
@@ -110,7 +113,7 @@ def plan_broadcast(
 
 
 def _tiling(kernel: Kernel, boxes: Boxes) -> BroadcastTiling:
-    # Loops that move the least run fastest, so that a broadcast operand stays in UB.
+    # The loops that move the least data go innermost, so that a broadcast operand stays in UB.
     loops = ragged_first = boxes.loops
     if len(loops) > 1:
         loops = tuple(sorted(loops, key=lambda loop: sum(boxes.span(i) for i in OPERANDS if loop.strides[i])))
@@ -130,7 +133,7 @@ def _tiling(kernel: Kernel, boxes: Boxes) -> BroadcastTiling:
 
 
 def broadcast_operand(footprint: Footprint, axes: TileAxes, element: ElementType) -> BroadcastOperand:
-    """The cheapest way to lay the footprint out along `axes`."""
+    """Choose the cheapest way to lay the footprint out along `axes`."""
     if is_run(axes):
         return BroadcastOperand(footprint, _NO_RULE, Expansion.STREAMED)
     if element.size == 8:  # moved as pairs of words
@@ -141,7 +144,7 @@ def broadcast_operand(footprint: Footprint, axes: TileAxes, element: ElementType
 
 
 def stream_bytes(operand: BroadcastOperand, count: int, element: ElementType) -> int:
-    """The UB that delivering `operand` in tiles of `count` takes."""
+    """Return the bytes of UB that are needed to deliver `operand` in tiles of `count` elements."""
     capacity = round_up(count, TILE_MULTIPLE)
     span = capacity if operand.expansion == Expansion.STREAMED else operand.footprint.span
     size = element.size

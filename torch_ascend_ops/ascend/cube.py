@@ -28,18 +28,21 @@ class CubeTiles(NamedTuple):
 
 
 def cube_products(soc: Soc) -> float:
-    """Of float32 values, in a cycle of one core."""
+    """Return how many float32 products one cube core computes in a cycle."""
     return FRACTAL * FRACTAL * soc.cost("CUBE_DEPTH")
 
 
 def even_tile(count: int, largest: int, unit: int = FRACTAL) -> int:
-    """The smallest multiple of `unit` that covers `count` in as few tiles as `largest` allows."""
+    """Return the smallest multiple of `unit` that covers `count` in as few tiles as `largest` allows."""
     return round_up(divide_up(count, divide_up(count, round_down(largest, unit))), unit)
 
 
 @functools.lru_cache(maxsize=1024)
 def plan_cube_tiles(m: int, n: int, k: int, soc: Soc) -> CubeTiles:
-    """Tiles for C[m, n] = A[m, k] B[k, n]. If k allows, a panel of B stays in L1 while A streams past it."""
+    """Plan tiles for C[m, n] = A[m, k] B[k, n].
+
+    If k allows, a panel of B stays in L1 while A streams past it.
+    """
     l1, l0c = soc.l1_bytes // FLOAT_BYTES, soc.l0c_bytes // (BUFFERS * FLOAT_BYTES)
     l0 = min(soc.l0a_bytes, soc.l0b_bytes) // (BUFFERS * FLOAT_BYTES)
     if k <= MAX_KEPT_DEPTH:

@@ -1,4 +1,4 @@
-"""What an NPU and the simulator have in common: a chip, and programs of launches for it."""
+"""The base of an NPU and of the simulator: a chip, and programs of launches for it."""
 
 import abc
 import array
@@ -27,7 +27,7 @@ class DeviceProgram(Program):
     def launch_steps(
         self, kernel: str, cores: tuple[int, ...], tiling: Tiling, reads: Views, writes: Views, ub_bytes: int
     ) -> None:
-        """A launch for each entry of `cores`, with the tiling's field `step` counting from 0."""
+        """Add a launch for each entry of `cores`. The tiling's field `step` counts them from 0."""
         words = array.array("I", pack(tiling))
         tilings = words * len(cores)
         tilings[c_type(type(tiling)).step.offset // words.itemsize :: len(words)] = array.array(

@@ -34,7 +34,7 @@ def describe_chip(device: torch.device) -> Soc:
 
 
 def _is_tiled(operand: object) -> bool:
-    """Built-in operators may hand on such a layout, FRACTAL_NZ for one."""
+    """Return whether an operand has a tiled format, such as FRACTAL_NZ. Built-in operators may return one."""
     return isinstance(operand, torch.Tensor) and _format_of(operand) not in _STRIDED_FORMATS
 
 

@@ -24,7 +24,7 @@ class DeviceTable:
 class DeviceTables:
     def __init__(self, device: torch.device) -> None:
         self._device = device
-        # Prepared calls hold their tables, so they must go for a dropped one to be freed.
+        # Prepared calls hold their tables, so they must be forgotten before a dropped table can be freed.
         self.cache: TableCache[DeviceTable] = TableCache(on_drop=forget_all)
         self._unused: list[int] = []
         # A captured graph holds raw addresses, and nothing tells us when it dies.
@@ -37,7 +37,7 @@ class DeviceTables:
     def kept_if_captured(
         self, tables: Sequence[DeviceTable], then: Callable[..., None] | None
     ) -> Callable[..., None]:
-        """The first step of a call that reads `tables`."""
+        """Return a call's first step, which keeps `tables` alive if the call is being captured in a graph."""
 
         @never_compiled
         def step(*buffers: object) -> None:

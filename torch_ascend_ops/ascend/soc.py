@@ -1,4 +1,4 @@
-"""The hardware table."""
+"""The table of supported chips. SoC, system on a chip, is Huawei's word for a model of chip."""
 
 import re
 from dataclasses import dataclass
@@ -22,19 +22,19 @@ class Soc:
     megahertz: int
     l2_bytes: int
     memory_bytes_per_second: float
-    ub_bytes: int  # what a kernel may allocate
+    ub_bytes: int  # the bytes that a kernel may allocate
     l0c_bytes: int
-    simt_ub_bytes: int = 0  # what a SIMT kernel may allocate; 0 where there is no SIMT
+    simt_ub_bytes: int = 0  # the same for a SIMT kernel; 0 where there is no SIMT
     l1_bytes: int = costs.L1_BYTES
     l0a_bytes: int = costs.L0A_BYTES
     l0b_bytes: int = costs.L0B_BYTES
 
     def cost(self, name: str) -> float:
-        """One of the costs that each architecture has its own value for."""
+        """Return this architecture's value of a constant in `costs`."""
         return _COSTS[self.arch][name]
 
     def launch_seconds(self, cores: int) -> float:
-        """Until the last of so many cores has started."""
+        """Return the modelled time until the last of `cores` cores has started."""
         return costs.LAUNCH_SECONDS + costs.BLOCK_SECONDS + (cores - 1) * self.cost("WAKE_SECONDS")
 
 

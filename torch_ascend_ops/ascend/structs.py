@@ -49,7 +49,7 @@ def _array(code: str, length: int, values: Sequence[int]) -> bytes:
 
 @functools.cache
 def _packing(kind: type) -> tuple[Callable[..., bytes], list[tuple[int, Callable[[Any], Any]]]]:
-    """What packs the fields, and how to convert those that are not integers."""
+    """Return the function that packs a struct, and the conversions for fields that are not integers."""
     layout, end = "=", 0
     conversions: list[tuple[int, Callable[[Any], Any]]] = []
     for index, (name, field) in enumerate(c_type(kind)._fields_):

@@ -19,7 +19,7 @@ Held = TypeVar("Held", bound=Sized)
 
 
 class TableCache(Generic[Held]):
-    """Drops the least recently used tables first."""
+    """A cache that drops the least recently used tables first."""
 
     def __init__(
         self, capacity_bytes: int = CAPACITY_BYTES, on_drop: Callable[[], None] = lambda: None

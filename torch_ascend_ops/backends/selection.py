@@ -47,7 +47,8 @@ _DEFAULT = Choice(
 
 class _Thread(threading.local):
     def __init__(self) -> None:
-        self.choices = [_DEFAULT]  # and those of the open blocks, which asyncio tasks may end in any order
+        # The default, then the open blocks' choices; asyncio tasks may end those in any order.
+        self.choices = [_DEFAULT]
 
 
 thread = _Thread()

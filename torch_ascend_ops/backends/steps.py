@@ -1,4 +1,4 @@
-"""Marks the code whose PyTorch operators are steps of ours, so that the open profiles charge them."""
+"""Mark the code whose PyTorch operators are steps of ours, so that the open profiles charge them."""
 
 import contextlib
 from collections.abc import Callable
@@ -27,10 +27,10 @@ def recording_steps() -> contextlib.AbstractContextManager[None]:
 
 
 def with_recorded_steps(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Return `function`, inside `recording_steps`."""
+    """Return `function`, wrapped in `recording_steps`."""
 
     def run(*args: Any, **kwargs: Any) -> Any:
-        if not current().profiles:  # the usual case, where a block would show in the time of a small call
+        if not current().profiles:  # the usual case; entering a block would slow a small call
             return function(*args, **kwargs)
         with recording_steps():
             return function(*args, **kwargs)

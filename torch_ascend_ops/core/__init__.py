@@ -1,1 +1,1 @@
-"""What every operator stands on: registration, checks, the choice of back end, and prepared calls."""
+"""The base of every operator: a checked call, its program of launches, and the cache of prepared calls."""

@@ -1,4 +1,4 @@
-"""What an operator's checks hand to a back end, and what a back end gives in return."""
+"""The types between checks and back ends: a checked call goes in, and a prepared call comes out."""
 
 import abc
 from collections.abc import Callable, Sequence
@@ -10,9 +10,10 @@ from .._torch.compile import never_compiled
 from .._torch.dispatch import without_torch_function
 from .views import Sizes
 
-# Takes the operator's arguments, and serves every call that differs from the first only in its tensors'
-# values and addresses. It must hold none of those tensors. With one output, it may write to and return the
-# keyword argument `into`. That must have the output's layout, and memory of its own that follows its strides.
+# A prepared call takes the operator's arguments. It serves every call that differs from the first only in its
+# tensors' values and addresses, and must hold none of those tensors. With one output, it may write to the
+# keyword argument `into` and return it. `into` must have the output's layout, and memory of its own that
+# follows its strides.
 Prepared = Callable[..., Any]
 
 
@@ -37,7 +38,10 @@ class Call(NamedTuple):
 
 
 class Kernels(NamedTuple):
-    """No operand is empty, but they come with any strides and any admitted dtype."""
+    """An operator's function for each back end.
+
+    No operand is empty, but it may have any strides and any accepted dtype.
+    """
 
     reference: Callable[..., None]  # fills the outputs from tensors
     cpu: Callable[..., None]  # adds launches on views to a NativeProgram, which it gets first
@@ -45,7 +49,10 @@ class Kernels(NamedTuple):
 
 
 class Backend(abc.ABC):
-    """Lives as long as the process, since its address is part of the key of a prepared call."""
+    """A way to compute calls.
+
+    It lives as long as the process, because its address is part of the key of a prepared call.
+    """
 
     name: str
     is_ascend = False

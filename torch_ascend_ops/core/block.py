@@ -1,4 +1,4 @@
-"""What the package's `with` blocks share."""
+"""Helpers for the package's `with` blocks."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager

@@ -1,4 +1,4 @@
-"""Which dtypes the operators take, and which they compute in."""
+"""The dtypes that the operators take, and those that they compute in."""
 
 import torch
 
@@ -10,15 +10,15 @@ DOUBLES = (torch.float64, torch.complex128)
 
 
 def computing_dtype(dtype: torch.dtype) -> torch.dtype:
-    """The real dtype in which sums over values of `dtype` are taken."""
+    """Return the real dtype in which sums over values of `dtype` are taken."""
     return torch.float64 if dtype in DOUBLES else torch.float32
 
 
 def spectrum_dtype(dtype: torch.dtype) -> torch.dtype:
-    """The complex dtype whose parts are `computing_dtype(dtype)`."""
+    """Return the complex dtype whose parts are `computing_dtype(dtype)`."""
     return torch.complex128 if dtype in DOUBLES else torch.complex64
 
 
 def parts(z: torch.Tensor) -> torch.Tensor:
-    """The real view [..., 2] of a complex tensor."""
+    """Return the real view [..., 2] of a complex tensor."""
     return torch.view_as_real(z.resolve_conj())

@@ -1,4 +1,4 @@
-"""The errors by which we refuse a call. Inside accelerate() these, and no others, leave it to PyTorch."""
+"""The errors by which we refuse a call. Inside accelerate(), only these errors leave a call to PyTorch."""
 
 
 class Refusal(Exception):
@@ -22,4 +22,4 @@ class ZeroDivisorError(Refusal, ZeroDivisionError):
 
 
 class UnusableDeviceError(Refusal, RuntimeError):
-    """We have no kernels for an NPU: its chip is not supported, or they were not built."""
+    """An NPU that we have no kernels for: its chip is not supported, or the kernels were not built."""

@@ -1,4 +1,4 @@
-"""Finds the shared libraries that CMake built into the package."""
+"""Find the shared libraries that CMake built into the package."""
 
 import ctypes
 import functools

@@ -20,7 +20,7 @@ _CODES |= {torch.bool: _CODES[torch.uint8]} | {dtype: _CODES[dtype.to_real()] fo
 
 
 def instruction_set() -> str:
-    """The build that matches PyTorch's own choice, so that ATEN_CPU_CAPABILITY steers both."""
+    """Return the build that matches PyTorch's own choice, so that ATEN_CPU_CAPABILITY selects both."""
     return {"AVX2": "avx2", "AVX512": "avx512"}.get(torch.backends.cpu.get_cpu_capability(), "baseline")
 
 
@@ -34,7 +34,7 @@ class NativeProgram(Program):
     def launch(
         self, kernel: str, views: tuple[View | None, ...], *integers: int, reals: tuple[float, ...] = ()
     ) -> None:
-        """Call `cpu_<kernel>` with what `Arguments` of csrc/cpu/tensor.h reads."""
+        """Add a call of `cpu_<kernel>`, packed as `Arguments` in csrc/cpu/tensor.h reads it."""
         words: list[int] = []
         for view in views:
             words += (
@@ -46,7 +46,10 @@ class NativeProgram(Program):
         )
 
     def widened(self, view: View, wide: torch.dtype) -> View:
-        """For kernels that read half types as float32, but only float64 as float64."""
+        """Return `view`, or a copy in the dtype `wide` if a kernel needs one.
+
+        Kernels read half types as float32, but read only float64 as float64.
+        """
         if computing_dtype(view.dtype) == wide:
             return view
         sizes = tuple(size if stride else 1 for size, stride in zip(view.shape, view.strides, strict=True))

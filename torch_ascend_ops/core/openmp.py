@@ -1,4 +1,4 @@
-"""Lets the CPU kernels run on PyTorch's OpenMP runtime, so that the process has one pool of threads.
+"""Run the CPU kernels on PyTorch's OpenMP runtime, so that the process has one pool of threads.
 
 The kernels' libraries do not name a runtime. PyTorch's wheels for aarch64 up to 2.9 bundle theirs under
 another name, so asking for libgomp.so.1 would load a second one.

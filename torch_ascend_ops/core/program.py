@@ -1,4 +1,4 @@
-"""What one call does on a back end with kernels of ours: copies, then launches, then copies."""
+"""The program of one call on a back end with our kernels: copies, then launches, then copies."""
 
 import contextlib
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -9,7 +9,7 @@ import torch
 from .backend import Call, in_python
 from .views import Sizes, View, contiguous_strides
 
-MOST_DIMS = 8  # that the built-in operators of an NPU take
+MOST_DIMS = 8  # the most dimensions that an NPU's built-in operators take
 _WORKSPACE_ALIGNMENT = 128  # floats; an NPU copies fastest from multiples of 512 bytes
 
 
@@ -21,7 +21,8 @@ class Allocation(NamedTuple):
     def on(self, device: torch.device) -> tuple[Callable[..., torch.Tensor], tuple[Any, ...], dict[str, Any]]:
         """Return a function that allocates the tensor, with its arguments and keywords."""
         options = {"dtype": self.dtype, "device": device}
-        if device.type == "npu" and self.strides == contiguous_strides(self.shape):  # torch_npu's quick way
+        # The faster call in torch_npu.
+        if device.type == "npu" and self.strides == contiguous_strides(self.shape):
             return torch.empty, (), {"size": self.shape, **options}
         return torch.empty_strided, (self.shape, self.strides), options
 
@@ -37,7 +38,7 @@ class Constant(NamedTuple):
 
 
 class Copy(NamedTuple):
-    """By PyTorch, for a layout or a dtype that a kernel cannot read or write."""
+    """A copy that PyTorch makes, for a layout or a dtype that a kernel cannot read or write."""
 
     source: View
     target: View
@@ -59,14 +60,17 @@ def _copy(source: torch.Tensor, target: torch.Tensor) -> None:
 
 
 class Launch(NamedTuple):
-    """One kernel on the same memory, once for each entry of `cores`. csrc/calls reads four fields."""
+    """Launches of one kernel on the same memory, one for each entry of `cores`.
+
+    csrc/calls reads the first four fields.
+    """
 
     kernel: str
     cores: tuple[int, ...]
-    descriptions: bytes  # in as many equal parts
+    descriptions: bytes  # one part for each launch, all of equal size
     memory: tuple[View | None, ...]
-    reads: int = 0  # the leading views, which the kernel does not write
-    ub_bytes: int = 0  # what the plan expects an Ascend kernel to allocate
+    reads: int = 0  # the number of leading views that the kernel does not write
+    ub_bytes: int = 0  # the bytes of UB that the plan expects an Ascend kernel to allocate
 
 
 class Program:
@@ -96,7 +100,7 @@ class Program:
         return self._add(Allocation(shape, strides, dtype), dtype, shape, strides)
 
     def workspace(self, floats: int) -> View:
-        """Flat scratch memory for kernels. All of a call's is one allocation."""
+        """Return flat scratch memory for kernels. All of a call's workspace is one allocation."""
         if not self.workspace_floats:
             self._workspace = self.temporary((floats,), torch.float32).buffer
         start = -(-self._workspace_top // _WORKSPACE_ALIGNMENT) * _WORKSPACE_ALIGNMENT
@@ -107,26 +111,26 @@ class Program:
 
     @contextlib.contextmanager
     def reusing_workspace(self) -> Iterator[None]:
-        """What is taken inside the block is free again after it."""
+        """Open a block whose workspace is free again when the block ends."""
         top = self._workspace_top
         yield
         self._workspace_top = top
 
     def constant(self, constant: Constant, dtype: torch.dtype = torch.uint8) -> View:
-        """A view of its first element, through which a kernel may read all of it."""
+        """Return a view of the constant's first element, through which a kernel may read all of it."""
         if constant in self.buffers:
             return View(self.buffers.index(constant), 0, dtype, (), ())
         return self._add(constant, dtype, (), ())
 
     def dense(self, view: View, dtype: torch.dtype) -> View:
-        """`view` contiguous and as `dtype`: itself, or a copy that is made before the first launch."""
+        """Return `view` as a contiguous `dtype`: itself, or a copy that is made before the first launch."""
         if view.dtype == dtype and view.is_contiguous:
             return view
         self.before.append(Copy(view, self.temporary(view.shape, dtype)))
         return self.before[-1].target
 
     def writable(self, view: View, dtype: torch.dtype) -> View:
-        """The same for an output, which is copied after the last launch."""
+        """Return an output as a contiguous `dtype`: itself, or a buffer that is copied to it at the end."""
         if view.dtype == dtype and view.is_contiguous:
             return view
         self.after.append(Copy(self.temporary(view.shape, dtype), view))
@@ -134,7 +138,7 @@ class Program:
 
 
 def step_of(copies: Sequence[Copy]) -> Callable[..., None] | None:
-    """Makes the copies, given the call's buffers."""
+    """Return a function that makes the copies in a call's buffers, or None if there are no copies."""
 
     def run(*buffers: Any) -> None:
         for copy in copies:

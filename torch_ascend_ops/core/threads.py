@@ -1,4 +1,4 @@
-"""How many threads a CPU kernel may use."""
+"""The number of threads that a CPU kernel may use."""
 
 import os
 

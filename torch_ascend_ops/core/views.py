@@ -10,7 +10,10 @@ Sizes = tuple[int, ...]
 
 
 def strides_in_order(shape: Sequence[int], order: Iterable[int]) -> Sizes:
-    """Of a tensor without gaps. `order` lists its dimensions, outermost in memory first."""
+    """Return the strides of a tensor without gaps.
+
+    `order` lists its dimensions, outermost in memory first.
+    """
     strides, step = [0] * len(shape), 1
     for dim in reversed([*order]):
         strides[dim] = step
@@ -39,7 +42,7 @@ class View(NamedTuple):
 
     @property
     def extent(self) -> int:
-        """Elements from the first to the last."""
+        """The number of elements from the view's first to its last, gaps included."""
         return 1 + sum((size - 1) * stride for size, stride in zip(self.shape, self.strides, strict=True))
 
     @property
@@ -58,7 +61,7 @@ class View(NamedTuple):
         return self.as_strided((count,), (1,), start)
 
     def narrow(self, dim: int, start: int, most: int) -> "View":
-        """As a slice does, it stops at the end."""
+        """Return at most `most` indices of `dim` from `start`. Like a slice, it stops at the end."""
         if start == 0 and most >= self.shape[dim]:
             return self
         shape = list(self.shape)
@@ -66,18 +69,18 @@ class View(NamedTuple):
         return self.as_strided(tuple(shape), self.strides, start * self.strides[dim])
 
     def permute(self, order: Sequence[int]) -> "View":
-        """Missing leading dimensions are added first, as broadcasting does."""
+        """Reorder the dimensions. Missing leading ones are added first, as in broadcasting."""
         missing = len(order) - len(self.shape)
         shape, strides = (1,) * missing + self.shape, (0,) * missing + self.strides
         return self.as_strided(tuple([shape[dim] for dim in order]), tuple([strides[dim] for dim in order]))
 
     def frames(self, size: int, hop: int) -> "View":
-        """As `unfold` along the last dimension."""
+        """Return frames of the last dimension, as `Tensor.unfold` does."""
         count, step = 1 + (self.shape[-1] - size) // hop, self.strides[-1]
         return self.as_strided((*self.shape[:-1], count, size), (*self.strides[:-1], hop * step, step))
 
     def parts(self) -> "View":
-        """As `torch.view_as_real`; itself if it is real."""
+        """Return the real view, as `torch.view_as_real` does. A real view is returned unchanged."""
         if not self.dtype.is_complex:
             return self
         strides = (*[2 * stride for stride in self.strides], 1)

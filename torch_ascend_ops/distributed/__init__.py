@@ -1,4 +1,7 @@
-"""QR and least squares with rows spread over processes. Importing this also teaches DTensor the operators."""
+"""QR and least squares with rows spread over processes.
+
+Importing this package also registers the operators with DTensor.
+"""
 
 from . import dtensor as dtensor
 from .group import lstsq, tsqr

@@ -51,7 +51,7 @@ def run_on_shards(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, A
     local = [_local(tensors[i], sources[i], axes) if i in tensors else arg for i, arg in enumerate(args)]
     if by_rows:
         return by_rows(mesh, axes, (*batch, tensors[0].shape[-2]), *local, **kwargs)
-    return _whole(operator(*local, **kwargs), mesh, axes, batch)
+    return _as_dtensor(operator(*local, **kwargs), mesh, axes, batch)
 
 
 def _on_mesh(name: str, tensor: torch.Tensor, mesh: DeviceMesh) -> DTensor:
@@ -67,7 +67,10 @@ def _on_mesh(name: str, tensor: torch.Tensor, mesh: DeviceMesh) -> DTensor:
 
 
 def _split_axis(tensors: dict[int, DTensor], sources: dict[int, dict[int, int]], mesh_dim: int) -> int | None:
-    """The result's dimension that `mesh_dim` splits: the first that an argument is already split along."""
+    """Return the dimension of the result that `mesh_dim` splits.
+
+    It is the first one along which an argument is already split.
+    """
     for i, tensor in tensors.items():
         for axis, dim in sources[i].items():
             if tensor.placements[mesh_dim] == Shard(dim):
@@ -88,10 +91,10 @@ def _local(tensor: DTensor, source: dict[int, int], axes: Sequence[int | None]) 
 
 
 class _OwnShard(torch.autograd.Function):
-    """`to_local`, whose gradient has the same strides on all ranks.
+    """A `to_local` whose gradient has the same strides on all ranks.
 
-    PyTorch's takes them from the shard. Autograd then copies the gradient on some ranks only, and these
-    wait for the others for ever where the copy communicates.
+    PyTorch's own takes the strides from the shard. Autograd then copies the gradient on some ranks only. If
+    the copy communicates, those ranks wait for the others for ever.
     """
 
     @staticmethod
@@ -105,7 +108,7 @@ class _OwnShard(torch.autograd.Function):
         return _assembled(grads[0].contiguous(), ctx.mesh, ctx.placements, ctx.shape), None
 
 
-def _whole(
+def _as_dtensor(
     local: torch.Tensor, mesh: DeviceMesh, axes: Sequence[int | None], sizes: Sequence[int]
 ) -> DTensor:
     shape = torch.Size(sizes[axis] if axis in axes else size for axis, size in enumerate(local.shape))
@@ -119,7 +122,10 @@ def _assembled(
 
 
 def _spreads(mesh: DeviceMesh, axes: Sequence[int | None], sizes: Sequence[int]) -> list[Spread]:
-    """`sizes` are those of the batch, and then of the rows."""
+    """Return the division of the rows for each mesh dimension that splits them.
+
+    `sizes` holds the batch's sizes, and then the number of rows.
+    """
     spreads: list[Spread] = []
     for mesh_dim, axis in enumerate(axes):
         if axis == len(sizes) - 1:
@@ -135,10 +141,10 @@ def _replicated(
     sizes: Sequence[int],
     spreads: Sequence[Spread],
 ) -> DTensor:
-    """A result that all the ranks which share a matrix's rows have computed."""
+    """Return the DTensor of a result that every rank with a share of the matrix's rows has computed."""
     if spreads:
         local = _CountedOnce.apply(local, math.prod(len(spread.rows) for spread in spreads))
-    return _whole(local, mesh, [None if axis == len(sizes) - 1 else axis for axis in axes], sizes)
+    return _as_dtensor(local, mesh, [None if axis == len(sizes) - 1 else axis for axis in axes], sizes)
 
 
 def _tsqr(
@@ -154,7 +160,7 @@ def _tsqr(
     else:
         q, r = torch.ops.ascend.tsqr.default(a, mode=mode, block_size=block_size)
     q_axes = [None] * mesh.ndim if mode == "r" else axes
-    return _whole(q, mesh, q_axes, sizes), _replicated(r, mesh, axes, sizes, spreads)
+    return _as_dtensor(q, mesh, q_axes, sizes), _replicated(r, mesh, axes, sizes, spreads)
 
 
 def _lstsq(
@@ -171,13 +177,16 @@ def _lstsq(
 
 
 def _chunks(size: int, ranks: int) -> list[int]:
-    """The sizes of a Shard placement's pieces."""
+    """Return the sizes of a Shard placement's pieces."""
     most = (size + ranks - 1) // ranks
     return [min(most, max(size - rank * most, 0)) for rank in range(ranks)]
 
 
 class _CountedOnce(torch.autograd.Function):
-    """Every replica receives the whole gradient, and `factor` and `fit` sum over the replicas."""
+    """An identity that divides its gradient by the number of replicas.
+
+    Every replica receives the whole gradient, and `factor` and `fit` sum over the replicas.
+    """
 
     @staticmethod
     def forward(ctx: Context, r: torch.Tensor, replicas: int) -> torch.Tensor:

@@ -16,7 +16,7 @@ from ..ops.qr.rules import check_differentiable, full_precision, pull_back, push
 
 @dataclass(frozen=True)
 class Spread:
-    """How rows are divided among the ranks of one group."""
+    """The division of rows among the ranks of one group."""
 
     group: ProcessGroup
     rows: Sequence[int]
@@ -26,7 +26,7 @@ class Spread:
 def factor(
     a: torch.Tensor, spreads: Sequence[Spread], mode: str, block_size: int | None = None
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """This rank's rows of Q, and R. Each spread divides one rank's share of the next.
+    """Return this rank's rows of Q, and R. Each spread divides one rank's share of the next.
 
     Gradients are those of the sum of all ranks' losses.
     """
@@ -34,14 +34,14 @@ def factor(
 
 
 def gather_rows(rows: torch.Tensor, heights: Sequence[int], group: ProcessGroup) -> torch.Tensor:
-    """Stack the ranks' rows, of which each has its number in `heights`."""
+    """Stack the ranks' rows. `heights` holds each rank's number of rows."""
     gathered = all_gather(torch.nn.functional.pad(rows, (0, 0, 0, max(heights) - rows.shape[-2])), group)
-    # The padding must go: at a deficient rank Q could have weight on rows that nobody holds.
+    # Remove the padding: for a rank-deficient matrix, Q could have weight on rows that no process holds.
     return torch.cat([gathered[rank, ..., :height, :] for rank, height in enumerate(heights)], -2)
 
 
 def _merge(r: torch.Tensor, spread: Spread, mode: str) -> tuple[torch.Tensor, torch.Tensor]:
-    """Factor the ranks' stacked R. Gives this rank's rows of that Q, and the new R."""
+    """Factor the ranks' stacked R. Return this rank's rows of that Q, and the new R."""
     heights = [min(rows, r.shape[-1]) for rows in spread.rows]
     q, r = torch.ops.ascend.tsqr.default(gather_rows(r, heights, spread.group), mode=mode)
     if not spread.alike:
@@ -51,7 +51,10 @@ def _merge(r: torch.Tensor, spread: Spread, mode: str) -> tuple[torch.Tensor, to
 
 
 class _Factor(torch.autograd.Function):
-    """Differentiated as a whole, since a shard may lack the full rank that the matrix has."""
+    """The distributed QR.
+
+    It is differentiated as a whole, because a shard of a full-rank matrix may not have full rank.
+    """
 
     @staticmethod
     def forward(
@@ -88,7 +91,7 @@ class _Factor(torch.autograd.Function):
 
 
 class Total(torch.autograd.Function):
-    """The sum over all ranks, on all ranks: linear, and its own adjoint."""
+    """The sum over all ranks, given to all ranks. It is linear, and its own adjoint."""
 
     @staticmethod
     def forward(sums: torch.Tensor, spreads: Sequence[Spread]) -> torch.Tensor:

@@ -9,7 +9,7 @@ from .._torch.collectives import all_gather, broadcast_from_first
 from .._torch.dispatch import without_autocast
 from ..core.dtypes import computing_dtype
 from ..ops.common.rules import Context
-from ..ops.qr.least_squares import in_groups_of_sides
+from ..ops.qr.least_squares import in_rhs_groups
 from ..ops.qr.least_squares_rules import GRAM_SOLVE, LSTSQ
 from .factor import Spread, Total, gather_rows
 
@@ -19,7 +19,7 @@ _ascend = torch.ops.ascend
 def fit(
     a: torch.Tensor, b: torch.Tensor, spreads: Sequence[Spread], ridge: float
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """The solution and its residuals. Gradients are those of the sum of all ranks' losses."""
+    """Return the solution and its residuals. Gradients are those of the sum of all ranks' losses."""
     unknowns = a.shape[-1]
     if sum(spreads[-1].rows) >= unknowns:
         return _Fit.apply(a, b, spreads, ridge)
@@ -43,7 +43,7 @@ def _r(rows: torch.Tensor) -> torch.Tensor:
 
 
 def _stacked(r: torch.Tensor, spreads: Sequence[Spread]) -> torch.Tensor:
-    """A few rows with the Gram matrix of all ranks' rows, from the R of this rank's."""
+    """Return a few rows that have the same Gram matrix as all ranks' rows. `r` is this rank's R."""
     for level, spread in enumerate(spreads):
         r, height = (_r(r), r.shape[-1]) if level else (r, min(max(spread.rows), r.shape[-1]))
         r = torch.cat(
@@ -71,9 +71,7 @@ class _Fit(torch.autograd.Function):
             return _ascend.lstsq.default(stacked[..., :unknowns], stacked[..., unknowns:], ridge=ridge)
 
         dtype = torch.promote_types(a.dtype, b.dtype)
-        return tuple(
-            _SameBits.forward(result.to(dtype), spreads) for result in in_groups_of_sides(solve, a, b)
-        )
+        return tuple(_SameBits.forward(result.to(dtype), spreads) for result in in_rhs_groups(solve, a, b))
 
     @staticmethod
     def setup_context(ctx: Context, inputs: tuple[Any, ...], output: Any) -> None:
@@ -91,7 +89,7 @@ class _Fit(torch.autograd.Function):
 
 
 class _GramSolve(torch.autograd.Function):
-    """Of the sum of the ranks' g, which makes it its own adjoint."""
+    """The Gram solve for the sum of the ranks' g. With that sum, it is its own adjoint."""
 
     @staticmethod
     def forward(

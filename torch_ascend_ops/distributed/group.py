@@ -17,7 +17,7 @@ from .fit import fit
 
 
 def tsqr(local_rows: torch.Tensor, group: dist.ProcessGroup | None = None, *, mode: str = "reduced") -> QR:
-    """QR of the matrix whose rows are the ranks' `local_rows[..., m, N]`, stacked in rank order.
+    """Return the QR of the matrix whose rows are the ranks' `local_rows[..., m, N]`, stacked in rank order.
 
     Returns this rank's rows of Q, and an R that has the same bits on every rank. `m` may differ by rank and
     may be 0. Traffic is a few integers and one all-gather of at most N x N values a matrix, whatever `m`.
@@ -41,7 +41,7 @@ def lstsq(
     *,
     ridge: float = 0.0,
 ) -> LeastSquares:
-    """`torch_ascend_ops.lstsq` of the ranks' rows together, with the same bits on every rank.
+    """Return `torch_ascend_ops.lstsq` of all ranks' rows together, with the same bits on every rank.
 
     A rank may hold any number of rows. Traffic is a few integers and one all-gather of R factors, or of
     the rows of a wide matrix. Every rank must call backward if one does; the gradient is that of the sum
@@ -97,7 +97,10 @@ def _describe(others: object, a: torch.Tensor) -> _Header:
 
 
 def _header_device(a: object, group: dist.ProcessGroup) -> torch.device:
-    """The group decides its kind, so that every rank uses the same transport whatever it was given."""
+    """Return the device for the exchange.
+
+    The group decides its type, so that every rank uses the same transport whatever its input is.
+    """
     kinds = [pair.partition(":")[0] for pair in dist.get_backend_config(group).split(",")]
     kind = "cpu" if "cpu" in kinds else kinds[0]
     return a.device if isinstance(a, torch.Tensor) and a.device.type == kind else torch.device(kind)
@@ -111,7 +114,10 @@ def _agree(
     describe: Callable[[], _Header],
     group: dist.ProcessGroup | None,
 ) -> Spread:
-    """`name` is that of the argument `a`, and `others` describes the rest."""
+    """Exchange headers, and raise on every rank unless all agree.
+
+    For the messages, `name` is the name of the argument `a`, and `others` describes the other arguments.
+    """
     group = dist.group.WORLD if group is None else group
     if group is None:
         raise RuntimeError(f"distributed.{function}: call torch.distributed.init_process_group first")

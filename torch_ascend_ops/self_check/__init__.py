@@ -1,1 +1,1 @@
-"""What `python -m torch_ascend_ops` finds, checks and times."""
+"""The checks and timings of `python -m torch_ascend_ops`."""

@@ -1,4 +1,4 @@
-"""How a chip rounds, where the manual is silent. The kernels keep their bounds either way."""
+"""Find how a chip rounds, where the manual does not say. The kernels keep their bounds either way."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +16,7 @@ from .targets import Target, seeded_noise, simulated
 
 
 def observations(target: Target, chip: str) -> Iterator[str]:
-    """Finds under which of the simulator's settings `chip` gives the very bits that `target` gives."""
+    """Report under which settings the simulated `chip` gives exactly the bits that `target` gives."""
     noise, usual = seeded_noise(), USUAL_NUMERICS[SOCS[chip].arch]
 
     def matching(

@@ -1,4 +1,4 @@
-"""Whether a target gives the reference's results: by every method, for special values, and from a graph."""
+"""Compare a target's results with the reference: for every method, for special values, and from a graph."""
 
 import functools
 import importlib
@@ -47,9 +47,9 @@ def checks(target: Target) -> Iterator[tuple[str, Callable[[], bool]]]:
         for function, arguments in calls:
             label = f"{function.__name__}, NaN, infinity and overflow in {dtype}"
             yield label, functools.partial(_agrees, target, function, arguments, 0)
-    # Every pivot is 1, but the solution grows to 4¹⁶ / 3 times its b, and so has no right digit.
+    # Every pivot is 1, but the solution grows to 4¹⁶ / 3 times its b, and so has no correct digit.
     chain = torch.tensor([[-2.0] * 16, [1.0] + [5.0] * 15]), torch.eye(16)[0]
-    yield "solveh_banded, no right digit", functools.partial(_agrees, target, solveh_banded, chain, 0)
+    yield "solveh_banded, no correct digit", functools.partial(_agrees, target, solveh_banded, chain, 0)
     for value in (math.nan, math.inf):
         for on_cube, x in ((rfft, noise(3, 400)), (rfft, noise(3, 4096)), (tsqr, noise(3, 2000, 20))):
             label = f"{on_cube.__name__} of {tuple(x.shape)}, {value} through the cube"
@@ -75,9 +75,9 @@ def _agrees(target: Target, function: Callable[..., Any], arguments: Sequence[An
 
 
 def _stays_in_its_entry(target: Target, function: Callable[..., Any], x: torch.Tensor, value: float) -> bool:
-    spoilt = x.clone()
-    spoilt[1].view(-1)[7] = value
-    results, references = target.results(function, [spoilt]), REFERENCE.results(function, [x])
+    damaged = x.clone()
+    damaged[1].view(-1)[7] = value
+    results, references = target.results(function, [damaged]), REFERENCE.results(function, [x])
     if any(result[1].isfinite().all() for result in results):
         return False
     return _same([result[::2] for result in results], [reference[::2] for reference in references], 5e-6)

@@ -71,7 +71,7 @@ def chip_of(npu: Target) -> Soc:
 
 
 def nearest_listed(chip: Soc) -> str:
-    """The simulator's chip that is most like it."""
+    """Return the name of the simulator's chip that is most like `chip`."""
     relatives = [soc for soc in SOCS.values() if soc.arch == chip.arch]
     return min(relatives, key=lambda soc: (soc.name != chip.name, abs(soc.cube_cores - chip.cube_cores))).name
 

@@ -31,7 +31,10 @@ def table(npu: Target, chip: str) -> Iterator[str]:
 
 
 def _microseconds(npu: Target, function: Callable[..., Any], arguments: Sequence[Any]) -> str:
-    """The best round of calls in a row, so that the host's time hides behind the device's."""
+    """Time rounds of consecutive calls, and return the best.
+
+    In a round, the host's time overlaps with the device's.
+    """
     synchronize, rounds = importlib.import_module("torch_npu").npu.synchronize, []
     for _ in range(_ROUNDS):
         synchronize(npu.device)

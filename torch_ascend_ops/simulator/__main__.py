@@ -1,4 +1,4 @@
-"""Builds an unchanged AscendC program for the host, and runs it on the simulator."""
+"""Build an unchanged AscendC program for the host, and run it on the simulator."""
 
 import argparse
 import contextlib
@@ -54,7 +54,8 @@ def _write_reports(options: argparse.Namespace, profile: Profile, faults: Sequen
 def _simulate(options: argparse.Namespace, arguments: Sequence[str], folder: Path) -> int:
     profile = Profile(SOCS[options.soc])
     flags = [*(f"-D{each}" for each in options.definitions), *(f"-I{each}" for each in options.directories)]
-    # Now, so that a bad path is found before the run, and an earlier run's reports never pass for this one's.
+    # Write empty reports first. So a bad path is found before the run, and no report of an earlier run
+    # remains.
     _write_reports(options, profile, [])
     program = build(options.files, flags, profile.soc.arch, folder)
     status, faults = run(program, arguments, profile, traced=bool(options.trace))

@@ -1,4 +1,4 @@
-"""Builds an AscendC program against the simulator, with the host's C++ compiler."""
+"""Build an AscendC program against the simulator, with the host's C++ compiler."""
 
 import os
 import re
@@ -10,11 +10,11 @@ from pathlib import Path
 from ..core import libraries
 from .rewrite import BuildError, Compilation, has_device_code, kernel_names, rewritten, usual_cores
 
-# With these, a return address leads to the user's line.
+# With these flags, a return address leads to the user's line.
 _FOR_LOCATIONS = ("-g1", "-fno-pie", "-fno-optimize-sibling-calls")
-# CANN's compiler takes what GCC only does with these, and the program's warnings are not our business.
+# GCC needs these flags to accept what CANN's compiler accepts. The program's own warnings are not shown.
 _LANGUAGE = ("-std=gnu++20", "-w", "-fpermissive", "-fno-strict-aliasing", "-ffp-contract=off")
-# The runtime stands in for the sanitizer's, to see accesses through plain pointers and divisions by zero.
+# Our runtime replaces the sanitizer's, so that it sees accesses through plain pointers and divisions by zero.
 _CHECKS = ("-fsanitize=thread,float-divide-by-zero,integer-divide-by-zero",)
 _MISSING = re.compile(
     r"error: '([\w:]+)' (?:is not a member of '([\w:]+)'|in namespace '([\w:]+)' does not name"
@@ -35,22 +35,22 @@ def include_directory() -> Path:
     return libraries.DIRECTORY / "include"
 
 
-def _tool(*command: str | Path) -> bytes:
+def _run_tool(*command: str | Path) -> bytes:
     try:
         ran = subprocess.run(command, capture_output=True, env={**os.environ, "LC_ALL": "C"})
     except OSError as error:
         raise BuildError(f"the build tool {command[0]} does not run: {error.strerror}") from None
     if ran.returncode:
-        raise BuildError(_explained(ran.stderr.decode(errors="replace")))
+        raise BuildError(_summarise_errors(ran.stderr.decode(errors="replace")))
     return ran.stdout
 
 
 def _compile(*arguments: str | Path) -> bytes:
-    return _tool(*shlex.split(os.environ.get("CXX", "c++")), *arguments)
+    return _run_tool(*shlex.split(os.environ.get("CXX", "c++")), *arguments)
 
 
-def _explained(diagnostics: str) -> str:
-    """The compiler's errors, and then the names among them that the program needs."""
+def _summarise_errors(diagnostics: str) -> str:
+    """Return the compiler's errors, followed by the missing names that they mention."""
     errors = [line for line in diagnostics.splitlines() if re.search("error|undefined reference", line)]
     names: dict[str, None] = {}
     for line in errors:
@@ -84,7 +84,7 @@ def _preprocessed(file: Path, options: Sequence[str], arch: int, macros: Sequenc
     return _compile("-E", *_LANGUAGE, *flags, "-x", "c++", file).decode("latin-1")
 
 
-def _object(text: str, path: Path) -> Path:
+def _compile_object(text: str, path: Path) -> Path:
     source = path.with_suffix(".ii")
     source.write_text(text, "latin-1")
     # objcopy cannot make a unique symbol local.
@@ -92,10 +92,10 @@ def _object(text: str, path: Path) -> Path:
     return path
 
 
-def _sealed(objects: Sequence[Path], path: Path) -> Path:
+def _link_without_exports(objects: Sequence[Path], path: Path) -> Path:
     """Join objects into one that exports nothing, since another compilation has the same names."""
     _compile("-r", "-nostdlib", "-Wl,--force-group-allocation", *objects, "-o", path)
-    _tool("objcopy", "--wildcard", "--localize-symbol=*", path)
+    _run_tool("objcopy", "--wildcard", "--localize-symbol=*", path)
     return path
 
 
@@ -116,7 +116,7 @@ def build(files: Sequence[Path], options: Sequence[str], arch: int, folder: Path
     kernels = {name for by_file in texts.values() for text in by_file.values() for name in kernel_names(text)}
     cores = {number: usual_cores(text, texts["VEC"][number]) for number, text in texts["CUBE"].items()}
 
-    objects = [_object(text, folder / f"{number}.o") for number, text in host_only.items()]
+    objects = [_compile_object(text, folder / f"{number}.o") for number, text in host_only.items()]
     for unit, by_file in texts.items():
         served = [other for other in texts if texts[other] == by_file]
         if unit != served[0]:
@@ -124,8 +124,8 @@ def build(files: Sequence[Path], options: Sequence[str], arch: int, folder: Path
         own = []
         for number, text in by_file.items():
             compilation = Compilation(number, "CUBE" in served, "VEC" in served, cores[number])
-            own.append(_object(rewritten(text, kernels, compilation), folder / f"{unit}{number}.o"))
-        objects += own if unit == "HOST" else [_sealed(own, folder / f"{unit}.o")]
+            own.append(_compile_object(rewritten(text, kernels, compilation), folder / f"{unit}{number}.o"))
+        objects += own if unit == "HOST" else [_link_without_exports(own, folder / f"{unit}.o")]
     program, runtime = folder / "program", libraries.DIRECTORY
     linking = (f"-L{runtime}", "-Xlinker", f"-rpath={runtime}", "-lsimulator_runtime")
     _compile("-no-pie", "-pthread", *objects, *linking, "-o", program)

@@ -23,7 +23,7 @@ from .steps import on_host
 
 
 class SimulatorError(RuntimeError):
-    """A kernel did what the chip would get wrong."""
+    """An error for a kernel that would go wrong on the chip."""
 
 
 # The 950 is documented to fuse and to flush.
@@ -70,7 +70,7 @@ class SimulatedDevice(Device):
     def run(
         self, program: DeviceProgram, args: Sequence[Any], profiles: Sequence[Profile]
     ) -> list[torch.Tensor]:
-        """Returns the program's buffers."""
+        """Run a program on the simulator, and return its buffers."""
         with on_host(), contextlib.closing(_Simulation(self, program, args, profiles)) as simulation:
             for copy in program.before:
                 simulation.copy(copy)
@@ -89,13 +89,13 @@ def _buffer(source: int | Allocation | Constant, args: Sequence[Any]) -> Any:
     if isinstance(source, int):
         return args[source]
     tensor = torch.empty_strided(source.shape, source.strides, dtype=source.dtype, device="cpu")
-    # NaN, for whatever reads the tensor without the runtime's knowledge.
+    # Fill with NaN, in case something reads the tensor without the runtime's knowledge.
     ctypes.memset(tensor.data_ptr(), 0xFF, tensor.nbytes)
     return tensor
 
 
 class _Simulation:
-    """Of one operator call."""
+    """The simulation of one operator call."""
 
     def __init__(
         self,

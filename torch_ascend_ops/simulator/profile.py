@@ -1,4 +1,4 @@
-"""What the simulator ran inside a `simulate` block. Bytes are counted; times are modelled."""
+"""The profile of a `simulate` block. Bytes are counted; times are modelled."""
 
 import ctypes
 import json
@@ -22,7 +22,7 @@ class LaunchRecord:
     bytes_read: int
     bytes_written: int
     modelled_seconds: float
-    roofline_seconds: float  # its memory traffic or its arithmetic at the whole chip's peak, the slower
+    roofline_seconds: float  # the longer of its memory traffic and its arithmetic, at the whole chip's peak
     busiest_pipe: str = "-"
     busiest_pipe_seconds: float = 0.0
     ub_bytes: int = 0  # the most that a core allocated
@@ -60,7 +60,7 @@ class Profile:
 
     @property
     def gm_bytes(self) -> int:
-        """Device-memory bytes read and written."""
+        """The bytes of global memory (GM) that were read and written."""
         return sum(launch.gm_bytes for launch in self.launches)
 
     @property
@@ -125,7 +125,7 @@ class Profile:
 
 
 def _row(kernel: str, launches: Sequence[LaunchRecord]) -> tuple[str, str, str, str, str, str, str]:
-    """Cores and the busiest pipe are those of the kernel's longest launch."""
+    """Return a kernel's row of the table. The cores and the busiest pipe are those of its longest launch."""
     seconds = sum(launch.modelled_seconds for launch in launches)
     longest = max(launches, key=lambda launch: launch.modelled_seconds)
     busy = (

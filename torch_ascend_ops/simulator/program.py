@@ -1,4 +1,4 @@
-"""Runs a program that has been built, and reads what it records: the mirror of csrc/simulator/host."""
+"""Run a program that has been built, and read what it records. This mirrors csrc/simulator/host."""
 
 import ctypes
 import functools
@@ -27,7 +27,7 @@ class Fault(NamedTuple):
 
     @property
     def is_warning(self) -> bool:
-        """Return whether a correct program may have it."""
+        """Return whether this is only a warning, which a correct program may get."""
         return self.kind in ("truncation", "padding")
 
     def __str__(self) -> str:
@@ -36,13 +36,13 @@ class Fault(NamedTuple):
 
 
 @functools.cache
-def _lasting(name: str) -> bytes | None:
-    """A packed span holds only a pointer to its name."""
+def _interned(name: str) -> bytes | None:
+    """Return `name` as bytes that stay alive, because a packed span holds only a pointer to its name."""
     return name.encode() or None
 
 
-def _place(program: Path, addresses: Iterable[str]) -> tuple[str | None, int | None]:
-    """The innermost line of the program's own that these return addresses lead to."""
+def _source_line(program: Path, addresses: Iterable[str]) -> tuple[str | None, int | None]:
+    """Return the innermost line of the user's program that these return addresses lead to."""
     calls = [hex(int(address, 16) - 1) for address in addresses]
     lines = subprocess.run(
         ["addr2line", "-i", "-e", program, *calls], capture_output=True, text=True, check=True
@@ -61,7 +61,7 @@ def _launch(kernel: str, *fields: str) -> LaunchRecord:
 
 
 def _read_records(lines: Iterable[str], program: Path, profile: Profile) -> list[Fault]:
-    """Adds the launches to `profile`. Returns the first fault of each kind at each line."""
+    """Add the launches to `profile`, and return the first fault of each kind at each line."""
     faults: dict[object, Fault] = {}
     spans = bytearray()
     for line in lines:
@@ -69,13 +69,13 @@ def _read_records(lines: Iterable[str], program: Path, profile: Profile) -> list
             break
         what, *fields = line[:-1].split("\t", 3 if line.startswith("fault") else -1)
         if what == "span":
-            spans += Span(*map(float.fromhex, fields[:3]), _lasting(fields[3]), *map(int, fields[4:]))
+            spans += Span(*map(float.fromhex, fields[:3]), _interned(fields[3]), *map(int, fields[4:]))
         elif what == "launch":
             profile.record(_launch(*fields), bytes(spans))
             spans.clear()
         else:
             kind, addresses, message = fields
-            fault = Fault(kind, message, *_place(program, addresses.split()))
+            fault = Fault(kind, message, *_source_line(program, addresses.split()))
             faults.setdefault((kind, fault.file, fault.line or message), fault)
     return list(faults.values())
 
@@ -83,7 +83,10 @@ def _read_records(lines: Iterable[str], program: Path, profile: Profile) -> list
 def run(
     program: Path, arguments: Sequence[str], profile: Profile, traced: bool = False
 ) -> tuple[int, list[Fault]]:
-    """On the profile's chip. Returns the exit status, negative after a signal, and the faults."""
+    """Run a program on the profile's chip.
+
+    Return its exit status, negative after a signal, and its faults.
+    """
     soc, prctl = profile.soc, ctypes.CDLL(None).prctl
     numerics = USUAL_NUMERICS[soc.arch]
     chip = (

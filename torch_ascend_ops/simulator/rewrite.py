@@ -1,4 +1,4 @@
-"""Turns preprocessed AscendC into C++, line for line: kernels, launches, qualifiers and `__ubuf__` arrays."""
+"""Turn preprocessed AscendC into C++, line for line: kernels, launches, qualifiers and `__ubuf__` arrays."""
 
 import functools
 import itertools
@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 
 class BuildError(Exception):
-    """The program cannot be built. The message is for its author."""
+    """An error for a program that cannot be built. The message is for its author."""
 
 
 class Cores(NamedTuple):
-    """Of one block. With none, the kernel is a SIMT function as a whole."""
+    """The cores of one block. With none, the whole kernel is a SIMT function."""
 
     cubes: int
     vectors: int
@@ -24,7 +24,7 @@ class Compilation(NamedTuple):
     file: int
     for_cube: bool
     for_vector: bool
-    usual_cores: Cores  # of a kernel that does not name its own
+    usual_cores: Cores  # for a kernel that does not name its cores
 
 
 _QUALIFIER = r"\b(?:__global__|__vector__|__cube__|__aicore__|__mix__\s*\([^)]*\))"
@@ -56,7 +56,7 @@ _TASK_TYPES = {
 
 @functools.lru_cache(8)
 def _code_of(text: str) -> str:
-    """With all else blanked, so that positions are the same."""
+    """Return `text` with everything but its code blanked out, so that positions stay the same."""
     for pattern in (_NOT_CODE, _ATTRIBUTE):
         text = pattern.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
     return text
@@ -73,7 +73,7 @@ def kernel_names(text: str) -> set[str]:
 def usual_cores(for_cube: str, for_vector: str) -> Cores:
     """Return the cores of a kernel that does not name them, from the file's text for each unit.
 
-    CANN goes by the instructions that the kernel uses.
+    CANN decides by the instructions that the kernel uses.
     """
     on_cube, on_vector = (
         re.search(r"(?<!void )\bMmad\s*[(<]", _code_of(text)) for text in (for_cube, for_vector)
@@ -106,7 +106,7 @@ def _parameters(code: str) -> list[str]:
 
 
 def _argument(parameter: str) -> str:
-    """Return what passes a parameter on: its name, or any value if it has no name."""
+    """Return the argument that passes a parameter on: its name, or any value if it has no name."""
     if ")" in parameter.rpartition(">")[2]:
         raise BuildError(f"the simulator cannot read the kernel parameter '{parameter}'")
     found = _PARAMETER.fullmatch(_NO_TYPE.sub("", parameter).strip())
@@ -147,7 +147,7 @@ def _kernels(code: str, compilation: Compilation) -> Iterable[tuple[int, int, st
 
 
 def _callee(code: str, end: int) -> tuple[int, str]:
-    """Where the kernel's name and template arguments before `end` start, and the name."""
+    """Return where the kernel's name and template arguments before `end` start, and the name."""
     end = len(code[:end].rstrip())
     if code[end - 1] == ">":
         angles = brackets = 0

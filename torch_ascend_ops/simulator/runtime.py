@@ -34,7 +34,7 @@ class Chip(ctypes.Structure):
 
 
 class Numerics(ctypes.Structure):
-    """What the manual leaves open. Kernels must keep their bounds whatever these are."""
+    """The numeric behaviour that the manual leaves open. Kernels must keep their bounds under any setting."""
 
     _fields_ = (("fused", c_bool), ("flush", c_bool), ("divide_ulps", c_int32))
 
@@ -91,7 +91,10 @@ _SIGNATURES = {
 
 @functools.cache
 def launcher(address: int, operands: int) -> Callable[..., int]:
-    """Takes the cores, a stream, the tiling and the operands' addresses, and returns 0 for success."""
+    """Return the launcher at `address`.
+
+    It takes the cores, a stream, the tiling and the operands' addresses, and returns 0 for success.
+    """
     return ctypes.CFUNCTYPE(c_int32, c_uint32, c_void_p, c_char_p, *[c_void_p] * operands)(address)
 
 

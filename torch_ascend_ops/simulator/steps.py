@@ -1,4 +1,4 @@
-"""Charges the PyTorch operators that this package runs around its kernels to the simulator's profiles.
+"""Charge the simulator's profiles for the PyTorch operators that this package runs around its kernels.
 
 On an NPU each of them is a launch of its own, so a profile without them would be too fast.
 """
@@ -14,7 +14,7 @@ import torch
 from .._torch.dispatch import Overload, is_eager, without_torch_function
 from .profile import Profile
 
-# These take a first argument and do not read it.
+# These operators do not read their first argument.
 _OVERWRITING = (
     "copy_",
     "fill_",

@@ -1,4 +1,4 @@
-"""ssbmv and solveh_banded by csrc/ascend/band."""
+"""Launch the kernels of csrc/ascend/band for ssbmv and solveh_banded."""
 
 import math
 
@@ -45,7 +45,10 @@ def ssbmv(
 
 
 def solveh_banded(program: DeviceProgram, a: View, b: View, out: View, upper: bool) -> None:
-    """Each matrix is factored once. The lanes of its substitution hold its sides if those are many."""
+    """Factor each matrix once, and substitute.
+
+    If a matrix has many right-hand sides, those fill the lanes of its substitution.
+    """
     *batch, n = out.shape
     a = used_diagonals(a, n, upper)
     diagonals, steps = a.shape[-2], strides_as(a, (*batch, *a.shape[-2:]), a.dtype)

@@ -21,7 +21,7 @@ def ssbmv(
     y: torch.Tensor,
     incy: int,
 ) -> torch.Tensor:
-    """`y = alpha * A @ x + beta * y` in place, for a symmetric band matrix in column-major band storage.
+    """Compute `y = alpha * A @ x + beta * y` in place, for a symmetric band matrix in column-major storage.
 
     A has order `n` and `k` diagonals on each side; `uplo` ("U" or "L") says which side `a` holds.
     A negative increment walks its vector from the far end. Returns `y`.
@@ -34,18 +34,23 @@ def ssbmv(
     for name, increment in (("incx", incx), ("incy", incy)):
         if increment == 0:
             raise ArgumentValueError(f"blas.ssbmv: {name} must not be 0")
-    band = _addressed("a", a, n, lda, k + 1)
+    band = _used_part("a", a, n, lda, k + 1)
     band = band.unfold(0, k + 1, lda).mT if n else band.view(k + 1, 0)
     source, target = _vector("x", x, n, abs(incx)), _vector("y", y, n, abs(incy))
     product = functions.ssbmv(
-        band, _walked(source, incx), _walked(target, incy), alpha=alpha, beta=beta, upper=uplo in "Uu"
+        band,
+        _in_blas_order(source, incx),
+        _in_blas_order(target, incy),
+        alpha=alpha,
+        beta=beta,
+        upper=uplo in "Uu",
     )
-    target.copy_(_walked(product, incy))
+    target.copy_(_in_blas_order(product, incy))
     return y
 
 
-def _addressed(name: str, buffer: torch.Tensor, columns: int, pitch: int, rows: int) -> torch.Tensor:
-    """The part of a column-major buffer that holds `columns` columns of `rows` elements."""
+def _used_part(name: str, buffer: torch.Tensor, columns: int, pitch: int, rows: int) -> torch.Tensor:
+    """Return the part of a column-major buffer that holds `columns` columns of `rows` elements."""
     check_dtype("blas.ssbmv", name, buffer, FLOATS)
     if buffer.dim() != 1:
         raise ArgumentValueError(f"blas.ssbmv: {name} must be flat; got shape {tuple(buffer.shape)}")
@@ -58,9 +63,9 @@ def _addressed(name: str, buffer: torch.Tensor, columns: int, pitch: int, rows: 
 
 
 def _vector(name: str, buffer: torch.Tensor, n: int, step: int) -> torch.Tensor:
-    # A slice: torch.compile turns a write through `unfold` into one that zeroes the elements between.
-    return _addressed(name, buffer, n, step, 1)[::step]
+    # Use a slice: torch.compile turns a write through `unfold` into one that zeroes the elements between.
+    return _used_part(name, buffer, n, step, 1)[::step]
 
 
-def _walked(vector: torch.Tensor, increment: int) -> torch.Tensor:
+def _in_blas_order(vector: torch.Tensor, increment: int) -> torch.Tensor:
     return vector if increment > 0 else vector.flip(0)

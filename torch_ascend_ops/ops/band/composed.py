@@ -18,7 +18,7 @@ def check_band_outer(x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upp
 
 
 def band_outer(x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool) -> torch.Tensor:
-    """The band c of `shape` for which sum(c * a) = sum(z * ssbmv(a, x)) for every a."""
+    """Return the band c of `shape` for which sum(c * a) = sum(z * ssbmv(a, x)) for every a."""
     band = x.new_zeros(shape)
     n = shape[-1]
     reach = min(shape[-2], n) - 1

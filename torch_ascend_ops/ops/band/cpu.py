@@ -1,4 +1,4 @@
-"""ssbmv and solveh_banded by csrc/cpu/band."""
+"""Launch the kernels of csrc/cpu/band for ssbmv and solveh_banded."""
 
 from ...core.dtypes import computing_dtype
 from ...core.native import NativeProgram

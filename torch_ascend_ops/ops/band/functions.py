@@ -16,7 +16,7 @@ def ssbmv(
     beta: float = 1.0,
     upper: bool = True,
 ) -> torch.Tensor:
-    """`alpha * A @ x + beta * y` for the symmetric band matrix A stored in `a[..., k + 1, n]`.
+    """Return `alpha * A @ x + beta * y` for the symmetric band matrix A stored in `a[..., k + 1, n]`.
 
     `a[k + i - j, j]` is A[i, j] for i <= j when `upper`, else `a[i - j, j]` is A[i, j] for i >= j, as in
     LAPACK and SciPy. Batch dimensions broadcast. The unused corner of `a` is ignored, as are the values
@@ -31,7 +31,10 @@ def ssbmv(
 
 
 def _check_constant(alpha: object, beta: object) -> None:
-    """The dispatcher would take a tensor's value, and silently leave it without a gradient."""
+    """Refuse a factor that needs a gradient or is traced.
+
+    The dispatcher would take a tensor's value, and silently leave it without a gradient.
+    """
     if getattr(alpha, "requires_grad", False) or getattr(beta, "requires_grad", False):
         raise ArgumentTypeError(
             "ssbmv: alpha and beta must be numbers; got a tensor that requires a gradient"
@@ -41,10 +44,10 @@ def _check_constant(alpha: object, beta: object) -> None:
 
 
 def solveh_banded(a: torch.Tensor, b: torch.Tensor, *, upper: bool = True) -> torch.Tensor:
-    """The x with A x = b, for a positive definite band matrix in `ssbmv`'s storage: `ssbmv(a, x)` is b.
+    """Solve A x = b for a positive definite band matrix in `ssbmv`'s storage, so that `ssbmv(a, x)` is b.
 
-    Batch dimensions broadcast, and a matrix that several `b[..., n]` share is factored once. An entry is NaN
-    throughout if its matrix is not positive definite, or if rounding leaves its solution no right digit.
+    Batch dimensions broadcast, and a matrix that several `b[..., n]` share is factored once. A batch entry is
+    all NaN if its matrix is not positive definite, or if rounding leaves no correct digit in its solution.
     """
     admit_dtensors(a, b)
     if upper is True:

@@ -15,7 +15,7 @@ def ssbmv(
     beta: float,
     upper: bool,
 ) -> None:
-    """alpha * A @ x + beta * y, one stored diagonal and its mirror image at a time."""
+    """Compute alpha * A @ x + beta * y, one stored diagonal and its mirror image at a time."""
     k, n = a.shape[-2] - 1, a.shape[-1]
     a, x = a.double(), x.double()
     result = x.new_zeros(out.shape)
@@ -33,7 +33,10 @@ def ssbmv(
 
 @np.errstate(all="ignore")
 def solveh_banded(a: torch.Tensor, b: torch.Tensor, out: torch.Tensor, upper: bool) -> None:
-    """By A = L D Lᵀ, a column at a time. The result is NaN where rounding would leave no right digit."""
+    """Solve by A = L D Lᵀ, a column at a time.
+
+    The result is NaN where rounding would leave no correct digit.
+    """
     n = a.shape[-1]
     k = min(a.shape[-2], n) - 1
     columns = np.zeros((*a.shape[:-2], n + k, 2 * k + 1))  # [j, d] is A[j + d, j], with room to overshoot

@@ -1,4 +1,7 @@
-"""Rules of ascend::ssbmv and ascend::_band_outer, each of which is the other's gradient, and of the solve."""
+"""The derivatives and vmap rules of ssbmv, _band_outer and solveh_banded.
+
+The first two are each other's gradient.
+"""
 
 import functools
 from collections.abc import Sequence
@@ -31,7 +34,7 @@ def _setup(
 
 
 def _scaled(factor: float, tensor: torch.Tensor) -> torch.Tensor:
-    """A factor of 0 ignores the values, NaN included, as it does in the operator."""
+    """Return factor * tensor. A factor of 0 ignores the values, NaN included, as it does in the operator."""
     if factor == 0:
         return torch.zeros_like(tensor)
     return tensor if factor == 1 else factor * tensor

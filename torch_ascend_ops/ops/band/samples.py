@@ -1,4 +1,4 @@
-"""Good calls of ssbmv and solveh_banded."""
+"""Sample calls of ssbmv and solveh_banded."""
 
 from typing import Any
 

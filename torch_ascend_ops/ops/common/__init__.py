@@ -1,1 +1,1 @@
-"""What the families of operators share."""
+"""Code that the families of operators share."""

@@ -1,4 +1,4 @@
-"""What the vmap rules share. Each folds the mapped dimension into the operator's own batch."""
+"""Helpers for the vmap rules. Each rule folds the mapped dimension into the operator's own batch."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ Dims = Sequence[int | None]
 
 
 def one_example(tensor: torch.Tensor, dim: int | None) -> torch.Tensor:
-    """A stand-in for what the mapped function saw, on which to check arguments."""
+    """Return a placeholder for one example, as the mapped function sees it, on which to check arguments."""
     if dim is None:
         return tensor
     return tensor.new_empty(()).expand(tensor.shape[:dim] + tensor.shape[dim + 1 :])

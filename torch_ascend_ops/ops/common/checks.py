@@ -30,7 +30,10 @@ def check_same_device(operator: str, names: str, first: torch.Tensor, second: to
 
 
 def check_not_traced(operator: str, name: str, number: object) -> None:
-    """Under torch.jit.trace a size is a tensor, whose value the dispatcher would record as a constant."""
+    """Refuse a size that torch.jit.trace has made a tensor.
+
+    The dispatcher would record its value as a constant.
+    """
     if isinstance(number, torch.Tensor) and torch.jit.is_tracing():  # type: ignore[attr-defined]
         raise RuntimeError(
             f"{operator}: torch.jit.trace would freeze {name}; use torch.export, or trace PyTorch's own "
@@ -39,7 +42,7 @@ def check_not_traced(operator: str, name: str, number: object) -> None:
 
 
 def broadcast(operator: str, names: str, first: Sequence[int], second: Sequence[int]) -> Sequence[int]:
-    """As torch.broadcast_shapes, at a fraction of its cost."""
+    """Return what torch.broadcast_shapes does, at a fraction of its cost."""
     if len(first) == len(second) and first == second:
         return first
     longer, shorter = (first, second) if len(first) >= len(second) else (second, first)
@@ -59,5 +62,5 @@ def broadcast(operator: str, names: str, first: Sequence[int], second: Sequence[
 
 
 def _is_plain_one(size: int) -> bool:
-    # Tried first because it asks nothing of a symbolic size, which may depend on data.
+    # This test comes first because it asks nothing of a symbolic size, which may depend on data.
     return isinstance(size, int) and size == 1

@@ -1,4 +1,4 @@
-"""Hands DTensors to `distributed`. DTensor takes a second to import, so that waits until we meet one."""
+"""Pass DTensors to `distributed`. DTensor takes a second to import, so the import waits until we meet one."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Calls on an NPU with too many dimensions for its built-in operators: their batch is flattened first.
+"""Flatten the batch of a call that has too many dimensions for an NPU's built-in operators.
 
 Derivatives, and kernels that are composed in Python, use those operators. They take at most 8 dimensions, and
 a matrix product at most 6. An operator that describes its batch needs no code of its own for this.

@@ -1,4 +1,4 @@
-"""The strides of PyTorch's results, on which `view` and compiled code rely."""
+"""Predict the strides of PyTorch's results, on which `view` and compiled code rely."""
 
 from collections.abc import Iterable, Sequence
 
@@ -18,12 +18,15 @@ def _lies_in(order: Iterable[int], shape: Sequence[int], strides: Sequence[int])
 
 
 def is_dense(shape: Sequence[int], strides: Sequence[int]) -> bool:
-    """Without gaps or overlaps, in some order of the dimensions."""
+    """Return whether a layout has no gaps or overlaps, in some order of the dimensions."""
     return _lies_in(memory_order(strides), shape, strides)
 
 
 def _shared_order(shape: Sizes, operands: Sequence[Sizes]) -> Order:
-    """TensorIterator's: the first operand that moves along both of two dimensions orders them."""
+    """Return TensorIterator's order of the dimensions.
+
+    Two dimensions are ordered by the first operand that moves along both.
+    """
 
     def comparison(inner: int, outer: int) -> int:
         for strides in operands:
@@ -34,7 +37,7 @@ def _shared_order(shape: Sizes, operands: Sequence[Sizes]) -> Order:
                     return 1
         return 0
 
-    # An insertion sort that passes over what is undecided, so no library sort gives the same.
+    # This insertion sort skips undecided pairs, so no library sort gives the same order.
     dims = list(reversed(range(len(shape))))
     for place in range(1, len(dims)):
         for earlier in reversed(range(place)):
@@ -51,7 +54,10 @@ def _after_cast(shape: Sizes, strides: Sizes) -> Sizes:
 
 
 def elementwise_strides(shape: Sizes, *operands: tuple[Sizes, Sizes, bool]) -> Sizes:
-    """For operands given as their shape, their strides, and whether they are cast first."""
+    """Return the strides of PyTorch's elementwise result.
+
+    Each operand is given as its shape, its strides, and whether it is cast first.
+    """
     rank = len(shape)
     layouts = [(own, _after_cast(own, strides) if cast else strides) for own, strides, cast in operands]
     if all(own == shape for own, _ in layouts):
@@ -69,13 +75,16 @@ def elementwise_strides(shape: Sizes, *operands: tuple[Sizes, Sizes, bool]) -> S
 
 
 def transform_order(shape: Sizes, strides: Sizes, dims: Sequence[int], kind: Kind, on_cpu: bool) -> Order:
-    """MKL writes one signal after another, in the order in which the input holds them."""
+    """Return the memory order of PyTorch's transform.
+
+    MKL writes one signal after another, in the order in which the input holds them.
+    """
     if not (on_cpu and _HAS_MKL):
         return tuple(range(len(shape)))
     if kind == Kind.FROM_HALF and len(dims) > 1:
         between = transform_order(shape, strides, dims[:-1], Kind.BACKWARD, on_cpu)
         strides, dims = strides_in_order(shape, between), dims[-1:]
-    # As std::partition leaves them, which decides between equal strides.
+    # Order the batch dimensions as std::partition does, because that decides between equal strides.
     count = len(shape) - len(dims)
     from_the_end = [dim for dim in range(count, len(shape)) if dim not in dims]
     batch = [from_the_end.pop() if dim in dims else dim for dim in range(count)]

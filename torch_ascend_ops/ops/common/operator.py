@@ -26,22 +26,22 @@ Noise = Callable[..., torch.Tensor]  # a seeded torch.randn
 
 
 class Sharding(NamedTuple):
-    """An operator runs on each shard of its batch by itself."""
+    """The batch dimensions of an operator. It can run on each shard of its batch separately."""
 
     core_ranks: tuple[int, ...]  # for each operand, how many trailing dimensions are not batch
     whole_dims: Callable[..., Iterable[int]] = (
         lambda *args: ()
-    )  # nor are these of the first, given the arguments
+    )  # given the arguments, the other dimensions of the first operand that are not batch
 
 
 class Samples(NamedTuple):
-    """Good calls of the public function, for the self-check, the tests and the benchmarks."""
+    """Valid calls of the public function, for the self-check, the tests and the benchmarks."""
 
     function: Callable[..., Any]
-    bound: float  # on the relative error
+    bound: float  # the limit on the relative error
     ordinary: Callable[[Noise, int], tuple[torch.Tensor, ...]]  # the arguments, for a given size
-    methods: Callable[[Noise], Mapping[str, tuple[Any, ...]]]  # by label: those that reach each kernel
-    large: Callable[[Noise], tuple[Any, ...]]  # enough to fill a chip
+    methods: Callable[[Noise], Mapping[str, tuple[Any, ...]]]  # arguments that reach each kernel, by label
+    large: Callable[[Noise], tuple[Any, ...]]  # arguments that are large enough to fill a chip
     built_in: Callable[..., Any] | None = None  # PyTorch's function of the same job
 
 
@@ -108,7 +108,8 @@ def prepare(name: str, kernels: Kernels | Callable[..., Any], call: Call) -> Pre
     placed = call.operands[call.placed]
     for output in call.outputs:
         if math.prod(output.shape) > _LARGE_OUTPUT:
-            output.new_like(placed)  # if there is no room, say so before making a plan that grows with it
+            # Fail early without memory, before making a plan that grows with the output.
+            output.new_like(placed)
     return backend_of(placed).prepare(name, kernels, call)
 
 

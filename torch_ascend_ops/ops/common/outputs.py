@@ -1,4 +1,4 @@
-"""`out=` and in-place forms, from the form that returns new tensors."""
+"""Build the `out=` and in-place forms from the form that returns new tensors."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from .route import Declined
 def into_outputs(
     prepare: Callable[..., Prepared], *, casts: bool = False, resizes_contiguous: bool = False
 ) -> Callable[..., Prepared]:
-    """For an overload whose only keywords are its outputs."""
+    """Turn `prepare` into that of an `out=` overload, whose only keywords must be its outputs."""
 
     def prepare_into(*args: Any, **_: torch.Tensor) -> Prepared:
         run = prepare(*args)
@@ -65,7 +65,7 @@ def in_place(prepare: Callable[..., Prepared]) -> Callable[..., Prepared]:
 
 
 def _check_fit(out: torch.Tensor, result: torch.Tensor, args: Sequence[Any], casts: bool) -> None:
-    """In each of these cases PyTorch has an error or a warning to give."""
+    """Decline each `out` for which PyTorch has an error or a warning to give."""
     inputs = [argument for argument in args if isinstance(argument, torch.Tensor)]
     if out.device != result.device:
         raise Declined("the output is on another device")
@@ -80,7 +80,7 @@ def _check_fit(out: torch.Tensor, result: torch.Tensor, args: Sequence[Any], cas
 
 
 def _overlap_in_part(a: torch.Tensor, b: torch.Tensor) -> bool:
-    """As PyTorch judges it: only between dense tensors."""
+    """Return whether two tensors overlap in part. Like PyTorch, it judges only dense tensors."""
     first, second = ((t.data_ptr(), t.data_ptr() + t.nbytes, t.stride()) for t in (a, b))
     overlap = max(first[0], second[0]) < min(first[1], second[1])
     return overlap and first != second and all(is_dense(t.shape, t.stride()) for t in (a, b))

@@ -1,4 +1,4 @@
-"""How an operator's rules reach the dispatcher."""
+"""Register an operator's rules for derivatives, vmap and autocast with the dispatcher."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -19,9 +19,12 @@ Gradient = torch.Tensor | None
 
 
 class Rules(NamedTuple):
-    """They are made of our own operators and of real arithmetic, so they run wherever the operators do."""
+    """An operator's derivatives, and its rules for vmap and autocast.
 
-    # (ctx, output, *args, **kwargs): keeps what the next two need.
+    They are made of our own operators and of real arithmetic, so they run wherever the operators do.
+    """
+
+    # (ctx, output, *args, **kwargs): saves what `backward` and `jvp` need.
     setup: Callable[..., None]
     # (ctx, *grads): the leading arguments' gradients; autograd sums and casts them to fit.
     backward: Callable[..., Sequence[Gradient]]
@@ -83,7 +86,7 @@ def register_rules(
 
 
 def save_factors(ctx: Context, first: torch.Tensor, second: torch.Tensor) -> None:
-    """For a product of the first two arguments: each is kept only if the other's gradient is wanted."""
+    """Save the two factors of a product. Backward keeps each only if the other's gradient is wanted."""
     wants_first, wants_second = ctx.needs_input_grad[:2]
     ctx.save_for_backward(first if wants_second else None, second if wants_first else None)
     ctx.save_for_forward(first, second)
@@ -94,6 +97,6 @@ def product_tangent(
     factors: Sequence[torch.Tensor],
     tangents: Sequence[Gradient],
 ) -> list[torch.Tensor]:
-    """The terms of the product rule."""
+    """Return the terms of the product rule."""
     terms = [] if tangents[0] is None else [product(tangents[0], factors[1])]
     return terms if tangents[1] is None else [*terms, product(factors[0], tangents[1])]

@@ -1,4 +1,4 @@
-"""floor_mod and complex."""
+"""The records of floor_mod and complex."""
 
 from ...core.backend import Kernels
 from ..common.operator import Operator, Sharding, register

@@ -1,4 +1,4 @@
-"""floor_mod and complex by csrc/ascend/elementwise."""
+"""Launch the kernels of csrc/ascend/elementwise for floor_mod and complex."""
 
 import ctypes
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ def _launch(
     dtype: torch.dtype,
     out: View,
 ) -> None:
-    """A number travels inside the tiling."""
+    """Plan and launch an elementwise kernel. An operand that is a number is passed inside the tiling."""
     out, operands = in_order_of(out, operands)
     strides = [
         strides_as(x, out.shape, dtype) if isinstance(x, View) else (0,) * len(out.shape) for x in operands

@@ -1,4 +1,4 @@
-"""floor_mod and complex by csrc/cpu/elementwise."""
+"""Launch the kernels of csrc/cpu/elementwise for floor_mod and complex."""
 
 import functools
 

@@ -14,7 +14,7 @@ _NUMBERS = (int, float, builtins.complex, torch.SymInt, torch.SymFloat, torch.Sy
 
 
 def floor_mod(a: torch.Tensor | float, b: torch.Tensor | float) -> torch.Tensor:
-    """The remainder of `a / b` with the sign of `b`: exact, and equal to `numpy.remainder` bit for bit.
+    """Return the exact remainder of `a / b` with the sign of `b`, equal to `numpy.remainder` bit for bit.
 
     Broadcasting and promotion are those of `torch.remainder`, and one operand may be a Python number.
     An integer element whose divisor is 0 gives the dividend.
@@ -41,7 +41,10 @@ def complex(real: torch.Tensor, imag: torch.Tensor) -> torch.Tensor:
 
 
 def _for_dispatcher(name: str, number: float, tensor_name: str, tensor: torch.Tensor) -> float:
-    """The dispatcher takes only Python's own numbers, of up to 64 bits, and its errors are hard to read."""
+    """Check a number, and convert it for the dispatcher.
+
+    The dispatcher takes only Python's own numbers, of up to 64 bits, and its errors are hard to read.
+    """
     if not isinstance(number, _NUMBERS):
         if not isinstance(number, np.number | np.bool_):
             raise ArgumentTypeError(

@@ -15,7 +15,7 @@ def as_tensor(operand: torch.Tensor | float, dtype: torch.dtype) -> torch.Tensor
 
 
 def in_order_of(out: View, operands: Sequence[View | float]) -> tuple[View, Sequence[View | float]]:
-    """The same call with its dimensions in the order that makes `out` contiguous."""
+    """Return `out` and the operands with their dimensions in the order that makes `out` contiguous."""
     if out.is_contiguous:
         return out, operands
     order = memory_order(out.strides)

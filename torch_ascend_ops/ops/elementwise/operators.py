@@ -32,7 +32,7 @@ FLOOR_MOD_WITH_NUMBER = (
 
 
 def check_floor_mod(a: Any, b: Any) -> Call:
-    """Of all overloads."""
+    """Check the arguments of any overload of floor_mod."""
     if not isinstance(b, torch.Tensor):
         return Call((a, b), (Output(a.shape, check_number("b", b, "a", a)),))
     if not isinstance(a, torch.Tensor):

@@ -1,6 +1,7 @@
-"""The complex built-ins that torch_npu lacks and models use between transforms, on the real view.
+"""Complex built-ins that torch_npu lacks and models use between transforms, computed on the real view.
 
-Each function has its operator's arguments. A real view has one more dimension, so count from the front.
+Each function takes its operator's arguments. A real view has one more dimension at the end, so dimensions are
+counted from the front.
 """
 
 import functools
@@ -20,23 +21,23 @@ aten = torch.ops.aten
 Function = Callable[..., Any]
 
 
-def _pairs(z: Any, like: Tensor | None = None) -> Tensor:
-    """Also of a real tensor, or of a number beside `like`."""
+def _real_view(z: Any, like: Tensor | None = None) -> Tensor:
+    """Return the real view of `z`, which may also be a real tensor, or a number for the device of `like`."""
     if like is not None and (not isinstance(z, Tensor) or z.device != like.device):
         z = torch.full((), complex(z), dtype=torch.complex64, device=like.device)
     return parts(z if z.is_complex() else z.to(torch.complex64))
 
 
-def _both(a: Any, b: Any) -> tuple[Tensor, Tensor]:
+def _real_views(a: Any, b: Any) -> tuple[Tensor, Tensor]:
     placed = a if isinstance(a, Tensor) and not a.is_cpu else b
-    return _pairs(a, placed), _pairs(b, placed)
+    return _real_view(a, placed), _real_view(b, placed)
 
 
-def _joined(pairs: Tensor) -> Tensor:
+def _as_complex(pairs: Tensor) -> Tensor:
     return view_as_complex(pairs.contiguous())
 
 
-def _from_the_front(z: Tensor, dim: int, added: int = 0) -> int:
+def _wrap_dim(z: Tensor, dim: int, added: int = 0) -> int:
     rank = max(z.dim() + added, 1)
     if not -rank <= dim < rank:
         message = f"expected to be in range of [{-rank}, {rank - 1}], but got {dim}"
@@ -45,7 +46,7 @@ def _from_the_front(z: Tensor, dim: int, added: int = 0) -> int:
 
 
 def _abs(z: Tensor) -> Tensor:
-    """Scaled, so that the squares stay in range."""
+    """Return |z|. The parts are scaled first, so that their squares stay in range."""
     real, imag = parts(z).abs().unbind(-1)
     limits = torch.finfo(real.dtype)
     scale = torch.maximum(real, imag).clamp(limits.tiny, limits.max)
@@ -55,12 +56,12 @@ def _abs(z: Tensor) -> Tensor:
 def _add(a: Any, b: Any, *, alpha: complex = 1, sign: int = 1) -> Tensor:
     if isinstance(alpha, complex):
         b, alpha = b * alpha, 1
-    return _joined(torch.add(*_both(a, b), alpha=sign * alpha))
+    return _as_complex(torch.add(*_real_views(a, b), alpha=sign * alpha))
 
 
 def _div(a: Any, b: Any) -> Tensor:
     if isinstance(b, Tensor) and not b.is_complex() and not b.is_cpu:
-        return _joined(_pairs(a, b) / b.unsqueeze(-1))
+        return _as_complex(_real_view(a, b) / b.unsqueeze(-1))
     quotient: Tensor = a * (b.reciprocal() if isinstance(b, Tensor) else 1 / b if b else float("inf"))
     return quotient
 
@@ -75,24 +76,24 @@ def _in_place(function: Function) -> Function:
 
 
 def _sum(z: Tensor, dim: Sequence[int] | None = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
-    dims = [_from_the_front(z, each) for each in dim or range(z.dim())]
-    total = _joined(parts(z).sum(dims, keepdim)) if z.dim() else z.clone()
+    dims = [_wrap_dim(z, each) for each in dim or range(z.dim())]
+    total = _as_complex(parts(z).sum(dims, keepdim)) if z.dim() else z.clone()
     return total.to(dtype or z.dtype)
 
 
 def _cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     kept = [z for z in tensors if z.shape != (0,)] or tensors
-    return _joined(torch.cat([_pairs(z) for z in kept], _from_the_front(kept[0], dim)))
+    return _as_complex(torch.cat([_real_view(z) for z in kept], _wrap_dim(kept[0], dim)))
 
 
 def _stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
-    return _joined(torch.stack([_pairs(z) for z in tensors], _from_the_front(tensors[0], dim, added=1)))
+    return _as_complex(torch.stack([_real_view(z) for z in tensors], _wrap_dim(tensors[0], dim, added=1)))
 
 
 def _roll(z: Tensor, shifts: Sequence[int], dims: Sequence[int] = ()) -> Tensor:
     if not dims:
         return _roll(z.reshape(-1), shifts, [0]).view(z.shape)
-    return _joined(parts(z).roll(shifts, [_from_the_front(z, dim) for dim in dims]))
+    return _as_complex(parts(z).roll(shifts, [_wrap_dim(z, dim) for dim in dims]))
 
 
 def _shift(extra: int, z: Tensor, dim: Sequence[int] | None = None) -> Tensor:
@@ -110,31 +111,33 @@ def _complex(real: Tensor, imag: Tensor) -> Tensor:
     return z
 
 
-def _for_both_parts(index: Tensor) -> Tensor:
+def _expand_index(index: Tensor) -> Tensor:
     return index.unsqueeze(-1).expand(*index.shape, 2)
 
 
 def _gather(z: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
-    return _joined(parts(z).gather(_from_the_front(z, dim), _for_both_parts(index)))
+    return _as_complex(parts(z).gather(_wrap_dim(z, dim), _expand_index(index)))
 
 
 def _scatter_add(z: Tensor, dim: int, index: Tensor, values: Tensor) -> Tensor:
-    return _joined(parts(z).scatter_add(_from_the_front(z, dim), _for_both_parts(index), parts(values)))
+    return _as_complex(parts(z).scatter_add(_wrap_dim(z, dim), _expand_index(index), parts(values)))
 
 
 def _index_add(z: Tensor, dim: int, index: Tensor, values: Tensor, *, alpha: complex = 1) -> Tensor:
-    return _joined(parts(z).index_add(_from_the_front(z, dim), index, parts(values * alpha)))
+    return _as_complex(parts(z).index_add(_wrap_dim(z, dim), index, parts(values * alpha)))
 
 
 def _index_put(
     z: Tensor, indices: Sequence[Any], values: Tensor, accumulate: bool = False, unsafe: bool = False
 ) -> Tensor:
-    aten.index_put_.default(torch.view_as_real(z), indices, _pairs(values, z), accumulate)
+    aten.index_put_.default(torch.view_as_real(z), indices, _real_view(values, z), accumulate)
     return z
 
 
 def _where(condition: Tensor, a: Tensor, b: Tensor) -> Tensor:
-    return _joined(torch.where(condition.unsqueeze(-1), _pairs(a, condition), _pairs(b, condition)))
+    return _as_complex(
+        torch.where(condition.unsqueeze(-1), _real_view(a, condition), _real_view(b, condition))
+    )
 
 
 def _split(z: Tensor) -> list[Tensor]:
@@ -155,12 +158,12 @@ _TABLE: dict[Overload, Function] = {
     aten.gather.default: _gather,
     aten.scatter_add.default: _scatter_add,
     aten.scatter_add_.default: _in_place(_scatter_add),
-    aten.index_select.default: lambda z, dim, index: _joined(
-        parts(z).index_select(_from_the_front(z, dim), index)
+    aten.index_select.default: lambda z, dim, index: _as_complex(
+        parts(z).index_select(_wrap_dim(z, dim), index)
     ),
     aten.index_add.default: _index_add,
     aten.index_add_.default: _in_place(_index_add),
-    aten.index.Tensor: lambda z, indices: _joined(aten.index.Tensor(parts(z), indices)),
+    aten.index.Tensor: lambda z, indices: _as_complex(aten.index.Tensor(parts(z), indices)),
     aten.roll.default: _roll,
     aten.fft_fftshift.default: functools.partial(_shift, 0),
     aten.fft_ifftshift.default: functools.partial(_shift, 1),
@@ -182,7 +185,7 @@ _TABLE: dict[Overload, Function] = {
     aten.bmm.default: functools.partial(_product, torch.bmm),
     aten.matmul.default: functools.partial(_product, torch.matmul),
 }
-# torch_npu's own derivatives of these refuse complex tensors, but PyTorch can make them of the others.
+# torch_npu's own derivatives of these refuse complex tensors, but PyTorch can compose them from the others.
 _DECOMPOSED = (aten.matmul.default, aten.fft_fftshift.default, aten.fft_ifftshift.default)
 
 

@@ -7,7 +7,7 @@ from .operands import as_tensor
 
 
 def floor_mod(a: torch.Tensor | float, b: torch.Tensor | float, out: torch.Tensor) -> None:
-    """NumPy's remainder, except that an integer divisor of 0 gives the dividend."""
+    """Compute NumPy's remainder, except that an integer divisor of 0 gives the dividend."""
     wide = torch.float64 if out.is_floating_point() else torch.int64
     dividend, divisor = (as_tensor(operand, out.dtype).to(wide).numpy(force=True) for operand in (a, b))
     with np.errstate(all="ignore"):
@@ -18,6 +18,6 @@ def floor_mod(a: torch.Tensor | float, b: torch.Tensor | float, out: torch.Tenso
 
 
 def complex(real: torch.Tensor, imag: torch.Tensor, out: torch.Tensor) -> None:
-    """Copies, with no arithmetic: real + 1j * imag would turn an infinite part into NaN."""
+    """Copy the parts, with no arithmetic: real + 1j * imag would turn an infinite part into NaN."""
     out.real.copy_(real)
     out.imag.copy_(imag)

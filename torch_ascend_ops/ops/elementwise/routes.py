@@ -1,4 +1,4 @@
-"""torch.remainder and torch.complex."""
+"""The routes of torch.remainder and torch.complex."""
 
 import functools
 import math

@@ -1,4 +1,7 @@
-"""Rules of floor_mod, which is a - b * floor(a / b) with the quotient held constant, and of complex."""
+"""The derivatives and vmap rules of floor_mod and complex.
+
+For its derivatives, floor_mod is a - b * floor(a / b) with the quotient held constant.
+"""
 
 from collections.abc import Sequence
 from typing import Any

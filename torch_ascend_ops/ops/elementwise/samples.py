@@ -1,4 +1,4 @@
-"""Good calls of floor_mod and complex."""
+"""Sample calls of floor_mod and complex."""
 
 from typing import Any
 

@@ -5,7 +5,7 @@ from ...ascend.boxes import ElementType, Strides
 from ...ascend.broadcast import BroadcastPlan, Kernel, plan_broadcast
 from ...ascend.soc import Soc
 
-# Tiles of 32-bit values that each method of csrc/ascend/elementwise works in.
+# The number of scratch tiles of 32-bit values that each method in csrc/ascend/elementwise needs.
 _PLANES = {
     **dict.fromkeys([ElementType.FLOAT32, ElementType.FLOAT16, ElementType.BFLOAT16], 10),
     **dict.fromkeys([ElementType.INT8, ElementType.UINT8, ElementType.INT16], 3),
@@ -25,7 +25,7 @@ def plan_floor_mod(
 def plan_complex(
     shape: tuple[int, ...], strides: tuple[Strides, ...], parts: ElementType, soc: Soc
 ) -> BroadcastPlan:
-    """The interleave needs as much scratch as it writes; bfloat16 needs as much again to widen in."""
+    """Plan `complex`. The interleave needs as much scratch as it writes, and twice that to widen bfloat16."""
     result_bytes = 4 if parts == ElementType.FLOAT16 else 8
     scratch_bytes = 2 * result_bytes if parts == ElementType.BFLOAT16 else result_bytes
     return plan_broadcast(Kernel("complex", parts, result_bytes, scratch_bytes), shape, strides, soc)

@@ -1,4 +1,4 @@
-"""The transforms by csrc/ascend/fft: finding the signals in a tensor, and running plans on them.
+"""Launch the kernels of csrc/ascend/fft: find the signals in a tensor, and run plans on them.
 
 Views here are of float32, with a last dimension of 1 or 2 for a number's parts.
 """
@@ -32,11 +32,11 @@ def transform(program: DeviceProgram, x: View, out: View, axes: Axes, window: Vi
         complex(program, real, 0.0, x)
     x, out = _as_float32(program, _with_parts(x)), _with_parts(out)
     if len(steps) == 1 and steps[0].dim == len(out.shape) - 2:
-        return _along(program, x, out, steps[0], window)
+        return _transform_axis(program, x, out, steps[0], window)
     most = program.soc.l2_bytes // (_SLABS_IN_L2 * FLOAT_BYTES)
     for source, target in _slabs(x, out, range(min(axis.dim for axis in steps)), most):
         with program.reusing_workspace():
-            _along_each(program, source, target, steps)
+            _transform_axes(program, source, target, steps)
     return None
 
 
@@ -49,7 +49,10 @@ def _with_parts(x: View) -> View:
 
 
 def _as_float32(program: DeviceProgram, x: View) -> View:
-    """Overlapping frames and expanded rows are cast once, not once for each time they appear."""
+    """Return `x` as float32.
+
+    Overlapping frames and expanded rows are cast once, however often they appear.
+    """
     if x.dtype == torch.float32:
         return x
     if x.extent >= x.numel:
@@ -58,7 +61,7 @@ def _as_float32(program: DeviceProgram, x: View) -> View:
 
 
 def _slabs(x: View, out: View, dims: Sequence[int], most: int) -> Iterator[tuple[View, View]]:
-    """Pieces of at most `most` floats, as far as cutting the leading `dims` gives them."""
+    """Yield pieces of at most `most` floats, or as near to that as cutting the leading `dims` allows."""
     if out.numel <= most or not dims:
         yield x, out
         return
@@ -72,7 +75,7 @@ def _scratch(program: DeviceProgram, shape: Sizes) -> View:
     return program.workspace(math.prod(shape)).as_strided(shape, contiguous_strides(shape))
 
 
-def _along_each(program: DeviceProgram, x: View, out: View, steps: Sequence[Axis]) -> None:
+def _transform_axes(program: DeviceProgram, x: View, out: View, steps: Sequence[Axis]) -> None:
     rows, columns = len(out.shape) - 3, len(out.shape) - 2
     while steps:
         pair = {axis.dim: axis for axis in steps[:2]}
@@ -86,19 +89,21 @@ def _along_each(program: DeviceProgram, x: View, out: View, steps: Sequence[Axis
         target = _scratch(program, tuple(shape)) if steps else out
         with program.reusing_workspace():
             if as_plane:
-                _over_planes(program, x, target, pair[rows], pair[columns])
+                _transform_planes(program, x, target, pair[rows], pair[columns])
             else:
-                _along(program, x, target, taken[0])
+                _transform_axis(program, x, target, taken[0])
         x = target
 
 
-def _over_planes(program: DeviceProgram, x: View, out: View, rows: Axis, columns: Axis) -> None:
+def _transform_planes(program: DeviceProgram, x: View, out: View, rows: Axis, columns: Axis) -> None:
     floats, launches = plan_plane(math.prod(x.shape[:-3]), x.shape[-3:], rows, columns, program.soc)
     _launch(program, launches, {Memory.INPUT: x, Memory.EVEN: program.workspace(floats), Memory.OUTPUT: out})
 
 
-def _along(program: DeviceProgram, x: View, out: View, axis: Axis, window: View | None = None) -> None:
-    """`out` is contiguous."""
+def _transform_axis(
+    program: DeviceProgram, x: View, out: View, axis: Axis, window: View | None = None
+) -> None:
+    """Transform one axis of `x` into the contiguous `out`."""
     kind, dim, n, scale = axis
     rank, parts, inner = len(x.shape) - 1, x.shape[-1], math.prod(out.shape[dim + 1 : -1])
     if dim < rank - 1:
@@ -130,7 +135,7 @@ def _along(program: DeviceProgram, x: View, out: View, axis: Axis, window: View 
 
 
 def _signals(program: DeviceProgram, x: View, may_be_columns: bool) -> View:
-    """`x[..., length, parts]` as [groups, rows, floats].
+    """Return `x[..., length, parts]` as [groups, rows, floats].
 
     The kernels read any two batch strides in place, and signals that are columns through a transposition.
     Other layouts are copied first.
@@ -151,13 +156,13 @@ def _signals(program: DeviceProgram, x: View, may_be_columns: bool) -> View:
 
 
 def _transpose(program: DeviceProgram, source: View, target: View) -> None:
-    """From [matrices, rows, columns, parts] to the contiguous [matrices, columns, rows, parts]."""
+    """Transpose [matrices, rows, columns, parts] into the contiguous [matrices, columns, rows, parts]."""
     launch = plan_transpose(source.shape, source.strides[:2], program.soc)
     _launch(program, [launch], {Memory.INPUT: source, Memory.OUTPUT: target})
 
 
 def _run(program: DeviceProgram, source: View, target: View, job: Transform, window: View | None) -> None:
-    """From `source`, as `_signals` gives it, to the contiguous `target`."""
+    """Transform `source`, which is laid out as `_signals` returns it, into the contiguous `target`."""
     plan, (groups, rows) = plan_transform(job, program.soc), source.shape[:2]
     memory = {
         Memory.WINDOW: window,

@@ -1,4 +1,4 @@
-"""What every transform comes to once it is checked: a kind, and a length for each of some dimensions."""
+"""The checked form of every transform: a kind, and a length for each transformed dimension."""
 
 import enum
 import math
@@ -9,7 +9,10 @@ from ...core.views import View, memory_order
 
 
 class Kind(enum.IntEnum):
-    """As in csrc/cpu/fft/job.h. A half spectrum is cut along the last of the dimensions."""
+    """The kind of a transform, as in csrc/cpu/fft/job.h.
+
+    A half spectrum is cut along the last of the transformed dimensions.
+    """
 
     FORWARD = 0
     BACKWARD = 1
@@ -49,13 +52,13 @@ class Axes(NamedTuple):
     norm: str | None
 
     def scale(self, n: int) -> float:
-        """Of one dimension: `norm` names the direction that divides by n."""
+        """Return the factor for one dimension of length n. `norm` names the direction that divides by n."""
         if self.norm == "ortho":
             return 1 / math.sqrt(n)
         return 1 / n if (self.norm == "forward") == self.kind.is_forward else 1.0
 
     def one_by_one(self) -> list[Axis]:
-        """In the order to run them: a real input first, and a real output last."""
+        """Return the axes in the order to run them: a real input's first, and a real output's last."""
         kind = Kind.FORWARD if self.kind.is_forward else Kind.BACKWARD
         axes = [Axis(kind, dim, n, self.scale(n)) for dim, n in zip(self.dims, self.lengths, strict=True)]
         real = [axes.pop()._replace(kind=self.kind)] if self.kind.is_half else []
@@ -63,7 +66,7 @@ class Axes(NamedTuple):
         return real + axes if self.kind.is_forward else axes + real
 
     def on_views(self, x: View, out: View) -> tuple[View, View, list[Axis]]:
-        """With `x` trimmed, and the dimensions in the order that makes `out` contiguous."""
+        """Return `x` trimmed, `out` and the axes, with the dimensions ordered so that `out` is contiguous."""
         axes = self
         if not self.dims:
             x, out = (view.permute(range(len(view.shape) + 1)) for view in (x, out))

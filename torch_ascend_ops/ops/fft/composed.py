@@ -12,7 +12,10 @@ def check_overlap_add(frames: torch.Tensor, window: torch.Tensor, hop: int, leng
 
 
 def overlap_add(frames: torch.Tensor, window: torch.Tensor, hop: int, length: int) -> torch.Tensor:
-    """signal[t * hop + j] += frames[t, j] * window[j]. `length` reaches the last frame's end, or further."""
+    """Compute signal[t * hop + j] += frames[t, j] * window[j].
+
+    `length` reaches the last frame's end, or further.
+    """
     count, n = frames.shape[-2:]
     signal = frames.new_zeros((*frames.shape[:-2], length))
     if count * hop < n:

@@ -1,4 +1,4 @@
-"""The transforms as functions, each with the arguments of its namesake in `torch.fft`.
+"""The public transforms. Each takes the arguments of the function of the same name in `torch.fft`.
 
 `n` and `s` trim or pad with zeros. Half types and integers are computed in float32.
 """
@@ -15,22 +15,22 @@ Ints = Sequence[int] | int | None
 
 
 def fft(x: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
-    """All n frequencies of the real or complex signals along `dim`, as `torch.fft.fft`."""
+    """Return all n frequencies of the real or complex signals along `dim`, like `torch.fft.fft`."""
     return _along_one("fft", x, n, dim, norm)
 
 
 def ifft(x: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
-    """The complex signals whose spectra lie along `dim`, as `torch.fft.ifft`."""
+    """Return the complex signals whose spectra lie along `dim`, like `torch.fft.ifft`."""
     return _along_one("ifft", x, n, dim, norm)
 
 
 def rfft(x: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
-    """The n // 2 + 1 non-negative frequencies of the real signals along `dim`, as `torch.fft.rfft`."""
+    """Return the n // 2 + 1 non-negative frequencies of real signals along `dim`, like `torch.fft.rfft`."""
     return _along_one("rfft", x, n, dim, norm)
 
 
 def irfft(x: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
-    """The real signals of length `n` whose spectra lie along `dim`, as `torch.fft.irfft`.
+    """Return the real signals of length `n` whose spectra lie along `dim`, like `torch.fft.irfft`.
 
     `n` defaults to 2 * (bins - 1), so give it for odd lengths. The imaginary parts of bin 0, and of bin
     n / 2 for even n, are ignored.
@@ -39,42 +39,42 @@ def irfft(x: Tensor, n: int | None = None, dim: int = -1, norm: str | None = Non
 
 
 def fftn(x: Tensor, s: Ints = None, dim: Ints = None, norm: str | None = None) -> Tensor:
-    """`fft` along each of `dim`: by default the last `len(s)` dimensions, or all."""
+    """Apply `fft` along each of `dim`: by default the last `len(s)` dimensions, or all."""
     return _along_several("fftn", x, s, dim, norm)
 
 
 def ifftn(x: Tensor, s: Ints = None, dim: Ints = None, norm: str | None = None) -> Tensor:
-    """The inverse of `fftn`."""
+    """Compute the inverse of `fftn`."""
     return _along_several("ifftn", x, s, dim, norm)
 
 
 def rfftn(x: Tensor, s: Ints = None, dim: Ints = None, norm: str | None = None) -> Tensor:
-    """`fftn` of real input, with only the non-negative frequencies of the last of `dim`."""
+    """Compute `fftn` of real input, with only the non-negative frequencies of the last of `dim`."""
     return _along_several("rfftn", x, s, dim, norm)
 
 
 def irfftn(x: Tensor, s: Ints = None, dim: Ints = None, norm: str | None = None) -> Tensor:
-    """The inverse of `rfftn`. Give `s` if the last length is odd."""
+    """Compute the inverse of `rfftn`. Give `s` if the last length is odd."""
     return _along_several("irfftn", x, s, dim, norm)
 
 
 def fft2(x: Tensor, s: Ints = None, dim: Ints = (-2, -1), norm: str | None = None) -> Tensor:
-    """`fftn`, by default over the last two dimensions."""
+    """Compute `fftn`, by default over the last two dimensions."""
     return fftn(x, s, dim, norm)
 
 
 def ifft2(x: Tensor, s: Ints = None, dim: Ints = (-2, -1), norm: str | None = None) -> Tensor:
-    """`ifftn`, by default over the last two dimensions."""
+    """Compute `ifftn`, by default over the last two dimensions."""
     return ifftn(x, s, dim, norm)
 
 
 def rfft2(x: Tensor, s: Ints = None, dim: Ints = (-2, -1), norm: str | None = None) -> Tensor:
-    """`rfftn`, by default over the last two dimensions."""
+    """Compute `rfftn`, by default over the last two dimensions."""
     return rfftn(x, s, dim, norm)
 
 
 def irfft2(x: Tensor, s: Ints = None, dim: Ints = (-2, -1), norm: str | None = None) -> Tensor:
-    """`irfftn`, by default over the last two dimensions."""
+    """Compute `irfftn`, by default over the last two dimensions."""
     return irfftn(x, s, dim, norm)
 
 

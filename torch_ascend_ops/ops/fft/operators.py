@@ -1,4 +1,4 @@
-"""The checks of the transforms' operators."""
+"""The schemas of the transforms, each with its check."""
 
 from collections.abc import Sequence
 
@@ -83,9 +83,10 @@ STFT = "_stft(Tensor signal, Tensor window, SymInt hop, str? norm) -> Tensor"
 
 
 def check_stft(signal: torch.Tensor, window: torch.Tensor, hop: int, norm: str | None) -> Call:
-    """rfft(signal.unfold(-1, n, hop) * window) without the product, which would copy the frames out.
+    """Check a call of _stft, which is rfft(signal.unfold(-1, n, hop) * window).
 
-    Frames are cut inside an operator because the gradient of `Tensor.unfold` does not stay on an NPU.
+    The product is not formed, because it would copy the frames. Frames are cut inside an operator because the
+    gradient of `Tensor.unfold` does not stay on an NPU.
     """
     check_dtype("stft", "input", signal, REALS)
     check_dtype("stft", "window", window, REALS)
@@ -107,7 +108,7 @@ def check_transform(operator: str, x: torch.Tensor, n: int, norm: str | None) ->
 
 
 def _check_dim(operator: str, x: torch.Tensor, dim: int) -> int:
-    """Returns `dim` counted from the front."""
+    """Check `dim`, and return it counted from the front."""
     rank = x.dim()
     if not -rank <= dim < rank:
         raise DimensionError(f"{operator}: dim {dim} is out of range for x of shape {tuple(x.shape)}")

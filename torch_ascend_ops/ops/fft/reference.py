@@ -10,7 +10,7 @@ import torch
 from ...core.dtypes import computing_dtype
 from .axes import Axes, Kind
 
-# None of them scales.
+# None of these sums is scaled.
 _SUMS: dict[Kind, Callable[..., Any]] = {
     # X[k] = sum of x[t] exp(-2 pi i k t / n) over t < n.
     Kind.FORWARD: np.fft.fft,

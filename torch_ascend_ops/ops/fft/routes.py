@@ -1,4 +1,7 @@
-"""The transforms of torch.fft: whole where that gives PyTorch's strides, else by the kernels under them."""
+"""The routes of torch.fft.
+
+A function is taken whole where that gives PyTorch's strides. Otherwise the kernels that it calls are taken.
+"""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -23,10 +26,10 @@ aten = torch.ops.aten
 
 _HALVES = (torch.float16, torch.bfloat16, torch.complex32)
 _REALS, _COMPLEXES = (torch.float32, torch.float64), (torch.complex64, torch.complex128)
-# By PyTorch's number for the divisor: 1, √n or n.
+# The index is PyTorch's code for the divisor: 1, √n or n.
 _FORWARD_NORMS, _BACKWARD_NORMS = ("backward", "ortho", "forward"), ("forward", "ortho", "backward")
 
-# A kernel's arguments as those of one of our operators.
+# The arguments of one of PyTorch's kernels, in the form that our operators take.
 Translation = tuple[Kind, Sequence[int] | None, Sequence[int], str]
 
 
@@ -46,7 +49,7 @@ def _complex_to_complex(
 
 
 def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind) -> Prepared:
-    """`kernel` is the kind of transform that PyTorch would run."""
+    """Prepare a call with PyTorch's strides. `kernel` is the kind of transform that PyTorch would run."""
     (x,), (out,), (axes,) = call[:3]
     if not axes.dims:
         raise Declined("no dimension is transformed")
@@ -84,7 +87,7 @@ def _kernel_routes(
             kernel.default,
             function,
             prepare_kernel,
-            differentiable=lambda *args: _by_name(*translated(*args)),
+            differentiable=lambda *args: _call_operator(*translated(*args)),
         ),
         Route(kernel.out, function, into_outputs(prepare_kernel, resizes_contiguous=True)),
     ]
@@ -113,14 +116,19 @@ def narrowed(result: torch.Tensor) -> torch.Tensor:
 
 
 def _is_copied_first(x: torch.Tensor, axes: Axes) -> bool:
-    """Whether a cast or padding of PyTorch's own decides the strides. The kernel after it is still taken."""
+    """Return whether PyTorch casts or pads the input first, which decides the strides.
+
+    We still take the kernel that it calls after that.
+    """
     missing = [axis.inputs - x.shape[axis.dim] for axis in axes.one_by_one()]
     if x.dtype in _REALS and axes.kind != Kind.TO_HALF:
         return any(missing) or not is_dense(x.shape, x.stride())
     return x.dtype not in _REALS + _COMPLEXES or max(missing, default=0) > 0
 
 
-def _whole(operator: Operator, defaults: tuple[Any, ...], x: torch.Tensor, *options: Any) -> Prepared:
+def _prepare_function(
+    operator: Operator, defaults: tuple[Any, ...], x: torch.Tensor, *options: Any
+) -> Prepared:
     call = operator.check(x, *options, *defaults[len(options) :])
     check_promotion(x)
     (axes,) = call.options
@@ -131,13 +139,13 @@ def _whole(operator: Operator, defaults: tuple[Any, ...], x: torch.Tensor, *opti
     return _in_pytorchs_layout(operator, call, axes.kind)
 
 
-def _by_name(operator: Operator, defaults: tuple[Any, ...], x: torch.Tensor, *options: Any) -> Any:
+def _call_operator(operator: Operator, defaults: tuple[Any, ...], x: torch.Tensor, *options: Any) -> Any:
     check_promotion(x)
     result = operator.overload(x, *options, *defaults[len(options) :])
     return narrowed(result) if stays_half(x) else result
 
 
-def _by_parts(*_: object) -> Prepared:
+def _decline_composite(*_: object) -> Prepared:
     raise Declined("it is made of other transforms")
 
 
@@ -161,18 +169,20 @@ def _function_routes() -> Iterator[Route]:
         ("2", ALONG_SEVERAL, (None, (-2, -1))),
     ):
         for kind, operator in operators.items():
-            whole, by_name = (functools.partial(each, operator, defaults) for each in (_whole, _by_name))
-            yield _function_route(NAMES[kind] + suffix, whole, by_name)
+            whole, call_operator = (
+                functools.partial(each, operator, defaults) for each in (_prepare_function, _call_operator)
+            )
+            yield _function_route(NAMES[kind] + suffix, whole, call_operator)
         for name in ("hfft", "ihfft"):
-            yield _function_route(name + suffix, _by_parts, _by_parts)
+            yield _function_route(name + suffix, _decline_composite, _decline_composite)
 
 
-def _function_route(name: str, whole: Callable[..., Prepared], by_name: Callable[..., Any]) -> Route:
+def _function_route(name: str, whole: Callable[..., Prepared], call_operator: Callable[..., Any]) -> Route:
     return Route(
         getattr(aten, f"fft_{name}").default,
         f"torch.fft.{name}",
         whole,
-        differentiable=by_name,
+        differentiable=call_operator,
         adapt=on_widened,
     )
 

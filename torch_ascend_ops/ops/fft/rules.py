@@ -1,4 +1,4 @@
-"""Rules of the transforms, of _stft and of _overlap_add. All are linear in each tensor."""
+"""The derivatives and vmap rules of the transforms, _stft and _overlap_add. All are linear in each tensor."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ def of_transform(check: Callable[..., Call]) -> Rules:
 
 
 def _fold_transform(_: object, call: Call, x: torch.Tensor, *__: object) -> torch.Tensor:
-    """Transform one dimension at a time, with those before it merged, and those after it too."""
+    """Transform one dimension at a time, with the dimensions before it merged, and those after it merged."""
     (axes,), shape = call.options, list(x.shape)
     if not axes.dims:
         return operator_of(axes.kind)(x.reshape(-1), [], [], axes.norm).view(shape)

@@ -1,4 +1,4 @@
-"""Good calls of the transforms."""
+"""Sample calls of the transforms."""
 
 import functools
 
@@ -9,12 +9,12 @@ from . import functions
 from .axes import Kind
 from .operators import NAMES
 
-# For the whole DFT, two and three stages, and Bluestein's convolution.
+# These lengths reach the whole DFT, two and three stages, and Bluestein's convolution.
 _LENGTHS = (200, 4096, 2**17, 2018)
 
 
 def _input(kind: Kind, noise: Noise, *shape: int) -> tuple[torch.Tensor]:
-    """For a transform whose last length is that of `shape`."""
+    """Return an input for a transform whose last length is the last size in `shape`."""
     last = shape[-1] // 2 + 1 if kind == Kind.FROM_HALF else shape[-1]
     return (noise(*shape[:-1], last, dtype=torch.float32 if kind == Kind.TO_HALF else torch.complex64),)
 

@@ -1,4 +1,4 @@
-"""stft and istft. All arithmetic is on real tensors, since an NPU offers little for complex ones."""
+"""The functions stft and istft. All arithmetic is real, because an NPU has few complex operators."""
 
 import operator
 import warnings
@@ -40,7 +40,7 @@ def stft(
     return_complex: bool | None = None,
     align_to_window: bool | None = None,
 ) -> torch.Tensor:
-    """The short-time Fourier transform `[batch, bins, frames]` of `input[batch, samples]`, as `torch.stft`.
+    """Return the short-time transform `[batch, bins, frames]` of `input[batch, samples]`, like `torch.stft`.
 
     The batch dimension is optional. Overlapping frames are read in place, and the window is applied inside
     the transform. Half types are computed in float32 and give complex64.
@@ -96,7 +96,7 @@ def istft(
     length: int | None = None,
     return_complex: bool = False,
 ) -> torch.Tensor:
-    """The signal whose `stft` is nearest to `input[batch, bins, frames]`, as `torch.istft`.
+    """Return the signal whose `stft` is nearest to `input[batch, bins, frames]`, like `torch.istft`.
 
     Windows that leave a sample uncovered are a ValueError in eager mode on the CPU. Elsewhere the check
     would wait for the device or break the graph, so such a sample is NaN.
@@ -124,7 +124,7 @@ def overlap_added(
     *,
     waits_for_device: bool = False,
 ) -> tuple[torch.Tensor, int]:
-    """istft's result, and how many zeros pad it to `length`."""
+    """Return istft's result, and the number of zeros that pad it to `length`."""
     check_dtype("istft", "input", input, COMPLEXES)
     n_fft, hop, width, norm, dtype = _framing(
         "istft", input, n_fft, hop_length, win_length, window, normalized
@@ -148,7 +148,7 @@ def overlap_added(
         raise ArgumentValueError(f"istft: a complex window needs return_complex=True; got {window.dtype}")
     covered = n_fft + hop * (count - 1)
     start = n_fft // 2 if center else 0
-    length = covered - 2 * start if length is None else _whole("istft", "length", length)
+    length = covered - 2 * start if length is None else _as_integer("istft", "length", length)
     if length < 1:
         raise ArgumentValueError(f"istft: the result's length must be at least 1; got {length}")
     kept = torch.sym_min(length, covered - start)
@@ -182,12 +182,12 @@ def _framing(
     normalized: bool,
 ) -> _Framing:
     """Check the arguments that both directions share, and fill in their defaults."""
-    n_fft = _whole(name, "n_fft", n_fft)
+    n_fft = _as_integer(name, "n_fft", n_fft)
     if n_fft < 1:
         raise ArgumentValueError(f"{name}: n_fft must be at least 1; got {n_fft}")
     check_transform(name, input, n_fft, None)
-    hop = n_fft // 4 if hop_length is None else _whole(name, "hop_length", hop_length)
-    width = n_fft if win_length is None else _whole(name, "win_length", win_length)
+    hop = n_fft // 4 if hop_length is None else _as_integer(name, "hop_length", hop_length)
+    width = n_fft if win_length is None else _as_integer(name, "win_length", win_length)
     if hop < 1:
         raise ArgumentValueError(f"{name}: hop_length must be at least 1; got {hop}")
     if not 1 <= width <= n_fft:
@@ -201,13 +201,16 @@ def _framing(
             raise ArgumentValueError(
                 f"{name}: window must have win_length elements; got {tuple(window.shape)} for {width}"
             )
-        # Not torch.promote_types, which torch 2.6 exports as a node that it cannot load.
+        # Avoid torch.promote_types, which torch 2.6 exports as a node that it cannot load.
         dtype = torch.float64 if computing_dtype(window.dtype) == torch.float64 else dtype
     return _Framing(n_fft, hop, width, "ortho" if normalized else None, dtype)
 
 
-def _whole(name: str, argument: str, size: Any) -> Any:
-    """PyTorch also takes a size as a NumPy integer or an integer tensor of one element."""
+def _as_integer(name: str, argument: str, size: Any) -> Any:
+    """Return a size as an integer.
+
+    Like PyTorch, accept a NumPy integer or an integer tensor of one element.
+    """
     if isinstance(size, (int, torch.SymInt)):
         return size
     check_not_traced(name, argument, size)
@@ -246,7 +249,7 @@ def _nan_where_uncovered(envelope: list[torch.Tensor]) -> list[torch.Tensor]:
 
 
 def _padded(signal: torch.Tensor, margin: int, mode: str) -> torch.Tensor:
-    """By concatenation, which copies the middle as one block; `pad` gathers it a sample at a time."""
+    """Pad by concatenation, which copies the middle as one block. `pad` gathers it a sample at a time."""
     if mode == "constant":
         return pad(signal, (margin, margin))
     samples = signal.shape[-1]
@@ -268,19 +271,19 @@ def _margins(n_fft: int, width: int) -> tuple[int, int]:
 def _windows(
     input: torch.Tensor, window: torch.Tensor | None, n_fft: int, width: int, dtype: torch.dtype
 ) -> list[torch.Tensor]:
-    """The window's parts, centred in `n_fft` samples."""
+    """Return the window's parts, centred in `n_fft` samples."""
     window = torch.full((width,), 1, dtype=dtype, device=input.device) if window is None else window
     windows = [part.to(dtype) for part in _split(window)]
     return windows if width == n_fft else [pad(part, _margins(n_fft, width)) for part in windows]
 
 
 def _split(tensor: torch.Tensor) -> list[torch.Tensor]:
-    """[real] or [real, imaginary]: the form that a possibly complex value takes in this module."""
+    """Return [real] or [real, imaginary], the form of a possibly complex value in this module."""
     return list(parts(tensor).unbind(-1)) if tensor.is_complex() else [tensor]
 
 
 def _product(terms: list[list[torch.Tensor]]) -> list[torch.Tensor]:
-    """A product from terms[i][j], the product of one factor's part i and the other's part j."""
+    """Return a product's parts. terms[i][j] is part i of one factor times part j of the other."""
     if len(terms) == 2 and len(terms[0]) == 2:
         return [terms[0][0] - terms[1][1], terms[0][1] + terms[1][0]]
     return [term for row in terms for term in row]
@@ -299,7 +302,7 @@ def _quotient(dividend: list[torch.Tensor], divisor: list[torch.Tensor]) -> list
 def _two_sided(
     signals: list[torch.Tensor], windows: list[torch.Tensor], hop: int, norm: str | None
 ) -> torch.Tensor:
-    """All bins of possibly complex frames u + iv, from the one-sided spectra U and V."""
+    """Return all bins of possibly complex frames u + iv, from the one-sided spectra U and V."""
     n = windows[0].shape[0]
     terms = [[parts(torch.ops.ascend._stft.default(x, w, hop, norm)) for w in windows] for x in signals]
     spectra = []
@@ -314,7 +317,7 @@ def _two_sided(
 
 
 def _hermitian_parts(spectrum: torch.Tensor) -> list[torch.Tensor]:
-    """The one-sided spectra of a signal's real and imaginary parts, from all its bins."""
+    """Return the one-sided spectra of a signal's real and imaginary parts, from all its bins."""
     bins = spectrum.shape[-1] // 2 + 1
     halves = parts(spectrum).to(computing_dtype(spectrum.dtype)) * 0.5
     real, imag = halves[..., :bins, :].unbind(-1)

@@ -1,4 +1,4 @@
-"""torch.stft and istft."""
+"""The routes of torch.stft and torch.istft."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from .routes import check_promotion, narrowed, on_widened, stays_half
 aten = torch.ops.aten
 
 
-def _one(rank: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
+def _single_element(rank: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
     """Return a CPU tensor of one element, for provoking a warning."""
     with on_host():
         return torch.ones((1,) * rank, dtype=dtype, device="cpu")
@@ -32,7 +32,7 @@ def _stft(
     return_complex: bool | None = None,
     align_to_window: bool | None = None,
 ) -> torch.Tensor:
-    """torch.stft has already padded `x` to centre the frames."""
+    """Compute aten::stft. torch.stft has already padded `x` to centre the frames."""
     check_promotion(x)
     if x.is_cpu and x.dim() == 2 and x.shape[0] > 1 and x.stride(0) < x.shape[1] * x.stride(1):
         raise Declined("the signals are interleaved or overlap")
@@ -45,7 +45,7 @@ def _stft(
         x, n_fft, hop_length, win_length, window, center=False, return_complex=return_complex, **options
     )
     if window is None or return_complex is False:
-        one = _one(1)
+        one = _single_element(1)
         tiny_window = None if window is None else one
         provoke_warnings(
             aten.stft.default, one, 1, 1, 1, tiny_window, False, None, return_complex is not False
@@ -53,7 +53,7 @@ def _stft(
     return narrowed(spectrum) if stays_half(x, window) else spectrum
 
 
-def _is_coarser(dtype: torch.dtype, other: torch.dtype) -> bool:
+def _is_less_precise(dtype: torch.dtype, other: torch.dtype) -> bool:
     if not (dtype.is_floating_point or dtype.is_complex):
         return True
     return other.is_complex and torch.finfo(dtype).eps > torch.finfo(other).eps
@@ -68,13 +68,13 @@ def _istft(
     *options: Any,
 ) -> torch.Tensor:
     check_promotion(x)
-    if window is not None and _is_coarser(window.dtype, x.dtype):
-        raise Declined("PyTorch sums the window's squares in the window's own, coarser dtype")
+    if window is not None and _is_less_precise(window.dtype, x.dtype):
+        raise Declined("PyTorch sums the window's squares in the window's own, less precise dtype")
     signal, missing = short_time.overlap_added(
         x, n_fft, hop_length, win_length, window, *options, waits_for_device=True
     )
     if window is None or missing:
-        tiny = _one(2, torch.complex64), 1, 1, 1, None if window is None else _one(1)
+        tiny = _single_element(2, torch.complex64), 1, 1, 1, None if window is None else _single_element(1)
         provoke_warnings(aten.istft.default, *tiny, False, False, True, 2 if missing else 1)
     return narrowed(signal) if stays_half(x, window) else signal
 
@@ -86,7 +86,10 @@ def _prepare_istft(x: torch.Tensor, *_: object) -> Prepared:
 
 
 def _has_no_signals(x: torch.Tensor, margins: Sequence[int]) -> bool:
-    """torch.stft centres its frames by padding, with the batch as the channels, which must not be empty."""
+    """Return whether this is torch.stft's padding of an empty batch, which PyTorch refuses.
+
+    It passes the batch as the channels, and those must not be empty.
+    """
     return x.dim() == 3 and x.shape[1] == 0 and x.shape[2] > 0
 
 

@@ -23,7 +23,7 @@ def operator_of(kind: Kind) -> Callable[..., torch.Tensor]:
 
 
 def adjoint(grad: torch.Tensor, axes: Axes) -> torch.Tensor:
-    """A complex result comes as its real view."""
+    """Apply the adjoint of the transform `axes` to `grad`. A complex result is returned as its real view."""
     kind, lengths, dims, norm = axes
     if kind == Kind.TO_HALF:
         grad = torch.view_as_complex(_weigh_mirrored(parts(grad), axes, 0.5).contiguous())
@@ -34,7 +34,7 @@ def adjoint(grad: torch.Tensor, axes: Axes) -> torch.Tensor:
 
 
 def resized(tensor: torch.Tensor, dims: Sequence[int], shape: Sequence[int]) -> torch.Tensor:
-    """Trimmed or padded with zeros at the end of each of `dims`."""
+    """Trim `tensor`, or pad it with zeros, at the end of each of `dims` to the size in `shape`."""
     missing = [shape[dim] - size if dim in dims else 0 for dim, size in enumerate(tensor.shape)]
     if tensor.numel() == 0:  # torch 2.6 cannot pad across an empty batch
         return tensor.reshape([size + count for size, count in zip(tensor.shape, missing, strict=True)])

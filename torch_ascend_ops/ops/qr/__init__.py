@@ -1,4 +1,4 @@
-"""QR factorisation and what solves by it: tsqr and lstsq."""
+"""QR factorisation and least squares: the records of tsqr and lstsq."""
 
 from ...core.backend import Kernels
 from ..common.operator import Operator, Sharding, register

@@ -1,4 +1,7 @@
-"""tsqr by csrc/ascend/qr: up the tree on the vector cores, then down it on the cube. And lstsq."""
+"""Launch the kernels of csrc/ascend/qr for tsqr and lstsq.
+
+tsqr goes up its tree on the vector cores, and then down it on the cube.
+"""
 
 import math
 
@@ -81,7 +84,7 @@ def _factor(
     parked = scratch.flat(0, level.parked_floats)
     amounts = scratch.flat(level.parked_floats, level.amounts_floats)
     steps = level.compact(program.soc)
-    # The overlaps wait where Q will be.
+    # The overlaps are kept in Q's memory until Q is written.
     for kernel, step, reads, result in (
         ("tsqr_overlaps", steps.overlaps, (parked,), q),
         ("tsqr_amounts", steps.amounts, (parked, q), amounts),

@@ -13,7 +13,10 @@ def check_right_inverse(r: torch.Tensor) -> Call:
 
 
 def right_inverse(r: torch.Tensor) -> torch.Tensor:
-    """X[..., N, K] with R X = I for upper triangular R[..., K, N]: its square part's inverse, then zeros."""
+    """Return X[..., N, K] with R X = I, for upper triangular R[..., K, N].
+
+    X is the inverse of R's square part, followed by zeros.
+    """
     rank = r.shape[-2]
     square = r[..., :rank]
     if runs_on_ascend(r):
@@ -27,7 +30,10 @@ def right_inverse(r: torch.Tensor) -> torch.Tensor:
 
 
 def _invert_by_products(upper: torch.Tensor) -> torch.Tensor:
-    """Not every Ascend chip has a triangular solve. Each round doubles the inverted diagonal blocks."""
+    """Invert a triangle by matrix products, because not every Ascend chip has a triangular solve.
+
+    Each round doubles the size of the inverted diagonal blocks.
+    """
     size = upper.shape[-1]
     index = torch.arange(size, dtype=torch.int32, device=upper.device)
     # With a unit diagonal, columns of very different scales cannot overflow in the products.

@@ -1,4 +1,4 @@
-"""tsqr and the steps of lstsq, by csrc/cpu/qr."""
+"""Launch the kernels of csrc/cpu/qr for tsqr and the steps of lstsq."""
 
 from ...core.dtypes import computing_dtype
 from ...core.native import NativeProgram
@@ -13,7 +13,7 @@ def tsqr(program: NativeProgram, a: View, q: View, r: View, want_q: bool, block_
 def tsqr_in_lapack_form(
     program: NativeProgram, a: View, q: View, r: View, unsure: View, want_q: bool, match_signs: bool
 ) -> None:
-    """Write column-major factors, and mark the entries that only LAPACK can give as PyTorch would."""
+    """Write column-major factors, and mark the entries for which only LAPACK can give PyTorch's result."""
     dtype, dims = computing_dtype(a.dtype), len(a.shape)
     a = a if a.dtype == dtype else program.dense(a, dtype)
     own_q, own_r = program.temporary(q.shape, dtype) if want_q else None, program.temporary(r.shape, dtype)

@@ -20,11 +20,11 @@ class LeastSquares(NamedTuple):
 
 
 def tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = None) -> QR:
-    """QR of `a[..., M, N]` by a tree of Householder factorisations.
+    """Return the QR of `a[..., M, N]`, computed by a tree of Householder factorisations.
 
-    Gives `Q[..., M, K]` and `R[..., K, N]` with K = min(M, N). R's diagonal is never negative, so a
-    full-rank matrix has one answer. `mode="r"` skips Q and returns it empty. `block_size` is a hint for
-    the rows of one leaf: it changes speed, and the result only by rounding.
+    The results are `Q[..., M, K]` and `R[..., K, N]` with K = min(M, N). R's diagonal is never negative, so a
+    full-rank matrix has one answer. `mode="r"` skips Q and returns it empty. `block_size` is a hint for the
+    rows of one leaf: it changes speed, and the result only by rounding.
     """
     admit_dtensors(a)
     if mode == "reduced" and block_size is None:  # passing keywords costs over a microsecond
@@ -33,10 +33,10 @@ def tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None = Non
 
 
 def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> LeastSquares:
-    """The x that minimises ‖a x - b‖² + ridge ‖x‖², for `a[..., M, N]` and `b[..., M, K]`.
+    """Return the x that minimises ‖a x - b‖² + ridge ‖x‖², for `a[..., M, N]` and `b[..., M, K]`.
 
-    Gives `solution[..., N, K]`, and `residuals[..., K]` = ‖a x - b‖². Batch dimensions broadcast. An entry
-    with dependent columns or a value that is not finite gives NaN throughout. A positive `ridge` makes
+    The results are `solution[..., N, K]`, and `residuals[..., K]` = ‖a x - b‖². Batch dimensions broadcast. A
+    batch entry is all NaN if it has dependent columns or a value that is not finite. A positive `ridge` makes
     columns independent, and M < N needs one.
     """
     admit_dtensors(a, b)

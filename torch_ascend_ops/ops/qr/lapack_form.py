@@ -1,4 +1,4 @@
-"""From tsqr's factors to the ones that LAPACK gives: its signs, and column-major strides.
+"""Convert tsqr's factors to those that LAPACK gives, with its signs and column-major strides.
 
 Householder QR sends column j to -sign(pivot) times its norm, and leaves it alone if it is already zero below
 the diagonal. Given R, the reflections of the top square can be replayed without the rows under it, as an
@@ -12,7 +12,7 @@ from .operators import check_tsqr
 
 # Two fractions of a column's norm, in units of epsilon.
 _NOISE = 8  # the error of an element of R
-_ROUNDING = 128  # a pivot this near to the norm is all of the column
+_ROUNDING = 128  # a pivot this near to the norm is the column's only non-zero element
 
 
 def qr_in_lapack_form(a: torch.Tensor, mode: str, match_signs: bool) -> tuple[torch.Tensor, torch.Tensor]:
@@ -33,7 +33,10 @@ def qr_in_lapack_form(a: torch.Tensor, mode: str, match_signs: bool) -> tuple[to
 
 
 def _scaled_columns(matrix: torch.Tensor, factors: torch.Tensor | float) -> torch.Tensor:
-    """Column-major, and not a view, which autograd would forbid the caller to change in place."""
+    """Return `matrix * factors`, column-major.
+
+    The result is not a view, because autograd would forbid the caller to change a view in place.
+    """
     *batch, rows, columns = matrix.shape
     strides = torch.empty((*batch, columns, rows), device="meta").mT.stride()
     result = matrix.new_empty_strided(matrix.shape, strides).copy_(matrix)
@@ -41,7 +44,10 @@ def _scaled_columns(matrix: torch.Tensor, factors: torch.Tensor | float) -> torc
 
 
 def _signs(a: torch.Tensor, r: torch.Tensor) -> torch.Tensor:
-    """With the few operators that every NPU has, and without waiting for one."""
+    """Return the signs of LAPACK's diagonal of R.
+
+    This uses only operators that every NPU has, and does not wait for the device.
+    """
     rank, epsilon = r.shape[-2], torch.finfo(a.dtype).eps
     top, r = a[..., :rank, :rank].clone(), r[..., :rank]
     norms = r.diagonal(dim1=-2, dim2=-1)

@@ -1,4 +1,4 @@
-"""lstsq and the solve that its derivatives need, as a few steps around the R of tsqr."""
+"""The steps around tsqr's R that make lstsq, and the solve that its derivatives need."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from .composed import right_inverse
 _ascend = torch.ops.ascend
 
 _DEPENDENT = 32  # unit columns are dependent if their smallest singular value is at most this many ε
-_FEW_SIDES = 24
+_FEW_RHS = 24
 
 Results = tuple[torch.Tensor, torch.Tensor]
 
@@ -36,11 +36,11 @@ def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> Results:
     def solve(a: torch.Tensor, b: torch.Tensor) -> Results:
         unknowns, plain = a.shape[-1], _ascend._joint_r.default(a, b)
         if ridge:
-            damped = _r(_under_ridge_rows(plain, unknowns, ridge))
+            damped = _r(_with_ridge_rows(plain, unknowns, ridge))
             return _substitute(damped, plain, unknowns, False, dtype, dtype)
         return _substitute(plain, None, unknowns, False, dtype, dtype)
 
-    return in_groups_of_sides(solve, a, b)
+    return in_rhs_groups(solve, a, b)
 
 
 def _solve_wide(a: torch.Tensor, b: torch.Tensor, ridge: float, dtype: torch.dtype) -> Results:
@@ -48,26 +48,29 @@ def _solve_wide(a: torch.Tensor, b: torch.Tensor, ridge: float, dtype: torch.dty
     rows, wide = a.shape[-2], computing_dtype(torch.promote_types(a.dtype, b.dtype))
     batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     with without_autocast():
-        q, r = _ascend.tsqr.default(_under_ridge_rows(a.mT.to(wide), rows, ridge))
+        q, r = _ascend.tsqr.default(_with_ridge_rows(a.mT.to(wide), rows, ridge))
         joint = torch.cat([part.to(wide).expand(*batch, -1, -1) for part in (r, b)], -1)
         y, _ = _substitute(joint.contiguous(), None, rows, True, dtype, wide)
         misfits = q[..., :rows, :] @ y * math.sqrt(ridge)
         return (q[..., rows:, :] @ y).to(dtype), misfits.square().sum(-2).to(dtype)
 
 
-def has_many_sides(a: torch.Tensor, b: torch.Tensor) -> bool:
-    """So many that factoring b's columns against each other would be most of the work."""
-    return b.shape[-1] >= 2 * max(a.shape[-1], _FEW_SIDES)
+def has_many_rhs(a: torch.Tensor, b: torch.Tensor) -> bool:
+    """Return whether b has so many columns that factoring them would be most of the work."""
+    return b.shape[-1] >= 2 * max(a.shape[-1], _FEW_RHS)
 
 
-def in_groups_of_sides(
+def in_rhs_groups(
     solve: Callable[[torch.Tensor, torch.Tensor], Sequence[torch.Tensor]], a: torch.Tensor, b: torch.Tensor
 ) -> Results:
-    """One call of `solve`. Many sides become a batch of groups, which overlap in order to be equally wide."""
-    if not has_many_sides(a, b):
+    """Call `solve` once, with many right-hand sides split into a batch of groups.
+
+    The groups overlap, so that they are equally wide.
+    """
+    if not has_many_rhs(a, b):
         x, residuals = solve(a, b)
         return x, residuals
-    sides, least = b.shape[-1], max(a.shape[-1], _FEW_SIDES)
+    sides, least = b.shape[-1], max(a.shape[-1], _FEW_RHS)
     step = min(range(least, 2 * least), key=lambda step: sides % step)
     x, residuals = solve(a.unsqueeze(-3), b.unfold(-1, step + sides % step, step).movedim(-2, -3))
     x, residuals = (
@@ -78,10 +81,13 @@ def in_groups_of_sides(
     return x.masked_fill(failed.unsqueeze(-1), torch.nan), residuals.masked_fill(failed, torch.nan)
 
 
-def _under_ridge_rows(
+def _with_ridge_rows(
     matrix: torch.Tensor, count: int, ridge: float, scales: torch.Tensor | None = None
 ) -> torch.Tensor:
-    """Put `count` rows of √ridge I on top. Below, a large ridge would round away the digits of `matrix`."""
+    """Put `count` rows of √ridge I on top of `matrix`.
+
+    At the bottom, a large ridge would round away the digits of `matrix`.
+    """
     rows = matrix.new_zeros((*matrix.shape[:-2], count, matrix.shape[-1]))
     rows.diagonal(dim1=-2, dim2=-1).fill_(math.sqrt(ridge))
     return torch.cat((rows if scales is None else rows / scales, matrix), -2)
@@ -100,7 +106,11 @@ def _prepare_substitution(
     given: torch.dtype,
     result: torch.dtype,
 ) -> Prepared:
-    """The user's dtype `given` sets the threshold, since the reference computes all in float64."""
+    """Prepare the back substitution.
+
+    The user's dtype `given` sets the threshold for dependent columns, because the reference computes
+    everything in float64.
+    """
     batch, sides = damped.shape[:-2], damped.shape[-1] - unknowns
     outputs = Output((*batch, unknowns, sides), result), Output((*batch, sides), result)
     least_value = _DEPENDENT * torch.finfo(computing_dtype(given)).eps
@@ -121,11 +131,11 @@ def check_gram_solve(a: torch.Tensor, g: torch.Tensor, *_: object) -> Call:
 def gram_solve(
     a: torch.Tensor, g: torch.Tensor, ridge: float, scales: torch.Tensor | None = None
 ) -> torch.Tensor:
-    """Return (aᵀa + ridge / scales²)⁻¹ g, by R and never by the product.
+    """Return (aᵀa + ridge / scales²)⁻¹ g. This uses R, and never forms aᵀa.
 
     The columns of `a` were divided by `scales[..., 1, N]`. `g` has the whole batch, and a's dtype.
     """
     r = _r(a)
     with without_autocast():
-        inverse = right_inverse(_r(_under_ridge_rows(r, a.shape[-1], ridge, scales)) if ridge else r)
+        inverse = right_inverse(_r(_with_ridge_rows(r, a.shape[-1], ridge, scales)) if ridge else r)
         return (inverse @ (inverse.mT @ g)).contiguous()

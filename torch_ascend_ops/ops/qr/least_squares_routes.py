@@ -1,4 +1,4 @@
-"""torch.linalg.lstsq: PyTorch's own driver, on a few rows that have the same answers."""
+"""The route of torch.linalg.lstsq, which runs PyTorch's own driver on a few rows with the same answers."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from ...core.dtypes import computing_dtype
 from ..common.route import Declined, Route, composed, unhooked
 from ..common.small_calls import leave_if_small
 from .functions import tsqr
-from .least_squares import has_many_sides
+from .least_squares import has_many_rhs
 from .operators import check_lstsq
 
 aten = torch.ops.aten
@@ -21,9 +21,9 @@ def _is_vector(a: torch.Tensor, b: torch.Tensor) -> bool:
 
 
 def _reduced(a: torch.Tensor, b: torch.Tensor) -> tuple[torch.Tensor, ...]:
-    """They keep the singular values of a, and ‖a x - b‖ for every x."""
+    """Reduce a and b to a few rows that keep the singular values of a, and ‖a x - b‖ for every x."""
     unknowns = a.shape[-1]
-    if a.shape[:-2] == b.shape[:-2] and not has_many_sides(a, b):
+    if a.shape[:-2] == b.shape[:-2] and not has_many_rhs(a, b):
         r = torch.ops.ascend._joint_r.default(a, b)
         return r[..., :unknowns], r[..., unknowns:]
     q, r = tsqr(a.to(computing_dtype(a.dtype)))
@@ -33,7 +33,7 @@ def _reduced(a: torch.Tensor, b: torch.Tensor) -> tuple[torch.Tensor, ...]:
 
 
 def _with_strides_for(rows: int, solution: torch.Tensor, is_vector: bool) -> torch.Tensor:
-    """PyTorch's solution is the top of a column-major copy of b."""
+    """Give `solution` PyTorch's strides: those of the top rows of a column-major copy of b."""
     columns = solution.unsqueeze(-2) if is_vector else solution.mT
     top = columns.new_empty(*columns.shape[:-1], rows)[..., : columns.shape[-1]].copy_(columns)
     return top.squeeze(-2) if is_vector else top.mT
@@ -59,7 +59,7 @@ def _solve(
                 raise Declined("a value or a column's norm is not finite")
             few_a, few_b = a.to(few_a.dtype), b.to(few_a.dtype)
         if _is_vector(few_a, few_b) != is_vector:
-            raise Declined("the fewer rows would make b look like a batch of vectors")
+            raise Declined("with fewer rows, b would look like a batch of vectors")
         operator = aten.linalg_lstsq.out if out else aten.linalg_lstsq.default
         x, residuals, rank, values = unhooked(operator, few_a, few_b, rcond, driver=driver, **out)
     if is_new:

@@ -31,7 +31,7 @@ from .rules import full_precision
 _ascend = torch.ops.ascend
 
 
-def _keep(ctx: Context, ridge: float, *tensors: Gradient) -> None:
+def _save(ctx: Context, ridge: float, *tensors: Gradient) -> None:
     ctx.ridge, ctx.total = ridge, lambda sums: sums
     ctx.solve = lambda a, b: _ascend.lstsq.default(a, b, ridge=ridge)[0]
     ctx.gram_solve = lambda a, g, scales: _ascend._gram_solve.default(a, g, ridge, scales)
@@ -42,7 +42,7 @@ def _keep(ctx: Context, ridge: float, *tensors: Gradient) -> None:
 def _setup(
     ctx: Context, output: Sequence[torch.Tensor], a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0
 ) -> None:
-    _keep(ctx, ridge, a, b, output[0])
+    _save(ctx, ridge, a, b, output[0])
     ctx.is_wide = bool(ridge) and a.shape[-2] < a.shape[-1]
 
 
@@ -52,7 +52,7 @@ def _as_columns(factor: torch.Tensor, dim: int) -> torch.Tensor:
 
 
 def _products(a: torch.Tensor, lefts: Sequence[torch.Tensor], rights: Sequence[torch.Tensor]) -> torch.Tensor:
-    """The sum of left @ rightᵀ, in a's shape. Entries that share a count as more columns."""
+    """Return the sum of left @ rightᵀ, in a's shape. Batch entries that share `a` count as more columns."""
     left, right = torch.cat(list(lefts), -1), torch.cat(list(rights), -1)
     batch = (1,) * (left.dim() - a.dim()) + a.shape[:-2]
     for dim in reversed(range(len(batch))):
@@ -61,7 +61,7 @@ def _products(a: torch.Tensor, lefts: Sequence[torch.Tensor], rights: Sequence[t
     return (left @ right.mT).reshape(a.shape)
 
 
-def _largest(matrix: torch.Tensor) -> torch.Tensor:
+def _column_maxima(matrix: torch.Tensor) -> torch.Tensor:
     """Return the largest magnitude in each column, as a constant row."""
     sizes = matrix.detach().abs()
     return sizes.amax(-2, keepdim=True) if matrix.shape[-2] else sizes.sum(-2, keepdim=True)
@@ -69,7 +69,7 @@ def _largest(matrix: torch.Tensor) -> torch.Tensor:
 
 def _column_scales(ctx: Context, a: torch.Tensor) -> torch.Tensor:
     """Return about the largest element of each column of [a; √ridge I], as [..., 1, N]."""
-    return ctx.total(_largest(a)) + math.sqrt(ctx.ridge)
+    return ctx.total(_column_maxima(a)) + math.sqrt(ctx.ridge)
 
 
 def _ridge_over(ctx: Context, scales: torch.Tensor) -> torch.Tensor:
@@ -100,14 +100,14 @@ def _tall_backward(
     grad_b = scaled @ z if weights is None else scaled @ z + ctx.total(weights) * misfits
     if not wants_a:
         return None, grad_b
-    # z / scales may be out of range where the gradient is not. So the size of the misfits moves to it.
-    sizes = _largest(misfits)
+    # z / scales may be out of range even if the gradient is not. So the misfits' scale moves to that factor.
+    sizes = _column_maxima(misfits)
     unit = sizes.where(sizes > 0, scales.amin(-1, keepdim=True) if a.shape[-1] else 1.0)
     return _products(a, (misfits / unit, grad_b), (z * (unit / scales.mT), -x)), grad_b
 
 
 def _row_weights(ctx: Context, a: torch.Tensor, b: torch.Tensor, x: torch.Tensor) -> tuple[torch.Tensor, ...]:
-    """Return the scales of a's rows as [..., M, 1], aᵀ over them, and u times them."""
+    """Return the scales of a's rows as [..., M, 1], aᵀ divided by them, and u multiplied by them."""
     scales = _column_scales(ctx, a.mT)
     scaled = a.mT / scales
     return scales.mT, scaled, ctx.gram_solve(scaled, (b / scales.mT).expand(*x.shape[:-2], -1, -1), scales)
@@ -147,7 +147,7 @@ def _tall_jvp(
     ctx: Context, a: torch.Tensor, b: torch.Tensor, x: torch.Tensor, of_a: torch.Tensor, moved: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:
     misfits, scales, root = b - a @ x, _column_scales(ctx, a), math.sqrt(ctx.ridge)
-    # G⁻¹ aᵀ by a fit, since the product with aᵀ would square the condition number.
+    # Compute G⁻¹ aᵀ by a fit, because the product with aᵀ would square the condition number.
     of_x = ctx.solve(a, moved) + ctx.gram_solve(a / scales, (of_a / scales).mT @ misfits, scales) / scales.mT
     return of_x, 2 * (ctx.total((misfits * moved).sum(-2)) - (root * x * (root * of_x)).sum(-2))
 
@@ -173,7 +173,7 @@ def _vmap(
 
 
 def _autocast(a: torch.Tensor, b: torch.Tensor, **options: Any) -> Any:
-    """Results come in float32, as those of torch.linalg.lstsq do."""
+    """Compute lstsq under autocast. The results are float32, like those of torch.linalg.lstsq."""
     with without_autocast():
         return _ascend.lstsq.default(
             a, b.to(computing_dtype(b.dtype)) if b.is_floating_point() else b, **options
@@ -183,7 +183,7 @@ def _autocast(a: torch.Tensor, b: torch.Tensor, **options: Any) -> Any:
 def _gram_setup(
     ctx: Context, z: torch.Tensor, a: torch.Tensor, _: torch.Tensor, ridge: float, scales: Gradient = None
 ) -> None:
-    _keep(ctx, ridge, a, z, scales)
+    _save(ctx, ridge, a, z, scales)
 
 
 def _gram_backward(ctx: Context, grad: torch.Tensor) -> tuple[Gradient, Gradient]:

@@ -55,7 +55,7 @@ def check_determined(rows: int, unknowns: int, ridge: float) -> None:
 
 
 def check_local_rows(a: torch.Tensor, b: torch.Tensor, ridge: float) -> Call:
-    """All of lstsq's checks that hold for any part of its rows."""
+    """Make the checks of lstsq that apply to any subset of its rows."""
     for name, matrix in (("a", a), ("b", b)):
         check_dtype("lstsq", name, matrix, FLOATS)
         if matrix.dim() < 2:
@@ -87,7 +87,7 @@ def check_local_rows(a: torch.Tensor, b: torch.Tensor, ridge: float) -> Call:
             f"lstsq: a and b may have at most {MAX_ELEMENTS} elements together; got {count}"
         )
     outputs = Output((*batch, unknowns, sides), dtype), Output((*batch, sides), dtype)
-    # With no columns in a there is still work: all of b is left over.
+    # If a has no columns there is still work to do: the residual is all of b.
     return Call((None, b), outputs, placed=1) if unknowns == 0 else Call((a, b), outputs)
 
 

@@ -1,4 +1,4 @@
-"""torch.linalg.qr."""
+"""The routes of torch.linalg.qr."""
 
 import dataclasses
 import functools
@@ -26,7 +26,7 @@ def _own_mode(a: torch.Tensor, mode: str) -> str:
     return "reduced" if mode == "complete" and a.dim() >= 2 and a.shape[-2] <= a.shape[-1] else mode
 
 
-def _by_name(match_signs: bool, a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]:
+def _call_operator(match_signs: bool, a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]:
     wide = a.to(computing_dtype(a.dtype)) if a.dtype in FLOATS else a
     with without_autocast():
         factors = qr_in_lapack_form(wide, _own_mode(a, mode), match_signs)
@@ -38,7 +38,7 @@ def _qr(match_signs: bool, a: torch.Tensor, mode: str = "reduced") -> Prepared:
     if match_signs and a.dtype == computing_dtype(a.dtype):
         leave_if_small("qr", a, a.numel())
     if backend_of(a).name != "native":
-        return composed(functools.partial(_by_name, match_signs))
+        return composed(functools.partial(_call_operator, match_signs))
     by_columns = (*range(a.dim() - 2), a.dim() - 1, a.dim() - 2)
     outputs = [
         out if len(out.shape) == 1 else out._replace(strides=strides_in_order(out.shape, by_columns))
@@ -72,7 +72,7 @@ def _redo_with_lapack(
             own[entries] = factor.to(a.dtype)
 
 
-def _between_casts(call: Callable[..., Any], keys: torch.DispatchKeySet, a: torch.Tensor, *mode: str) -> Any:
+def _in_float32(call: Callable[..., Any], keys: torch.DispatchKeySet, a: torch.Tensor, *mode: str) -> Any:
     """Give PyTorch float32, because its QR on the CPU and its derivative refuse half types."""
     if not (a.is_cpu and a.dtype in (torch.float16, torch.bfloat16)):
         return call(keys, a, *mode)
@@ -80,8 +80,11 @@ def _between_casts(call: Callable[..., Any], keys: torch.DispatchKeySet, a: torc
 
 
 def _routes(match_signs: bool) -> Iterator[Route]:
-    prepare_qr, by_name = functools.partial(_qr, match_signs), functools.partial(_by_name, match_signs)
-    yield Route(aten.linalg_qr.default, "torch.linalg.qr", prepare_qr, by_name, _between_casts)
+    prepare_qr, call_operator = (
+        functools.partial(_qr, match_signs),
+        functools.partial(_call_operator, match_signs),
+    )
+    yield Route(aten.linalg_qr.default, "torch.linalg.qr", prepare_qr, call_operator, _in_float32)
     yield Route(aten.linalg_qr.out, "torch.linalg.qr", into_outputs(prepare_qr))
 
 

@@ -21,7 +21,7 @@ from .operators import check_tsqr
 
 _ascend = torch.ops.ascend
 
-# Completes a sum over rows, of which this process may hold only some.
+# A function that completes a sum over rows, of which this process may hold only some.
 Total = Callable[[torch.Tensor], torch.Tensor]
 
 
@@ -41,7 +41,7 @@ def full_precision() -> Iterator[None]:
 def pull_back(
     q: torch.Tensor, r: torch.Tensor, grad_q: Gradient, grad_r: Gradient, total: Total = lambda sums: sums
 ) -> torch.Tensor:
-    """The gradient of A from those of Q and R."""
+    """Return the gradient of A from those of Q and R."""
     wide = computing_dtype(q.dtype)
     q, r = q.to(wide), r.to(wide)
     with full_precision():
@@ -58,7 +58,7 @@ def pull_back(
 def push_forward(
     q: torch.Tensor, r: torch.Tensor, tangent: torch.Tensor, total: Total = lambda sums: sums
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """The tangents of Q and R from that of A."""
+    """Return the tangents of Q and R from that of A."""
     dtype = q.dtype
     q, r, tangent = (tensor.to(computing_dtype(dtype)) for tensor in (q, r, tangent))
     with full_precision():
@@ -106,7 +106,11 @@ def _vmap(
 
 
 def _autocast(a: torch.Tensor, **options: Any) -> Any:
-    """Factors come in float32, as those of torch.linalg.qr do: a half Q is orthogonal to 3 digits."""
+    """Compute tsqr under autocast.
+
+    The factors are float32, like those of torch.linalg.qr, because a half-precision Q is orthogonal to only 3
+    digits.
+    """
     with without_autocast():
         return _ascend.tsqr.default(a.to(computing_dtype(a.dtype)) if a.is_floating_point() else a, **options)
 

@@ -1,4 +1,4 @@
-"""Good calls of tsqr and lstsq."""
+"""Sample calls of tsqr and lstsq."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from .functions import lstsq, tsqr
 
 
 def _matrices(noise: Noise) -> dict[str, tuple[Any, ...]]:
-    """Well conditioned, so that rounding moves Q no more than R."""
+    """Return a matrix for each method. They are well conditioned, so that rounding moves Q no more than R."""
     return {
         "a tree": (noise(3, 2000, 20),),
         "in 64 lanes": (noise(3000, 4, 3) + 8 * torch.eye(4, 3),),

@@ -1,1 +1,1 @@
-"""How the band kernels divide their work on Ascend."""
+"""The plans by which the band kernels divide their work on Ascend."""

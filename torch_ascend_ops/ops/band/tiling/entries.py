@@ -1,4 +1,4 @@
-"""ssbmv on the vector unit for many short vectors: a batch entry in each lane."""
+"""The plan of ssbmv on the vector unit for many short vectors: a batch entry in each lane."""
 
 import math
 from typing import NamedTuple
@@ -38,7 +38,10 @@ class EntriesTiling(NamedTuple):
 
 
 def plan_entries(problem: Problem, soc: Soc) -> SsbmvPlan | None:
-    """None unless a tile of whole entries fits UB. Larger entries fill only some lanes, while that pays."""
+    """Plan tiles of whole batch entries, or return None if no such tile fits UB.
+
+    Larger entries fill only some of the lanes, as long as that is faster than the other kernel.
+    """
     typical_diagonal = problem.n - problem.diagonals // 2
     for multiple in (LANE_MULTIPLE, 4, 2):
         pays = multiple == LANE_MULTIPLE or typical_diagonal <= ROWS_PER_USED_LANE * multiple
@@ -67,7 +70,7 @@ def _largest_tiles(problem: Problem, multiple: int, soc: Soc) -> SsbmvPlan | Non
 
 
 def _cut(axes: list[Axis], most: int, multiple: int) -> Boxes:
-    """Like `cut_boxes`, but the count is always a multiple: the chunk may reach past its axis."""
+    """Cut as `cut_boxes` does, but always to a multiple of `multiple`. The chunk may reach past its axis."""
 
     def step(count: int) -> int:
         return multiple // math.gcd(multiple, count)
@@ -94,7 +97,7 @@ def _is_scattered(problem: Problem, boxes: Boxes, operand: int) -> bool:
 
 def _tiling(problem: Problem, boxes: Boxes) -> EntriesTiling:
     n, lanes, element = problem.n, round_up(boxes.elements, LANE_MULTIPLE), problem.element
-    idle = (lanes // boxes.elements, 0)  # they repeat the used ones
+    idle = (lanes // boxes.elements, 0)  # idle lanes repeat the used ones
     a, x, y = (boxes.footprint(i, boxes.loops, _entry_span(problem, i)) for i in (A, X, Y))
     a_rows, x_rows, y_rows = ((n, strides[-1]) for strides in problem.strides)
     return EntriesTiling(

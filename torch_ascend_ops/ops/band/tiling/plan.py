@@ -11,7 +11,10 @@ from .simt import plan_simt, suits_simt
 
 @functools.lru_cache(maxsize=256)
 def plan_ssbmv(problem: Problem, soc: Soc) -> SsbmvPlan:
-    """Cached, since calls that differ in alpha and beta share it."""
+    """Choose ssbmv's kernel and tiles.
+
+    The plan is cached, so calls that differ in alpha and beta share it.
+    """
     plan = plan_entries(problem, soc) or plan_segments(problem, soc)
-    # Threads are the slower, but read any strides in place.
+    # SIMT threads are slower, but they read any strides in place.
     return plan_simt(problem, soc) if plan.packed and soc.simt_ub_bytes and suits_simt(problem) else plan

@@ -1,4 +1,4 @@
-"""What the plans of ssbmv take and give."""
+"""The input and the output of ssbmv's planners."""
 
 import math
 from collections.abc import Collection
@@ -8,7 +8,7 @@ from ....ascend.boxes import Axis, ElementType, Strides, dense_strides, merged_a
 from ....ascend.structs import I64, U32
 
 A, X, Y, OUT = range(4)
-LEAST_TERMS = 4096  # stored elements that make another core worth starting
+LEAST_TERMS = 4096  # the fewest stored elements that make another core worth starting
 
 
 class BandShape(NamedTuple):
@@ -21,7 +21,10 @@ class BandShape(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Strides are those of a, x and y broadcast to the batch; all 0 for an absent y."""
+    """One call of ssbmv.
+
+    `strides` holds those of a, x and y, broadcast to the batch. They are all 0 for an absent y.
+    """
 
     batch: tuple[int, ...]
     n: int
@@ -49,7 +52,10 @@ class Problem(NamedTuple):
         return (self.diagonals, self.n) if operand == A else (self.n,)
 
     def with_packed(self, operands: Collection[int]) -> "Problem":
-        """Copies have whole entries, but one instance of an entry that is repeated."""
+        """Return the problem after `operands` are copied.
+
+        A copy holds whole entries, but a repeated entry only once.
+        """
         strides = list(self.strides)
         for operand in operands:
             entry = self.entry_shape(operand)

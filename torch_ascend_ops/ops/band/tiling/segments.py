@@ -1,4 +1,4 @@
-"""ssbmv on the vector unit for long vectors: sixteen segments of rows side by side."""
+"""The plan of ssbmv on the vector unit for long vectors: sixteen segments of rows side by side."""
 
 import enum
 import math
@@ -15,7 +15,7 @@ from .problem import LEAST_TERMS, OUT, A, BandShape, Problem, SsbmvPlan, X, Y
 
 SEGMENTS = 16
 SQUARE = 8  # positions, or diagonals, that one transposition moves
-MOST_POSITIONS = 248  # they are the repeats of one transposition
+MOST_POSITIONS = 248  # positions are the repeats of one transposition
 MOST_STORED_PITCH = 16  # shorter columns would make copies of short pieces
 GROUPS = (16, 32, 64)
 
@@ -123,7 +123,10 @@ class _Tile(NamedTuple):
 
 
 def _square_cycles(gap: int) -> int:
-    """To transpose one block of each segment, `gap` floats apart: blocks in one bank group take turns."""
+    """Return the cycles to transpose one block of each segment, `gap` floats apart.
+
+    Blocks in one bank group take turns.
+    """
     return max(2, math.gcd(gap // SQUARE, costs.BANK_GROUPS))
 
 

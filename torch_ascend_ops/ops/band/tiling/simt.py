@@ -1,4 +1,4 @@
-"""ssbmv of a narrow band on the 950: a thread a row."""
+"""The plan of ssbmv for a narrow band on the 950: one SIMT thread for each row."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ WARP = 32
 MOST_THREADS = 512
 MOST_ROWS = 8192
 MOST_DIAGONALS = 64
-MOST_STAGED_BYTES = 64 << 10  # what UB does not hold serves as the threads' cache
+MOST_STAGED_BYTES = 64 << 10  # the rest of UB is the threads' cache
 
 
 class SimtOperand(NamedTuple):
@@ -39,7 +39,10 @@ class SimtTiling(NamedTuple):
 
 
 def suits_simt(problem: Problem) -> bool:
-    """A wider band overflows the threads' cache, and its rows are too long for one running sum."""
+    """Return whether the band is narrow enough for SIMT.
+
+    A wider one overflows the threads' cache, and its rows are too long for one running sum.
+    """
     return problem.diagonals <= MOST_DIAGONALS
 
 
@@ -84,7 +87,11 @@ def plan_simt(problem: Problem, soc: Soc) -> SsbmvPlan:
 
 
 def _staged_elements(problem: Problem, x: SimtOperand, entries: int, rows: int) -> int:
-    """A tile's window of x, if it fits and the threads make more reads than it has elements."""
+    """Return how many elements of x a tile copies to UB.
+
+    That is its whole window if the window fits and the threads make more reads than it has elements, and
+    otherwise 0.
+    """
     used = min(problem.n, rows + 2 * (problem.diagonals - 1))
     window = 1 + (entries - 1) * x.entry_stride + (used - 1) * x.row_stride
     reads = entries * rows * (2 * problem.diagonals - 1)

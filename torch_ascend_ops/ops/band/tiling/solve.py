@@ -1,4 +1,4 @@
-"""solveh_banded on the vector unit: a system in each lane, and tiles of rows that stream through UB."""
+"""The plan of solveh_banded on the vector unit: a system in each lane, and tiles of rows streamed via UB."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from ....ascend.structs import I64, U32
 
 BLOCK_FLOATS = BLOCK_BYTES // 4
 TURNED_LANES = 32
-MOST_LANES = 448  # of a tile; with more, an instruction's start-up is already the lesser part
+MOST_LANES = 448  # in a tile; with this many, an instruction's start-up already costs less than its work
 FEWEST_ROWS, MOST_ROWS = 6, 128  # of a tile
 LONGEST_REPEAT_STRIDE = 255 * BLOCK_FLOATS
 
@@ -46,17 +46,23 @@ class Step(NamedTuple):
 
 
 def pitch_of(lanes: int) -> int:
-    """Aligned, where that wastes little."""
+    """Return the floats in a row of lanes. They are rounded up for alignment where that wastes little."""
     return lanes if lanes < 4 * TURNED_LANES else round_up(lanes, TURNED_LANES)
 
 
 def slab_matrices(matrices: int, soc: Soc) -> int:
-    """As many as give each core one tile's lanes, so that the workspace is small and may stay in the L2."""
+    """Return how many matrices to solve at once.
+
+    Each core gets one tile of lanes, so that the workspace is small and may stay in L2.
+    """
     return divide_up(matrices, divide_up(matrices, MOST_LANES * soc.vector_cores))
 
 
 def plan_turn(shape: tuple[int, ...], strides: tuple[int, int], back: bool, soc: Soc) -> Step:
-    """For `shape` = (groups, lanes, length), with the strides of the first two."""
+    """Plan the transposition into lanes, or `back`.
+
+    `shape` is (groups, lanes, length), and `strides` has the strides of the first two.
+    """
     groups, lanes, length = shape
     floats_to_bytes = (BUFFERS + 1) * TURNED_LANES * 4
     most_blocks = soc.ub_bytes // floats_to_bytes // BLOCK_FLOATS - 1
@@ -88,7 +94,7 @@ def plan_substitution(untiled: SolveTiling, soc: Soc) -> Step:
 
 
 def _tiled(kernel: str, untiled: SolveTiling, floats: Callable[[int, int], int], soc: Soc) -> Step:
-    """The widest tiles that fit UB and keep every core equally busy, then the tallest."""
+    """Choose the widest tiles that fit UB and keep every core equally busy, and then the tallest."""
 
     def fits(lanes: int, rows: int) -> bool:
         in_repeats = 4 * lanes <= REPEAT_BYTES

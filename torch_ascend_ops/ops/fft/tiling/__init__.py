@@ -1,1 +1,1 @@
-"""How the transforms divide their work on Ascend."""
+"""The plans by which the transforms divide their work on Ascend."""

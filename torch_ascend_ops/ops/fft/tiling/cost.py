@@ -18,7 +18,10 @@ class _Copy(NamedTuple):
     piece: int
 
     def charged_bytes(self, soc: Soc) -> float:
-        """A piece costs the whole lines that it touches, once it crosses from one into the next."""
+        """Return the bytes that the copy is charged.
+
+        A piece that crosses from one line into the next costs all the lines that it touches.
+        """
         size, line = FLOAT_BYTES * self.piece, soc.cost("LINE_BYTES")
         beyond = (size - math.gcd(size, int(line))) / line  # boundaries that it crosses, on average
         each = (
@@ -99,5 +102,8 @@ def _step_seconds(step: Step, is_first: bool, soc: Soc) -> float:
 
 
 def estimated_seconds(steps: list[Step], soc: Soc) -> float:
-    """Each step takes a launch, and the longest of several things that overlap imperfectly."""
+    """Estimate the time of the steps.
+
+    Each takes a launch, and the longest of its arithmetic and its copies, which overlap imperfectly.
+    """
     return sum(_step_seconds(step, index == 0, soc) for index, step in enumerate(steps))

@@ -1,10 +1,10 @@
 """The whole DFT, Cooley-Tukey and Bluestein, each as a list of steps. tables.py names the indices.
 
-The twiddle factors before a stage depend only on the digits of k found so far, so they can be part of the
-stage's matrix, with one matrix for each such prefix. The middle stage always has them folded in. The last
-has if the signals are many enough to pay for its larger table; otherwise they are a step of their own.
+The twiddle factors before a stage depend only on the digits of k found so far. So they can be folded into the
+stage's matrix, with one matrix for each such prefix. The middle stage always does this. The last stage does
+it if there are enough signals to pay for its larger table. Otherwise the factors are a step of their own.
 
-Cooley-Tukey takes a complex signal for two real ones side by side, and joins them in its last stage.
+Cooley-Tukey treats a complex signal as two real ones side by side, and joins them in its last stage.
 """
 
 import abc
@@ -33,7 +33,10 @@ _LEAST_EARLY_SCALE = 1 / 32  # leaves the smallest normal number the 18 bits tha
 
 
 class Signals(NamedTuple):
-    """`groups` x `rows` signals (or spectra) of `length` adjacent numbers. Strides count floats."""
+    """A batch of `groups` x `rows` signals (or spectra) of `length` adjacent numbers.
+
+    Strides count floats.
+    """
 
     groups: int
     rows: int
@@ -46,7 +49,7 @@ class Signals(NamedTuple):
         return self.groups * self.rows
 
     def dense(self, length: int, floats: int) -> "Signals":
-        """As many signals of `length` numbers, packed `floats` apart."""
+        """Return the same batch with `length` numbers in each signal, packed `floats` apart."""
         return Signals(self.groups, self.rows, length, self.rows * floats, floats)
 
     def layout(self, number_format: NumberFormat) -> RowLayout:
@@ -62,7 +65,7 @@ class Transform(NamedTuple):
     windowed: bool
     two_sided: bool = False
     parts: int = 1  # of a sample
-    sign: int = 1  # -1 turns the other way
+    sign: int = 1  # -1 reverses the sign of the exponent
     sample_stride: int = 1  # only the whole DFT takes another, and then its signals are adjacent
 
     @property
@@ -83,12 +86,19 @@ class Transform(NamedTuple):
 
     @property
     def step_scale(self) -> float:
-        """In the inverse a bin stands for its mirror image too; the kernels halve the bins that have none."""
+        """The scale that the steps apply.
+
+        In the inverse it is doubled, because a bin stands for its mirror image too. The kernels halve the
+        bins that have no mirror image.
+        """
         return 2 * self.scale if self.inverse else self.scale
 
     @property
     def early_and_late_scale(self) -> tuple[float, float]:
-        """`step_scale` in two factors. Scaling early guards sums from overflow, but costs tiny input bits."""
+        """The two factors of `step_scale`.
+
+        Scaling early keeps sums from overflowing, but loses bits of tiny inputs.
+        """
         early = max(self.step_scale, _LEAST_EARLY_SCALE)
         return early, self.step_scale / early
 
@@ -100,7 +110,7 @@ class _Level(NamedTuple):
 
 
 def _levels(source: Signals, target: Signals) -> tuple[_Level, _Level]:
-    """The outer and the inner level of a batch, with their strides. The inner one must fill a tile."""
+    """Return the outer and the inner level of a batch, with their strides. The inner one must fill a tile."""
     groups = _Level(source.groups, source.group_stride, target.group_stride)
     rows = _Level(source.rows, source.row_stride, target.row_stride)
     return (rows, groups) if rows.size < min(groups.size, FRACTAL) else (groups, rows)
@@ -108,7 +118,10 @@ def _levels(source: Signals, target: Signals) -> tuple[_Level, _Level]:
 
 @dataclass(frozen=True)
 class WholeDft:
-    """One product. A window goes into the table, so that the cube reads overlapping frames in place."""
+    """A DFT as one matrix product.
+
+    A window goes into the table, so that the cube reads overlapping frames in place.
+    """
 
     def steps(self, transform: Transform) -> list[Step]:
         n, given = transform.n, transform.given
@@ -159,7 +172,7 @@ class Staged(abc.ABC):
 
     @property
     def span(self) -> int:
-        """The values of (j2, j3), for all parts."""
+        """The number of values of (j2, j3), for all parts."""
         return self.n2 * self.row
 
     @property
@@ -175,20 +188,23 @@ class Staged(abc.ABC):
 
     @abc.abstractmethod
     def forward_steps(self, transform: Transform) -> list[Step]:
-        """From the transform's samples to its bins."""
+        """Return the steps from the transform's samples to its bins."""
 
     def steps(self, transform: Transform) -> list[Step]:
         steps = self.forward_steps(transform)
         return adjoint(steps) if transform.inverse else steps
 
     def grid(self, signals: int, width: int) -> Grid:
-        """A folded stage takes row (k1, k2) of all signals at once, and a copy's pitch has only 16 bits."""
+        """Return the layout of the last stage's rows.
+
+        A folded stage takes row (k1, k2) of all signals at once, and a copy's pitch has only 16 bits.
+        """
         if self.folded and self.n2 > 1:
             return Grid(self.n2 * width, signals * self.n2 * width, width)
         return Grid(self.k1_count * self.n2 * width, self.n2 * width, width)
 
     def leading_stages(self, table: Constant, inputs: int, source: Signals) -> list[Step]:
-        """From `inputs` rows of `span` floats a signal to what the last stage reads."""
+        """Return the steps before the last stage. Each signal enters as `inputs` rows of `span` floats."""
         floats = 2 * self.k1_count * self.span
         outer, inner = _levels(source, source.dense(floats, floats))
         steps: list[Step] = [
@@ -249,7 +265,10 @@ class Staged(abc.ABC):
 
 @dataclass(frozen=True)
 class CooleyTukey(Staged):
-    """n1 n2 r is n. Each part is real, so the stages keep only the lower half of k1."""
+    """The Cooley-Tukey method, with n = n1 n2 r.
+
+    Each part is real, so the stages keep only the lower half of k1.
+    """
 
     @property
     def k1_count(self) -> int:
@@ -271,7 +290,7 @@ class CooleyTukey(Staged):
                     factors, source._replace(group=0, row=0), source, target, samples.groups, samples.rows
                 )
             )
-        # The inverse runs these steps backwards, so there the first one is late already.
+        # The inverse runs these steps backwards, so for it the first step is already the late one.
         first, last = (transform.step_scale, 1.0) if transform.inverse else transform.early_and_late_scale
         table = Constant(tables.dft, (self.n1, self.k1_count, self.n1, 1, 1, first))
         steps += self.leading_stages(table, self.n1, samples)
@@ -308,7 +327,10 @@ class Bluestein(Staged):
         ]
 
     def _chirped_stages(self, transform: Transform, of_bins: bool, scale: float) -> list[Step]:
-        """From one end of the transform towards the last stage. Rows j1 past its numbers are left out."""
+        """Return the steps from one end of the transform to the last stage.
+
+        Rows j1 that would hold only padding are left out.
+        """
         end, count = (transform.bins, transform.bin_count) if of_bins else (transform.samples, transform.n)
         rows = divide_up(count, self.span)
         padded = end.dense(rows * self.span, 2 * rows * self.span)

@@ -25,7 +25,7 @@ Method = WholeDft | Staged
 
 
 class FftPlan(NamedTuple):
-    """The launches take `groups` x `rows` signals at a time, through two workspaces."""
+    """A plan whose launches take `groups` x `rows` signals at a time, through two workspaces."""
 
     method: Method
     groups: int
@@ -60,7 +60,7 @@ def _is_practical(method: Staged, transform: Transform) -> bool:
 
 
 def methods_for(transform: Transform) -> list[Method]:
-    """Every way to do it that the kernels and the table cache can take."""
+    """Return every method for the transform that is within the limits of the kernels and the table cache."""
     n, parts = transform.n, transform.parts
     staged: list[Staged] = []
     for folded in (True, False):
@@ -77,10 +77,14 @@ def _fastest_method(n: int, signals: int, windowed: bool, two_sided: bool, parts
 
 
 def plan_transform(transform: Transform, soc: Soc) -> FftPlan:
-    """Workspace fits L2, and three times the output plus 8 MiB, unless a single signal needs more."""
+    """Choose the method and the passes.
+
+    The workspace fits L2, and is at most three times the output plus 8 MiB, unless a single signal needs
+    more.
+    """
     floats, count = transform.n * (1 + transform.two_sided), transform.given.total
     budget = min(3 * count * floats + 8 * MIB // FLOAT_BYTES, soc.l2_bytes // FLOAT_BYTES)
-    # Rounded, so that changing batch sizes share a search and its tables.
+    # The count is rounded, so that changing batch sizes share a search and its tables.
     signals = 2 ** round(math.log2(min(count, budget // (2 * floats))))
     method: Method = WholeDft()
     if transform.sample_stride == 1:
@@ -97,7 +101,7 @@ def _workspace_of_one(method: Method, one: Transform) -> tuple[int, int]:
 
 
 def plan_passes(method: Method, transform: Transform, budget: int) -> FftPlan:
-    """As few passes, of even size, as `budget` floats of workspace allow."""
+    """Plan the fewest passes, of nearly equal size, that `budget` floats of workspace allow."""
     given = transform.given
     even, odd = _workspace_of_one(method, transform._replace(given=Signals(1, 1, given.length, 0, 0)))
     if isinstance(method, WholeDft):
@@ -110,7 +114,7 @@ def plan_passes(method: Method, transform: Transform, budget: int) -> FftPlan:
 
 @functools.lru_cache(maxsize=256)
 def plan_launches(method: Method, transform: Transform, soc: Soc) -> tuple[PlannedStep, ...]:
-    """For the signals of one pass."""
+    """Return the launches for the signals of one pass."""
     steps = method.steps(transform)
     between = [(Memory.EVEN, Memory.ODD)[index % 2] for index in range(len(steps) - 1)]
     windows_the_table = isinstance(method, WholeDft) and transform.windowed

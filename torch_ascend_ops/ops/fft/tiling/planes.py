@@ -10,14 +10,17 @@ from .steps import MatrixStrides, Memory, PlannedStep, Product, Step, adjoint
 
 
 def suits_a_plane(rows: Axis, columns: Axis) -> bool:
-    """The second stage sums over both parts of the first one's results, for both parts of the input."""
+    """Return whether two axes are short enough for `plan_plane`.
+
+    Its second stage sums over both parts of the first stage's results, for both parts of the input.
+    """
     return not rows.kind.is_half and 4 * max(rows.n, columns.n) <= MAX_WHOLE_TERMS
 
 
 def plan_plane(
     planes: int, given: Sizes, rows: Axis, columns: Axis, soc: Soc
 ) -> tuple[int, tuple[PlannedStep, PlannedStep]]:
-    """The workspace and launches for contiguous input, each plane of shape (height, width, parts)."""
+    """Return the workspace and launches for contiguous planes of shape `given` = (height, width, parts)."""
     inverse = columns.kind == Kind.FROM_HALF
     height, width, parts = (rows.n, columns.n, 1) if inverse else given
     bin_rows, bins = given[:2] if inverse else (rows.n, columns.outputs)

@@ -15,7 +15,7 @@ from ....core.program import Constant
 from . import tables
 
 BLOCK_FLOATS = BLOCK_BYTES // FLOAT_BYTES
-TILES_A_CORE = 2  # fewer would leave copying and computing nothing to overlap
+TILES_A_CORE = 2  # with fewer, copying and computing could not overlap
 SMALLEST_PLANE = 512  # floats; below it a tile's instructions cost more than their work
 _MULTIPLY_PLANES = 17  # two each for two inputs, tables and outputs and for the offsets; three of scratch
 
@@ -60,7 +60,10 @@ class ProductTiling(NamedTuple):
 
 
 class Product(NamedTuple):
-    """target[vector, output] = source[vector, input] @ table[output, input].T, for outer x inner matrices."""
+    """A step of outer x inner matrix products.
+
+    Each is target[vector, output] = source[vector, input] @ table[output, input].T.
+    """
 
     table: Memory | Constant
     table_strides: MatrixStrides
@@ -147,7 +150,7 @@ class MultiplyTiling(NamedTuple):
 
 
 class Multiply(NamedTuple):
-    """target = source * table * window, element by element; rows are cut or padded to the target's."""
+    """An elementwise step: target = source * table * window. Rows are cut or padded to the target's."""
 
     table: Memory | Constant
     table_layout: RowLayout
@@ -225,7 +228,7 @@ class ReorderTiling(NamedTuple):
 
 
 class Reorder(NamedTuple):
-    """From the last stage's rows to bins in their natural order, or back."""
+    """A step that moves the last stage's rows to bins in their natural order, or back."""
 
     sizes: tuple[int, int, int]  # n1, n2, and the values of q on each side
     stage: Grid

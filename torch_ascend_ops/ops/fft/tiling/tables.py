@@ -14,7 +14,7 @@ Array = npt.NDArray[Any]
 
 
 def _roots(phases: Array, n: int) -> Array:
-    """exp(-2 pi i phases / n), exact at the quarter turns."""
+    """Return exp(-2 pi i phases / n), exact at the quarter turns."""
     turns = np.arange(n)
     roots = np.exp(-2j * np.pi / n * turns)
     quarters = 4 * turns % n == 0
@@ -32,23 +32,23 @@ def _floats(values: Array) -> torch.Tensor:
 
 
 def _planes(values: Array) -> Array:
-    """[..., j] to [..., real or imaginary, j]."""
+    """Split the complex [..., j] into [..., real or imaginary, j]."""
     return np.stack([values.real, values.imag], -2, dtype=np.float32)
 
 
 def _on_planes(matrix: Array) -> Array:
-    """The complex [..., k, j] as a real [..., k, part of output, part of input, j]."""
+    """Return the complex [..., k, j] as a real [..., k, part of output, part of input, j]."""
     return np.stack([_planes(matrix.conj()), _planes(1j * matrix.conj())], -3)
 
 
 def _prefixes(rows: int, n1: int, n2: int) -> Array:
-    """k1 + n1 k2 as [k1, k2]."""
+    """Return k1 + n1 k2, indexed by [k1, k2]."""
     prefixes: Array = np.arange(rows)[:, None] + n1 * np.arange(n2)
     return prefixes
 
 
 def _for_each_part(factors: Array, parts: int) -> Array:
-    """What multiplies the real and the imaginary part of a number, along a new last axis."""
+    """Return the factors for the real and the imaginary part of a number, along a new last axis."""
     each: Array = factors[..., None] * np.array([1, 1j])[:parts]
     return each
 
@@ -58,45 +58,50 @@ def _by_output_part(factors: Array, input_axes: int) -> torch.Tensor:
 
 
 def _weights(bins: int, n: int) -> Array:
-    """How many bins of the whole spectrum each of a half spectrum stands for."""
+    """Return how many bins of the whole spectrum each of a half spectrum stands for."""
     return np.where(2 * np.arange(bins) % n == 0, 1, 2)[:, None]
 
 
 def dft(n: int, bins: int, samples: int, parts: int, sign: int, scale: float) -> torch.Tensor:
-    """[(bin, part), (sample, part)]: a whole transform, or the first stage of one."""
+    """Return the table [(bin, part), (sample, part)] of a whole transform, or of its first stage."""
     return _by_output_part(_for_each_part(scale * _dft(sign * np.arange(bins), samples, n), parts), 2)
 
 
 def plane_rows(
     n: int, bins: int, samples: int, parts: int, sign: int, scale: float, weighted: bool
 ) -> torch.Tensor:
-    """[(bin, part), (part of the first stage's result, sample, part)]"""
+    """Return a plane's second table: [(bin, part), (part of the first stage's result, sample, part)]."""
     factors = scale * (_weights(bins, n) if weighted else 1) * _dft(sign * np.arange(bins), samples, n)
     return _by_output_part(_for_each_part(_for_each_part(factors, 2).swapaxes(1, 2), parts), 3)
 
 
 def real_inverse_dft(n: int, scale: float, head: int) -> torch.Tensor:
-    """[sample, input]: the inputs are bin 0, padded to `head`, then the parts of the other bins."""
+    """Return the table [sample, input] of a real inverse.
+
+    The inputs are bin 0, padded to `head`, and then the parts of the other bins.
+    """
     parts = _planes(scale * _weights(n // 2 + 1, n) * _dft(np.arange(n // 2 + 1), n, n)).reshape(-1, n)
     return _floats(np.concatenate([parts[:1], np.zeros((head - 1, n)), parts[2 : n + 1]]).T)
 
 
 def complex_dft(n: int, samples: int) -> torch.Tensor:
-    """[(k, part), (part, j)] for the first `samples` values of j."""
+    """Return the table [(k, part), (part, j)] of a complex DFT, for the first `samples` values of j."""
     return _floats(_on_planes(_dft(np.arange(n), samples, n)))
 
 
 def middle_stage(rows: int, n1: int, n2: int) -> torch.Tensor:
-    """[k1, (k2, part), (part, j2)], twiddle factors included."""
+    """Return the middle stage's table [k1, (k2, part), (part, j2)], twiddle factors included."""
     return _floats(_on_planes(_dft(_prefixes(rows, n1, n2), n2, n1 * n2)))
 
 
 def last_stage(
     rows: int, n1: int, n2: int, r: int, count: int, parts: int, sign: int, scale: float
 ) -> torch.Tensor:
-    """[k1, k2, (direct or mirrored, q < count, part), (part, j3, part of the input)], twiddled.
+    """Return the last stage's table, twiddle factors included.
 
-    For a real signal, mirrored entry q is the conjugate of bin r - 1 - q, and so is the opposite turn.
+    Its indices are [k1, k2, (direct or mirrored, q < count, part), (part, j3, part of the input)]. For a real
+    signal, mirrored entry q is the conjugate of bin r - 1 - q. Reversing the sign of the exponent also gives
+    the conjugate.
     """
     q = np.arange(count)
     bins = _prefixes(rows, n1, n2)[..., None, None] + n1 * n2 * np.stack([q, r - 1 - q])
@@ -106,7 +111,7 @@ def last_stage(
 
 
 def twiddles(rows: int, n1: int, n2: int, r: int, parts: int) -> torch.Tensor:
-    """[k1, k2, part, (j3, part of the input)]: the factors before the last stage."""
+    """Return the factors before the last stage, as [k1, k2, part, (j3, part of the input)]."""
     return _floats(_planes(_dft(_prefixes(rows, n1, n2), r, n1 * n2 * r).repeat(parts, -1)))
 
 
@@ -119,12 +124,15 @@ def _chirp(index: Array, n: int, sign: int) -> Array:
 
 
 def chirp(n: int, count: int, sign: int, scale: float) -> torch.Tensor:
-    """[part, j]: exp(-sign pi i j^2 / n)."""
+    """Return exp(-sign pi i j^2 / n), as [part, j]."""
     return _floats(_planes(scale * _chirp(np.arange(count), n, sign)))
 
 
 def _chirp_spectrum(n: int, bins: int, sign: int, n1: int, n2: int, r: int) -> Array:
-    """[k1, k2, q]: of the conjugate chirp at every distance from a sample to a bin, wrapped around."""
+    """Return the conjugate chirp's spectrum, as [k1, k2, q].
+
+    The chirp is taken at every distance from a sample to a bin, wrapped around.
+    """
     distances = np.arange(1 - n, bins)
     response = np.zeros(n1 * n2 * r, np.complex128)
     response[distances] = _chirp(distances, n, sign).conj()
@@ -132,17 +140,20 @@ def _chirp_spectrum(n: int, bins: int, sign: int, n1: int, n2: int, r: int) -> A
 
 
 def chirp_spectrum(n: int, bins: int, sign: int, n1: int, n2: int, r: int) -> torch.Tensor:
-    """[k1, k2, part, q]"""
+    """Return the conjugate chirp's spectrum, as [k1, k2, part, q]."""
     return _floats(_planes(_chirp_spectrum(n, bins, sign, n1, n2, r)))
 
 
 def planar_dft(n: int) -> torch.Tensor:
-    """[(part, k), (part, j)]"""
+    """Return the table [(part, k), (part, j)] of a complex DFT."""
     return _floats(_on_planes(_dft(np.arange(n), n, n)).swapaxes(0, 1))
 
 
 def chirp_filter(n: int, bins: int, sign: int, n1: int, n2: int, r: int) -> torch.Tensor:
-    """[k1, k2, (part, j3), (part, j3)]: the last stage, the chirp's spectrum and the way back, in one."""
+    """Return one table for the last stage, the product with the chirp's spectrum, and the stage's inverse.
+
+    Its indices are [k1, k2, (part, j3), (part, j3)].
+    """
     index = np.arange(r)
     circulant = np.fft.ifft(_chirp_spectrum(n, bins, sign, n1, n2, r), norm="forward")[
         ..., (index[:, None] - index) % r
@@ -156,7 +167,7 @@ def _byte_offsets(indices: Array) -> torch.Tensor:
 
 
 def plane_offsets(plane: int, to_planes: bool) -> torch.Tensor:
-    """For a gather from interleaved numbers to two planes of `plane` floats, or back."""
+    """Return the offsets of a gather from interleaved numbers to two planes of `plane` floats, or back."""
     indices = np.arange(2 * plane)
     return _byte_offsets(indices.reshape((plane, 2) if to_planes else (2, plane)).T)
 
@@ -164,7 +175,10 @@ def plane_offsets(plane: int, to_planes: bool) -> torch.Tensor:
 def reorder_offsets(
     n1: int, runs: int, stage_pitch: int, bins_pitch: int, bins_floats: int, inverse: bool
 ) -> torch.Tensor:
-    """For a gather from a tile of stage rows to runs of bins, or back (csrc/ascend/fft/reorder.h)."""
+    """Return the offsets of a gather from a tile of stage rows to runs of bins, or back.
+
+    csrc/ascend/fft/reorder.h reads them.
+    """
     rows = n1 // 2 + 1
     q, column, part = np.ogrid[:runs, : n1 + 1, :2]
     in_stage = np.where(column < rows, column, rows + n1 - column) * stage_pitch + 2 * q + part
@@ -179,6 +193,6 @@ def reorder_offsets(
 
 
 def transpose_offsets(rows: int, columns: int, parts: int, pitch: int) -> torch.Tensor:
-    """For a gather from rows `pitch` floats apart to their dense transposition."""
+    """Return the offsets of a gather from rows `pitch` floats apart to their dense transpose."""
     column, row, part = np.ogrid[:columns, :rows, :parts]
     return _byte_offsets(row * pitch + column * parts + part)

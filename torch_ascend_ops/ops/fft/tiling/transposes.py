@@ -28,7 +28,7 @@ class TransposeTiling(NamedTuple):
 
 
 def plan_transpose(shape: Sizes, strides: Sizes, soc: Soc) -> PlannedStep:
-    """Tiles are near squares, so that both copies move long pieces."""
+    """Plan a transposition. Tiles are nearly square, so that both copies move long pieces."""
     (matrices, rows, columns, parts), (matrix_stride, row_stride) = shape, strides
     # UB holds two inputs, two outputs, and the offsets of one matrix's tile.
     room = soc.ub_bytes // FLOAT_BYTES // (2 * BUFFERS + 1) - BLOCK_FLOATS

@@ -1,1 +1,1 @@
-"""How tsqr divides its work on Ascend."""
+"""The plans by which tsqr divides its work on Ascend."""

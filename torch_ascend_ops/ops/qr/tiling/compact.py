@@ -1,4 +1,4 @@
-"""The launches that make a level's own Q from its parked reflectors: csrc/ascend/qr/compact.h."""
+"""The launches that make a level's own Q from its saved ("parked") reflectors: csrc/ascend/qr/compact.h."""
 
 import functools
 from typing import NamedTuple
@@ -69,7 +69,7 @@ def _slice_columns(nodes: int, rank: int, soc: Soc) -> int:
 
 
 def _ub_bytes(rank: int, width: int) -> int:
-    """What csrc/ascend/qr/amounts.h allocates."""
+    """Return the bytes of UB that the kernel for Y, the triangle of WY coefficients, allocates."""
     return FLOAT_BYTES * (round_up(rank, BLOCK) * (width + 3 * BLOCK) + REPEAT + BUFFERS * STAGE)
 
 

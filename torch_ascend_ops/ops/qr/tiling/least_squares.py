@@ -35,7 +35,7 @@ class SubstitutionTiling(NamedTuple):
 
 
 def plan_join(rows: int, left_columns: int, right_columns: int, soc: Soc) -> tuple[int, JoinTiling, int]:
-    """Cores, tiling and bytes of UB."""
+    """Return the cores, the tiling and the bytes of UB for copying a and b into [a | b]."""
     pitch = round_up(left_columns + right_columns, _BLOCK_FLOATS)
     tiling = JoinTiling(rows, left_columns, right_columns, _BUFFER_FLOATS // pitch)
     return (
@@ -48,7 +48,10 @@ def plan_join(rows: int, left_columns: int, right_columns: int, soc: Soc) -> tup
 def plan_substitution(
     solution: Sizes, damped_rows: int, plain_rows: int | None, transposed: bool, least_value: float, soc: Soc
 ) -> tuple[int, SubstitutionTiling, int]:
-    """Cores, tiling and bytes of UB. The cores share the entries or, if those are few, their sides too."""
+    """Return the cores, the tiling and the bytes of UB for back substitution.
+
+    The cores share the batch entries. If those are few, they share the right-hand sides too.
+    """
     entries, (unknowns, sides) = math.prod(solution[:-2]), solution[-2:]
     across = max(soc.vector_cores // entries, divide_up(unknowns * sides, _BUFFER_FLOATS))
     tile_sides = min(sides, round_up(divide_up(sides, across), _BLOCK_FLOATS))

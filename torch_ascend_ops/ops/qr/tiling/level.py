@@ -1,4 +1,4 @@
-"""How the vector cores factor one level of tsqr's tree: lanes, tile width, and one launch or a sweep."""
+"""The plan of one level of tsqr's tree on the vector cores: lanes, tile width, and one launch or a sweep."""
 
 import functools
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class TsqrFactorTiling(NamedTuple):
 
     @property
     def nodes(self) -> int:
-        """Of all matrices, counting those side by side in the lanes as one."""
+        """The number of nodes of all matrices. Nodes that are side by side in the lanes count as one."""
         return divide_up(self.level.matrices * self.level.nodes, self.lanes)
 
     @property
@@ -59,7 +59,7 @@ class LevelPlan(NamedTuple):
 
     @property
     def parks_all(self) -> bool:
-        """Otherwise a core parks only the node that it is working on."""
+        """True if every node's reflectors are saved. Otherwise a core saves only its current node's."""
         return self.swept or bool(self.tiling.q_on_cube)
 
     @property
@@ -76,7 +76,7 @@ class LevelPlan(NamedTuple):
 
     @property
     def sweep_cores(self) -> tuple[int, ...]:
-        """For each launch. Each step has one panel fewer to update."""
+        """The number of cores for each launch of a sweep. Each step has one panel fewer to update."""
         nodes, panels, steps = self.tiling.nodes, self.tiling.panels, self.tiling.sweep_steps
         full = min(max(panels + 1 - divide_up(self.cores, nodes), 0), steps)
         return (self.cores,) * full + tuple(range(nodes * (panels - full), nodes * (panels - steps), -nodes))
@@ -90,19 +90,19 @@ class LevelPlan(NamedTuple):
         return plan_compact(self.tiling.level, self.tiling.parked_floats, self.tiling.height, soc)
 
     def cycles(self, soc: Soc) -> float:
-        """An estimate, which only ranks the alternatives."""
+        """Estimate the level's cycles. The estimate only ranks the alternatives."""
         cycles = (_swept_cycles if self.swept else _whole_cycles)(self.tiling, self.cores, soc)
         return cycles + self.compact(soc).cycles(soc) if self.tiling.q_on_cube else cycles
 
 
 class LevelMethod(NamedTuple):
     lanes: int
-    swept_columns: int  # of a panel; 0 for one launch
+    swept_columns: int  # the columns of a panel; 0 for one launch
     q_on_cube: bool
 
 
 def _ub_floats(height: int, lanes: int) -> tuple[int, int]:
-    """What csrc/ascend/qr allocates beside the tile's columns, and for each of them."""
+    """Return the floats of UB that csrc/ascend/qr allocates: a fixed part, and a part for each column."""
     pitch, value = column_pitch(height, lanes), max(lanes, BLOCK)
     beside = height + _GROUP * (pitch + value) + _SCRATCH + BUFFERS * (max(STAGE, pitch) + STAGE)
     return beside, pitch + REPEAT + _GROUP * value
@@ -110,7 +110,7 @@ def _ub_floats(height: int, lanes: int) -> tuple[int, int]:
 
 @functools.lru_cache(maxsize=1024)
 def widest_tile(height: int, lanes: int, soc: Soc) -> int:
-    """The columns that fit UB; 0 if none do."""
+    """Return the most columns that fit UB, or 0 if none do."""
     if height > MAX_HEIGHT:
         return 0
     beside, each = _ub_floats(height, lanes)
@@ -123,7 +123,11 @@ def tallest_node(soc: Soc) -> int:
 
 
 def plan_level(level: TsqrLevel, method: LevelMethod, want_q: bool, parked_limit: int, soc: Soc) -> LevelPlan:
-    """One launch takes no more cores than can park their tiles in `parked_limit` floats, or one core."""
+    """Plan a level by `method`.
+
+    A single launch uses only as many cores as can save their tiles in `parked_limit` floats, and at least
+    one.
+    """
     lanes, width, on_cube = method
     height = round_up(level.node_rows * lanes, REPEAT)
     pitch, nodes = column_pitch(height, lanes), divide_up(level.matrices * level.nodes, lanes)
@@ -157,14 +161,20 @@ def _methods(level: TsqrLevel, want_q: bool, soc: Soc) -> Iterator[LevelMethod]:
 
 
 def _mean_repeats(tiling: TsqrFactorTiling) -> float:
-    """Of a reflector's span. Under a staircase it grows with the pivot, and otherwise it shrinks."""
+    """Estimate the mean number of repeats that a reflector spans.
+
+    In a stack of triangles the span grows with the pivot's index, and otherwise it shrinks.
+    """
     level = tiling.level
     rows = (level.children - 1) * level.rank * 0.4 if level.children else level.node_rows - level.rank * 0.4
     return min(rows * tiling.lanes + REPEAT - tiling.lanes, tiling.height) / REPEAT
 
 
 def _reflect_cycles(tiling: TsqrFactorTiling, columns: float, soc: Soc) -> float:
-    """For one reflector on `columns` columns: two passes of multiply-adds, by repeats or by columns."""
+    """Estimate the cycles to apply one reflector to `columns` columns.
+
+    That is two passes of multiply-adds, by repeats or by columns.
+    """
     repeats = _mean_repeats(tiling)
     instructions = 4 * columns
     if column_pitch(tiling.height, tiling.lanes) <= _MAX_STRIDED_PITCH:
@@ -172,12 +182,15 @@ def _reflect_cycles(tiling: TsqrFactorTiling, columns: float, soc: Soc) -> float
     folding = {1: 13, BLOCK: 8, REPEAT: 2}[tiling.lanes]
     repeat_cycles = 2 * soc.cost("MULTIPLY_ADD_REPEAT")
     if tiling.lanes == BLOCK and soc.arch == 3510:
-        repeat_cycles += soc.cost("SPACED_REPEAT")  # an amount is spread over the blocks
+        repeat_cycles += soc.cost("SPACED_REPEAT")  # a coefficient is spread over the blocks
     return (repeat_cycles * repeats + folding) * columns + soc.cost("VECTOR_START_UP") * (instructions + 14)
 
 
 def _panel_cycles(tiling: TsqrFactorTiling, soc: Soc) -> tuple[float, float]:
-    """To load and factor one panel, and to expand and store it, earlier reflectors aside."""
+    """Estimate the cycles to load and factor one panel, and those to expand and store it.
+
+    Applying the earlier reflectors is not included.
+    """
     width = min(tiling.tile_columns, tiling.level.rank)
     own = width * _reflect_cycles(tiling, width / 2, soc)
     copy = tiling.height * max(tiling.tile_columns, 32) / 12

@@ -13,7 +13,7 @@ REPEAT = REPEAT_BYTES // FLOAT_BYTES
 STAGE = 2048  # floats in a buffer of a queue
 
 _TRAILER_VALUES = 4
-_LEAST_PRODUCTS = 1 << 18  # that are worth a band of their own
+_LEAST_PRODUCTS = 1 << 18  # the fewest products that are worth a band of their own
 
 
 class TsqrLevel(NamedTuple):
@@ -44,7 +44,7 @@ class Bands(NamedTuple):
 
 
 def launch_cycles(soc: Soc) -> float:
-    """The device's share of a launch, with half of the cores to wake."""
+    """Return the device's cycles for a launch that wakes half of the cores."""
     return soc.launch_seconds(soc.vector_cores // 2) * soc.megahertz * 1e6
 
 
@@ -53,7 +53,10 @@ def column_pitch(height: int, lanes: int) -> int:
 
 
 def plan_bands(nodes: int, rows: int, columns: int, depth: int, soc: Soc) -> Bands:
-    """For a product of `rows` by `columns` in each node: cut the rows until the cores have even shares."""
+    """Plan a product of `rows` by `columns` in each node.
+
+    The rows are cut into bands until the cores have equal shares.
+    """
     bands = soc.cube_cores // math.gcd(nodes, soc.cube_cores) if nodes < 8 * soc.cube_cores else 1
     fewest = min(_LEAST_PRODUCTS // (columns * depth), 2 * REPEAT)
     band_rows = round_up(max(divide_up(rows, bands), fewest), FRACTAL)
@@ -62,6 +65,6 @@ def plan_bands(nodes: int, rows: int, columns: int, depth: int, soc: Soc) -> Ban
 
 
 def product_cycles(rows: int, columns: int, depth: int, cores: int, soc: Soc) -> float:
-    """With the rows of all nodes."""
+    """Estimate the cycles of a product on the cube. `rows` counts the rows of all nodes."""
     row_cycles = max(depth, 32) / 8 + columns * depth / cube_products(soc)
     return launch_cycles(soc) + rows * row_cycles / cores

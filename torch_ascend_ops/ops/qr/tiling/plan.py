@@ -15,7 +15,7 @@ from .nodes import REPEAT, TsqrLevel, plan_bands, product_cycles
 
 _WORKSPACE_RATIO = 2.5
 _WORKSPACE_ALLOWANCE = 15 * MIB // FLOAT_BYTES
-# A leaf count is one of these products times a power of two, which meets every chip's count of cores.
+# A leaf count is one of these products times a power of two. That can match every chip's number of cores.
 _ODD_FACTORS = ((), (3,), (5,), (7,), (3, 3))
 
 
@@ -38,7 +38,7 @@ class TsqrPlan(NamedTuple):
     levels: tuple[LevelPlan, ...]  # from the leaves to the root
     rebuilds: tuple[RebuildPlan, ...]  # for each level under the root; none without Q
     stack_floats: tuple[int, ...]  # the triangles that enter each level over the leaves, and then its own Q
-    stacks_in_q: bool  # they are dead before the last product writes the output
+    stacks_in_q: bool  # the stacks are no longer needed when the last product writes the output
     leaf_q_floats: int
     # One buffer holds the parked tiles on the way up, then the final Q of two inner levels on the way down.
     scratch_floats: int
@@ -56,7 +56,10 @@ class _Method(NamedTuple):
 def plan_tsqr(
     matrices: int, rows: int, columns: int, want_q: bool, block_size: int | None, soc: Soc
 ) -> TsqrPlan:
-    """A search takes milliseconds, so sizes within an eighth of each other share one that suits them."""
+    """Plan tsqr's tree.
+
+    A search takes milliseconds, so sizes within an eighth of each other share one, if its result suits them.
+    """
     limit = _workspace_limit(matrices, rows, columns)
     for sizes in ((_rounded(matrices), _rounded(rows)), (matrices, rows)):
         method = _fastest_method(*sizes, columns, want_q, block_size, soc)
@@ -79,27 +82,27 @@ def _workspace_limit(matrices: int, rows: int, columns: int) -> int:
 def _fastest_method(
     matrices: int, rows: int, columns: int, want_q: bool, block_size: int | None, soc: Soc
 ) -> _Method:
-    """The tree with the lowest estimate among those that keep to the limit on workspace."""
+    """Return the tree with the lowest estimate among those that keep to the limit on workspace."""
     limit = _workspace_limit(matrices, rows, columns)
     plans = {
         tree: _plan_tree(_levels(matrices, rows, columns, tree), None, want_q, limit, soc)
         for tree in _trees(matrices, rows, columns, block_size, soc)
     }
 
-    def badness(tree: tuple[int, ...]) -> tuple[int, float]:
+    def score(tree: tuple[int, ...]) -> tuple[int, float]:
         plan = plans[tree]
         return max(plan.workspace_floats - limit, 0), sum(
             step.cycles(soc) for step in plan.levels + plan.rebuilds
         )
 
-    best = min(plans, key=badness)
+    best = min(plans, key=score)
     return _Method(best, tuple(level.method for level in plans[best].levels))
 
 
 def _plan_tree(
     levels: list[TsqrLevel], methods: Sequence[LevelMethod] | None, want_q: bool, limit: int, soc: Soc
 ) -> TsqrPlan:
-    """With the fastest methods, unless they are given."""
+    """Plan a tree of `levels` by the given methods, or else by the fastest ones."""
     floats = [level.floats for level in levels]
     rebuilt = floats[:-1] if want_q else []
     stacks, leaf_q = tuple(floats[1:]), floats[0] if rebuilt else 0
@@ -115,7 +118,7 @@ def _plan_tree(
 def _trees(
     matrices: int, rows: int, columns: int, block_size: int | None, soc: Soc
 ) -> Iterator[tuple[int, ...]]:
-    """The fan-ins, from the leaves up, of trees worth weighing.
+    """Yield the fan-ins, from the leaves up, of the trees that are worth comparing.
 
     Rows divide among any number of leaves, so the tree is always full and no block is left unpaired.
     """
@@ -136,7 +139,7 @@ def _trees(
     while True:
         yield from itertools.islice(_fan_ins(factors, widest), 2)
         count = math.prod(factors)
-        # Only near a whole round of the cores does the exact count matter.
+        # The exact count matters only when it is near the number of cores or above it.
         factors = factors_of_next(
             count + 1 if 2 * count * matrices >= soc.vector_cores else count * 3 // 2 + 1
         )
@@ -145,7 +148,7 @@ def _trees(
 
 
 def _fan_ins(factors: tuple[int, ...], widest: int) -> Iterator[tuple[int, ...]]:
-    """Ever deeper trees over prod(`factors`) leaves, with fan-ins as even as they can be."""
+    """Yield deeper and deeper trees over prod(`factors`) leaves, with fan-ins as equal as possible."""
     for depth in range(bool(factors), len(factors) + 1):
         fan_ins = [1] * depth
         for factor in factors:
