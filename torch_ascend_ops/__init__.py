@@ -1,6 +1,7 @@
 """QR and least squares, FFTs, band products and solves, exact remainder and complex, for NPUs and CPUs.
 
-Importing the package registers `torch.ops.ascend.*`. Names outside `__all__` are private.
+Importing the package registers `torch.ops.ascend.*`. Names outside `__all__` are private, except
+`distributed` and `__version__`.
 """
 
 import importlib
@@ -9,11 +10,14 @@ from typing import TYPE_CHECKING
 from . import blas
 from .acceleration.blocks import accelerate, disable, enable
 from .backends.blocks import simulate, use_backend
+from .core.version import VERSION as _VERSION
 from .ops.band.functions import solveh_banded, ssbmv
 from .ops.elementwise.functions import complex, floor_mod
 from .ops.fft.functions import fft, fft2, fftn, ifft, ifft2, ifftn, irfft, irfft2, irfftn, rfft, rfft2, rfftn
 from .ops.fft.short_time import istft, stft
 from .ops.qr.functions import lstsq, tsqr
+
+__version__ = _VERSION
 
 if TYPE_CHECKING:
     from . import distributed as distributed

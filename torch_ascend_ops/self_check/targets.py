@@ -14,6 +14,7 @@ from ..ascend.soc import DEFAULT_SOC, SOCS, Soc
 from ..backends.blocks import simulate, use_backend
 from ..core.libraries import built_libraries
 from ..core.native import instruction_set
+from ..core.version import VERSION
 from ..ops.common.operator import OPERATORS, Noise, Samples
 
 _HAS_TORCH_NPU = importlib.util.find_spec("torch_npu") is not None
@@ -84,6 +85,7 @@ def findings() -> dict[str, object]:
             f"{npu.name} {found.name} ({found.cube_core_num} cube, {found.vector_core_num} vector cores)"
         )
     return {
+        "torch_ascend_ops": VERSION,
         "torch": torch.__version__,
         "libraries built": ", ".join(built_libraries()) or "none",
         "CPU instruction set": instruction_set(),
