@@ -108,7 +108,7 @@ def prepare(name: str, kernels: Kernels | Callable[..., Any], call: Call) -> Pre
     placed = call.operands[call.placed]
     for output in call.outputs:
         if math.prod(output.shape) > _LARGE_OUTPUT:
-            # Fail early without memory, before making a plan that grows with the output.
+            # If there is no room, fail before making a plan that grows with the output.
             output.new_like(placed)
     return backend_of(placed).prepare(name, kernels, call)
 
