@@ -98,7 +98,7 @@ import atexit, sys, torch
 def report(where, torch=torch, write=sys.stdout.write):
     x = torch.ones(4)
     sums = [ours.rfft(x), torch.fft.rfft(x), 4 * x % 5]
-    write(f"{where} {[round(each.flatten()[0].real.item()) for each in sums]}\\n")
+    write(f"{where} {[round(each.tolist()[0].real) for each in sums]}\\n")
 
 class Late:
     def __del__(self):
