@@ -1,4 +1,4 @@
-"""What a small call costs: beside PyTorch's own on the CPU, or the host's time on an NPU."""
+"""Measures the cost of a small call: beside PyTorch's own on the CPU, or as the host's time on an NPU."""
 
 import argparse
 import collections

@@ -1,4 +1,4 @@
-"""What our Python code must tell Dynamo and the exporters."""
+"""Keeps our Python code out of Dynamo's graphs and out of exported programs."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -35,7 +35,7 @@ def never_compiled(function: Function) -> Function:
 
 
 def break_graph(block: str) -> None:
-    """Under torch.compile, end the graph before a block. With fullgraph=True, say why that is an error."""
+    """End torch.compile's graph before a block. With fullgraph=True, say why that is an error."""
     # Dynamo traces this, so it cannot use PrivateNames. Without the name, it breaks at the block's own code.
     if torch.compiler.is_dynamo_compiling() and hasattr(torch._dynamo, "graph_break"):
         reason = f"{block}() acts when a graph runs: enter it around the call of the compiled function"

@@ -1,4 +1,4 @@
-"""What every operator needs from the dispatcher. Importing the package checks these names."""
+"""The dispatcher's features that every operator needs. Importing the package checks their names."""
 
 import contextlib
 import ctypes

@@ -1,4 +1,4 @@
-"""What accelerate() needs to put kernels in front of PyTorch's own, and to reach those again."""
+"""Puts the hooks of accelerate() in front of PyTorch's kernels, and reaches those kernels again."""
 
 import ctypes
 import functools

@@ -27,7 +27,7 @@ class GraphPass(Protocol):
 
 
 def add_pass(choose: Callable[[], GraphPass | None]) -> None:
-    """From now on, run the pass that `choose` gives when a graph is compiled, after the user's own.
+    """Run the pass that `choose` returns on each graph that is compiled, after the user's own passes.
 
     Inductor's own settings will not do: they belong to one thread, and exports obey them too.
     """

@@ -29,7 +29,7 @@ def find(path: str) -> Any:
 
 
 class PrivateNames:
-    """All that one feature needs, as attributes. The first use of any of them checks them all."""
+    """The private names that one feature needs, as attributes. The first use of one checks them all."""
 
     def __init__(self, feature: str, **paths: str) -> None:
         self.feature, self.paths = feature, paths

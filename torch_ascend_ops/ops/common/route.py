@@ -19,7 +19,7 @@ class Declined(Refusal):
 
 @dataclass(frozen=True)
 class Route:
-    """Each callable takes the operator's arguments. It may raise a `Refusal` before it changes any."""
+    """A route's callables take the operator's arguments. They may raise a `Refusal` until they change one."""
 
     operator: Overload
     # The name in the report, or a function that gives it. None for a step that is not reported.
