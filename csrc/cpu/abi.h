@@ -1,10 +1,11 @@
-// What every entry point of the CPU library shares with its Python caller.
+// The types that the CPU library's entry points share with their Python callers.
 #pragma once
 
 #include <cstdint>
 #include <new>
 
-// Every entry point. `Arguments` reads the first two, and each family's api.h says what they hold.
+// Declares an entry point. `Arguments` reads the first two parameters, and each family's api.h says what they
+// hold.
 #define CPU_ENTRY(name)                                                        \
     extern "C" __attribute__((visibility("default"))) ascend_ops::Status name( \
         const int64_t* description, void* const* data, int32_t threads)

@@ -9,7 +9,7 @@ namespace ascend_ops {
 // Dimensions of size 1 are dropped, and a count of entries fits 63 bits.
 constexpr int kMaxRank = 63;
 
-// The dimensions, merged wherever every operand steps through two as through one. Innermost first.
+// The dimensions of a batch, innermost first. Two are merged if every operand can step through them as one.
 template <int Operands>
 struct Batch {
     using Offsets = std::array<int64_t, Operands>;
@@ -50,7 +50,7 @@ struct Batch {
     }
 };
 
-// A position in a batch. Seeking divides; stepping does not.
+// A position in a batch. Only the constructor needs divisions.
 template <int Operands>
 class BatchCursor {
 public:

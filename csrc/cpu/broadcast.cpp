@@ -20,7 +20,8 @@ constexpr int64_t kMergedColumns = 256;
 constexpr int64_t kTransposedRows = 32;
 constexpr int64_t kBytesPerThread = 96 << 10;
 
-// What a cursor over tiles tracks: an offset into each tensor, and the tile's first row and column.
+// The values that a cursor over tiles tracks: an offset into each tensor, and the tile's first row and
+// column.
 enum Track { kA, kB, kOut, kRow, kColumn, kTracks };
 
 struct Axis {
@@ -31,7 +32,8 @@ struct Axis {
 
 struct Tiling {
     Axis rows, columns;
-    // Rows too short for a call each. A tile is then contiguous in the output, and computed by one call.
+    // True if rows are too short for one call each. A tile is then contiguous in the output, and computed by
+    // one call.
     bool flat = false;
     // The axes that make up a row: several only when flat.
     Batch<3> row_axes;
@@ -49,7 +51,7 @@ Batch<3> broadcast_axes(TensorView a, TensorView b) {
     return axes;
 }
 
-// An outer axis along which an operand is closer in memory than along the innermost, or 0.
+// Returns an outer axis along which an operand is closer in memory than along the innermost, or 0.
 int transposed_axis(const Batch<3>& axes) {
     for (int operand : {kA, kB}) {
         int closest = 0;
@@ -127,7 +129,7 @@ public:
         if (tiling.flat && !loadable && (!evenly_spaced || below_vector)) list_offsets(axes, operand, count);
     }
 
-    // Whether a row is a single value.
+    // Returns whether a row is a single value.
     bool scalar() const { return scalar_; }
 
     struct Rows {
@@ -139,7 +141,7 @@ public:
         const char* from = data_ + offset * stored_bytes_;
         if (in_place_) return {from, row_stride_ * item_bytes_};
         if (scalar_) columns = 1;
-        // An operand that is broadcast over the outer axes meets the same tile again and again.
+        // An operand that is broadcast over the outer axes reads the same tile again and again.
         if (const std::array<int64_t, 3> tile{offset, rows, columns}; tile != held_) {
             held_ = tile;
             if (!offsets_.empty()) {

@@ -15,7 +15,7 @@ struct BinaryKernel {
     using Run = void (*)(const void* a, const void* b, void* out, int64_t count);
 
     Dtype operand_dtype;
-    int64_t out_bytes;  // of one element
+    int64_t out_bytes;  // the size of one output element
     Run dense, scalar_a, scalar_b;
 };
 
@@ -54,7 +54,7 @@ __attribute__((noinline)) void run(const void* a_data, const void* b_data, void*
         std::memcpy(out, out_lanes, count * kOutputs * sizeof(T));
         return;
     }
-    // A ragged end is covered by one more vector, which overlaps the one before.
+    // An incomplete last vector is replaced by a whole one, which overlaps the one before.
     const int64_t whole = count / N * N;
     Operator::apply(a, b, out, whole);
     if (whole < count)

@@ -13,8 +13,8 @@ namespace ascend_ops {
 
 constexpr int kCacheLineBytes = 64;
 
-// First writes to a large allocation are dominated by page faults, and a huge page takes one for 512.
-// Call this before them. It is only advice, so a refusal is harmless.
+// First writes to a large allocation are dominated by page faults, and a huge page needs one fault instead of
+// 512. Call this before the first write. It is only advice, so a refusal is harmless.
 inline void advise_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] size_t bytes) {
 #ifdef MADV_HUGEPAGE
     constexpr uintptr_t kHugePage = 2 << 20;

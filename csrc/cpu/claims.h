@@ -1,5 +1,5 @@
-// Equal shares of tasks, with stealing. A thread meets the same data from call to call, and so finds it in
-// its cache, yet one that wakes late or runs on a slower core does not hold up the rest.
+// Equal shares of tasks, with work stealing. A thread gets the same data in each call, and so finds it in its
+// cache. A thread that wakes late or runs on a slower core does not delay the others.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@ namespace ascend_ops {
 // A thread's supply of tasks: its own share piece by piece, then what its neighbours have left of theirs.
 class Claims {
 public:
-    // On a cache line that only its owner touches until the end is near.
+    // A share has its own cache line. Other threads touch it only when their own shares are done.
     struct alignas(kCacheLineBytes) Share {
         std::atomic<int64_t> next;
         int64_t end;
@@ -25,7 +25,8 @@ public:
         Share* shares;
         int count, owners;  // OpenMP may grant fewer threads than there are shares
         int64_t piece;
-        // A share's last tasks, which its owner does sooner than a thief fetches their data.
+        // The last tasks of a share are not stolen: the owner finishes them before another thread could fetch
+        // their data.
         int64_t reserved;
     };
 
@@ -36,7 +37,7 @@ public:
 
     Claims(const Pool& pool, int worker) : pool_(pool), worker_(worker) {}
 
-    // Empty once nothing is left.
+    // Returns the next tasks, or an empty range if none is left.
     Range next() {
         const bool all_owned = pool_.owners == pool_.count;
         for (; visit_ < (all_owned ? std::min(pool_.count, 1 + kNeighbours) : pool_.count); ++visit_) {
@@ -68,14 +69,14 @@ public:
     }
 
 private:
-    // Each visit is a cache miss, so a thief does not go round a whole large team.
+    // Each visit is a cache miss, so a thread steals from only this many neighbours.
     static constexpr int kNeighbours = 3;
 
     Pool pool_;
     int worker_, visit_ = 0;
 };
 
-// Calls body(claims) once on each thread. A thread is worth waking for no fewer than `grain` tasks.
+// Calls body(claims) once on each thread. It uses at most one thread for every `grain` tasks.
 template <class Body>
 void parallel_claims(int64_t tasks, int64_t grain, int threads, const Body& body) {
     if (tasks <= 0) return;

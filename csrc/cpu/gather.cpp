@@ -26,7 +26,7 @@ SIMD_INLINE void cover(int64_t count, int64_t width, const Body& body) {
     body(count - width);
 }
 
-// By the narrowest vector that covers a row: a wider one would mostly straddle two cache lines.
+// Uses the narrowest vector that covers a row: a wider one would mostly straddle two cache lines.
 template <class T, int N = 16 / sizeof(T)>
 void repeat_rows(const T* from, Tile tile, T* to, int64_t pitch) {
     const auto repeat = [&](int64_t columns) __attribute__((always_inline)) {
@@ -45,7 +45,7 @@ void repeat_rows(const T* from, Tile tile, T* to, int64_t pitch) {
     }
 }
 
-// How many columns can be read `height` rows deep without passing the tile's last element.
+// Returns how many columns can be read `height` rows deep without passing the tile's last element.
 int64_t readable_columns(const Tile& tile, int64_t height) {
     return tile.columns - ceil_div(std::max<int64_t>(0, height - tile.rows), tile.column_stride);
 }

@@ -10,7 +10,7 @@ namespace ascend_ops {
 // to[i] = from[i * stride], converted as by Tensor.to.
 using Converter = void (*)(const void* from, int64_t stride, int64_t count, void* to);
 
-// Null from a float to an integer, which no promotion asks for.
+// Returns null for a conversion from a float to an integer, which no type promotion needs.
 Converter converter(Dtype from, Dtype to);
 
 struct Tile {

@@ -110,7 +110,7 @@ SIMD_INLINE To convert(From value) {
     }
 }
 
-// N values of any stored type, as T.
+// Loads n values of any stored type, as T.
 template <class T, int N = kLanes<T>, class Stored>
 SIMD_INLINE Vec<T, N> load_as(const Stored* from) {
     if constexpr (!kIsHalf<Stored>) {

@@ -68,8 +68,8 @@ SIMD_INLINE void transpose_tile(const From* from, int64_t from_stride, To* to, i
 template <class T>
 constexpr bool kPairsTiles = kRegisterBytes == 64 && kLanes<T> == 2 * kTileSide<T>;
 
-// Vector Index of the transpose of a matrix with rows of Width elements, which fills Count vectors.
-// Only the first Used of them are looked at.
+// Returns vector Index of the transpose of a matrix with rows of Width elements, which fills Count vectors.
+// Only the first Used of them are read.
 template <int Width, int Count, int Index, int Used = Count, class V>
 SIMD_INLINE V transposed_vector(const V* matrix) {
     if constexpr (Used == 1) {

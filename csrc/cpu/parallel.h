@@ -42,7 +42,7 @@ void run_team(int64_t tasks, int threads, const Body& body) {
     if (failure) std::rethrow_exception(failure);
 }
 
-// Where a worker's equal share of the tasks begins.
+// Returns the first task of a worker's equal share.
 constexpr int64_t share_begin(int64_t tasks, int64_t worker, int64_t workers) {
     return tasks / workers * worker + std::min(worker, tasks % workers);
 }
@@ -54,7 +54,7 @@ template <class Body>
 void parallel_for(int64_t tasks, int threads, const Body& body) {
     std::atomic<int64_t> next{0};
     detail::run_team(tasks, threads, [&](int worker, int workers) {
-        // An atomic addition waits for all earlier stores, which a thread on its own need not.
+        // An atomic addition waits for all earlier stores, so a single thread avoids it.
         for (int64_t task = -1;
              (task = workers == 1 ? task + 1 : next.fetch_add(1, std::memory_order_relaxed)) < tasks;) {
             body(task, worker);
@@ -62,8 +62,8 @@ void parallel_for(int64_t tasks, int threads, const Body& body) {
     });
 }
 
-// Calls body(begin, end) once on each thread, with equal runs of tasks. A thread is worth waking for no
-// fewer than `grain` tasks.
+// Calls body(begin, end) once on each thread, with equal runs of tasks. It uses at most one thread for every
+// `grain` tasks.
 template <class Body>
 void parallel_ranges(int64_t tasks, int64_t grain, int threads, const Body& body) {
     if (tasks <= 0) return;

@@ -51,7 +51,8 @@ public:
     int64_t size(int64_t axis) const { return axis < rank() ? words_[1 + rank() - axis] : 1; }
     int64_t stride(int64_t axis) const { return size(axis) > 1 ? words_[1 + 2 * rank() - axis] : 0; }
 
-    // Elements from the first to the last. All of them lie in the tensor's storage, so all can be read.
+    // Returns the number of elements from the first to the last. All of them lie in the tensor's storage, so
+    // all can be read.
     int64_t extent() const {
         int64_t last = 0;
         for (int64_t axis = 0; axis < rank(); ++axis) last += (size(axis) - 1) * stride(axis);

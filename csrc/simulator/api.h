@@ -13,7 +13,7 @@ struct SimulatorChip {
     uint64_t l2_bytes;
 };
 
-// What the manual leaves open.
+// The arithmetic that the manual does not specify.
 struct SimulatorNumerics {
     bool fused;           // multiply-adds round once
     bool flush;           // Div and Sqrt treat subnormals as zero
@@ -41,13 +41,13 @@ struct SimulatorReport {
 
 struct SimulatorCall;
 
-// Takes a launch on a stream, to run when it likes. Both return a status.
+// Takes a launch on a stream, and may run it later. The scheduler and the launch both return a status.
 using SimulatorScheduler = int(void* stream, std::function<int()> run);
 
 #pragma GCC visibility push(default)
 extern "C" {
 
-// One operator call. Null if there is no memory.
+// Starts one operator call. Returns null if there is no memory.
 SimulatorCall* ascend_simulator_open(const SimulatorChip* chip, const SimulatorNumerics* numerics,
                                      bool traced);
 void ascend_simulator_close(SimulatorCall* call);
@@ -58,7 +58,7 @@ const SimulatorReport* ascend_simulator_report(const SimulatorCall* call);
 int64_t ascend_simulator_find_unwritten(const SimulatorCall* call, uintptr_t storage, uint64_t offset,
                                         uint64_t bytes);
 
-// Why this thread's last launch failed. Its status was 1 for a violation and 2 for a lack of memory.
+// Returns why this thread's last launch failed. Its status was 1 for a violation and 2 for a lack of memory.
 const char* ascend_simulator_error();
 
 // A launch that is part of no call may read and write all declared memory. Declaring returns 0 on success.

@@ -11,7 +11,7 @@ namespace {
 
 using AscendC::RoundMode;
 
-// The magnitude of a value with the given sign, divided by 2^shift and rounded.
+// Returns the magnitude of a value with the given sign, divided by 2^shift and rounded.
 uint64_t shift_rounding(uint64_t magnitude, int shift, bool negative, RoundMode mode) {
     const uint64_t kept = magnitude >> shift, unit = uint64_t{1} << shift, lost = magnitude & (unit - 1);
     switch (mode) {

@@ -1,4 +1,4 @@
-// DataCopy and DataCopyPad, but for those that make fractals.
+// DataCopy and DataCopyPad, except those that make fractals.
 #include <cstring>
 
 #include "core.h"
@@ -76,7 +76,7 @@ void pad(const Core& core, uint8_t* target, int64_t bytes, const Padding& paddin
 int64_t store_bytes(Core& core, uint8_t* target, const uint8_t* source, int64_t bytes) {
     const int64_t poisoned = find_poison(source, bytes);
     if (poisoned >= 0 && strict) return poisoned;
-    // Storing it is harmless, as long as nothing then uses it.
+    // Storing undefined data is harmless, as long as nothing then uses it.
     if (poisoned >= 0) core.global->write_poison(target, bytes, poison_of(source));
     if (store_access(core) == kWrite) {
         std::memcpy(target, source, bytes);
@@ -160,7 +160,7 @@ void copy_blocks(Global target, const Local& source, const Bursts& bursts) {
     store(core, target, spaced(bursts, bursts.target_gap), source, bursts.source_gap);
 }
 
-// Within UB, or from L1 to the bias table.
+// Copies within UB, or from L1 to the bias table.
 void copy_blocks(const Local& target, const Local& source, const Bursts& bursts) {
     const Space from_space = Core::at("DataCopy").local.space_of(source),
                 to_space = Core::running->local.space_of(target);

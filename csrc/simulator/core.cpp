@@ -15,7 +15,7 @@ using AscendC::TPosition;
 namespace {
 
 constexpr double kTimerHertz = 50e6;
-// A core that reads on and on may be waiting for another.
+// A core that keeps reading may be waiting for another.
 constexpr uint32_t kReadsPerTurn = 1024;
 
 Queues& at_queue_call(const char* name) {

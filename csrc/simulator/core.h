@@ -14,7 +14,7 @@ namespace simulator {
 
 struct Threads;
 
-// What a kernel sets for later instructions. Each core starts with these.
+// The settings that a kernel makes for later instructions. Each core starts with these defaults.
 struct Settings {
     void* tpipe = nullptr;
     bool counter_mode = false;
@@ -24,11 +24,11 @@ struct Settings {
     uint64_t pad_value = 0, last_sum = 0;
     AscendC::ReduceType atomic_kind{};
     Type atomic_type = Type::kBit;
-    std::map<int, Local> arrays;  // by declaration
+    std::map<int, Local> arrays;  // indexed by declaration
 };
 
 struct Core {
-    // The core, at a call that is no instruction of a pipe.
+    // Returns the core, for a call that is not an instruction of a pipe.
     static Core& at(const char* instruction) {
         if (!running) fail(Fault::kInstruction, "%s is called outside a kernel", instruction);
         running->instruction = instruction;
@@ -41,7 +41,7 @@ struct Core {
         return core;
     }
 
-    // A vector instruction whose addresses the compiler cannot see, and so may not order.
+    // Issues a vector instruction whose addresses the compiler cannot see, and so may not order.
     static Core& issue_between_barriers(const char* instruction) {
         if (strict) running->pipes.demand_vector_barrier();
         Core& core = issue(instruction, PIPE_V);
@@ -54,14 +54,15 @@ struct Core {
 
     // Charges the current instruction.
     void work(double cycles) { timeline.run(pipes.current(), instruction, cycles); }
-    // Its access to device memory must be the latest.
+    // Charges a copy. Its access to device memory must be the most recent one.
     void transfer(Global at, const Region& region, Access access, double cycles_per_piece = 0);
 
     // Lets the other cores of the launch run.
     void yield();
 
     static inline thread_local Core* running = nullptr;
-    // How many threads are inside code whose pointers are checked: quicker to read than the above.
+    // The number of threads inside code whose pointers are checked. It is faster to read than the variable
+    // above.
     static inline std::atomic<int> watched{0};
 
     Launch* launch = nullptr;
@@ -84,7 +85,7 @@ struct Core {
     Queues queues{pipes, local};
 };
 
-// A load or store of one element.
+// Checks a load or store of one element.
 void touch_as_scalar(Core& core, const void* address, int64_t bytes, Access access);
 void touch_as_thread(Core& core, void* address, int64_t bytes, Access access);
 

@@ -1,4 +1,4 @@
-// The way to the cube: device memory to L1, and L1 to L0A and L0B.
+// The loads that feed the cube: device memory to L1, and L1 to L0A and L0B.
 #include <cstring>
 
 #include "fractal.h"
@@ -10,8 +10,8 @@ void refuse_options(bool unsupported) {
     if (unsupported) fail(Fault::kUnmodelled, "the simulator lacks sid and addrMode");
 }
 
-// A grid of fractals to load. Distances are in fractals. To transpose is to take each fractal together with
-// those that make a square with it, its parts: beside it for 32 bits, and below it for 8 and 4.
+// A grid of fractals to load. Distances are in fractals. A transpose takes each fractal together with its
+// parts, the fractals that make a square with it. They lie beside it for 32 bits, and below it for 8 and 4.
 struct Move {
     int64_t start, count, source_stride, target_stride;
     int64_t groups = 1, source_group_stride = 0, target_group_stride = 0;

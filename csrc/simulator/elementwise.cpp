@@ -186,7 +186,7 @@ void elementwise(const Elementwise& instruction) {
     }
 }
 
-void spoil_scratch(const Local& scratch, int64_t bytes) {
+void poison_scratch(const Local& scratch, int64_t bytes) {
     if (skipped(bytes)) return;
     uint8_t* data = Core::running->local.access("sharedTmpBuffer", scratch, kUB, {bytes}, kWrite);
     std::memset(poison_of(data), kPoisoned, bytes);

@@ -1,4 +1,4 @@
-// Fixpipe: the way out of L0C, to device memory or L1, with its changes of type and layout.
+// Fixpipe: copies from L0C to device memory or L1, with its changes of type and layout.
 #include <cstring>
 
 #include "fractal.h"
@@ -18,7 +18,7 @@ struct Quantisation {
 constexpr TypeSet kFloat = kTypes<float>, kInt32 = kTypes<int32_t>, kHalf = kTypes<half>,
                   kBytes = kTypes<int8_t, uint8_t>;
 
-// In the order of QuantMode_t.
+// The entries are in the order of QuantMode_t.
 constexpr Quantisation kQuantisations[] = {
     {NoQuant, kFloat | kInt32, kFloat | kInt32, false, false},
     {F322F16, kFloat, kHalf, false, false},

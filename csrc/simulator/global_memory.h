@@ -12,7 +12,7 @@
 
 namespace simulator {
 
-// Stores move whole blocks, so a short result takes the rest of its block along: that is padding.
+// Stores move whole blocks, so the rest of a short result's block is stored too. That rest is padding.
 enum class Content { kData, kPadding, kNothing };
 
 // A run of bytes that hold no data.
@@ -26,17 +26,17 @@ public:
     explicit GlobalMemory(uint64_t l2_bytes) : l2(l2_bytes) {}
 
     void start_launch(const SimulatorRange* views, size_t count);
-    // The core of that number in the history starts, or goes on after others have run.
+    // Starts the core with this number in the history, or resumes it after others have run.
     void select_core(size_t core, bool resumed);
 
     // Checks and records an access by the current instruction. Returns false if it reads unwritten bytes.
     bool access(Pipes& pipes, const void* address, const Region& region, Access access);
 
-    // The next five concern the storage of that access.
+    // The next five functions concern the storage of that access.
     bool is_writable() const { return view_->storage->lines != nullptr; }
-    // Passes it through the L2. Returns the bytes that were not there.
+    // Passes the access through the L2. Returns the bytes that were not there.
     int64_t pass_l2(const void* address, const Region& region, Access access, bool cached);
-    // Counted from the storage, so that it is the same in every run.
+    // The position is counted from the start of the storage, so that it is the same in every run.
     uint64_t position_of(const void* address) const {
         return view_->storage->position + (reinterpret_cast<uintptr_t>(address) - view_->range.storage);
     }
@@ -44,10 +44,10 @@ public:
     void write_poison(const void* address, int64_t bytes, const uint8_t* poison);
 
     void mark_from_host(const SimulatorRange& range, uintptr_t address, uint64_t bytes, Content content);
-    // Their offsets count from `address`.
+    // The gaps' offsets count from `address`.
     std::vector<Gap> gaps(const SimulatorRange& range, uintptr_t address, uint64_t bytes);
     void forget(uintptr_t storage) { storages_.erase(storage); }
-    // The first byte in a range of a blank storage that no launch has written, or -1.
+    // Returns the first byte in a range of a blank storage that no launch has written, or -1.
     int64_t find_unwritten(uintptr_t storage, uint64_t offset, uint64_t bytes) const;
 
     L2 l2;
@@ -58,8 +58,8 @@ public:
 private:
     static constexpr int64_t kLineBytes = 64;
 
-    // One bit a byte. `own` belongs to the core run `run`, and `others` to earlier runs of its launch. They
-    // only say when the history is worth searching. `padding` counts only where `written` is clear.
+    // Each byte has one bit. `own` belongs to the core run `run`, and `others` to earlier runs of its launch.
+    // They only say when the history is worth searching. `padding` counts only where `written` is clear.
     struct Line {
         uint64_t written, padding, own[2], others[2], run;
     };

@@ -5,7 +5,7 @@
 namespace simulator {
 namespace {
 
-// Looking for a race is slow, and after so many in one launch there is little more to learn.
+// Looking for a race is slow, and more than this many reports from one launch would not help.
 constexpr int kMostRaces = 64;
 
 bool meets(int64_t begin, int64_t end, const Region& region) {

@@ -1,4 +1,5 @@
-// What each core of a launch has done to device memory, and how much of the others' work it has waited for.
+// Records each core's accesses to device memory in a launch, and how much of the others' work it has waited
+// for.
 #pragma once
 
 #include <deque>
@@ -23,13 +24,13 @@ public:
     void select_core(size_t core) { core_ = core; }
     size_t core() const { return core_; }
 
-    // What a core may rely on once it has seen a signal that the current one gives from `pipe`.
+    // Returns what a core may rely on once it has seen a signal that the current one gives from `pipe`.
     Knowledge signal(const Pipes& pipes, pipe_t pipe);
     void learn(const Knowledge& knowledge) { merge(cores_[core_].known, knowledge); }
 
     void record(const Pipes& pipes, uintptr_t storage, uintptr_t address, const Region& region,
                 Access access);
-    // Against the core's own earlier accesses.
+    // Checks an access against the core's own earlier accesses.
     void check_order(Pipes& pipes, uintptr_t address, const Region& region, Access access) const;
     // `byte` is one that some earlier core has touched too.
     void check_races(const Pipes& pipes, uintptr_t address, const Region& region, Access access,

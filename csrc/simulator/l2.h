@@ -41,7 +41,7 @@ public:
         return absent;
     }
 
-    // Of the granules that the current core is now pushing out.
+    // Returns the written share of the granules that the current core is now evicting.
     double written_share() const;
 
 private:

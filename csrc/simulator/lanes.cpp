@@ -73,7 +73,7 @@ void apply(const Lanes& lanes) {
             poison[i] = kLogic || !any ? any : ~Bits<T>{0};
         }
     };
-    // A loop of its own for each choice, so that the compiler can vectorise it.
+    // Each choice has its own loop, so that the compiler can vectorise it.
     if constexpr (reads_target(op)) return lanes.numerics.fused ? each_lane({true, false, 0}) : each_lane({});
     each_lane(lanes.numerics);
 }

@@ -24,7 +24,7 @@ constexpr bool reads_target(Op op) {
     return op == Op::kAxpy || op == Op::kMulAddDst || op == Op::kFusedMulAdd;
 }
 
-// Each refuses a type or a mode that the instruction lacks.
+// Each of these functions refuses a type or a mode that the instruction lacks.
 Arithmetic arithmetic(Op op, Type type, uint8_t mode, bool is_950);
 Arithmetic conversion(Type to, Type from, AscendC::RoundMode mode, bool is_950);
 

@@ -204,8 +204,8 @@ SimulatorReport Scheduler::report() {
     SimulatorReport report{};
     std::vector<double> seconds_per_cycle;
     for (const PhysicalCore& core : physical_) {
-        // A core that needs more than its share gets what the others leave. So it is with data that all read,
-        // which here the first core fetches alone.
+        // A core that needs more than its share gets what the others leave. This happens with data that all
+        // cores read, which here the first core fetches alone.
         const double spared = std::clamp(core.memory_cycles - usual_memory_cycles, 0.0, core.memory_wait);
         const double computing = std::max({core.busy[PIPE_S], core.busy[PIPE_M], core.busy[PIPE_V] - spared});
         const double own_end = std::max(core.end - spared, computing);

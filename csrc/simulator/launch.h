@@ -34,7 +34,7 @@ struct Signal {
 };
 
 struct Launch {
-    // A mailbox of signals: its kind, the flag's id and whose it is.
+    // A mailbox of signals: its kind, the flag's id and its owner.
     using Address = std::tuple<int, int, int64_t>;
 
     SimulatorCall& call;
@@ -44,7 +44,7 @@ struct Launch {
     // there.
     std::vector<std::pair<uint64_t, uint32_t>> nth_load{};
     uint32_t active_cores = 0;
-    uint64_t events = 0;  // rises with all that could end a core's wait
+    uint64_t events = 0;  // counts everything that could end a core's wait
     bool stuck = false, core_failed = false;
 };
 

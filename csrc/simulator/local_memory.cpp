@@ -73,7 +73,7 @@ void LocalMemory::release_buffers() {
 
 void LocalMemory::forget_tickets() { tickets_ = zeroed<Ticket>(2 * kPipes * kBlocks); }
 
-// What the core has not used yet holds nothing defined.
+// Memory that the core has not used yet holds nothing defined.
 void LocalMemory::claim(Space space, int64_t end) {
     if (end > capacity(space, architecture_)) {
         fail(Fault::kMemory, "the buffers need %ld bytes of %s, which holds %ld", end, kSpaceNames[space],
@@ -99,8 +99,8 @@ Local LocalMemory::create(AscendC::TPosition position, uint32_t bytes) {
     return whole(static_cast<int>(buffers_.size()) - 1);
 }
 
-// The chip knows nothing of such a tensor's size. In UB and L1, to pass its end is to reach into another; but
-// the cube may round its operands up.
+// The chip knows nothing of such a tensor's size. In UB and L1, an access past its end reaches another
+// tensor. But the cube may round its operands up.
 Local LocalMemory::place(AscendC::TPosition position, uint64_t address, uint64_t bytes) {
     const Space space = space_at(position);
     int64_t end = round_up(address + bytes, kBlock);
@@ -183,7 +183,7 @@ void LocalMemory::order(const char* role, Buffer& buffer, uint64_t address, cons
             });
             if (!unordered) continue;
             if (!strict && current == PIPE_MTE2 && pipe == PIPE_MTE2) {
-                // That does no harm unless something reads the result.
+                // Two unordered loads do no harm unless something reads the result.
                 contested_.resize(kBlocks);
                 each_run(address, region, [&](uint64_t first, uint64_t last) {
                     for (; first < last; ++first) contested_[first] = touched[first] > finished;

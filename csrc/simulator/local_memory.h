@@ -39,7 +39,7 @@ inline Local advanced(Local at, int64_t bytes) {
 
 Space space_at(AscendC::TPosition position);
 
-// The offset of the first poisoned byte, or -1.
+// Returns the offset of the first poisoned byte, or -1.
 int64_t find_poison(const uint8_t* data, int64_t bytes);
 
 class LocalMemory {
@@ -49,12 +49,12 @@ public:
     explicit LocalMemory(Pipes& pipes);
 
     void start_core(int architecture, Unit unit);
-    // As a new TPipe finds it.
+    // Resets the buffers to the state in which a new TPipe finds them.
     void release_buffers();
     void forget_tickets();
 
     Local create(AscendC::TPosition position, uint32_t bytes);
-    // A tensor at an address that the kernel chose.
+    // Returns a tensor at an address that the kernel chose.
     Local place(AscendC::TPosition position, uint64_t address, uint64_t bytes);
     Local whole(int buffer) const;
     AscendC::TPosition position_of(const Local& at) const { return buffers_[at.buffer].position; }
@@ -76,7 +76,7 @@ public:
     // Checks an operand of the current instruction, records it, and returns where its bytes are.
     uint8_t* access(const char* role, const Local& at, Space space, const Region& region, Access access,
                     int64_t alignment = kBlock);
-    // A write that the hardware orders after earlier writes of its own pipe.
+    // Like `access`, for a write that the hardware orders after earlier writes of its own pipe.
     uint8_t* accumulate(const char* role, const Local& at, Space space, const Region& region,
                         int64_t alignment);
 

@@ -38,7 +38,7 @@ T narrow(Wide value) {
     }
 }
 
-// NaN wins, and +0 beats -0.
+// Returns NaN if either is NaN. +0 counts as larger than -0.
 template <typename Wide>
 Wide larger(Wide a, Wide b) {
     if constexpr (std::is_integral_v<Wide>) {

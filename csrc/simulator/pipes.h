@@ -38,9 +38,9 @@ public:
 
     pipe_t current() const { return current_; }
     Ticket ticket() const { return ticket_; }
-    // The latest instruction of `pipe` that is sure to end before the current one starts.
+    // Returns the latest instruction of `pipe` that is sure to end before the current one starts.
     Ticket finished(int pipe) const { return finished_[current_][pipe]; }
-    // The same for a flag that `pipe` sets now.
+    // Returns, for each pipe, the latest instruction that is sure to end before a flag that `pipe` sets now.
     Clock ended_before(int pipe) const;
 
     // The wait that the compiler puts before a scalar access. It takes time, but no other pipe may rely on

@@ -12,7 +12,7 @@ using AscendC::ReduceType;
 
 constexpr int kMostLanes = 128;
 
-// Values beside their poison. Those of half are rounded after each step.
+// Values and their poison bits. Values of type half are rounded after each step.
 struct Terms {
     float* values;
     uint32_t* poison;
@@ -64,7 +64,7 @@ struct Reduction {
         }
     }
 
-    // The first lane of a repeat that holds `value`, or -1.
+    // Returns the first lane of a repeat that holds `value`, or -1.
     int find(float value, const uint8_t* data, const Repeats& repeats, int lanes) const {
         float values[kMostLanes];
         uint32_t poison[kMostLanes];

@@ -14,7 +14,7 @@ constexpr int64_t round_up(int64_t value, int64_t unit) { return ceil_div(value,
 // Only device memory is updated atomically.
 enum Access { kRead, kWrite, kUpdate, kAccesses };
 
-// Whether two accesses to one byte need an order.
+// Returns whether two accesses to one byte need an order.
 constexpr bool conflict(int earlier, Access access) { return access == kWrite || earlier != access; }
 constexpr const char* verb(int access) { return access == kRead ? "reads" : "writes"; }
 
@@ -26,7 +26,7 @@ struct Region {
 
     int64_t extent() const { return (rows - 1) * row_pitch + (pieces - 1) * piece_pitch + bytes; }
 
-    // The same bytes in as few pieces as possible.
+    // Returns the same bytes in as few pieces as possible.
     Region merged() const {
         Region f = *this;
         for (int level = 0; level < 2 && (f.pieces == 1 || f.piece_pitch <= f.bytes); ++level) {

@@ -3,7 +3,7 @@
 namespace simulator {
 namespace {
 
-// Where one repeat of an operand lies. A scalar touches no groups.
+// The banks that one repeat of an operand touches. A scalar touches no groups.
 struct Banks {
     Banks(const Stream& stream, int64_t repeat)
         : block(stream.first_block + repeat * stream.repeat_pitch / kBlock), depth(stream.bank_depth) {
@@ -112,7 +112,7 @@ double bank_cycles(const Core& core, const Repeats& repeats, double least, const
     const bool spaced =
         target.block_pitch != kBlock || first.block_pitch != kBlock || second.block_pitch != kBlock;
     if (core.is_950() && spaced) least = std::max(least, cost::SPACED_REPEAT_3510);
-    // The groups repeat with this period, so the first repeats stand for all.
+    // The groups repeat with this period, so the first repeats represent all.
     const auto in_step = [&](const Stream& source) {
         return !source.bank_groups ||
                (source.repeat_pitch - target.repeat_pitch) % (cost::BANK_GROUPS * kBlock) == 0;

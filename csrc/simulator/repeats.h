@@ -9,7 +9,7 @@ namespace simulator {
 struct Repeats {
     // `widest_bits` is the size of the instruction's widest element.
     Repeats(const Extent& extent, int widest_bits, bool counter_mode = false);
-    // For an instruction that heeds the core's mask, and may set it.
+    // Returns the repeats of an instruction that obeys the core's mask, and may set it.
     static Repeats masked(Core& core, Extent extent, int widest_bits);
 
     int lanes_in(int64_t repeat) const { return repeat + 1 == count ? last_lanes : lanes; }
@@ -18,11 +18,11 @@ struct Repeats {
     bool dense;  // the strides do not apply
     int64_t count;
     int full_lanes;
-    int lanes, last_lanes;             // up to the last one that takes part
-    const uint64_t* bitmap = nullptr;  // null if all of those do
+    int lanes, last_lanes;             // counted up to the last lane that takes part
+    const uint64_t* bitmap = nullptr;  // null if all those lanes take part
 };
 
-// One operand on that walk. Pitches are in bytes.
+// One operand of the repeats. Pitches are in bytes.
 struct Stream {
     Stream() = default;
     // Checks and records the access.
@@ -31,7 +31,8 @@ struct Stream {
     int64_t bytes(int lanes) const { return (lanes * bits + 7) / 8; }
     uint8_t* at(int64_t repeat) const { return data + repeat * repeat_pitch; }
 
-    // The repeat's lanes side by side: in place if they lie so, else copied to `scratch`.
+    // Returns the repeat's lanes side by side: in place if they are contiguous, and otherwise copied to
+    // `scratch`.
     uint8_t* gather(int64_t repeat, int lanes, uint8_t* scratch) const {
         uint8_t* from = at(repeat);
         if (block_pitch == kBlock) return from;
@@ -55,7 +56,7 @@ struct Stream {
     int bank_depth = 0;
 };
 
-// The cycles of all repeats, when each takes at least `least` and waits for the banks of UB.
+// Returns the cycles of all repeats, when each takes at least `least` and waits for the banks of UB.
 double bank_cycles(const Core& core, const Repeats& repeats, double least, const Stream& target,
                    const Stream& first, const Stream& second);
 

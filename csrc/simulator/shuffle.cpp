@@ -158,7 +158,7 @@ uint64_t gather_pattern(const Local& target, const Operand& source, const Patter
     }
     const auto bytes = static_cast<int64_t>(kept.size() * size);
     uint8_t* out = core.local.access("dst", target, kUB, {std::max(bytes, size)}, kWrite);
-    // In place, each element moves to where one that is already read lay.
+    // When it works in place, each element overwrites one that was already read.
     if (strict || out != in) require_disjoint(out, bytes, in, from.extent(), "src0");
     by_width(source.type, [&](auto element) {
         for (size_t i = 0; i < kept.size(); ++i) {

@@ -34,7 +34,8 @@ private:
     // Reporting a race is slow, and one faulty line has a race in every thread.
     static constexpr int kMostRaces = 64;
 
-    // One bit a byte, by Access. `others` leaves out `thread`, which is the last that came.
+    // Each byte has one bit for each Access. `others` leaves out `thread`, which is the last thread that
+    // touched the line.
     struct Line {
         uint64_t all[kAccesses], others[kAccesses];
         uint32_t thread;

@@ -33,7 +33,7 @@ void Timeline::start_core(double time, const Rates& rates, bool traced) {
 void Timeline::run(pipe_t pipe, const char* name, double work) {
     if (pipe != PIPE_MTE1) arithmetic_ += work;
     if (pipe == PIPE_V) return occupy(pipe, name, issue(pipe), rates_.vector_start_up + work);
-    // A full queue holds up the scalar unit, and with it everything that comes later.
+    // A full queue stalls the scalar unit, and with it everything that comes later.
     InstructionQueue& queue = pipe == PIPE_M ? products_ : loads_;
     double& start = queue.starts[queue.next++ % queue.starts.size()];
     wait(PIPE_S, start);
@@ -48,7 +48,7 @@ void Timeline::transfer(pipe_t pipe, const char* name, const Traffic& traffic) {
     const double unhindered = std::max({traffic.least_cycles, traffic.bytes / rates_.port, passed - start});
     const double fetched = fetching > 0 ? memory_.reserve(start, fetching) : start;
     double cycles = std::max(unhindered, fetched - start);
-    // A load leaves its write-backs to hold up later copies. A store needs the room at once.
+    // The write-backs that a load causes delay later copies. A store needs the room at once.
     if (evicting > 0) {
         const double evicted = memory_.reserve(fetched, evicting);
         if (fetching == 0) cycles = std::max(cycles, evicted - start);

@@ -20,15 +20,15 @@ struct TraceSpan {
     uint16_t core, pipe;
 };
 
-// What a copy asks of the core's port and the L2, what part of that must come from memory, and what it pushes
-// out of the L2 into memory.
+// The traffic of a copy: through the core's port and the L2, the part of that which must come from memory,
+// and what it evicts from the L2 into memory.
 struct Traffic {
     double bytes = 0, fetched = 0, evicted = 0;
     double least_cycles = 0;
 };
 
-// Of one core. Bandwidths are in bytes a cycle: the cores of a launch share the L2's and the memory's
-// equally.
+// The rates of one core. Bandwidths are in bytes per cycle: the cores of a launch share the L2's and the
+// memory's equally.
 struct Rates {
     double port, l2, memory;
     double latency, vector_start_up;
@@ -59,7 +59,7 @@ public:
     // The pipe is free again once the bytes have moved, but they arrive a latency later.
     void transfer(pipe_t pipe, const char* name, const Traffic& traffic);
 
-    // Their waits for memory are part of the traffic's cycles.
+    // The threads' waits for memory are part of the traffic's cycles.
     void run_threads(const char* name, const Traffic& traffic) {
         transfer(PIPE_V, name, traffic);
         done_[PIPE_V] = ready_[PIPE_V];
@@ -74,7 +74,7 @@ public:
 
     double end() const { return *std::max_element(done_.begin(), done_.end()); }
     double now() const { return ready_[PIPE_S]; }
-    // What no schedule could avoid: the cycles of vector or cube work.
+    // Returns the cycles of vector or cube work, which no schedule could avoid.
     double arithmetic() const { return arithmetic_; }
     // The cycles for which the core used its share of the memory, and those that its copies lost by that.
     double memory_cycles() const { return memory_cycles_; }

@@ -1,10 +1,10 @@
-// What a copy to or from device memory costs.
+// The cost of a copy to or from device memory.
 #include "core.h"
 
 namespace simulator {
 namespace {
 
-// How many cores, this one included, make this load at about the same moment.
+// Returns how many cores, this one included, make this load at about the same moment.
 uint32_t simultaneous_readers(Core& core, uint64_t position) {
     auto& nth_load = core.launch->nth_load;
     if (core.loads == nth_load.size()) nth_load.emplace_back();

@@ -7,7 +7,7 @@
 
 namespace simulator {
 
-// A correct program may have the last two, so the command only warns of them.
+// A correct program may have the last two faults, so the command only warns of them.
 enum class Fault {
     kInstruction,
     kMemory,
@@ -26,14 +26,14 @@ struct Violation : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-// Whether kernels are held to what both chips allow, and to this package's rules on top.
-// If not, the observer is told of each fault. A process is one or the other throughout.
+// If true, kernels must keep to what both chips allow, and also to this package's rules. If not, the observer
+// is told of each fault. One value holds for a whole process.
 inline bool strict = true;
 inline void (*observer)(Fault kind, const char* message) = nullptr;
 
-// The instruction cannot be carried out, so its core stops.
+// Reports a fault that prevents the instruction, and stops its core.
 [[noreturn]] __attribute__((format(printf, 2, 3), cold)) void fail(Fault kind, const char* format, ...);
-// The instruction can still be carried out.
+// Reports a fault after which the instruction can still run.
 __attribute__((format(printf, 2, 3), cold)) void flag(Fault kind, const char* format, ...);
 
 inline void require_range(const char* field, int64_t value, int64_t least, int64_t most) {

@@ -1,4 +1,4 @@
-// A solution has no right digit if eps max(sqrt(d) |x|) > max(|b| / sqrt(d)), with d the matrix's diagonal:
+// A solution has no correct digit if eps max(sqrt(d) |x|) > max(|b| / sqrt(d)), with d the matrix's diagonal:
 // b is then smaller than the rounding errors of A x. Each lane is checked as its tiles pass through UB.
 #pragma once
 
@@ -53,7 +53,8 @@ public:
         return As<uint32_t>(largest_).GetValue(0) << 1 != 0;
     }
 
-    // After Finish, a row to add to the solutions: NaN in a lane that has failed, and otherwise -0.
+    // Call this after Finish. Returns a row to add to the solutions: NaN in a lane that has failed, and
+    // otherwise -0.
     __aicore__ inline const Floats& Failures() const { return margins_; }
 
 private:

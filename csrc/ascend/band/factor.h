@@ -45,7 +45,7 @@ private:
             LoadRows(a[d * tall], band_[DiagonalRow(tiling_, d, first) + lane], Inside(lane, first, d));
         inputs_.EnQue(a);
         a = inputs_.DeQue<float>();
-        // A pivot that is no larger than the rounding error of its diagonal element could as well be 0.
+        // A pivot that is no larger than the rounding error of its diagonal element counts as 0.
         AscendC::Muls(margins_, a, -0x1p-22f, rows * width_);
         for (uint32_t d = 0; d <= k; ++d) {
             const uint32_t filled = Inside(lane, first, d).count * width_, used = d < k ? tall : plane_;

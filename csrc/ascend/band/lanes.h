@@ -11,7 +11,7 @@ namespace ascend_ops {
 constexpr uint32_t kSegments = kTransposedBlocks;
 constexpr uint32_t kSquareFloats = kSegments * kFloatsPerBlock;
 
-// `positions` of each segment, a multiple of 8; segments start `length` apart.
+// Transposes `positions` positions of each segment, a multiple of 8. Segments start `length` apart.
 __aicore__ inline void VectorToLanes(const Floats& lanes, const Floats& vector, uint32_t length,
                                      uint32_t positions) {
     TransposeBlocks(EvenlySpaced(lanes, kFloatsPerBlock, kSegments), EvenlySpaced(vector, length, 1),

@@ -92,14 +92,14 @@ private:
         return step;
     }
 
-    // The diagonals below this have a term in some row of the tile.
+    // The diagonals below the returned number have a term in some row of the tile.
     __aicore__ inline int64_t Reach(const Step& step) const {
         const int64_t forward = step.forward ? band_.n - step.row : 0;
         const int64_t backward = step.backward ? step.row + tile_ : 0;
         return Smaller(band_.diagonals, Larger(forward, backward));
     }
 
-    // Forward groups come first, then backward ones. Returns false past the tile's last.
+    // Forward groups come first, then backward ones. Returns false after the tile's last group.
     __aicore__ inline bool Advance(Step& step) const {
         step = {step.row, step.diagonal + tiling_.group, step.forward, !step.forward};
         if (step.forward && step.diagonal >= Reach(step)) step = {step.row, tiling_.group, false, true};
@@ -150,7 +150,7 @@ private:
                columns.first * band_.column_stride];
         const AscendC::LocalTensor<T> a = a_queue_.template AllocTensor<T>();
         if (tiling_.layout == kByDiagonals) {
-            // The halo goes by itself: with it, an aligned piece would cost a whole line more.
+            // The halo is copied separately: with it, an aligned piece would cost a whole line more.
             const Window window = BandWindow(step);
             const int64_t edge = window.before ? window.centre : window.centre + tile_;
             const bool apart = columns.skipped == 0 && edge - columns.first < columns.count;
@@ -206,7 +206,7 @@ private:
         return {first_row, rows, first, RoundUp(end, kFloatsPerBlock) - first};
     }
 
-    // Only rows whose number compares to `bound` have this term. The others saw the corner of the band, or
+    // Only rows whose number compares to `bound` have this term. The others read the corner of the band, or
     // nothing, and their product is dropped: a factor of zero would let a NaN through.
     __aicore__ inline void AddTerms(uint32_t a_position, uint32_t x_position, AscendC::CMPMODE mode,
                                     int64_t bound) const {

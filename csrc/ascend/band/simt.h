@@ -1,5 +1,5 @@
-// Narrow bands on the 950: a thread a row, for operands of any strides. x comes from UB when its window fits
-// there.
+// Narrow bands on the 950: one thread for each row, for operands of any strides. x comes from UB when its
+// window fits there.
 #pragma once
 
 #include "band/tiling.h"
@@ -46,7 +46,8 @@ __simt_vf__ __launch_bounds__(kMostThreads) inline void MultiplyRows(
         const int64_t a_at = entry * a_entry_stride + row * a_row_stride;
         const int64_t x_at = entry * x_entry_stride + row * x_row_stride;
         float sum = ToFloat(diagonal[a_at]) * ReadX<T, kStaged>(x, staged_x, x_at);
-        // Outward from the diagonal, so that a warp's threads read the same diagonal at the same time.
+        // The loop goes outward from the diagonal, so that a warp's threads read the same diagonal at the
+        // same time.
         for (int32_t d = 1; d <= k; ++d) {
             if (d < rows_from - row) {
                 sum += ToFloat(diagonal[a_at + d * forward_stride]) *

@@ -1,5 +1,5 @@
-// What the factorisation and the substitution share. In UB a row has `tile_lanes` floats, and a plane is a
-// run of rows of one diagonal.
+// Shared parts of the factorisation and the substitution. In UB a row has `tile_lanes` floats, and a plane is
+// a run of rows of one diagonal.
 #pragma once
 
 #include "band/tiling.h"
@@ -7,7 +7,7 @@
 
 namespace ascend_ops {
 
-// Where the workspace has row `row` of A[row + d, row], and for d > 0 later of the factors in its place.
+// Returns the workspace row that holds A[row + d, row]. For d > 0 the factors later replace it.
 __aicore__ inline int64_t DiagonalRow(const SolveTiling& tiling, uint32_t d, int64_t row) {
     return ((tiling.upper ? (tiling.k - d) * tiling.n + d : d * tiling.n) + row) * tiling.band_pitch;
 }

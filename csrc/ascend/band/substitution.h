@@ -38,7 +38,7 @@ public:
             AscendC::Duplicate(carried_, 0.0f, halo_);
             digits_.StartSides();
             for (int64_t first = 0; first < n; first += rows) Sweep<false>(first, Smaller(rows, n - first));
-            AscendC::PipeBarrier<PIPE_ALL>();  // the way back reads what has just been stored
+            AscendC::PipeBarrier<PIPE_ALL>();  // the backward sweep reads what was just stored
             AscendC::Duplicate(carried_, 0.0f, halo_);
             digits_.StartSolutions();
             for (int64_t end = n; end > 0; end -= rows)
@@ -53,7 +53,7 @@ private:
     static constexpr uint32_t kScratchFloats = 128;  // a float for each row of the tallest tile
 
     // Plane i has the factors of each row for the i-th lowest of the rows ahead. Plane k has the diagonal,
-    // and on the way back plane k + 1 has the pivots.
+    // and in the backward sweep plane k + 1 has the pivots.
     template <bool kBack>
     __aicore__ inline void LoadFactors(const Floats& planes, int64_t first, uint32_t rows) const {
         const uint32_t k = tiling_.k;

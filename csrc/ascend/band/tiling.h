@@ -14,14 +14,15 @@ struct BandShape {
     uint32_t type;
 };
 
-// How a tile of the band lies in UB.
+// The layout of a tile of the band in UB.
 enum BandLayout : uint32_t {
     kByDiagonals,  // a diagonal every `pitch` elements
     kByColumns,    // a column every `pitch` elements, a whole number of blocks
     kAsStored,     // a column every `pitch` elements, as in device memory
 };
 
-// For long vectors. Loop 0 counts tiles of rows, and the footprints of a and x locate batch entries.
+// The tiling for long vectors. Loop 0 counts tiles of rows, and the footprints of a and x locate batch
+// entries.
 struct SegmentsTiling {
     TileLoops loops;
     BandShape band;
@@ -29,19 +30,19 @@ struct SegmentsTiling {
     Footprint x;
     BroadcastOperand y;
     Footprint out;
-    uint32_t length;  // of one of a tile's sixteen segments
+    uint32_t length;  // the length of one of a tile's sixteen segments
     uint32_t group;   // diagonals in UB at once
     uint32_t halo;    // columns that a group reaches past the tile
     uint32_t layout;
     uint32_t pitch;
-    uint32_t band_elements;  // of a group's buffer
+    uint32_t band_elements;  // the size of a group's buffer
     uint32_t bundle;         // diagonals transposed at once
     uint32_t steps_per_sum;
     float alpha;
     float beta;
 };
 
-// For many short vectors. A tile is at most `lanes` whole batch entries.
+// The tiling for many short vectors. A tile is at most `lanes` whole batch entries.
 struct EntriesTiling {
     TileLoops loops;
     BandShape band;
@@ -74,13 +75,14 @@ struct SimtTiling {
     uint32_t entries;
     uint32_t rows;
     uint32_t threads;
-    uint32_t staged_elements;  // of x in UB; 0 reads x from device memory
-    uint32_t ub_bytes;         // that the buffers of x take
+    uint32_t staged_elements;  // elements of x in UB; 0 reads x from device memory
+    uint32_t ub_bytes;         // the size of the buffers of x
     float alpha;
     float beta;
 };
 
-// Between a tensor's contiguous vectors and the workspace [group][element][pitch], with one in each lane.
+// A transpose between a tensor's contiguous vectors and the workspace [group][element][pitch], which has one
+// vector in each lane.
 struct TurnTiling {
     int64_t groups;
     int64_t lanes;
@@ -88,12 +90,12 @@ struct TurnTiling {
     int64_t group_stride;
     int64_t lane_stride;
     int64_t pitch;
-    uint32_t tile_length;  // an odd number of blocks, so that a transpose meets no bank twice
+    uint32_t tile_length;  // an odd number of blocks, so that a transpose uses no bank twice
     uint32_t back;
 };
 
-// On workspace: the bands [k + 1][n][band_pitch] as they were stored, with room for [n][band_pitch] pivots
-// after them, and sides [group][n][side_pitch].
+// The workspace holds the bands [k + 1][n][band_pitch] as they were stored, with room for [n][band_pitch]
+// pivots after them, and right-hand sides [group][n][side_pitch].
 struct SolveTiling {
     int64_t n;
     int64_t lanes;

@@ -49,13 +49,14 @@ private:
     uint32_t indices_[kMostLoops];
 };
 
-// Gather's byte offsets for the first `count` elements, at most 2^16. `scratch` holds `count` floats.
+// Computes Gather's byte offsets for the first `count` elements, at most 2^16. `scratch` holds `count`
+// floats.
 __aicore__ inline void BuildOffsets(const Ints& table, const OffsetRule& rule, int32_t element_bytes,
                                     const Floats& scratch, uint32_t count) {
     const Ints quotients = As<int32_t>(scratch);
     AscendC::Duplicate(table, 0, count);
     for (uint32_t term = 0; term < rule.terms; ++term) {
-        // The half keeps j / divisor farther from an integer than rounding can move it.
+        // Adding 0.5 keeps j / divisor farther from an integer than rounding can move it.
         AscendC::CreateVecIndex(scratch, 0.5f, count);
         AscendC::Muls(scratch, scratch, 1.0f / static_cast<float>(rule.divisors[term]), count);
         AscendC::Cast(quotients, scratch, AscendC::RoundMode::CAST_FLOOR, count);

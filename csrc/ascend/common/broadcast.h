@@ -56,7 +56,7 @@ public:
         queue_.EnQue(buffer);
     }
 
-    // The prefetched tile, for reading only.
+    // Returns the prefetched tile, for reading only.
     __aicore__ inline AscendC::LocalTensor<Lane> Take() {
         if (arriving_) {
             Release();

@@ -19,10 +19,10 @@ struct TileLoops {
     uint32_t counts[kMostLoops];
 };
 
-// Where one tensor's part of each tile lies.
+// The position of one tensor's part of each tile.
 struct Footprint {
     int64_t steps[kMostLoops];
-    uint32_t span;  // from the first element to the last
+    uint32_t span;  // the distance from the first element to the last
     uint32_t ragged_span;
 };
 
@@ -51,8 +51,8 @@ struct BroadcastTiling {
     BroadcastOperand first;
     BroadcastOperand second;
     Footprint out;
-    uint32_t type;      // of the operands
-    uint32_t capacity;  // of a tile's buffer
+    uint32_t type;      // the operands' type
+    uint32_t capacity;  // the size of a tile's buffer
     uint32_t scratch_bytes;
     uint64_t first_value;  // the bits of an operand whose address is null
     uint64_t second_value;

@@ -1,4 +1,5 @@
-// Copies between device memory and UB, of any length and device-memory alignment.
+// Copies between device memory and UB (the vector core's unified buffer), of any length and device-memory
+// alignment.
 #pragma once
 
 #include "common/arithmetic.h"
@@ -12,7 +13,7 @@ __aicore__ inline AscendC::GlobalTensor<T> Global(GM_ADDR address) {
     return tensor;
 }
 
-// Makes one pipe wait for what another has been given so far, where no queue does.
+// Makes one pipe wait for all earlier instructions of another. Use it where no queue orders them.
 template <AscendC::HardEvent event>
 __aicore__ inline void Order(AscendC::TPipe& pipe) {
     const int32_t id = pipe.FetchEventID(event);
@@ -28,7 +29,8 @@ __aicore__ inline void CopyIn(const AscendC::LocalTensor<T>& to, const AscendC::
     AscendC::DataCopyPad(to, from, piece, AscendC::DataCopyPadExtParams<T>());
 }
 
-// At most 4095 pieces of `count` elements, each `pitch` after the one before; `to_pitch` is whole blocks.
+// Copies at most 4095 pieces of `count` elements, each `pitch` after the one before; `to_pitch` is whole
+// blocks.
 template <typename T>
 __aicore__ inline void CopyPiecesIn(const AscendC::LocalTensor<T>& to, uint32_t to_pitch,
                                     const AscendC::GlobalTensor<T>& from, int64_t from_pitch, uint32_t pieces,

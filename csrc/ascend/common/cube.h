@@ -29,7 +29,8 @@ public:
         }
     }
 
-    // One tile of C for each member of `b`, `c_stride` apart. A panel that skips a column fits L1 whole.
+    // Computes one tile of C for each member of `b`, `c_stride` apart. A panel that skips a column fits L1
+    // whole.
     __aicore__ inline void MultiplyTile(const Matrix& c, int64_t c_stride, const Panel& a, const Panel& b) {
         const auto sums = sums_.AllocTensor<float>();
         AscendC::MmadParams product;

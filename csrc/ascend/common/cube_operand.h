@@ -107,7 +107,7 @@ public:
 private:
     static constexpr int64_t kMaxPitch = 65535;
 
-    // `bands` matrices of rows x columns that follow each other in device memory.
+    // Copies `bands` matrices of rows x columns that follow each other in device memory.
     __aicore__ inline void CopyBands(const AscendC::LocalTensor<float>& to, __gm__ float* from, int64_t pitch,
                                      uint32_t bands, uint32_t rows, uint32_t columns, uint32_t block_rows) {
         const uint32_t band_floats = line_tiles_ * kSquareFloats;

@@ -1,4 +1,4 @@
-// Rows of floats between device memory, at any pitch, and UB, at a pitch of whole blocks.
+// Copies rows of floats between device memory, at any pitch, and UB, at a pitch of whole blocks.
 #pragma once
 
 #include "common/copy.h"
@@ -14,7 +14,7 @@ struct Rows {
     int64_t global_pitch;
     uint32_t local_pitch;
 
-    // What a row takes in UB: itself, then at least one zero if the pitch has room.
+    // The length of a row in UB: its elements, then at least one zero if the pitch has room.
     __aicore__ inline uint32_t PaddedLength() const {
         return Smaller(RoundUp(length + 1, kFloatsPerBlock), local_pitch);
     }

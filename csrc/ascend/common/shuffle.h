@@ -1,4 +1,4 @@
-// Rearranging lanes: by transposes, at the full rate of the vector unit, or by Gather, which is far from it.
+// Rearranging lanes: by transposes, at the full rate of the vector unit, or by Gather, which is much slower.
 //
 // Both instructions get their addresses as integers, so the compiler is not trusted to order them.
 #pragma once
@@ -45,7 +45,7 @@ __aicore__ inline BlockList<float> InHalves(const Floats& first, uint32_t step, 
 // Lane j of the source blocks becomes row j of the destination: one block of 16 bits, or two of 32.
 template <typename T>
 __aicore__ inline void TransposeBlocks(const BlockList<T>& to, const BlockList<T>& from, uint32_t repeats) {
-    const uint32_t moves = repeats > 1 ? 1 : 0;  // a lone repeat would add the strides to its addresses
+    const uint32_t moves = repeats > 1 ? 1 : 0;  // a single repeat would add the strides to its addresses
     const AscendC::TransDataTo5HDParams params(false, false, static_cast<uint8_t>(repeats),
                                                static_cast<uint16_t>(moves * to.repeat_blocks),
                                                static_cast<uint16_t>(moves * from.repeat_blocks));
@@ -77,7 +77,7 @@ __aicore__ inline void InterleavePairs(const AscendC::LocalTensor<T>& to, const 
 #if __NPU_ARCH__ == 3510
     AscendC::Interleave(to, to[padded], even, odd, static_cast<int32_t>(padded));
 #else
-    // Transposed, each lane is a row of its own; transposing back takes rows from the two in turn.
+    // After a transpose, each lane is a row of its own; transposing back takes rows from the two in turn.
     constexpr uint32_t kLanes = kBlockBytes / sizeof(T);
     constexpr uint32_t kSquare = kTransposedBlocks * kLanes;
     const uint32_t squares = padded / kSquare;

@@ -20,7 +20,8 @@ __aicore__ inline AscendC::LocalTensor<To> As(const AscendC::LocalTensor<From>& 
     return tensor.template ReinterpretCast<To>();
 }
 
-// A buffer that lasts as long as the kernel. One that copies reach must not be at VECCALC.
+// Allocates a buffer that lasts as long as the kernel. A buffer that copies read or write must not be at
+// VECCALC.
 template <typename T, AscendC::TPosition kPosition = AscendC::TPosition::VECCALC>
 __aicore__ inline AscendC::LocalTensor<T> Reserve(AscendC::TPipe& pipe, uint32_t count) {
     AscendC::TBuf<kPosition> buffer;
@@ -28,7 +29,7 @@ __aicore__ inline AscendC::LocalTensor<T> Reserve(AscendC::TPipe& pipe, uint32_t
     return buffer.template Get<T>();
 }
 
-// `values` as floats: themselves, or a conversion of them in `room`.
+// Returns `values` if they are floats, and otherwise converts them into `room`.
 template <typename T>
 __aicore__ inline Floats Widened([[maybe_unused]] const Floats& room, const AscendC::LocalTensor<T>& values,
                                  [[maybe_unused]] uint32_t count) {

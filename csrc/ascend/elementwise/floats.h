@@ -24,7 +24,7 @@ public:
         AscendC::Duplicate(masks_[kTwelveDigits], 0xfffff000u, kFloatsPerBlock);
     }
 
-    // a mod b = sign(b) * (sign(b) * a mod |b|), so both ways to the remainder see a positive divisor.
+    // a mod b = sign(b) * (sign(b) * a mod |b|), so both methods see a positive divisor.
     __aicore__ inline void Apply(const Lanes& out, const Lanes& a, const Lanes& b, uint32_t count) const {
         const Floats signed_divisor = Widened(divisor_, b, count);
         KeepBits(sign_, signed_divisor, kSign, count);
@@ -87,7 +87,8 @@ private:
         AscendC::Sub(quotient, quotient, quotient_high, count);
         if constexpr (kIsFloat32) {
             KeepBits(high, divisor_, kTwelveDigits, count);
-            // FusedMulAdd is four times as fast as MulAddDst, but overwrites a factor: each at its last use.
+            // FusedMulAdd is four times as fast as MulAddDst, but overwrites a factor, so each factor is
+            // overwritten at its last use.
             const Floats low = remainder_;
             AscendC::Mul(sum, quotient_high, high, count);
             AscendC::Add(sum, sum, remainder_, count);
@@ -102,7 +103,7 @@ private:
         }
     }
 
-    // By their sum, so remainders near the top of the range may count as not finite too.
+    // Tests the sum of the remainders, so remainders near the top of the range may count as not finite too.
     __aicore__ inline bool AllFinite(uint32_t count) const {
         const Floats total = Plane(3);
         Floats terms = remainder_;
@@ -129,8 +130,9 @@ private:
         AscendC::Muls(mantissa, mantissa, 0x1p22f, count);
     }
 
-    // The same result for any values: the dividend's mantissa is shifted up to its exponent modulo the
-    // divisor's mantissa. Exponents stay in their bit field, where they also read as powers of two.
+    // Gives the same result, but works for any values. The dividend's mantissa is shifted up to its exponent
+    // modulo the divisor's mantissa. Exponents stay in their bit field, where they also read as powers of
+    // two.
     __aicore__ inline void ReduceMantissas(uint32_t count) const {
         const Floats inverse = Plane(0), quotient = Plane(1), power = Plane(2);
         const Ints residue = As<int32_t>(Plane(3)), modulus = As<int32_t>(Plane(4));

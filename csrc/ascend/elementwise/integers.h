@@ -1,5 +1,6 @@
-// Integer remainders on a unit with no integer division: a quotient estimated in float is taken off in
-// wrapping arithmetic, which is exact whatever the estimate, until the remainder is below the divisor.
+// Integer remainders on a unit with no integer division: the quotient is estimated in float, and its multiple
+// is subtracted in wrapping arithmetic, which is exact whatever the estimate, until the remainder is below
+// the divisor.
 #pragma once
 
 #include "common/broadcast.h"
@@ -15,8 +16,8 @@ __aicore__ inline void Invert(const Floats& inverse, const Floats& values, uint3
 }
 
 // remainder -= round(quotient) * divisor; `quotient` is overwritten.
-__aicore__ inline void TakeOff(const Ints& remainder, const Ints& divisor, const Floats& quotient,
-                               RoundMode mode, uint32_t count) {
+__aicore__ inline void SubtractMultiple(const Ints& remainder, const Ints& divisor, const Floats& quotient,
+                                        RoundMode mode, uint32_t count) {
     const Ints multiple = As<int32_t>(quotient);
     AscendC::Cast(multiple, quotient, mode, count);
     AscendC::Mul(multiple, multiple, divisor, count);
@@ -29,7 +30,7 @@ __aicore__ inline void Reduce(const Ints& remainder, const Ints& divisor, const 
                               const Floats& scratch, RoundMode mode, uint32_t count) {
     AscendC::Cast(scratch, remainder, RoundMode::CAST_RINT, count);
     AscendC::Mul(scratch, scratch, inverse, count);
-    TakeOff(remainder, divisor, scratch, mode, count);
+    SubtractMultiple(remainder, divisor, scratch, mode, count);
 }
 
 class Int32Remainder {
@@ -73,7 +74,8 @@ public:
         AscendC::Maxs(quotient_, quotient_, -0.5f, count);
         AscendC::Add(quotient_, quotient_, remainder_, count);
         AscendC::Div(quotient_, quotient_, divisor_, count);
-        // By way of int32, where the quotient of a division by 0 is finite and so takes nothing off.
+        // The cast goes through int32, where the quotient of a division by 0 is finite and so subtracts
+        // nothing.
         AscendC::Cast(As<int32_t>(quotient_), quotient_, RoundMode::CAST_FLOOR, count);
         AscendC::Cast(quotient_, As<int32_t>(quotient_), RoundMode::CAST_RINT, count);
         AscendC::Mul(quotient_, quotient_, divisor_, count);
@@ -115,9 +117,9 @@ public:
 
         ReduceHighWord(count);
         // Truncation never lets the remainder grow, so it cannot leave the range of int64.
-        TakeOffDigit(shifted_, 1.0f / (1 << kDigitBits), RoundMode::CAST_TRUNC, count);
-        TakeOffDigit(divisor_, 1.0f, RoundMode::CAST_RINT, count);
-        TakeOffDigit(divisor_, 1.0f, RoundMode::CAST_FLOOR, count);
+        SubtractDigit(shifted_, 1.0f / (1 << kDigitBits), RoundMode::CAST_TRUNC, count);
+        SubtractDigit(divisor_, 1.0f, RoundMode::CAST_RINT, count);
+        SubtractDigit(divisor_, 1.0f, RoundMode::CAST_FLOOR, count);
         InterleavePairs(As<int32_t>(out), remainder_.low, remainder_.high, As<int32_t>(estimate_), count);
     }
 
@@ -146,7 +148,7 @@ private:
         AscendC::GatherMask(to.high, As<int32_t>(from), kOddLanes, false, 0, params, kept);
     }
 
-    // Unsigned, because a signed shift to the left keeps the sign bit.
+    // The shift is unsigned, because a signed shift to the left keeps the sign bit.
     __aicore__ static inline void ShiftByDigit(const Number& to, const Number& from, uint32_t count) {
         AscendC::ShiftRight(As<uint32_t>(to.low), As<uint32_t>(from.low), 32 - kDigitBits, count);
         AscendC::ShiftLeft(As<uint32_t>(to.high), As<uint32_t>(from.high), kDigitBits, count);
@@ -179,8 +181,8 @@ private:
     }
 
     // remainder -= round(remainder / divisor * scale) * multiple, for a digit below 2^18.
-    __aicore__ inline void TakeOffDigit(const Number& multiple, float scale, RoundMode mode,
-                                        uint32_t count) const {
+    __aicore__ inline void SubtractDigit(const Number& multiple, float scale, RoundMode mode,
+                                         uint32_t count) const {
         const Ints digit = As<int32_t>(estimate_);
         const Ints product = As<int32_t>(temporary_);
         Balance(remainder_, count);

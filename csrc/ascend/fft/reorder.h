@@ -49,7 +49,7 @@ private:
         uint32_t q;
         uint32_t runs;
         uint32_t first_bin;
-        uint32_t whole_runs;  // that have n1 bins in memory
+        uint32_t whole_runs;  // the runs that have n1 bins in memory
         uint32_t odd_run;     // bins of the run after them; any further runs have none
     };
 

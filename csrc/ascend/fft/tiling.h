@@ -28,7 +28,7 @@ struct ProductTiling {
     uint32_t outputs;
     uint32_t pack;              // inner matrices in one tile
     uint32_t table_first;       // the table is the cube's A, because the target's vectors are adjacent
-    uint32_t skips_column_one;  // of the source: see Panel
+    uint32_t skips_column_one;  // applies to the source: see Panel
 };
 
 enum NumberFormat : uint32_t { kReal, kPlanar, kInterleaved };
@@ -37,7 +37,7 @@ enum NumberFormat : uint32_t { kReal, kPlanar, kInterleaved };
 struct RowLayout {
     int64_t group;
     int64_t row;
-    int64_t plane;  // from a real part to its imaginary part, in the planar format
+    int64_t plane;  // the distance from a real part to its imaginary part, in the planar format
     uint32_t columns;
     uint32_t format;
 };
@@ -51,12 +51,12 @@ struct MultiplyTiling {
     int64_t rows;
     uint32_t tile_rows;
     uint32_t tile_columns;
-    uint32_t conjugates;  // the table
+    uint32_t conjugates;  // the table is conjugated
     uint32_t windowed;
     int32_t last_real_bin;  // n / 2 for an even n, else 0; negative if no bin is real
 };
 
-// Between the last stage's rows, [k1][k2][direct or mirrored][q], and bins in their natural order.
+// A move between the last stage's rows, [k1][k2][direct or mirrored][q], and bins in their natural order.
 struct ReorderTiling {
     int64_t signals;
     int64_t signals_in_group;
@@ -68,12 +68,12 @@ struct ReorderTiling {
     uint32_t first_radix;
     uint32_t middle_radix;
     uint32_t last_half;     // values of q: the last radix, or for a half spectrum half of it
-    uint32_t bins;          // that a signal has in memory
+    uint32_t bins;          // the bins that a signal has in memory
     int32_t last_real_bin;  // n / 2 for an even n, else 0; negative if no bin is real
     uint32_t chunk;         // values of q in one tile
     uint32_t pack;          // signals in one tile
-    uint32_t stage_pitch;   // of a row in UB
-    uint32_t stage_floats;  // of one signal's part of a tile
+    uint32_t stage_pitch;   // the pitch of a row in UB
+    uint32_t stage_floats;  // the size of one signal's part of a tile
     uint32_t bins_pitch;
     uint32_t bins_floats;
 };
@@ -89,8 +89,8 @@ struct TransposeTiling {
     uint32_t tile_rows;
     uint32_t tile_columns;
     uint32_t pack;         // matrices in one tile
-    uint32_t pitch;        // of a source row in UB
-    uint32_t tile_floats;  // of one matrix's part of a tile
+    uint32_t pitch;        // the pitch of a source row in UB
+    uint32_t tile_floats;  // the size of one matrix's part of a tile
 };
 
 }  // namespace ascend_ops

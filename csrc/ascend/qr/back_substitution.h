@@ -1,5 +1,5 @@
-// From the R of [a | b] to the least-squares solution and its residuals. Each step needs the one before it,
-// and together they are a small part of the factorisation's work, so they run on the scalar unit.
+// Computes the least-squares solution and its residuals from the R of [a | b]. Each step needs the one before
+// it, and together they are a small part of the factorisation's work, so they run on the scalar unit.
 #pragma once
 
 #include "qr/independence.h"
@@ -79,14 +79,14 @@ private:
             const float diagonal = damped_.At(i);
             for (uint32_t side = 0; side < sides_; ++side)
                 x_.SetValue(Place(i, side),
-                            tiling_.transposed ? 0.0f : LeftOf(damped_, i + 1, side) / diagonal);
+                            tiling_.transposed ? 0.0f : MinusKnownTerms(damped_, i + 1, side) / diagonal);
         }
         if (!test_.Passes(damped_, top)) return false;
         if (tiling_.transposed) SubstituteForward(top);
         return true;
     }
 
-    // Until its turn comes, each unknown holds the sum of its row's known terms.
+    // Until it is solved for, each unknown holds the sum of its row's known terms.
     __aicore__ inline void SubstituteForward(int64_t top) {
         const uint32_t unknowns = tiling_.unknowns;
         for (uint32_t i = 0; i < unknowns; ++i) {
@@ -109,14 +109,14 @@ private:
         for (uint32_t i = tiling_.plain_rows; i-- > tiling_.first_misfit;) {
             plain_.Select(entry * tiling_.plain_rows + i, first_entry_ * tiling_.plain_rows);
             for (uint32_t side = 0; side < sides_; ++side) {
-                const float misfit = LeftOf(plain_, i, side);
+                const float misfit = MinusKnownTerms(plain_, i, side);
                 sums.SetValue(start + side, sums.GetValue(start + side) + misfit * misfit);
             }
         }
     }
 
-    // A row's right-hand side, less its terms from column `first` on.
-    __aicore__ inline float LeftOf(const RowWindow& row, uint32_t first, uint32_t side) const {
+    // Returns a row's right-hand side, minus its terms from column `first` on.
+    __aicore__ inline float MinusKnownTerms(const RowWindow& row, uint32_t first, uint32_t side) const {
         float terms = 0.0f;
         for (uint32_t j = first; j < tiling_.unknowns; ++j) terms += row.At(j) * x_.GetValue(Place(j, side));
         return row.At(tiling_.unknowns + first_side_ + side) - terms;

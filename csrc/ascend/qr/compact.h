@@ -1,6 +1,7 @@
-// A node's own Q from its parked reflectors V, mostly on the cube: Q = [S; 0] + V Y, with the signs in S.
+// Computes a node's own Q from its parked reflectors V, mostly on the cube: Q = [S; 0] + V Y, with the signs
+// in S.
 //
-// Four launches make the overlaps VᵀV, then Y from them (qr/amounts.h), then V Y, and then add S.
+// Four launches make the overlaps VᵀV, then Y from them (qr/wy_coefficients.h), then V Y, and then add S.
 #pragma once
 
 #include "common/copy.h"
@@ -9,7 +10,7 @@
 
 namespace ascend_ops::tsqr {
 
-// The cube sums term by term, and over more rows the errors of a constant column would pass the bounds.
+// The cube sums term by term, and over more rows the errors of a constant column would exceed the bounds.
 constexpr uint32_t kSummedRows = 128;
 
 // The reflectors of all nodes, each a column with its trailer.
@@ -31,7 +32,7 @@ public:
         return Global<float>(parked_)[node * tiling_.parked_floats + row];
     }
 
-    // That of the first reflector.
+    // Returns a value in the trailer of the node's first reflector.
     __aicore__ inline AscendC::GlobalTensor<float> Trailer(int64_t node, TrailerValue value) const {
         return Row(node, tiling_.height + value * kFloatsPerBlock);
     }
@@ -69,7 +70,7 @@ __aicore__ inline void FindOverlaps(AscendC::TPipe& pipe, const TsqrCompactTilin
 }
 
 __aicore__ inline void CombineReflectors(AscendC::TPipe& pipe, const TsqrCompactTiling& tiling,
-                                         GM_ADDR parked, GM_ADDR amounts, GM_ADDR q) {
+                                         GM_ADDR parked, GM_ADDR coefficients, GM_ADDR q) {
     const ParkedReflectors v(tiling, parked);
     const Range share = ShareOfBands(tiling.level, tiling.band_rows);
     CubeProduct cube(pipe, tiling.tiles);
@@ -77,7 +78,8 @@ __aicore__ inline void CombineReflectors(AscendC::TPipe& pipe, const TsqrCompact
         const Band band = BandAt(tiling.level, tiling.band_rows, item);
         if (band.rows == 0) continue;
         cube.Multiply(RowMajorMatrix(q, v.rank).At(band.first, 0), v.Of(band.node).At(band.first_in_node, 0),
-                      RowMajorMatrix(amounts, v.rank).At(band.node * v.rank, 0), band.rows, v.rank, v.rank);
+                      RowMajorMatrix(coefficients, v.rank).At(band.node * v.rank, 0), band.rows, v.rank,
+                      v.rank);
     }
     cube.Finish();
 }

@@ -1,6 +1,7 @@
 // QR of every node of a level on the vector cores, one tile of columns at a time.
 //
-// A factored tile is parked in the workspace, from where its reflectors stream past the later tiles.
+// A factored tile is parked (stored unchanged) in the workspace, from where its reflectors stream past the
+// later tiles.
 #pragma once
 
 #include "qr/level.h"
@@ -26,7 +27,7 @@ public:
           householder_(pipe, tile_, node_rows_, level_.children),
           transfer_(pipe, tile_) {}
 
-    // Each node on one core, in one launch.
+    // Factors each node on one core, in one launch.
     __aicore__ inline void FactorWhole() {
         const Range share = ShareOfCore(nodes_);
         for (int64_t node = share.begin; node < share.end; ++node) {
@@ -45,7 +46,7 @@ public:
         }
     }
 
-    // For fewer nodes than cores, a launch for each panel: all remaining panels take the reflectors of the
+    // With fewer nodes than cores, each panel has a launch. All remaining panels take the reflectors of the
     // panel before `step`, each on its own core, and those that need no more are factored.
     __aicore__ inline void Sweep() {
         const uint32_t step = tiling_.step;
@@ -132,9 +133,9 @@ private:
 
     const TsqrFactorTiling& tiling_;
     const TsqrLevel& level_;
-    const uint32_t node_rows_;  // of the tallest node; a shorter one gets a row of zeros
+    const uint32_t node_rows_;  // the height of the tallest node; a shorter one gets a row of zeros
     const uint32_t rank_;       // reflectors in a node
-    const int64_t nodes_;       // of all matrices, counting those side by side in the lanes as one
+    const int64_t nodes_;       // the nodes of all matrices; those side by side in the lanes count as one
     const AscendC::GlobalTensor<float> a_;
     const AscendC::GlobalTensor<float> q_;
     const AscendC::GlobalTensor<float> r_;

@@ -1,7 +1,8 @@
 // A few reflectors whose changes to a column are summed before they are added to it.
 //
-// Added one by one, slight changes to a large element all round the same way, and 256 such errors pass the
-// bounds. As in the compact WY form, each reflector learns of the earlier ones from its product with them.
+// If they are added one by one, slight changes to a large element all round the same way, and 256 such errors
+// exceed the bounds. As in the compact WY form, each reflector's coefficients are corrected by its products
+// with the earlier reflectors.
 #pragma once
 
 #include "qr/tile.h"
@@ -14,11 +15,11 @@ class ReflectorGroup {
 public:
     __aicore__ inline ReflectorGroup(AscendC::TPipe& pipe, const Tile& tile) : tile_(tile) {
         members_ = Reserve<float>(pipe, kGroupSize * tile.pitch);
-        amounts_ = Reserve<float>(pipe, kGroupSize * tile.amounts_pitch);
+        coefficients_ = Reserve<float>(pipe, kGroupSize * tile.coefficients_pitch);
         overlaps_ = Reserve<float>(pipe, kGroupSize * tile.value_floats);
     }
 
-    // Laid out as a column: v, zero where it does not reach, then a trailer with the weight.
+    // A member is laid out as a column: v, zero where it does not reach, then a trailer with the weight.
     __aicore__ inline Floats Member(uint32_t index) const { return members_[index * tile_.pitch]; }
 
     // Applies `size` members from `begin` on, in that order, to the `count` columns from `first` on.
@@ -35,22 +36,24 @@ public:
             }
             tile_.Dot(tile_.Column(first), count, v, span);
             for (uint32_t earlier = 0; earlier < i; ++earlier) {
-                AscendC::MulAddDst(totals, Amounts(earlier), overlaps_[earlier * floats], floats, count,
+                AscendC::MulAddDst(totals, Coefficients(earlier), overlaps_[earlier * floats], floats, count,
                                    AscendC::BinaryRepeatParams(1, 1, 1, kBlocksPerRepeat, blocks, 0));
             }
-            AscendC::Mul(Amounts(i), totals, tile_.Trailer(v, kWeight), floats, count,
+            AscendC::Mul(Coefficients(i), totals, tile_.Trailer(v, kWeight), floats, count,
                          AscendC::BinaryRepeatParams(1, 1, 1, blocks, kBlocksPerRepeat, 0));
         }
-        tile_.AddMultiples(first, count, Member(begin), amounts_, size, span);
+        tile_.AddMultiples(first, count, Member(begin), coefficients_, size, span);
     }
 
 private:
-    // How much of a member each column takes.
-    __aicore__ inline Floats Amounts(uint32_t index) const { return amounts_[index * tile_.amounts_pitch]; }
+    // Returns the coefficient of a member for each column.
+    __aicore__ inline Floats Coefficients(uint32_t index) const {
+        return coefficients_[index * tile_.coefficients_pitch];
+    }
 
     const Tile& tile_;
     Floats members_;
-    Floats amounts_;
+    Floats coefficients_;
     Floats overlaps_;
 };
 

@@ -124,8 +124,8 @@ private:
     static constexpr uint32_t kMantissaBits = 23;
     static constexpr uint32_t kSignBit = 31;
     static constexpr int32_t kExponentBias = 127;
-    // High enough that squares of elements 2^-100 of the largest are normal numbers, and low enough that
-    // 4096 squares of the largest, four times over, are finite.
+    // This is high enough that squares of elements 2^-100 of the largest are normal numbers, and low enough
+    // that 4096 squares of the largest, four times over, are finite.
     static constexpr int32_t kScaledExponent = 50;
     static constexpr int32_t kMinusOneBits = -0x40800000;
     // A column under this norm is far below rounding, and its vᵀv would be near underflow.
@@ -150,7 +150,7 @@ private:
         tile_.SetRow(v, pivot, tile_.Trailer(column, kHead));
     }
 
-    // The reflector takes the column to the side away from its pivot element. Reflecting straight to +norm
+    // The reflector gives the diagonal the opposite sign to the pivot element. Reflecting straight to +norm
     // would make the v of an almost triangular matrix parallel, and their rounding errors would add up.
     __aicore__ inline void MakeReflector(uint32_t member, const Floats& column, uint32_t pivot) const {
         const Floats v = group_.Member(member);
@@ -168,7 +168,7 @@ private:
         AscendC::Add(norm, norm, under, floats);
         AscendC::Sqrt(norm, norm, floats);
 
-        // -1.0 with its sign bit flipped by alpha's, as the addition wraps.
+        // This is -1.0 with its sign bit flipped by alpha's, as the addition wraps.
         AscendC::ShiftRight(As<uint32_t>(sign), As<uint32_t>(alpha), kSignBit, floats);
         AscendC::ShiftLeft(As<uint32_t>(sign), As<uint32_t>(sign), kSignBit, floats);
         AscendC::Adds(As<int32_t>(sign), As<int32_t>(sign), kMinusOneBits, floats);
@@ -181,7 +181,7 @@ private:
         AscendC::Mul(temporary, temporary, sign, floats);
         AscendC::Sub(head, alpha, temporary, floats);
 
-        // From the v that is stored, so that an inexact square root costs no orthogonality.
+        // The weight comes from the v that is stored, so that an inexact square root costs no orthogonality.
         AscendC::Mul(temporary, head, head, floats);
         AscendC::Add(temporary, temporary, under, floats);
         AscendC::Muls(temporary, temporary, -0.5f, floats);

@@ -1,4 +1,4 @@
-// Writes two contiguous matrices side by side. The copies do it all, since they take rows at any pitch.
+// Writes two contiguous matrices side by side. Copies are enough, since they take rows at any pitch.
 #pragma once
 
 #include "common/rows.h"

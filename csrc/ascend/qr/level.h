@@ -1,4 +1,4 @@
-// Where the nodes of a level lie.
+// The positions of a level's nodes.
 #pragma once
 
 #include "common/arithmetic.h"
@@ -18,7 +18,7 @@ __aicore__ inline Range RowsOfNode(const TsqrLevel& level, int64_t node) {
 // Some rows of a node, which may be none.
 struct Band {
     int64_t node;
-    int64_t first;  // through all the matrices
+    int64_t first;  // counted through all the matrices
     uint32_t first_in_node;
     uint32_t rows;
 };

@@ -13,7 +13,7 @@ public:
         held_ = queue_.AllocTensor<float>();
     }
 
-    // The rows from `row` to `last`, which may lie on either side of it, will be wanted next.
+    // Announces that the rows from `row` to `last`, which may lie on either side of it, will be needed next.
     __aicore__ inline void Select(int64_t row, int64_t last) {
         if (row < begin_ || row >= end_) {
             begin_ = Larger(Smaller(row, last), row + 1 - capacity_);

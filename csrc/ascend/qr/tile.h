@@ -12,11 +12,11 @@ namespace ascend_ops::tsqr {
 
 constexpr uint32_t kBlocksPerRepeat = kRepeatBytes / kBlockBytes;
 
-// Roughly, in cycles: an instruction's start, and a repeat of MulAddDst. They only choose between equal
-// forms.
+// The approximate cycles of an instruction's start, and of a repeat of MulAddDst. They only choose between
+// equivalent forms.
 constexpr uint32_t kStartUp = ASCEND_ARCH == 3510 ? 31 : 22, kMultiplyAdd = ASCEND_ARCH == 3510 ? 2 : 4;
 
-// The values that follow a column's rows, and travel with it.
+// The values that follow a column's rows, and are copied with it.
 enum TrailerValue : uint32_t { kUnscale, kHead, kWeight, kSign, kTrailerValues };
 
 // Whole repeats of a column.
@@ -36,7 +36,7 @@ public:
           height(tiling.height),
           value_floats(Larger(tiling.lanes, kFloatsPerBlock)),
           pitch(tiling.height + kTrailerValues * value_floats),
-          amounts_pitch(tiling.tile_columns * value_floats),
+          coefficients_pitch(tiling.tile_columns * value_floats),
           value_stride_(tiling.lanes == kFloatsPerRepeat ? 1 : 0) {
         // Transposes and Brcb write eight columns at a time.
         const uint32_t columns = RoundUp(tiling.tile_columns, kFloatsPerBlock);
@@ -60,7 +60,7 @@ public:
         return {first * kFloatsPerRepeat, DivideUp(end * lanes, kFloatsPerRepeat) - first};
     }
 
-    // `scratch` takes a repeat.
+    // `scratch` must hold one repeat.
     __aicore__ inline Floats GetRow(const Floats& column, uint32_t row, const Floats& scratch) const {
         if (lanes > 1) return column[row * lanes];
         AscendC::Brcb(scratch, column[row - row % kFloatsPerBlock], 1,
@@ -129,14 +129,14 @@ public:
     }
 
     // Adds a sum of multiples of `terms` columns, from `v` on, to each of the `count` columns from `first`
-    // on. `amounts` has a value for each of those, and `amounts_pitch` floats for each term.
+    // on. `coefficients` has a value for each of those, and `coefficients_pitch` floats for each term.
     __aicore__ inline void AddMultiples(uint32_t first, uint32_t count, const Floats& v,
-                                        const Floats& amounts, uint32_t terms, Span span) const {
+                                        const Floats& coefficients, uint32_t terms, Span span) const {
         const uint32_t by_columns = count * (kStartUp + span.repeats * (lanes == 1 ? 1 : kMultiplyAdd));
         if (!FitsRepeatStride() || by_columns < span.repeats * (kStartUp + count * kMultiplyAdd)) {
             for (uint32_t k = 0; k < count; ++k)
-                AddToColumn(Column(first + k)[span.offset], v[span.offset], amounts[k * value_floats], terms,
-                            span);
+                AddToColumn(Column(first + k)[span.offset], v[span.offset], coefficients[k * value_floats],
+                            terms, span);
             return;
         }
         const uint32_t stride = pitch / kFloatsPerBlock;
@@ -144,7 +144,7 @@ public:
                                                   value_floats / kFloatsPerBlock);
         for (uint32_t i = 0; i < span.repeats; ++i) {
             const uint32_t at = span.offset + i * kFloatsPerRepeat;
-            SumMultiples(totals_, v[at], amounts, terms, count, strides);
+            SumMultiples(totals_, v[at], coefficients, terms, count, strides);
             AscendC::Add(Column(first)[at], Column(first)[at], totals_, kFloatsPerRepeat, count,
                          AscendC::BinaryRepeatParams(1, 1, 1, stride, stride, kBlocksPerRepeat));
         }
@@ -154,33 +154,34 @@ public:
     const uint32_t height;
     const uint32_t value_floats;
     const uint32_t pitch;
-    const uint32_t amounts_pitch;
+    const uint32_t coefficients_pitch;
 
 private:
-    // With one lane an amount can be a scalar, and Axpy is four times as fast as MulAddDst.
-    __aicore__ inline void AddToColumn(const Floats& column, const Floats& v, const Floats& amounts,
+    // With one lane a coefficient can be a scalar, and Axpy is four times as fast as MulAddDst.
+    __aicore__ inline void AddToColumn(const Floats& column, const Floats& v, const Floats& coefficients,
                                        uint32_t terms, Span span) const {
         if (lanes > 1) {
             SumMultiples(
-                terms_, v, amounts, terms, span.repeats,
+                terms_, v, coefficients, terms, span.repeats,
                 AscendC::BinaryRepeatParams(1, 1, value_stride_, kBlocksPerRepeat, kBlocksPerRepeat, 0));
         } else if (terms == 1) {
-            return AscendC::Axpy(column, v, amounts.GetValue(0), span.floats());
+            return AscendC::Axpy(column, v, coefficients.GetValue(0), span.floats());
         } else {
-            AscendC::Muls(terms_, v, amounts.GetValue(0), span.floats());
+            AscendC::Muls(terms_, v, coefficients.GetValue(0), span.floats());
             for (uint32_t t = 1; t < terms; ++t)
-                AscendC::Axpy(terms_, v[t * pitch], amounts.GetValue(t * amounts_pitch), span.floats());
+                AscendC::Axpy(terms_, v[t * pitch], coefficients.GetValue(t * coefficients_pitch),
+                              span.floats());
         }
         AscendC::Add(column, column, terms_, span.floats());
     }
 
-    __aicore__ inline void SumMultiples(const Floats& sum, const Floats& v, const Floats& amounts,
+    __aicore__ inline void SumMultiples(const Floats& sum, const Floats& v, const Floats& coefficients,
                                         uint32_t terms, uint32_t repeats,
                                         const AscendC::BinaryRepeatParams& strides) const {
-        AscendC::Mul(sum, v, amounts, kFloatsPerRepeat, repeats, strides);
+        AscendC::Mul(sum, v, coefficients, kFloatsPerRepeat, repeats, strides);
         for (uint32_t t = 1; t < terms; ++t) {
-            AscendC::MulAddDst(sum, v[t * pitch], amounts[t * amounts_pitch], kFloatsPerRepeat, repeats,
-                               strides);
+            AscendC::MulAddDst(sum, v[t * pitch], coefficients[t * coefficients_pitch], kFloatsPerRepeat,
+                               repeats, strides);
         }
     }
 
@@ -189,10 +190,11 @@ private:
         return ~uint64_t{0} >> (kFloatsPerRepeat - lanes) << (row * lanes % kFloatsPerRepeat);
     }
 
-    // Whether one instruction can step from column to column: its repeat stride has eight bits.
+    // Returns whether one instruction can step from column to column: its repeat stride has eight bits.
     __aicore__ inline bool FitsRepeatStride() const { return pitch / kFloatsPerBlock <= 255; }
 
-    // A reduction of a column goes: write its Terms, Narrow them into its Total, Finish all columns together.
+    // A column is reduced in three steps: write its Terms, Narrow them into its Total, then Finish all
+    // columns together.
     __aicore__ inline Floats Terms(uint32_t column, uint32_t repeats) const {
         return repeats == 1 ? Total(column) : terms_;
     }
@@ -214,7 +216,7 @@ private:
         }
     }
 
-    // How much of a Total holds terms after Narrow, with a single lane.
+    // Returns how much of a Total holds terms after Narrow, with a single lane.
     __aicore__ inline static uint32_t NarrowedFloats(uint32_t repeats) {
         if (repeats == 1) return kFloatsPerRepeat;
         return repeats > kBlocksPerRepeat ? repeats : repeats * kBlocksPerRepeat;

@@ -68,7 +68,7 @@ public:
         Order<AscendC::HardEvent::MTE2_V>(pipe_);
     }
 
-    // One parked column from `offset` on, in a buffer of its own, to be given back with Release.
+    // Loads one parked column, starting at `offset`, into its own buffer. Free the buffer with Release.
     __aicore__ inline Floats Fetch(const AscendC::GlobalTensor<float>& parked, uint32_t column,
                                    uint32_t offset) {
         const Floats buffer = in_.AllocTensor<float>();
@@ -110,7 +110,7 @@ private:
         return SlabAt(slab.column + slab.width, 0, columns, lines);
     }
 
-    // How many of the slab's rows `matrix` has.
+    // Returns how many of the slab's rows `matrix` has.
     __aicore__ inline uint32_t RowsIn(const RowMajor& matrix, Slab slab) const {
         const uint32_t first = Smaller(slab.line / tile_.lanes, matrix.rows);
         return Smaller(matrix.rows - first, slab.lines / tile_.lanes);
@@ -170,8 +170,8 @@ private:
         if (begin < end) AscendC::Duplicate(stage[begin * slab.pitch], 0.0f, (end - begin) * slab.pitch);
     }
 
-    // Sixteen lines of eight columns at a time. A transpose reads its sixteen blocks as two halves of eight,
-    // and writes them in pairs, one from each half.
+    // Transposes sixteen lines of eight columns at a time. A transpose reads its sixteen blocks as two halves
+    // of eight, and writes them in pairs, one from each half.
     template <bool inbound>
     __aicore__ inline void Transpose(const Floats& stage, Slab slab) const {
         const uint32_t repeats = slab.lines / kTransposedBlocks;

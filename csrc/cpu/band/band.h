@@ -1,5 +1,4 @@
-// What the band kernels share: where a band's elements are, how to load vectors at its edges, and
-// where the sums go.
+// Shared parts of the band kernels: the addresses of a band's elements, loads at its edges, and the output.
 #pragma once
 
 #include <cstdint>
@@ -43,7 +42,7 @@ struct Band {
     int64_t n, k;      // k < n
     bool upper;
 
-    // Where A[j + d, j], which is A[j, j + d], is stored.
+    // Returns the offset of A[j + d, j], which equals A[j, j + d].
     int64_t offset(int64_t d, int64_t j) const {
         return origin + main_row * row_stride + d * diagonal_step() + j * column_stride;
     }
@@ -57,7 +56,7 @@ struct Window {
     int64_t origin;
 };
 
-// Where the rows of a block go: to[i] = alpha * sum + beta * y[i], without the second term if y is null.
+// The output rows of a block: to[i] = alpha * sum + beta * y[i], without the second term if y is null.
 template <class T>
 struct Output {
     T* to;
@@ -65,7 +64,7 @@ struct Output {
     T alpha, beta;
     int64_t count;
 
-    // A vector of sums for the rows from i on, of which those past the block are dropped.
+    // Stores a vector of sums for the rows that start at i. Rows past the block are dropped.
     SIMD_INLINE void put(int64_t i, Vec<T> sums) const {
         if (__builtin_expect(i + kLanes<T> <= count, true)) {
             store(to + i, y ? multiply_add(broadcast(beta), load(y + i), alpha * sums) : alpha * sums);
@@ -75,7 +74,7 @@ struct Output {
     }
 
     void put_all(const T* sums) const {
-        const Output copy = *this;  // which the stores cannot change
+        const Output copy = *this;  // the stores cannot change a copy
         for (int64_t i = 0; i < copy.count; i += kLanes<T>) copy.put(i, load(sums + i));
     }
 
@@ -92,8 +91,8 @@ SIMD_INLINE Vec<int32_t> lane_indices() {
     return lane_numbers<int32_t>() / int32_t(sizeof(T) / 4);
 }
 
-// Zero where the mask is clear. Kernels mask both factors of a product: the band's unused corner may hold
-// NaN, and an infinity in x must stay out of the rows that it is no part of.
+// Returns v with zeros where the mask is clear. Kernels mask both factors of a product: the band's unused
+// corner may hold NaN, and an infinity in x must not reach the rows that do not depend on it.
 template <class V, class Mask>
 SIMD_INLINE V masked(V v, Mask mask) {
     return V(Mask(v) & mask);

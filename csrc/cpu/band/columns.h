@@ -25,15 +25,16 @@ public:
           dots_(round_up(rows, N)),
           masks_(band.k) {}
 
-    // Rows [begin, end) of the product. Groups of columns and vectors of rows start at fixed indices, so that
-    // a row's sum has the same order in whichever block it falls.
+    // Computes rows [begin, end) of the product. Groups of columns and vectors of rows start at fixed
+    // indices, so that a row's sum has the same order in whichever block it falls.
     void multiply(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end,
                   const Output<T> output) {
         const int64_t n = band.n, k = band.k;
         std::fill_n(sums_.data(), size_, T(0));
         const int64_t first = band.upper ? begin : std::max<int64_t>(0, begin - k) & -kGroup;
         const int64_t stop = band.upper ? std::min(n, end + k) : end;
-        // Between these are the block's own columns whose vectors stay inside the matrix, and so the tensor.
+        // The columns in this range belong to the block, and their vectors stay inside the matrix and the
+        // tensor.
         const int64_t inner_first = std::min(std::max(begin, band.upper ? round_up(k, N) + N : N), stop);
         const int64_t inner_stop =
             std::max(inner_first, std::min(end, (band.upper ? n : n - k) - 2 * N) & -kGroup);
@@ -60,7 +61,7 @@ private:
         int64_t a_at = band.offset(0, first) - first, top = band.upper ? first - k : first + 1;
         for (int64_t column = first; column < stop;
              column += kGroup, top += kGroup, a_at += kGroup * a_step) {
-            // A borrowed column is wanted only for what it adds to the rows of this block.
+            // A borrowed column is needed only for what it adds to the rows of this block.
             const bool owned = !AtEdge || (column >= begin && column < end);
             const int64_t columns = AtEdge ? std::min<int64_t>(kGroup, n - column) : kGroup;
             int64_t row = top, row_stop = top + kGroup - 1 + k;
@@ -75,8 +76,8 @@ private:
 #pragma GCC unroll 4
             for (int c = 0; c < kGroup; ++c)
                 factors[c] = broadcast(c < columns ? x.memory.data[x.origin + column + c] : T(0));
-            // Columns are too short for the hardware to follow, so later ones are fetched at the pace of
-            // these.
+            // Columns are too short for the hardware prefetcher, so later ones are prefetched while these are
+            // read.
             int64_t ahead = (a_at + top) * int64_t(sizeof(Stored)) + lead;
             const auto fetch_ahead = [&]() __attribute__((always_inline)) {
                 for (int i = 0; i < kStepBytes; i += kCacheLineBytes) prefetch(band.memory.data, ahead + i);
@@ -128,7 +129,7 @@ private:
 
     int64_t margin_, size_;
     Buffer<T> sums_, dots_;
-    Masks masks_;  // of a column's k rows
+    Masks masks_;  // select the k rows of a column
 };
 
 }  // namespace ascend_ops

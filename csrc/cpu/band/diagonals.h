@@ -26,16 +26,17 @@ public:
         if (band.column_stride != 1) gathered_ = Buffer<Stored>(gathered_size(band));
     }
 
-    // Rows [begin, end) of the product. A band of one panel goes straight to the output, so that reading and
-    // writing memory overlap.
+    // Computes rows [begin, end) of the product. A band of one panel goes straight to the output, so that
+    // reading and writing memory overlap.
     void multiply(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end,
                   const Output<T>& output) {
         if (band.k > kPanel) return output.put_all(sum(band, x, begin, end));
         sum(band, x, begin, end, output);
     }
 
-    // The same rows unscaled and padded to whole vectors, unless `direct` takes them. Strips start at fixed
-    // columns, so that a row's sum has the same order in whichever block it falls.
+    // Returns rows [begin, end), unscaled and padded to whole vectors, or writes them to `direct` if it is
+    // given. Strips start at fixed columns, so that a row's sum has the same order in whichever block it
+    // falls.
     T* sum(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end,
            const Output<T>& direct = {}) {
         for (int64_t base = 0; base < std::max<int64_t>(band.k, 1); base += kPanel) {
@@ -57,7 +58,7 @@ private:
     static constexpr int N = kLanes<T>, kStrip = 4, kStripColumns = kStrip * N;
     // The mirrored sums of a panel reach kSpill vectors past their strip.
     static constexpr int kSpill = N < 8 ? 2 : 1, kPanel = kSpill * N;
-    // On either side of the sums, for rows of other blocks. Nothing reads them.
+    // The margin on each side of the sums receives rows of other blocks. Nothing reads it.
     static constexpr int kMargin = 2 * kStripColumns;
     static constexpr int kLine = kCacheLineBytes / sizeof(Stored);
 
@@ -81,7 +82,7 @@ private:
         return (std::min<int64_t>(band.k, kPanel) + 1) * pitch_;
     }
 
-    // The part of a panel that a block needs, with unit column stride.
+    // Copies the part of a panel that a block needs, with unit column stride.
     Band<Stored> gather_panel(Band<Stored> band, Panel panel, int64_t end) {
         const int64_t first = panel.base + (panel.base > 0);
         const int64_t row = band.upper ? band.main_row - panel.last : first;
@@ -134,7 +135,7 @@ private:
         }
     }
 
-    // For the columns from j on. The mirrored sums are those of the rows from j + panel.base on.
+    // Sums the strip that starts at column j. The mirrored sums are those of the rows from j + panel.base on.
     template <bool AtEdge>
     static SIMD_INLINE void sum_strip(const Band<Stored>& band, const Window<T>& x, Panel panel, int64_t j,
                                       StripSums& strip) {
@@ -153,7 +154,7 @@ private:
                 const int64_t lanes = AtEdge ? std::min<int64_t>(band.n - (j + v * N + d), N) : N;
                 if (lanes <= 0) break;
                 const Vec<int32_t> in_matrix = AtEdge ? lane_indices<T>() < int32_t(lanes) : ~Vec<int32_t>{};
-                // A panel has more streams than the hardware follows.
+                // A panel has more streams than the hardware prefetcher can follow.
                 if (v * N % kLine == 0)
                     prefetch(band.memory.data, (a_at + d * a_step + v * N + 6 * kLine) * sizeof(Stored));
                 const Vec<T> a = in_register(

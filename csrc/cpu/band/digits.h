@@ -1,4 +1,4 @@
-// A solution has no right digit if eps max(sqrt(d) |x|) > max(|b| / sqrt(d)), with d the matrix's diagonal:
+// A solution has no correct digit if eps max(sqrt(d) |x|) > max(|b| / sqrt(d)), with d the matrix's diagonal:
 // b is then smaller than the rounding errors of A x. Such a solution becomes NaN.
 #pragma once
 
@@ -15,7 +15,7 @@ struct Largest {
     V diagonal, side, solution;
 };
 
-// Ignores a NaN.
+// Returns the larger of `largest` and |value|. Ignores a NaN.
 template <class V>
 SIMD_INLINE V with_magnitude(V largest, V value) {
     using std::abs, ascend_ops::abs;
@@ -46,7 +46,7 @@ NOT_INLINED void discard_if_no_digit(const Systems<T>& system, int64_t n) {
     std::fill_n(system.lone_solution(), n, Limits::quiet_NaN());
 }
 
-// For solutions that are already stored. Putting the largest d in place of each d can only make the rule
+// Checks solutions that are already stored. Putting the largest d in place of each d can only make the rule
 // stricter, so most systems pass without a square root or a second reading.
 template <class V>
 void check_digits(const Systems<V>& systems, int64_t n, const Largest<V>& largest) {

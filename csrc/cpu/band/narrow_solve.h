@@ -18,8 +18,8 @@ NOT_INLINED V factor_narrow(const Systems<V>& systems, int64_t n, K bandwidth, V
                             Largest<V>& largest) {
     constexpr int W = kWindow<K>;
     const int k = bandwidth;
-    V lower[W + 1] = {}, column[W + 2] = {}, y{}, failure{};  // of the last column
-    V owed[W][W] = {}, owed_by_side[W] = {};                  // to the next ones, by those before it
+    V lower[W + 1] = {}, column[W + 2] = {}, y{}, failure{};  // these belong to the last column
+    V pending[W][W] = {}, pending_rhs[W] = {};                // pending updates of the next columns
     V largest_diagonal{}, largest_side{};
     for (int64_t first = 0; first < n; first += kStagedRows) {
         const int64_t count = std::min(kStagedRows, n - first);
@@ -29,16 +29,15 @@ NOT_INLINED V factor_narrow(const Systems<V>& systems, int64_t n, K bandwidth, V
             V next[W + 1];
             next[k] = given(k);
             next[k - 1] = multiply_add(-lower[1], column[k], given(k - 1));
-            const V side = k > 1 ? given(k + 1) - owed_by_side[0] : given(k + 1);
+            const V side = k > 1 ? given(k + 1) - pending_rhs[0] : given(k + 1);
             UNROLLED for (int e = 0; e < k - 1; ++e) next[e] =
-                multiply_add(-lower[1], column[1 + e], given(e) - owed[0][e]);
+                multiply_add(-lower[1], column[1 + e], given(e) - pending[0][e]);
             UNROLLED for (int e = 0; e < k - 1; ++e) {
                 const int last = k - 2 - e;
                 for (int d = 0; d < last; ++d)
-                    owed[e][d] = multiply_add(lower[e + 2], column[e + 2 + d], owed[e + 1][d]);
-                owed[e][last] = lower[e + 2] * column[k];
-                owed_by_side[e] =
-                    last ? multiply_add(lower[e + 2], y, owed_by_side[e + 1]) : lower[e + 2] * y;
+                    pending[e][d] = multiply_add(lower[e + 2], column[e + 2 + d], pending[e + 1][d]);
+                pending[e][last] = lower[e + 2] * column[k];
+                pending_rhs[e] = last ? multiply_add(lower[e + 2], y, pending_rhs[e + 1]) : lower[e + 2] * y;
             }
             y = multiply_add(-lower[1], y, side);
             lower[1] = next[1] / next[0];
@@ -51,7 +50,7 @@ NOT_INLINED V factor_narrow(const Systems<V>& systems, int64_t n, K bandwidth, V
             failure = with_failure(failure, next[0], given(0));
             largest_diagonal = larger(given(0), largest_diagonal);
             largest_side = with_magnitude(largest_side, given(k + 1));
-            *factors.halfway++ = y * inverse;
+            *factors.intermediate++ = y * inverse;
             if (factors.pivots) *factors.pivots++ = next[0];
         }
     }
@@ -66,12 +65,12 @@ NOT_INLINED V finish_narrow(int64_t n, K bandwidth, Factors<V> factors, V failur
     V later[kWindow<K> + 1], largest{};
     UNROLLED for (int d = 0; d < k; ++d) later[d] = failure;
     for (int64_t j = n - 1; j >= 0; --j) {
-        V x = factors.halfway[j];
+        V x = factors.intermediate[j];
         UNROLLED for (int d = k - 1; d >= 0; --d) {
             x = multiply_add(-factors.lower[j * k + d], later[d], x);
             later[d + 1] = later[d];
         }
-        factors.halfway[j] = later[0] = x;
+        factors.intermediate[j] = later[0] = x;
         largest = with_magnitude(largest, x);
     }
     return largest;

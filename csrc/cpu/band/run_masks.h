@@ -8,7 +8,7 @@
 
 namespace ascend_ops {
 
-// AVX-512 takes a bit for each lane, and masks for free. Elsewhere a lane is all ones or all zeros.
+// AVX-512 takes a bit for each lane, and masking costs nothing. Elsewhere a lane is all ones or all zeros.
 template <class T>
 class RunMasks {
     static constexpr int N = kLanes<T>, kMargin = 2 * N;
@@ -22,7 +22,8 @@ public:
     struct Lookup {
         const Entry* entries;
 
-        // For the vector that starts `offset` past the start of the run, and at most 2 N outside it.
+        // Returns the mask of the vector that starts `offset` past the start of the run, and at most 2 N
+        // outside it.
         SIMD_INLINE Mask operator[](int64_t offset) const {
             if constexpr (kBits) {
                 return entries[offset];
@@ -53,7 +54,7 @@ public:
         }
     }
 
-    // a * b + c in the mask's lanes, and c in the others.
+    // Returns a * b + c in the mask's lanes, and c in the others.
     static SIMD_INLINE Vec<T> multiply_add_in(Mask mask, Vec<T> a, Vec<T> b, Vec<T> c) {
 #if defined(__AVX512F__)
         if constexpr (std::is_same_v<T, float>) {

@@ -19,8 +19,8 @@ public:
 
     ShortColumnKernel(const Band<T>&, int64_t) {}
 
-    // Rows [begin, end) of the product. Strips start at fixed columns, so that a row's sum has the same order
-    // in whichever block it falls.
+    // Computes rows [begin, end) of the product. Strips start at fixed columns, so that a row's sum has the
+    // same order in whichever block it falls.
     __attribute__((noinline)) static void multiply(const Band<T> band, const Window<T> x, int64_t begin,
                                                    int64_t end, const Output<T> output) {
         const int64_t first = Upper ? begin : std::max<int64_t>(0, begin - kStripColumns);
@@ -43,7 +43,8 @@ public:
 private:
     static constexpr int N = kLanes<T>, kStrip = kRegisters / 8, kStripColumns = kStrip * N;
     static constexpr int kChunk = Packed ? Packed : 16 / sizeof(T);  // diagonals that one transposition gives
-    static constexpr int kAway = Upper ? -1 : 1;  // from the main diagonal, in a column and in x
+    // The direction away from the main diagonal, in a column and in x.
+    static constexpr int kAway = Upper ? -1 : 1;
 
     // Column c of the strip has diagonal d at main[c * pitch + kAway * d], which meets x[c + kAway * d].
     struct Strip {
@@ -51,7 +52,7 @@ private:
         int64_t pitch;
     };
 
-    // For the strip's own rows, and one more vector of them on the side that its columns reach.
+    // The sums of the strip's own rows, and one more vector of them on the side that its columns reach.
     struct Sums {
         Vec<T> rows[kStrip + 1];
     };
@@ -105,7 +106,7 @@ private:
                 const int row = Upper ? kChunk - 1 - i : i;
 #pragma GCC unroll 4
                 for (int v = 0; v < kStrip; ++v) {
-                    // A line of a later strip for each vector of this one, whose loads are out of order.
+                    // The loads are out of order, so each vector prefetches one cache line of a later strip.
                     prefetch(strip.main, ((2 * strip.pitch + d) * kStripColumns + v * N) * sizeof(T));
                     own[v] = multiply_add(chunk[v][row], load(strip.x + v * N + kAway * d), own[v]);
                 }

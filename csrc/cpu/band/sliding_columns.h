@@ -16,7 +16,7 @@ class SlidingColumnKernel {
     static constexpr int N = kLanes<T>, kGroup = std::min(N, 4), kMostVectors = 4;
 
 public:
-    // Not if the slow columns at the ends are much of the matrix.
+    // The columns at the ends are slow, so they must be a small part of the matrix.
     static bool suits(int64_t n, int64_t k) { return k <= kMostVectors * N && n >= 8 * (round_up(k, N) - N); }
 
     static int64_t preferred_rows(int64_t) { return 4096; }
@@ -24,8 +24,8 @@ public:
     SlidingColumnKernel(const Band<Stored>& band, int64_t rows)
         : height_(round_up(band.k, N)), pitch_(round_up(rows, N) + 2 * kMargin), terms_(kTerms * pitch_) {}
 
-    // Rows [begin, end) of the product. The columns at the matrix's ends go the slow way in whichever block
-    // they fall, so that a row's sum always has the same order.
+    // Computes rows [begin, end) of the product. The columns at the matrix's ends take the slow path in
+    // whichever block they fall, so that a row's sum always has the same order.
     void multiply(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end,
                   const Output<T> output) {
         const int64_t first = band.upper ? begin : std::max<int64_t>(0, begin - height_);
@@ -66,7 +66,7 @@ private:
     static constexpr int kPrefetchBytes = 2048;
     static constexpr int64_t kMargin = (2 * kMostVectors + 1) * N;
 
-    // What a row's result is the sum of, as one array each.
+    // The terms that add up to each row's result. Each term has its own array.
     struct Terms {
         T* data;
         int64_t pitch;
@@ -74,7 +74,7 @@ private:
         T* operator[](int term) const { return data + term * pitch; }
     };
 
-    // Column j, whose vectors may reach outside the matrix. The terms start at row j.
+    // Adds column j, whose vectors may reach outside the matrix. The terms start at row j.
     void add_column(const Band<Stored>& band, const Window<T>& x, int64_t j, Terms terms) const {
         const int64_t diagonal = band.offset(0, j), top = band.upper ? -height_ : 1;
         const int64_t least = band.upper ? -std::min(band.k, j) : 1;
@@ -100,7 +100,7 @@ private:
         return band.upper ? slide<Vectors, true> : slide<Vectors, false>;
     }
 
-    // `count` columns, from the one whose element on the main diagonal, in x and in the terms is given.
+    // Adds `count` columns. `diagonal`, `x` and `terms` point at the elements of the first one.
     template <int Vectors, bool Upper>
     static void slide(const Stored* diagonal, int64_t pitch, int64_t k, const T* x, int64_t count,
                       Terms terms) {

@@ -8,11 +8,11 @@ namespace ascend_ops::band {
 namespace {
 
 constexpr int64_t kElementsPerThread = 1 << 14;
-constexpr int64_t kMostIdleBytes = 1 << 20;  // of the factors in lanes that hold no system
+constexpr int64_t kMostIdleBytes = 1 << 20;  // limits the factors in lanes that hold no system
 constexpr int64_t kFewestInLanes = 4;
 
-// With the factors of a matrix for each lane, or of one for all. The solution's own memory holds L^-1 b
-// between the two sweeps. `window` has room for k + kStagedRows rows.
+// Solves with the factors of one matrix for each lane, or of one matrix for all lanes. The solution's own
+// memory holds L^-1 b between the two sweeps. `window` has room for k + kStagedRows rows.
 template <class V, class Factor>
 void substitute(const Systems<V>& systems, int64_t n, int64_t k, Factors<Factor> factors, Factor failure,
                 Factor largest_diagonal, V* window) {
@@ -67,26 +67,27 @@ public:
           staged_((k_ + 2) * kStagedRows + k_ + 1),
           lower_(n_ * k_ + kLanes<T>),
           pivots_(is_shared_ || is_wide_ ? n_ : 0),
-          halfway_(kAlone || is_shared_ ? 0 : n_) {}
+          intermediate_(kAlone || is_shared_ ? 0 : n_) {}
 
     void solve(int64_t first_matrix, int threads) const {
         const Systems<V> systems(problem_, problem_.matrices, first_matrix);
-        Factors<V> factors{lower_.data(), is_shared_ || is_wide_ ? pivots_.data() : nullptr, halfway_.data()};
+        Factors<V> factors{lower_.data(), is_shared_ || is_wide_ ? pivots_.data() : nullptr,
+                           intermediate_.data()};
         if constexpr (kAlone) {
-            factors.halfway = systems.lone_solution();
+            factors.intermediate = systems.lone_solution();
         } else if (is_shared_) {
-            factors.halfway = factors.pivots;  // not wanted, and each is overwritten by its pivot
+            factors.intermediate = factors.pivots;  // not needed; each is overwritten by its pivot
         }
         Largest<V> largest{};
         const V failure = factor(systems, factors, largest);
         if (is_shared_)
             return solve_sides(systems, first_matrix, factors, failure, largest.diagonal, threads);
-        if (!kAlone) systems.store(0, n_, factors.halfway);
+        if (!kAlone) systems.store(0, n_, factors.intermediate);
         check_digits(systems, n_, largest);
     }
 
 private:
-    // Finishes the solution too, unless there are more sides.
+    // Finishes the solution too, unless there are more right-hand sides.
     V factor(const Systems<V>& systems, Factors<V> factors, Largest<V>& largest) const {
         V failure{};
         const auto in_window = [&](auto k) {
@@ -127,7 +128,7 @@ private:
     const Problem& problem_;
     const int64_t n_, k_;
     const bool is_shared_, is_wide_;
-    const Buffer<V> staged_, lower_, pivots_, halfway_;
+    const Buffer<V> staged_, lower_, pivots_, intermediate_;
 };
 
 template <class V>

@@ -30,7 +30,7 @@ struct Problem {
     View operands[3];  // A[j + d, j] is the band's element (d, j); the others have one row
     int64_t n, stored_k;
     Batch<3> matrices;  // the dimensions along which the band changes
-    Batch<3> sides;     // the others
+    Batch<3> sides;     // the dimensions along which only the right-hand side changes
 
     // A diagonal matrix gets a zero off-diagonal, so that a NaN reaches every row.
     int64_t k() const { return std::max<int64_t>(stored_k, 1); }
@@ -43,7 +43,7 @@ class Systems {
 public:
     static constexpr int kMost = sizeof(V) / sizeof(T);
 
-    // Entries of `batch` from `first` on.
+    // Takes the entries of `batch` from `first` on.
     Systems(const Problem& problem, const Batch<3>& batch, int64_t first)
         : problem_(problem), count_(std::min<int64_t>(kMost, batch.count() - first)) {
         BatchCursor<3> at(batch, first);
@@ -52,7 +52,7 @@ public:
         }
     }
 
-    // The system in one lane of `all`.
+    // Takes the system in one lane of `all`.
     template <class Lanes>
     Systems(const Systems<Lanes>& all, int lane) : problem_(all.problem_), count_(1) {
         for (int operand = 0; operand < 3; ++operand) offsets_[operand][0] = all.offsets_[operand][lane];
@@ -121,15 +121,15 @@ private:
     int64_t offsets_[3][kMost + 1] = {};
 };
 
-// A = L D L', and D^-1 L^-1 b on the way.
+// The factors of A = L D L', and the intermediate result D^-1 L^-1 b.
 template <class V>
 struct Factors {
-    V* lower;    // L[j + d, j] is at j * k + d - 1
-    V* pivots;   // null unless they are needed again
-    V* halfway;  // becomes the solution
+    V* lower;         // L[j + d, j] is at j * k + d - 1
+    V* pivots;        // null unless they are needed again
+    V* intermediate;  // becomes the solution
 };
 
-// A pivot that is no larger than the rounding error of its diagonal element could as well be 0.
+// A pivot that is no larger than the rounding error of its diagonal element counts as 0.
 template <class V>
 SIMD_INLINE V with_failure(V failure, V pivot, V diagonal) {
     using Limits = std::numeric_limits<ScalarOf<V>>;

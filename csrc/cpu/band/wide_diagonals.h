@@ -27,7 +27,7 @@ public:
         std::fill_n(mirrored_.data(), size_, T(0));
     }
 
-    // Rows [begin, end) of the product.
+    // Computes rows [begin, end) of the product.
     void multiply(const Band<Stored>& band, const Window<T>& x, int64_t begin, int64_t end,
                   const Output<T>& output) {
         Band<Stored> narrow = band;
@@ -47,8 +47,8 @@ public:
 private:
     static constexpr int64_t kMargin = kGroup + kStripRows;
 
-    // Diagonals first, first + N, ... Strips start at fixed columns, so that a row's sum has the same order
-    // in whichever block it falls. Those before the block are wanted for their mirrored part alone.
+    // Adds diagonals first, first + N, and so on. Strips start at fixed columns, so that a row's sum has the
+    // same order in whichever block it falls. Strips before the block add only their mirrored part.
     __attribute__((noinline)) static void add_panel(const Band<Stored> band, const Window<T> x, int64_t first,
                                                     int64_t begin, int64_t end, T* sums, T* mirrored) {
         const int64_t last = first + (kPanel - 1) * N, stop = std::min(end, band.n - first);

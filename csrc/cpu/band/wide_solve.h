@@ -11,7 +11,7 @@ template <class T>
 T factor_wide(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* weights, Factors<T> factors,
               Largest<T>& largest) {
     using V = Vec<T>;
-    const auto [lower, pivots, halfway] = factors;
+    const auto [lower, pivots, intermediate] = factors;
     T failure = 0;
     for (int64_t first = 0; first < n; first += kStagedRows) {
         const int64_t count = std::min(kStagedRows, n - first);
@@ -19,7 +19,7 @@ T factor_wide(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* weig
         pack(View{staged + kStagedRows, kDtypeOf<T>, kStagedRows, 1}, k, count, lower + first * k, k);
         for (int64_t j = first; j < first + count; ++j) {
             T* const column = lower + j * k;
-            // Column j - e from row j on.
+            // Points at column j - e from row j on.
             const auto earlier = [&](int64_t e) { return column - 1 - e * (k - 1); };
             T pivot = staged[j - first], y = staged[(k + 1) * kStagedRows + j - first];
             largest.diagonal = larger(pivot, largest.diagonal);
@@ -27,7 +27,7 @@ T factor_wide(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* weig
             for (int64_t e = std::min(k, j); e > 0; --e) {
                 const T element = *earlier(e), weight = weights[e] = -element * pivots[j - e];
                 pivot = multiply_add(weight, element, pivot);
-                y = multiply_add(weight, halfway[j - e], y);
+                y = multiply_add(weight, intermediate[j - e], y);
             }
             const T inverse = 1 / pivot;
             for (int64_t d = 0; d < k; d += kLanes<T>) {
@@ -42,7 +42,7 @@ T factor_wide(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* weig
             }
             failure = with_failure(failure, pivot, staged[j - first]);
             pivots[j] = pivot;
-            halfway[j] = y * inverse;
+            intermediate[j] = y * inverse;
         }
     }
     return failure;
@@ -52,7 +52,7 @@ T factor_wide(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* weig
 template <class T>
 T finish_wide(int64_t n, int64_t k, Factors<T> factors, T failure) {
     constexpr int kNear = 4;  // a vector load of values that were just stored would stall
-    T* const x = factors.halfway;
+    T* const x = factors.intermediate;
     x[n - 1] += failure;
     T largest = with_magnitude(T{}, x[n - 1]);
     for (int64_t j = n - 2; j >= 0; --j) {

@@ -19,7 +19,8 @@ SIMD_INLINE V leading_26_bits(V value) {
     return V(MaskOf<V>(value) & -(int64_t(1) << 27));
 }
 
-// a - q * divisor. Unless fused, for doubles only, and q has at most 26 significant bits.
+// Returns a - q * divisor. Without a fused multiply-add, V must hold doubles and q must have at most 26
+// significant bits.
 template <class V>
 SIMD_INLINE V subtract_multiple(V a, V q, V divisor) {
     if constexpr (kFusedMultiplyAdd) {
@@ -30,14 +31,14 @@ SIMD_INLINE V subtract_multiple(V a, V q, V divisor) {
     }
 }
 
-// `value`, negated where b is negative.
+// Returns `value`, negated where b is negative.
 template <class V>
 SIMD_INLINE V flip_by(V value, V b) {
     using Bits = MaskOf<V>;
     return V(Bits(value) ^ (Bits(b) & Bits(-V{})));
 }
 
-// Takes a remainder of flip_by(a, b) in (-|b|, |b|) to that of a with the sign of b.
+// Turns a remainder of flip_by(a, b) in (-|b|, |b|) into the remainder of a that has the sign of b.
 template <class V>
 SIMD_INLINE V with_sign_of(V r, V b) {
     // Adding +0 also turns -0 into +0.
@@ -50,7 +51,7 @@ SIMD_INLINE Vec<double> reduce_one_round(Vec<double> r, Vec<double> modulus) {
     // A multiple of the modulus by which the quotient is finite. Doubles span less than 2^3000.
     Vec<double> divisor = modulus;
     for (int i = 0; i < 2; ++i) divisor = divisor * 0x1p1000 < magnitude ? divisor * 0x1p1000 : divisor;
-    // Truncated, so that the product cannot overflow.
+    // The ratio is truncated, so that the product cannot overflow.
     const Vec<double> ratio = magnitude / divisor, nearest = (ratio + 0x1p52) - 0x1p52;
     Vec<double> q = ratio >= 0x1p52 ? ratio : nearest > ratio ? nearest - 1 : nearest;
     if constexpr (!kFusedMultiplyAdd) q = leading_26_bits(q);
@@ -67,7 +68,8 @@ inline void remainders_of_any(double* r, const double* b, int64_t count) {
         store(r + i,
               (abs(dividend) < kInfinity) & (abs(divisor) > 0) ? flip_by(dividend, divisor) : not_a_number);
     }
-    // Round by round over all vectors, whose chains then overlap. NaN and an infinite modulus are never due.
+    // Each round covers all vectors, so their dependency chains overlap. NaN and an infinite modulus need no
+    // round.
     for (bool reducing = true; reducing;) {
         MaskOf<Vec<double>> still_due{};
         for (int64_t i = 0; i < count; i += N) {
@@ -83,7 +85,7 @@ inline void remainders_of_any(double* r, const double* b, int64_t count) {
     for (int64_t i = 0; i < count; i += N) store(r + i, with_sign_of(load(r + i), load(b + i)));
 }
 
-// Remainders in one round and without a branch, which notes whether that was enough for all of them.
+// Computes remainders in one round, without a branch, and records whether one round was enough for all.
 template <class Real>
 class OneRound {
 public:
@@ -115,7 +117,7 @@ public:
     }
 
 private:
-    // NaN is passed over here, and reaches the result by itself.
+    // NaN is ignored here, and reaches the result by itself.
     SIMD_INLINE void note(Vec<Real> ratio, Vec<Real> modulus) {
         largest_ratio_ = larger(abs(ratio), largest_ratio_);
         largest_modulus_ = larger(modulus, largest_modulus_);

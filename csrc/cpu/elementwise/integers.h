@@ -10,7 +10,7 @@
 
 namespace ascend_ops {
 
-// For int32_t and int64_t.
+// Remainders for int32_t and int64_t.
 template <class T>
 struct WideRemainder {
     using Operand = T;
@@ -28,7 +28,7 @@ struct WideRemainder {
                (0x1p84 + 0x1p63 + bias);
     }
 
-    // Plus 2^52.
+    // Returns the lower half plus 2^52.
     static SIMD_INLINE Reals lower_half(Signed value) {
         constexpr int kWords = kLanes<uint32_t>;
         return Reals(shuffle<kWords>(Words(value), Words(broadcast(0x1p52)),
@@ -43,7 +43,7 @@ struct WideRemainder {
         }
     }
 
-    // Errs toward 0: an upper quotient of 1/2 that was rounded up could leave more than T holds.
+    // The error is toward 0: an upper quotient of 1/2 that was rounded up could leave more than T holds.
     static SIMD_INLINE Reals inverse_of(Signed b) {
         return (1 - 4 * std::numeric_limits<Real>::epsilon()) / to_real(b);
     }
@@ -57,7 +57,7 @@ struct WideRemainder {
         return Signed(Wrapping(a) - (Wrapping(upper * Words(b)) << kHalf));
     }
 
-    // For quotients of half of T's bits.
+    // Returns the remainder, if the quotient has at most half of T's bits.
     static SIMD_INLINE Signed finish(Signed a, Signed b, Reals inverse) {
         const Reals rounder = broadcast(kRounder<Real>);
         const Wrapping nearest = Wrapping(multiply_add(to_real(a), inverse, rounder)) - Wrapping(rounder);
@@ -68,7 +68,7 @@ struct WideRemainder {
         return Signed(r + (wrong & Wrapping(b)));
     }
 
-    // Step by step over several vectors: the whole is a longer chain than a core can overlap with the next.
+    // Does each step on several vectors, because a core cannot overlap such long dependency chains by itself.
     template <int Count, class A, class B>
     static SIMD_INLINE void of_any_divisor(A a, B b, T* out, int64_t at) {
         Signed rests[Count], divisors[Count];
@@ -86,7 +86,7 @@ struct WideRemainder {
             store(out + at + v * kWidth, finish(rests[v], divisors[v], inverses[v]));
     }
 
-    // Whether every divisor is neither 0 nor past 2^37, as the moduli of hashing are.
+    // Returns whether no divisor is 0 or past 2^37. The moduli of hashing are such divisors.
     template <class B>
     static SIMD_INLINE bool are_short(B b, int64_t begin, int64_t end) {
         Wrapping biased{};
@@ -119,7 +119,7 @@ struct WideRemainder {
             if constexpr (sizeof(T) == 8 && kFusedMultiplyAdd && !kAvx512) {
                 if (are_short(b, begin, B::kStride ? end : begin + kWidth)) {
                     for (; i < end; i += kWidth) {
-                        // The next chunk's divisors would otherwise be waited for, with nothing to compute.
+                        // Without this, the core would wait idle for the next chunk's divisors.
                         prefetch(b.at(i), kChunk * sizeof(T));
                         store(out + i, of_short_divisor(a.vector(i), b.vector(i)));
                     }

@@ -7,7 +7,7 @@
 namespace ascend_ops {
 
 // Adding kRounder to a value below kRoundable rounds it to an integer, and leaves that integer in the sum's
-// last bits. Every instruction set can do this, where not all can round or convert.
+// last bits. Every instruction set can do this, but not all can round or convert.
 template <class T>
 constexpr T kRoundable = T(0.5) / std::numeric_limits<T>::epsilon();
 
@@ -17,7 +17,7 @@ constexpr T kRounder = 3 * kRoundable<T>;
 // AVX-512 rounds a division in any direction, and converts 64-bit integers.
 constexpr bool kAvx512 = kRegisterBytes == 64;
 
-// The floor of the exact a / b, for quotients below kRoundable. Only where kAvx512.
+// Returns the floor of the exact a / b, for quotients below kRoundable. Requires kAvx512.
 template <class V>
 SIMD_INLINE V floor_of_quotient(V a, V b);
 

@@ -55,7 +55,8 @@ void transform(const Job<T>& job, const LaneFft<T>& fft, const Rows<const T, 2>&
     if (job.available == job.n && input.are_columns() && output.are_columns()) {
         return fft.run_between(
             [from = input.starts[0], stride = input.stride, sign](int64_t j) INLINED {
-                Stream(from, j * stride + 3 * kLanes<T>).fetch<2 * kVectorBytes>();  // for the next group
+                // Prefetches the next group.
+                Stream(from, j * stride + 3 * kLanes<T>).fetch<2 * kVectorBytes>();
                 const ComplexVec<T> z = load_interleaved(from + j * stride);
                 return ComplexVec<T>{z.re, z.im * sign};
             },

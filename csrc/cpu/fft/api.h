@@ -3,9 +3,9 @@
 
 #include "../abi.h"
 
-// Tensors input, window and output; integers is_real, of the input, and a count of steps; for each step the
-// integers kind, axis and n; then for each a real scale. Steps run in order, and axes count from the last.
-// The output is contiguous. The input is no longer than a step reads, and is padded with zeros.
-// Only a lone step to a half spectrum may have a window, which is contiguous.
-// A step from one ignores the imaginary parts of its real bins.
+// Tensors input, window and output; integers is_real, which describes the input, and a count of steps; for
+// each step the integers kind, axis and n; then for each a real scale. Steps run in order, and axes count
+// from the last. The output is contiguous. The input is no longer than a step reads, and is padded with
+// zeros. Only a single step to a half spectrum may have a window, which is contiguous. A step from a half
+// spectrum ignores the imaginary parts of its real bins.
 CPU_ENTRY(cpu_fft);

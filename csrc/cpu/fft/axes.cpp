@@ -53,7 +53,8 @@ private:
     T sign_;
 };
 
-// By value, since the axes' sizes follow the steps. `spectrum` is null unless the steps need it.
+// `whole` is a copy, because each step changes the sizes of the axes. `spectrum` is null unless the steps
+// need it.
 template <class T>
 void run_on_slabs(Transform<T> whole, T* spectrum, int threads) {
     auto& [from, window, output, is_real, axes, steps] = whole;

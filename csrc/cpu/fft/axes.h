@@ -13,11 +13,12 @@ struct Step {
     double scale;
 };
 
-// Strides count values of T. The spectrum is what the complex steps before a last real one work in.
+// Strides count values of T. The spectrum is the work area of the complex steps that come before a last real
+// step.
 struct Axis {
     int64_t given;
     int64_t input_stride, output_stride, spectrum_stride;
-    bool is_transformed = false;  // so far
+    bool is_transformed = false;  // by the steps so far
 };
 
 template <class T>

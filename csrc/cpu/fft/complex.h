@@ -61,7 +61,7 @@ SIMD_INLINE Complex<V> conj(Complex<V> a) {
     return {a.re, -a.im};
 }
 
-// conj(a * b), without a negation of its own.
+// Returns conj(a * b), without a negation of its own.
 template <class V>
 SIMD_INLINE Complex<V> conj_product(Complex<V> a, Complex<V> b) {
     return {multiply_add(-a.im, b.im, a.re * b.re), multiply_add(-a.re, b.im, -(a.im * b.re))};
@@ -90,7 +90,7 @@ SIMD_INLINE void set_lane(ComplexVec<T>& vector, int lane, Complex<T> z) {
     vector.im[lane] = z.im;
 }
 
-// From and to PyTorch's layout, in which the parts alternate.
+// These load and store PyTorch's layout, in which the parts alternate.
 template <class T>
 SIMD_INLINE ComplexVec<T> load_interleaved(const T* from) {
     const auto [re, im] = deinterleave(load(from), load(from + kLanes<T>));
@@ -104,7 +104,8 @@ SIMD_INLINE void store_interleaved(ElementOf<V>* to, Complex<V> z) {
     store(to + kLanesOf<V>, second);
 }
 
-// The last lane first. Lanes are reversed inside 16-byte blocks, where it is cheap, and the blocks as wholes.
+// Stores the last lane first. Lanes are reversed inside 16-byte blocks, where it is cheap, and then the
+// blocks are reversed.
 template <class V>
 SIMD_INLINE void store_interleaved_in_reverse(ElementOf<V>* to, Complex<V> z) {
     constexpr int N = kLanesOf<V>, B = 16 / sizeof(ElementOf<V>);

@@ -9,7 +9,8 @@
 namespace ascend_ops::fft {
 namespace {
 
-// Cycles that each driver takes at one length: for a vector of signals, or if split for one.
+// The cycles that each driver takes at one length, for a vector of signals. The split driver's are for one
+// signal.
 template <class T, bool IsComplex>
 struct DriverCosts final : Plan {
     static constexpr int L = kLanes<T>;
@@ -28,7 +29,7 @@ struct DriverCosts final : Plan {
 template <class T, bool IsComplex>
 void run_cheapest_driver(const Job<T>& job) {
     constexpr int L = kLanes<T>;
-    constexpr double kStridedCost = IsComplex ? 6 : 4;  // for each sample that is moved by itself
+    constexpr double kStridedCost = IsComplex ? 6 : 4;  // cycles for each sample that is moved alone
     if (job.n < kWidth<T> * kWidth<T>) return run_across_lanes<T, IsComplex>(job);
     const auto costs = cached_plan<DriverCosts<T, IsComplex>>(job.n);
     const bool strided_input = job.input_stride != input_parts(job.kind);

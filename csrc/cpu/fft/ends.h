@@ -1,11 +1,11 @@
-// The source and the sink of one signal, of whichever kind.
+// The source and the sink of one signal, real or complex.
 #pragma once
 
 #include "one_signal.h"
 
 namespace ascend_ops::fft {
 
-// As Source, for complex values.
+// Like Source, for complex values.
 template <class T>
 class ComplexSource {
     static constexpr int L = kLanes<T>;
@@ -43,7 +43,7 @@ private:
     T sign_;
 };
 
-// As Sink, but every bin is stored where it is.
+// Like Sink, but every bin is stored where it is.
 template <class T>
 class ComplexSink {
     static constexpr int L = kLanes<T>;

@@ -1,5 +1,5 @@
 // The middle of the four-step FFT. With the signal as a matrix of `height` rows and `width` columns:
-// transform the columns, turn element (k, j) by the root of unity k j, and transform the rows. Row k then
+// transform the columns, multiply element (k, j) by the root of unity k j, and transform the rows. Row k then
 // holds bins k, k + height, k + 2 height and so on. A group is as many neighbouring columns, or rows, as
 // there are lanes.
 #pragma once
@@ -21,18 +21,19 @@ template <class T>
 struct Tiles {
     ComplexVec<T>* first;
     int64_t stride;
-    bool shared;  // among threads
+    bool shared;  // true if several threads use the tiles
 
     ComplexVec<T>& operator[](uint64_t j) const { return first[j / kLanes<T> * stride + j % kLanes<T>]; }
 
-    // The tile that is visited a few after the one of element j.
+    // Returns the tile that is visited a few tiles after that of element j.
     SIMD_INLINE Stream ahead_of(int64_t j) const {
         constexpr int kTilesAhead = std::max(2, 32 / kLanes<T>);
         return Stream(first, (j / kLanes<T> + kTilesAhead) * stride);
     }
 
-    // After the last reading of the tile of element j. A line that two cores hold is up to ten times slower
-    // to overwrite than one that a single core does, so a store takes it away from the core that filled it.
+    // Call this after the last read of the tile of element j. A line that two cores hold is up to ten times
+    // slower to overwrite than one that a single core does, so a store takes it away from the core that
+    // filled it.
     SIMD_INLINE void consume(int64_t j) const {
         if (!shared) return;
         char* const tile = reinterpret_cast<char*>(&(*this)[j]);
@@ -91,8 +92,8 @@ private:
     KeptBuffer buffer_;
 };
 
-// Turns and transforms a group of rows. A twiddle is the product of one for the group and one for the lane,
-// which makes the tables smaller than the matrix by the number of lanes.
+// Multiplies a group of rows by their twiddles, and transforms them. A twiddle is the product of one for the
+// group and one for the lane, which makes the tables smaller than the matrix by the number of lanes.
 template <class T>
 class RowFft {
     static constexpr int L = kLanes<T>;
@@ -115,14 +116,14 @@ public:
     int64_t groups() const { return groups_; }
     const LaneFft<T>& fft() const { return fft_; }
 
-    // Spoils the rows.
+    // Overwrites the rows.
     void run(int64_t group, Tiles<T> rows, ComplexVec<T>* spectrum) const {
         const int64_t count = width();
-        const auto turned = fft_.inputs(spectrum);
+        const auto twiddled = fft_.inputs(spectrum);
         const Complex<T>* const by_group = &by_group_[group * count];
         const ComplexVec<T>* const by_lane = by_lane_.data();
-        const auto turn = [&](int64_t j, const ComplexVec<T>& z) {
-            turned[j] = z * (by_lane[j] * in_all_lanes(by_group[j]));
+        const auto apply_twiddle = [&](int64_t j, const ComplexVec<T>& z) {
+            twiddled[j] = z * (by_lane[j] * in_all_lanes(by_group[j]));
         };
         int64_t j = 0;
         for (; j + L <= count; j += L) {
@@ -131,11 +132,11 @@ public:
 #pragma GCC unroll 16
             for (int i = 0; i < L; ++i) {
                 ahead.fetch<sizeof *tile>();
-                turn(j + i, tile[i]);
+                apply_twiddle(j + i, tile[i]);
             }
             rows.consume(j);
         }
-        for (int64_t i = j; i < count; ++i) turn(i, rows[i]);
+        for (int64_t i = j; i < count; ++i) apply_twiddle(i, rows[i]);
         if (j < count) rows.consume(j);
         fft_.run(spectrum);
     }

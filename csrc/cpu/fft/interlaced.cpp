@@ -28,7 +28,7 @@ public:
     struct Signals {
         Input input;
         Output output;
-        Batch<2>::Offsets step, ahead;  // to the next signals, and to those that are prefetched
+        Batch<2>::Offsets step, ahead;  // distances to the next and to the prefetched signals
         T scale, sign;
     };
 
@@ -52,7 +52,7 @@ public:
         if (!kIsReal) return;
         for (int64_t k = 0; k <= height_ / 2; ++k) {
             const Complex<T> root = roots.at<T>(k * W);
-            turns_.push_back(Complex<T>{root.im, -root.re} * T(K == Kind::ToHalf ? 1 : -1));
+            split_twiddles_.push_back(Complex<T>{root.im, -root.re} * T(K == Kind::ToHalf ? 1 : -1));
         }
         for (int source = 0; source < W; ++source) {
             for (int lane = 0; lane < L; ++lane) {
@@ -67,7 +67,7 @@ public:
     int64_t work_length() const { return (K == Kind::FromHalf ? 2 : 1) * columns_.length() + 1; }
 
     int64_t bytes() const override {
-        return sizeof *this + columns_.bytes() + table_bytes(twiddles_) + table_bytes(turns_);
+        return sizeof *this + columns_.bytes() + table_bytes(twiddles_) + table_bytes(split_twiddles_);
     }
 
     void run(const Signals& signals, int64_t count, Z* work) const {
@@ -118,7 +118,7 @@ private:
     SIMD_INLINE void run_to_half(const Signals& signals, Z* work) const {
         const int64_t height = height_, half = height / 2;
         const Output output = signals.output;
-        const Complex<T>* const turns = turns_.data();
+        const Complex<T>* const split_twiddles = split_twiddles_.data();
         columns_.run_from(
             [input = signals.input](int64_t j)
                 INLINED { return Z{input.load_reals(2 * j * W), input.load_reals((2 * j + 1) * W)}; },
@@ -126,8 +126,11 @@ private:
         work[half] = work[0];
         for_each_square([&](int64_t row, const Z* twiddles) INLINED {
             Z bins[W];
-            join([&](int i) INLINED { return fetch(signals, row + i), tangled(work, row + i, half, turns); },
-                 twiddles, bins);
+            join(
+                [&](int i) INLINED {
+                    return fetch(signals, row + i), split_real_spectrum(work, row + i, half, split_twiddles);
+                },
+                twiddles, bins);
             if (signals.scale != 1) {
                 UNROLLED for (Z& z : bins) z = z * broadcast(signals.scale);
             }
@@ -162,8 +165,8 @@ private:
             transpose_parts(columns);
             UNROLLED for (int i = 0; i < W; ++i) rows[row + i] = columns[i];
         });
-        columns_.run_between([rows, half, turns = turns_.data()](int64_t k)
-                                 INLINED { return tangled(rows, k, half, turns); },
+        columns_.run_between([rows, half, split_twiddles = split_twiddles_.data()](int64_t k)
+                                 INLINED { return split_real_spectrum(rows, k, half, split_twiddles); },
                              [output = signals.output, scale = signals.scale](int64_t j, Z z) INLINED {
                                  output.store_reals(2 * j * W, z.re * scale);
                                  output.store_reals((2 * j + 1) * W, z.im * scale);
@@ -179,13 +182,13 @@ private:
             body(std::min(first, last), twiddles);
     }
 
-    // Asks for a row's share of later signals.
+    // Prefetches a row's share of later signals.
     static SIMD_INLINE void fetch(const Signals& signals, int64_t row) {
         signals.input.template prefetch<2 * W>(signals.ahead[kInput] + row * 2 * W);
         signals.output.template prefetch<2 * W>(signals.ahead[kOutput] + row * 2 * W);
     }
 
-    // From W rows of the columns' spectra to the bins of each.
+    // Turns W rows of the columns' spectra into the bins of each row.
     template <class Row>
     static SIMD_INLINE void join(const Row& row, const Z* twiddles, Z* bins) {
         Z square[W];
@@ -203,17 +206,19 @@ private:
         UNROLLED for (int i = 0; i < W; ++i) square[i] = {re[i], im[i]};
     }
 
-    // Between a real column's spectrum and that of its pairs, either way. Forward, it gives twice the value.
-    static SIMD_INLINE Z tangled(const Z* spectrum, int64_t k, int64_t half, const Complex<T>* turns) {
+    // Converts between a real column's spectrum and the spectrum of its pairs of samples, in either
+    // direction. The forward direction gives twice the value.
+    static SIMD_INLINE Z split_real_spectrum(const Z* spectrum, int64_t k, int64_t half,
+                                             const Complex<T>* split_twiddles) {
         const Z a{in_register(spectrum[k].re), in_register(spectrum[k].im)};
         const Z b{in_register(spectrum[half - k].re), in_register(spectrum[half - k].im)};
         const Z sum{a.re + b.re, a.im - b.im}, difference{a.re - b.re, a.im + b.im},
-            turn = in_all_lanes(turns[k]);
-        return {multiply_add(-difference.im, turn.im, multiply_add(difference.re, turn.re, sum.re)),
-                multiply_add(difference.re, turn.im, multiply_add(difference.im, turn.re, sum.im))};
+            twiddle = in_all_lanes(split_twiddles[k]);
+        return {multiply_add(-difference.im, twiddle.im, multiply_add(difference.re, twiddle.re, sum.re)),
+                multiply_add(difference.re, twiddle.im, multiply_add(difference.im, twiddle.re, sum.im))};
     }
 
-    // The middle row is real and has only W / 2 bins, so a product with their roots spares it a whole square.
+    // The middle row is real and has only W / 2 bins, so a product with their roots replaces a whole square.
     bool has_own_middle() const { return columns_.length() % W == 0; }
 
     template <int Source = W - 1>
@@ -225,9 +230,9 @@ private:
 
     int64_t height_;
     LaneFft<T> columns_;
-    int64_t rows_;                   // that go through squares
-    std::vector<Z> twiddles_;        // [square][column - 1]
-    std::vector<Complex<T>> turns_;  // of `tangled`
+    int64_t rows_;                            // the number of rows that go through squares
+    std::vector<Z> twiddles_;                 // [square][column - 1]
+    std::vector<Complex<T>> split_twiddles_;  // the twiddles of split_real_spectrum
     V middle_[W];
 };
 

@@ -58,7 +58,7 @@ struct Interlacing {
         }
     }
 
-    // Bins k, k + step and so on, one in each pair of lanes.
+    // Loads bins k, k + step and so on, one in each pair of lanes.
     SIMD_INLINE V load_spaced(int64_t k, int64_t step) const {
         T parts[L];
         UNROLLED for (int i = 0; i < L; i += 2) std::memcpy(parts + i, spaced(i, k, step), 2 * sizeof(T));
@@ -71,14 +71,14 @@ struct Interlacing {
         UNROLLED for (int i = 0; i < L; i += 2) std::memcpy(spaced(i, k, step), parts + i, 2 * sizeof(T));
     }
 
-    // Asks for Values of each signal, from `first` on.
+    // Prefetches `Values` values of each signal, starting at `first`.
     template <int Values>
     SIMD_INLINE void prefetch(int64_t first) const {
         UNROLLED for (Value* start : starts) Stream(start, first).fetch<Values * sizeof(T)>();
     }
 
 private:
-    // Where the second vector of interleaved bins lies.
+    // Returns the address of the second vector of interleaved bins.
     SIMD_INLINE Value* second() const { return kCount == 1 ? starts[0] + L : starts[kCount - 1]; }
 
     SIMD_INLINE Value* spaced(int lane, int64_t k, int64_t step) const {

@@ -33,27 +33,27 @@ struct Job {
     T scale;
     int threads;
 
-    // Of imaginary parts, on the way in and out of a complex transform.
+    // The factor of the imaginary parts at the input and output of a complex transform.
     T sign() const { return kind == Kind::Backward ? -1 : 1; }
 };
 
-// A thread is worth waking for this many samples.
+// The number of samples that justifies one more thread.
 constexpr int64_t kSamplesPerThread = 1 << 14;
 
-// By the cheapest of the following.
+// Runs the job with the fastest of the drivers below.
 template <class T>
 void run_job(const Job<T>& job);
 
-// A signal in every lane.
+// Transforms a signal in every lane.
 template <class T, bool IsComplex>
 void run_across_lanes(const Job<T>& job);
 
-// One or two signals at a time, each dealt out to W lanes. n is a multiple of W, and at least W W; twice that
-// if real. The output is dense.
+// Transforms one or two signals at a time, each spread over W lanes. n is a multiple of W, and at least W W;
+// twice that if real. The output is dense.
 template <class T, bool IsComplex>
 void run_interlaced(const Job<T>& job);
 
-// One signal at a time, as a matrix whose columns, and then rows, fill the lanes.
+// Transforms one signal at a time, as a matrix whose columns, and then rows, fill the lanes.
 template <class T, bool IsComplex>
 void run_split(const Job<T>& job);
 

@@ -1,5 +1,5 @@
-// Scratch that outlasts the call. Freed together with an output of its own size, it can take malloc past the
-// point where the heap shrinks, and faulting both in again makes every call several times slower.
+// Scratch memory that is kept after the call. If it were freed together with an output of the same size,
+// malloc could shrink the heap. The page faults for both would then make every call several times slower.
 #pragma once
 
 #include <omp.h>
@@ -11,8 +11,8 @@
 
 namespace ascend_ops::fft {
 
-// Storage of which a calling thread keeps its latest for the next of that size. Workers keep nothing: they
-// allocate no outputs, and there may be hundreds.
+// A calling thread keeps its latest buffer, and uses it for the next request of that size. Workers keep
+// nothing: they allocate no outputs, and there may be hundreds.
 class KeptBuffer {
 public:
     explicit KeptBuffer(size_t bytes) : block_(std::exchange(spare(), {})) {

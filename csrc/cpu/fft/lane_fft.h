@@ -15,8 +15,8 @@
 
 namespace ascend_ops::fft {
 
-// Works in place. Whoever supplies the input puts it in digit-reversed order, which costs nothing extra
-// because an element is a whole cache line or close to it. The output is in natural order.
+// Works in place. The caller puts the input in digit-reversed order, which costs nothing extra because an
+// element is a whole cache line or close to it. The output is in natural order.
 template <class T>
 class LaneFft final : public Plan {
 public:
@@ -40,13 +40,13 @@ public:
 
     void run(ComplexVec<T>* data) const { run_passes(data, length(), 0, passes_.size()); }
 
-    // The same on the inputs load(j), which the first pass takes straight into its registers.
+    // Transforms the inputs load(j), which the first pass takes straight into its registers.
     template <class Load>
     SIMD_INLINE void run_from(const Load& load, ComplexVec<T>* data) const {
         run_passes(data, length(), first_pass(load, data), passes_.size());
     }
 
-    // And the last pass hands its outputs to store(k, z).
+    // Like run_from, but the last pass also gives its outputs to store(k, z).
     template <class Load, class Store>
     SIMD_INLINE void run_between(const Load& load, const Store& store, ComplexVec<T>* data) const {
         const size_t done = first_pass(load, data), count = passes_.size();
@@ -56,7 +56,8 @@ public:
         });
     }
 
-    // What a spectrum is multiplied by for a cyclic convolution with `taps`, the inverse's scale included.
+    // Returns the factors by which a spectrum is multiplied for a cyclic convolution with `taps`. They
+    // include the scale of the inverse.
     std::vector<Complex<T>> filter(const std::vector<Complex<T>>& taps) const {
         const int64_t n = length();
         const Buffer<ComplexVec<T>> work(n);
@@ -120,11 +121,11 @@ private:
         const int64_t span = length() / Radix;
         const Complex<T>* const roots = Radix > 1 ? passes_.back().roots() : nullptr;
         const Complex<T>* twiddles = Radix > 1 ? passes_.back().twiddles() : nullptr;
-        const auto at = [&](int64_t i, auto is_turned) INLINED {
+        const auto at = [&](int64_t i, auto has_twiddles) INLINED {
             butterfly_between<Radix>(
                 [&](int leg) INLINED {
                     const ComplexVec<T> z = data[i + leg * span];
-                    return is_turned && leg > 0 ? z * in_all_lanes(twiddles[leg - 1]) : z;
+                    return has_twiddles && leg > 0 ? z * in_all_lanes(twiddles[leg - 1]) : z;
                 },
                 [&](int leg, ComplexVec<T> z) INLINED { store(i + leg * span, z); }, roots);
         };
@@ -132,7 +133,7 @@ private:
         for (int64_t i = 1; i < span; ++i, twiddles += Radix - 1) at(i, std::true_type());
     }
 
-    // Passes [first, end), depth first, so that all but the last few find their block in the first-level
+    // Runs passes [first, end), depth first, so that all but the last few find their block in the first-level
     // cache.
     void run_passes(ComplexVec<T>* data, int64_t count, size_t first, size_t end) const {
         if (count <= kCachedElements || end <= first + 1) {

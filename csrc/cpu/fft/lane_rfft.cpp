@@ -7,9 +7,9 @@
 namespace ascend_ops::fft {
 namespace {
 
-// Twice the spectra of a and b at bin k, from that of a + ib at bins k and -k, for real a and b.
+// Returns twice the spectra of a and b at bin k, from that of a + ib at bins k and -k, for real a and b.
 template <class V>
-SIMD_INLINE VecPair<Complex<V>> untangle(Complex<V> z, Complex<V> mirror) {
+SIMD_INLINE VecPair<Complex<V>> separate_spectra(Complex<V> z, Complex<V> mirror) {
     return {{z.re + mirror.re, z.im - mirror.im}, {z.im + mirror.im, mirror.re - z.re}};
 }
 
@@ -33,11 +33,11 @@ public:
         work[0] = {work[0].re + work[0].im, Vec<T>{}};
 #pragma GCC unroll 2
         for (int64_t k = 1; k <= half / 2; ++k) {
-            const auto [even, odd] = untangle(work[k], work[half - k]);
-            const ComplexVec<T> turned = odd * in_all_lanes(twiddles[k]);
-            work[k] = scale_add(even, one_half, turned);
-            work[half - k] = {multiply_add(even.re, one_half, -turned.re),
-                              multiply_add(-even.im, one_half, turned.im)};
+            const auto [even, odd] = separate_spectra(work[k], work[half - k]);
+            const ComplexVec<T> twiddled = odd * in_all_lanes(twiddles[k]);
+            work[k] = scale_add(even, one_half, twiddled);
+            work[half - k] = {multiply_add(even.re, one_half, -twiddled.re),
+                              multiply_add(-even.im, one_half, twiddled.im)};
         }
     }
 
@@ -72,7 +72,7 @@ public:
             pair[span] = {pair[0].im, Vec<T>{}};
             pair[0].im = Vec<T>{};
             for (int64_t k = 1; k <= span / 2; ++k) {
-                const auto [first, second] = untangle(pair[k], pair[span - k]);
+                const auto [first, second] = separate_spectra(pair[k], pair[span - k]);
                 pair[k] = first * one_half;
                 pair[span + k] = second * one_half;
             }
@@ -117,7 +117,7 @@ public:
         }
         const std::vector<Complex<T>> filter = fft_.filter(taps);
         for (int64_t k = 0; k <= length / 2; ++k) {
-            const auto [cosines, sines] = untangle(filter[k], filter[(length - k) % length]);
+            const auto [cosines, sines] = separate_spectra(filter[k], filter[(length - k) % length]);
             filters_[k] = {cosines * T(0.25), sines * T(0.25)};
         }
     }
@@ -131,7 +131,7 @@ public:
         // The inverse transform is the forward one of the reversed spectrum.
         const VecPair<Complex<T>>* const filters = filters_.data();
         for (int64_t k = 0, mirror = 0; k <= length / 2; mirror = length - ++k) {
-            const auto [ahead, behind] = untangle(work[k], work[mirror]);
+            const auto [ahead, behind] = separate_spectra(work[k], work[mirror]);
             const ComplexVec<T> re = (ahead + behind) * in_all_lanes(filters[k].first);
             const ComplexVec<T> im = (ahead - behind) * in_all_lanes(filters[k].second);
             product[mirror] = plus_i(re, im);

@@ -17,7 +17,7 @@ public:
     // Picks the cheapest algorithm for n.
     static std::unique_ptr<const LaneRfft> make(int64_t n);
 
-    // How many elements `work` needs.
+    // Returns how many elements `work` needs.
     int64_t work_length() const { return work_length_; }
 
     Inputs<Vec<T>> inputs(ComplexVec<T>* work) const { return slots_.in(work); }

@@ -15,12 +15,12 @@ constexpr int64_t kMaxLaneLength = 1 << 22;
 // A longer signal is worth sharing among threads, which only the split driver can do.
 constexpr int64_t kMaxInterlacedLength = 1 << 16;
 
-// A complex vector read, multiplied and written.
+// The cost of reading, multiplying and writing a complex vector.
 constexpr double kMoveCost = 2.5;
 
 double convolution_cost(int64_t length);
 
-// For one complex vector.
+// Returns the cost of a pass for one complex vector.
 double pass_cost(int radix) {
     if (radix > kMaxSummedRadix) return convolution_cost(fast_length(2 * radix - 1)) / radix;
     if (radix == 8) return 3.8;
@@ -28,7 +28,8 @@ double pass_cost(int radix) {
     return 0.7 + 0.52 * radix;
 }
 
-// The extra for one complex vector out of `count`, which grows with every doubling past a cache.
+// Returns the cost of cache misses for one complex vector out of `count`. It grows with every doubling past
+// the size of a cache.
 double miss_cost(int64_t count) {
     const auto doublings_past = [&](double bytes) {
         return std::max(0.0, std::log2(2 * kVectorBytes * count / bytes));
@@ -60,7 +61,8 @@ double real_cost(int64_t n) {
     return length ? convolution_cost(length) : direct_cost(n);
 }
 
-// The groups of `count` transforms, each costing `cost` and moving `length` complex vectors in and out.
+// Returns the cost of the groups of `count` transforms, each costing `cost` and moving `length` complex
+// vectors in and out.
 double step_cost(int64_t count, int lanes, double cost, int64_t length) {
     return ceil_div(count, lanes) * (200 + cost + 6 * kMoveCost * length);
 }

@@ -1,4 +1,4 @@
-// How a length is cut up, and what each way costs. A cost is an estimate in cycles, only ever used to rank
+// The ways to factor a length, and their costs. A cost is an estimate in cycles, only ever used to rank
 // alternatives, and infinite for one that cannot work.
 #pragma once
 
@@ -7,7 +7,7 @@
 
 namespace ascend_ops::fft {
 
-// In ascending order, with repeats.
+// Returns the prime factors in ascending order, with repeats.
 std::vector<int64_t> prime_factors(int64_t n);
 
 // The smallest number whose powers are all the non-zero residues of an odd prime below 2^31.
@@ -31,10 +31,10 @@ struct Split {
 
 Split cheapest_split(int64_t n, int lanes, bool is_complex);
 
-// For a vector of signals.
+// Returns the cost of a vector of signals.
 double across_lanes_cost(int64_t n, bool is_complex);
 
-// For a vector of signals that have `width` lanes each.
+// Returns the cost of a vector of signals that have `width` lanes each.
 double interlaced_cost(int64_t n, int width, bool is_complex);
 
 }  // namespace ascend_ops::fft

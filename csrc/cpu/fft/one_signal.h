@@ -23,7 +23,7 @@ public:
         dense_ = Inverse ? std::min(job.available, (n_ + 1) / 2) : job.available;
     }
 
-    // Values j to j + L - 1. Those from n on are zero.
+    // Returns values j to j + L - 1. Those from n on are zero.
     SIMD_INLINE Vec<T> read(int64_t j) const {
         if constexpr (Inverse) {
             if (j > 0 && j + L <= dense_) return fold<false>(j);
@@ -42,7 +42,8 @@ public:
     }
 
 private:
-    // From bins k to k + L - 1: re - im, or re + im in reverse. Only one shuffle crosses 16-byte blocks.
+    // Returns re - im of bins k to k + L - 1, or their re + im in reverse. Only one shuffle crosses 16-byte
+    // blocks.
     template <bool Mirrored>
     SIMD_INLINE Vec<T> fold(int64_t k) const {
         constexpr int B = 16 / sizeof(T), H = B / 2;
@@ -128,7 +129,7 @@ public:
         }
     }
 
-    // Only lanes begin to end - 1, to any output.
+    // Writes only lanes begin to end - 1. The output may have any stride.
     template <bool Mirrored>
     SIMD_INLINE void write(int64_t k, ComplexVec<T> z, int begin, int end) const {
         if (end - begin == L && stride_ == (Inverse ? 1 : 2)) return write_whole<Mirrored>(k, z);
@@ -143,7 +144,7 @@ public:
         if (Inverse || 2 * k >= n_) Stream(output_, (n_ - k - Count) * kParts).fetch<kBytes>();
     }
 
-    // After the last write: the real bins get an imaginary part of exactly +0.
+    // Call this after the last write. The real bins get an imaginary part of exactly +0.
     void finish() const {
         if (Inverse) return;
         output_[1] = 0;

@@ -23,7 +23,8 @@ struct Legs {
     SIMD_INLINE void out(int leg, ComplexVec<T> z) const { data[leg * span] = z; }
 };
 
-// As butterfly_odd for any radix, with loops. Two pairs of outputs are summed at a time, to hide latency.
+// Like butterfly_odd, but for any radix, with loops. Two pairs of outputs are summed at a time, to hide
+// latency.
 template <class T, bool Twiddled>
 void looped_butterfly(Legs<T, Twiddled> legs, int radix, const Complex<T>* roots) {
     using Z = ComplexVec<T>;

@@ -30,7 +30,7 @@ public:
     int64_t length() const { return radix_ * span_; }
     int64_t bytes() const;
 
-    // For the first and last passes, which LaneFft joins with its reading and writing.
+    // LaneFft needs these for the first and last passes, which it joins with its reading and writing.
     const Complex<T>* twiddles() const { return twiddles_.data(); }
     const Complex<T>* roots() const { return roots_.data(); }
 

@@ -48,7 +48,8 @@ private:
 // Never destroyed: a daemon thread may still be in a call when the process exits.
 PlanCache& cache = *new PlanCache;
 
-// A fork waits for the lock, so the child inherits a whole cache and no owner that it cannot wait for.
+// A fork waits for the lock, so the child inherits a consistent cache, and no lock held by a thread that it
+// lacks.
 [[maybe_unused]] const int fork_handlers =
     pthread_atfork([] { cache.mutex.lock(); }, [] { cache.mutex.unlock(); }, [] { cache.mutex.unlock(); });
 

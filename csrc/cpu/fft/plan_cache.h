@@ -15,7 +15,8 @@ struct Plan {
 
 using MakePlan = std::unique_ptr<const Plan> (*)(int64_t n);
 
-// make(n), or what it gave earlier. A plan outlives its eviction for as long as a caller holds it.
+// Returns the cached result of make(n), or calls it. An evicted plan stays alive for as long as a caller
+// holds it.
 std::shared_ptr<const Plan> find_or_make_plan(MakePlan make, int64_t n);
 
 template <class Kind>

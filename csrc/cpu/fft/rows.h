@@ -17,7 +17,7 @@ struct Rows {
     using Element = std::conditional_t<Parts == 1, Vec<T>, ComplexVec<T>>;
     static constexpr int L = kLanes<T>;
     static constexpr int kTile = L / Parts;                // elements in a square that is transposed at once
-    static constexpr int kStrip = 16 / sizeof(T) / Parts;  // and in the narrower pieces of a row's end
+    static constexpr int kStrip = 16 / sizeof(T) / Parts;  // elements in a narrower piece at a row's end
 
     Value* starts[L];
     int64_t stride;
@@ -106,7 +106,7 @@ struct Rows {
         }
     }
 
-    // The rows are neighbouring columns of a matrix, so nothing needs transposing.
+    // Returns whether the rows are neighbouring columns of a matrix. Then nothing needs transposing.
     bool are_columns() const {
         bool all = true;
         for (int lane = 1; lane < L; ++lane) all &= starts[lane] - starts[0] == lane * Parts;
@@ -114,7 +114,7 @@ struct Rows {
     }
 
 private:
-    // A long end is a last tile that overlaps the one before it.
+    // A long remainder is covered by a last tile that overlaps the one before it.
     static int64_t tiled_part(int64_t count) {
         const int64_t end = uint64_t(count) % kTile;
         return count > kTile && end > kTile / 2 ? count : count - end;

@@ -1,4 +1,4 @@
-// Where each input of an in-place transform belongs.
+// The position of each input of an in-place transform.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ struct Inputs {
     }
 };
 
-// Kept as byte offsets, which saves a shift on every store.
+// The positions are kept as byte offsets, which saves a shift on every store.
 template <class Element>
 class Slots {
 public:

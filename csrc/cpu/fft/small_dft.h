@@ -5,13 +5,14 @@
 
 namespace ascend_ops::fft {
 
-// out[k] for k < N, a power of two, from the inputs in(First), in(First + Step) and so on.
+// Computes out[k] for k < N, a power of two, from the inputs in(First), in(First + Step) and so on.
 template <int N, int First = 0, int Step = 1, class V, class In>
 SIMD_INLINE void small_dft(const In& in, Complex<V>* out) {
     if constexpr (N == 1) {
         out[0] = in(First);
     } else {
-        // Of k sixteenths of a turn. A root is cos * (1 - i tan), which makes every step a multiply-add.
+        // The angles are k sixteenths of a turn. A root is cos * (1 - i tan), which makes every step a
+        // multiply-add.
         constexpr double kCosines[] = {1, 0.92387953251128675613, M_SQRT1_2, 0.38268343236508977173};
         constexpr double kTangents[] = {0, M_SQRT2 - 1, 1, M_SQRT2 + 1};
         small_dft<N / 2, First + Step, 2 * Step>(in, out + N / 2);

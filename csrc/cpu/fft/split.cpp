@@ -54,15 +54,15 @@ private:
         }
     }
 
-    // Of real columns, rows 0 and height / 2 are their own mirror images, so their mirrored bins are left
-    // out.
+    // If the columns are real, rows 0 and height / 2 are their own mirror images, so their mirrored bins are
+    // left out.
     template <class To>
     __attribute__((noinline)) void write_rows(const To sink, const Panel<T> panel) const {
         const int64_t height = height_, width = rows_.width(), kept = kept_rows();
         for (int64_t column = 0; column < width; ++column) {
             for (int i = 0; i < panel.groups; ++i) {
                 const int64_t row = (panel.first + i) * L, k = row + column * height;
-                // Only this panel's own lines: the next ones may be another thread's.
+                // Prefetch only this panel's own cache lines: the next ones may be another thread's.
                 if (row + L <= kept) sink.template prefetch<L>(k + kRowsAhead * height);
                 const ComplexVec<T>& z = panel.work(i)[column];
                 if (IsComplex || 2 * column < width) {

@@ -32,7 +32,7 @@ constexpr int kRowsAhead = 4;
 
 template <class T>
 struct Panel {
-    int64_t first;  // group
+    int64_t first;  // the index of the first group
     int groups;
     ComplexVec<T>* buffer;
     int64_t stride;

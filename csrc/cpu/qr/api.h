@@ -7,9 +7,9 @@
 // wanted. b may be absent, and must be unless [a | b] is tall.
 CPU_ENTRY(cpu_tsqr);
 
-// Tensors a, r and signs, in float32 or float64, a boolean one for the batch, and an integer. Finds the signs
-// that LAPACK gives the rows of cpu_tsqr's R, or gives ones if the integer is 0. Marks the entries whose
-// signs it cannot tell, and those that are not finite.
+// Tensors a, r and signs, in float32 or float64, a boolean tensor for the batch, and an integer. Finds the
+// signs that LAPACK gives the rows of cpu_tsqr's R, or gives ones if the integer is 0. Marks the entries
+// whose signs it cannot determine, and those that are not finite.
 CPU_ENTRY(cpu_lapack_signs);
 
 // Tensors signs, q, r, new_q and new_r. Writes the factors column by column, with those signs.
@@ -17,6 +17,6 @@ CPU_ENTRY(cpu_lapack_form);
 
 // Tensors damped, plain, solution and residuals, contiguous in float32 or float64. Then an integer, which
 // asks for a solve with the transpose of R, and a real: the singular value at which columns are dependent.
-// `damped` is the R of [a | b] with any ridge rows. `plain` is that without them, or absent if there are
+// `damped` is the R of [a | b] with any ridge rows. `plain` is the R without them, or absent if there are
 // none.
 CPU_ENTRY(cpu_back_substitute);

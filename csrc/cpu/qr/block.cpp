@@ -42,7 +42,7 @@ void multiply(T* values, int64_t count, T factor) {
     for (int64_t i = 0; i < count; ++i) values[i] *= factor;
 }
 
-// Brings Width columns of the block and of r, from `first` on, to the scale that their joint peaks call for.
+// Brings Width columns of the block and of r, from `first` on, to the scale that their joint peaks require.
 template <int Width, class T>
 SIMD_INLINE void match_scales(const Block<T>& block, Columns<T> c, const T* source_peaks,
                               const Triangle<T>& r, int64_t first) {
@@ -61,7 +61,7 @@ SIMD_INLINE void match_scales(const Block<T>& block, Columns<T> c, const T* sour
     }
 }
 
-// Makes the reflectors of a panel whose columns c have met all earlier ones.
+// Makes the reflectors of a panel. All earlier panels have been applied to its columns c.
 template <int Width, class T>
 void reduce_panel(const Block<T>& block, int64_t panel, Columns<T> c, const Triangle<T>& r,
                   Prefetcher& ahead) {
@@ -128,7 +128,7 @@ void start_columns(const Block<T>& block, int64_t panel, const Triangle<T>& x, C
     }
 }
 
-// About how many iterations the kernels run for the first `columns` columns of a block, on the way up or
+// Estimates how many iterations the kernels run for the first `columns` columns of a block, on the way up or
 // down.
 template <class T>
 int64_t count_iterations(const Block<T>& block, int64_t columns, bool upward) {
@@ -146,8 +146,8 @@ inline Prefetcher plan_prefetch(uintptr_t first, uintptr_t second, int64_t bytes
 
 }  // namespace
 
-// Left-looking: a group meets all earlier panels, then makes its own. Groups are handed out in order, so the
-// one that a thread waits for is always in the hands of another.
+// Left-looking: all earlier panels are applied to a group, which then makes its own. Groups are handed out in
+// order, so a thread only waits for a group that another thread is working on.
 template <class T>
 void absorb_block(const Block<T>& block, const Source& source, const T* source_peaks, int64_t columns,
                   const Triangle<T>& r, int threads) {
@@ -205,7 +205,7 @@ void restore_block(const Block<T>& block, int threads) {
     });
 }
 
-// x is triangular, so a column meets no panel after its own. The last groups are the longest and go first.
+// x is triangular, so no panel after its own changes a column. The last groups are the longest and go first.
 template <class T>
 void expand_block(const Block<T>& block, const Triangle<T>& x, int64_t columns, const View& target,
                   int64_t next_row, Columns<T> spare, int threads) {

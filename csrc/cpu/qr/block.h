@@ -1,4 +1,4 @@
-// The one step of which leaves and tree nodes are made: QR of a block of rows stacked under R.
+// QR of a block of rows stacked under R. Leaves and tree nodes both consist of this step.
 #pragma once
 
 #include "buffer.h"
@@ -38,7 +38,7 @@ constexpr int64_t column_stride(int64_t rows) {
     return (ceil_div(rows, kLine) | 1) * kLine;
 }
 
-// Fewer columns are taller, but never hold twice as much as a whole group.
+// A block of fewer columns is taller, but never holds twice as much as a whole group.
 template <class T>
 struct GroupBuffer {
     alignas(kCacheLineBytes) T data[2 * kGroup * column_stride<T>(tallest_block<T>(kGroup))];
@@ -54,7 +54,7 @@ struct Block {
     int64_t diagonal;    // row i of the block is known to be zero before column diagonal + i
     Columns<T> v;        // the reflectors, with room for whole groups or for all columns
     Coefficients<T>* t;  // one for each panel
-    char* stash;         // null, or room in which rows * pivots values of v outlive the next block
+    char* stash;         // null, or room that keeps rows * pivots values of v during the next block
 
     bool lives_in_stash() const { return static_cast<void*>(v.data) == stash; }
 };

@@ -28,7 +28,7 @@ private:
     Buffer<T> storage_;
 };
 
-// What one thread works in, or one team that shares blocks.
+// The scratch memory of one thread, or of one team that shares blocks.
 template <class T>
 struct Workspace {
     Workspace(int64_t rows, int64_t columns, int64_t rank, int64_t triangle_count)
@@ -57,12 +57,12 @@ struct Chain {
     Source source;
     const T* source_peaks;  // not null if the source is a sibling's R
     int64_t rows, columns;
-    int64_t rank;  // of the whole matrix
+    int64_t rank;  // the rank of the whole matrix
 
     // In the stash, this is the stride of the columns too.
     int64_t block_rows = column_stride<T>(ceil_div(rows, count_blocks<T>(rows, columns)));
 
-    // The rest is null or false when no Q is wanted.
+    // The remaining fields are null or false when Q is not needed.
     Coefficients<T>* t = nullptr;  // a set for each block
     View stash = {};  // rows * rank elements, which hold reflectors on the way up; may be the target
     bool expands_next = false;  // nothing uses the workspace in between, so the last block can stay there
@@ -72,7 +72,7 @@ struct Chain {
     }
 
     // Multiplies x by the chain's Q, last block first. A stash of 16-bit elements holds only the later half
-    // of the reflectors; the others are made again, in `spare`, when their turn comes.
+    // of the reflectors; the others are computed again, in `spare`, when they are needed.
     NOT_INLINED void expand(const Triangle<T>& x, const View& target, const Triangle<T>& spare,
                             const Workspace<T>& workspace, int threads) const {
         int64_t stashed_end = rows;
@@ -86,7 +86,7 @@ struct Chain {
                 keeps_last = true;
                 absorb_rows(stashed_end, keeps_last, spare, workspace, threads);
             }
-            // After a whole matrix comes the next of the batch.
+            // The next matrix of the batch follows a whole matrix.
             const int64_t next_row = begin == 0 && expands_next ? rows : -block.rows;
             expand_block(block, x, rank, target.from(begin, 0), next_row, workspace.columns(), threads);
         }

@@ -92,7 +92,7 @@ public:
         std::fill(r_.data, taus_, V{});
     }
 
-    // Matrices [entry, entry + count).
+    // Factors matrices [entry, entry + count).
     void solve(int64_t entry, int64_t count) const {
         const View a = problem_.a_of(entry).left, r = problem_.r_of(entry);
         const View q = problem_.wants_q() ? problem_.q_of(entry) : View{};
@@ -117,7 +117,7 @@ private:
 
     static bool lies_by_columns(const View& view) { return view.row_stride == 1 && view.column_stride != 1; }
 
-    // The next group's matrices of `size` elements, if they follow this group's without gaps.
+    // Prefetches the next group's matrices of `size` elements, if they follow this group's without gaps.
     static BurstPrefetcher following(const View& matrices, int64_t size, int64_t steps) {
         const int64_t bytes = kMatrices * size * item_bytes(matrices.dtype);
         return {uintptr_t(matrices.data) + bytes, bytes / steps};
@@ -153,7 +153,7 @@ private:
         unpack(View{to.data, to.dtype, size, 1}, count, size, elements(matrix.data), kMatrices);
     }
 
-    // Whether any column needed it.
+    // Returns whether any column needed scaling.
     bool scale_columns(BurstPrefetcher ahead) const {
         const LaneMatrix<V> a = a_;
         MaskOf<V> scaled{};
@@ -259,7 +259,8 @@ void factor_in_groups(const Problem& problem, int threads) {
 template <class T>
 bool suits_lanes(const Problem& problem) {
     const int64_t filled = std::min<int64_t>(problem.batch.count(), kLanes<T>);
-    // Measured: with full lanes of float32, blocks catch up at 64 rows, or later if there are few columns.
+    // Measured: with full lanes of float32, the block method becomes as fast at 64 rows, or later if there
+    // are few columns.
     const int64_t rows = 4 * filled * 64 / kVectorBytes, size = problem.rows * problem.columns;
     return size <= std::min(rows * (problem.columns + 6), kLargestSize);
 }

@@ -15,7 +15,7 @@ constexpr int kPanel = 4;
 // Columns that stay in the L1 cache while panels stream past them.
 constexpr int kGroup = 12;
 
-// Columns that meet a panel in registers.
+// The number of columns to which a panel is applied in registers.
 constexpr int kTile = kRegisters >= 32 ? 6 : 3;
 
 // The longest sum taken term by term. The rounding errors of a constant column all point the same way.
@@ -59,7 +59,7 @@ struct Square {
 template <class T>
 struct Coefficients {
     Square<T> t;
-    Quad<T> scales;  // of V's columns
+    Quad<T> scales;  // the factors of V's columns
 
     SIMD_INLINE Coefficients transposed() const { return {t.transposed(), scales}; }
 };
@@ -107,7 +107,7 @@ SIMD_INLINE auto sum_each(const V (&v)[kPanel]) {
     return reduce_each(v, [](auto a, auto b) { return a + b; });
 }
 
-// The largest magnitude in each of Width columns.
+// Returns the largest magnitude in each of Width columns.
 template <int Width, class T>
 SIMD_INLINE Quad<T> find_peaks(Columns<T> c, int64_t rows) {
     Vec<T> peaks[kPanel] = {};
@@ -156,8 +156,8 @@ SIMD_INLINE void accumulate(Columns<T> v, const Quad<T>* w, Rows rows, Columns<T
     }
 }
 
-// Multiplies up to kGroup columns by I - V t V'. If `top` is given, V has an identity above it, and the
-// four rows that this meets are at top + column * top_stride.
+// Multiplies up to kGroup columns by I - V t V'. If `top` is given, V has an identity above it, and the four
+// rows that the identity changes are at top + column * top_stride.
 template <class T>
 void apply_panel(Columns<T> v, const Coefficients<T>& panel, Rows rows, Columns<T> c, int64_t columns, T* top,
                  int64_t top_stride, Prefetcher& prefetcher) {
@@ -200,7 +200,8 @@ SIMD_INLINE void expand_panel(Columns<T> v, const Square<T>& w, Rows rows, Colum
 }
 
 // One pass over a panel that does two jobs. It finishes reflector Next - 1: adds w times its column to the
-// later ones. And it returns the products of column Next with all columns. Inlined, it would spill its sums.
+// later ones. And it returns the products of column Next with all columns. If inlined, it would spill its
+// sums.
 template <int Next, int Width, class T>
 NOT_INLINED Quad<T> sweep_panel(Columns<T> c, Rows rows, Quad<T> w, Prefetcher& prefetcher) {
     Prefetcher ahead = prefetcher;

@@ -18,7 +18,7 @@ SIMD_INLINE void prefetch_into_l2(uintptr_t address) {
 struct Prefetcher {
     uintptr_t address;
     uintptr_t gap;  // from the first range to the second
-    int64_t pace;   // bytes an iteration
+    int64_t pace;   // bytes per iteration
 
     SIMD_INLINE void step() {
         prefetch_into_l2(address);
@@ -32,7 +32,7 @@ struct Prefetcher {
 // Walks one range in steps of several cache lines.
 struct BurstPrefetcher {
     uintptr_t address;
-    int64_t pace;  // bytes a step
+    int64_t pace;  // bytes per step
 
     SIMD_INLINE void step() {
         for (int64_t offset = 0; offset < pace; offset += kCacheLineBytes) prefetch_into_l2(address + offset);

@@ -7,11 +7,11 @@
 namespace ascend_ops::tsqr {
 
 struct Problem {
-    Batch<2> batch;  // of the source's two parts
+    Batch<2> batch;  // has strides for the source's two parts
     Source a;
-    View q, r;  // of the first matrix; q.data is null when only R is wanted
+    View q, r;  // the first matrix's factors; q.data is null when only R is needed
     int64_t rows, columns;
-    int64_t rank;  // the lesser of the two
+    int64_t rank;  // the smaller of rows and columns
     int64_t leaf_rows;
 
     bool wants_q() const { return q.data != nullptr; }
@@ -23,18 +23,19 @@ struct Problem {
     View r_of(int64_t entry) const { return r.from(entry * rank, 0); }
 };
 
-// Far more columns than rows: a square factorisation and a product. The source must be one tensor.
+// A matrix with far more columns than rows takes a square factorisation and a product. The source must be one
+// tensor.
 bool is_wide(const Problem& problem);
 template <class T>
 void factor_wide(const Problem& problem, int threads);
 
-// Small matrices: one in each vector lane.
+// Small matrices are factored one in each vector lane.
 template <class T>
 bool suits_lanes(const Problem& problem);
 template <class T>
 void factor_in_lanes(const Problem& problem, int threads);
 
-// All others: a binary tree over leaves of rows.
+// All other matrices take a binary tree over leaves of rows.
 template <class T>
 void factor_by_trees(const Problem& problem, int threads);
 

@@ -7,7 +7,7 @@
 
 namespace ascend_ops::tsqr {
 
-// GCC makes a comparison and a blend of the portable form, with several times the latency.
+// GCC compiles the portable form to a comparison and a blend, with several times the latency.
 template <class V>
 SIMD_INLINE V larger(V a, V b) {
 #if defined(__AVX2__)
@@ -49,8 +49,8 @@ struct Reflector {
 
 template <class V>
 SIMD_INLINE Reflector<V> make_reflector(V head, V tail_squared) {
-    // Far below the rounding error of a scaled column, and far above squares that underflow. What is left of
-    // a dependent column sinks to this level, and is then dropped.
+    // This is far below the rounding error of a scaled column, and far above squares that underflow. What is
+    // left of a dependent column falls to this level, and is then dropped.
     constexpr ElementOf<V> kNegligibleSquared = sizeof(ElementOf<V>) == 4 ? 0x1p-92 : 0x1p-200;
     const V squared = multiply_add(head, head, tail_squared);
     const V norm = copysign(sqrt(squared), head);
@@ -59,8 +59,9 @@ SIMD_INLINE Reflector<V> make_reflector(V head, V tail_squared) {
             negligible ? V{} : 1 / (head + norm)};
 }
 
-// While one lives, results that would be subnormal are zero, since many x86 cores take a hundred times longer
-// over them. In a scaled column they are below the rounding error. Subnormal inputs keep their value.
+// While this object exists, results that would be subnormal are zero, since many x86 cores take a hundred
+// times longer over them. In a scaled column they are below the rounding error. Subnormal inputs keep their
+// value.
 class FlushToZero {
 #if defined(__x86_64__)
 public:

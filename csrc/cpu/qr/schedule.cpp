@@ -13,7 +13,7 @@ constexpr double kWorkPerThread = 4e5;  // multiply-adds
 constexpr int64_t kOwnStashBytes = 4 << 20;
 constexpr int64_t kCachedBytesPerThread = 1 << 20;
 
-// In multiply-adds, with an allowance for copying.
+// Returns the work in multiply-adds, with an allowance for copying.
 double work_of(const Problem& problem, int64_t rows) {
     return double(rows) * problem.columns * (problem.rank + 12) * (problem.wants_q() ? 2 : 1);
 }
@@ -34,8 +34,8 @@ public:
     }
 
 private:
-    // How much faster a team is than a thread with a chain of `rows` rows. Panels wait for each other;
-    // columns past the last pivot do not.
+    // Estimates how much faster a team is than a thread with a chain of `rows` rows. Panels wait for each
+    // other; columns past the last pivot do not.
     double team_speedup(int64_t rows) const {
         const double block_work = work_of(problem_, std::min(rows, tallest_block<T>(problem_.columns)));
         const double groups = (problem_.columns - 0.7 * problem_.rank) / kGroup;
@@ -64,10 +64,10 @@ private:
         });
     }
 
-    // Fewer matrices than threads.
+    // Factors fewer matrices than there are threads.
     void solve_together(int64_t first, int64_t count) const {
-        // With fixed shares a thread goes down the parts that it came up, which may still be in its cache.
-        // Larger parts are handed out as threads come free.
+        // With fixed shares a thread gets the same parts on the way down as on the way up, and they may still
+        // be in its cache. Larger parts are handed out as threads come free.
         const int64_t bytes = count * problem_.rows * problem_.columns * sizeof(T);
         const bool fixed_shares = bytes <= threads_ * kCachedBytesPerThread;
         int64_t parts = 1;

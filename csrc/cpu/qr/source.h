@@ -13,7 +13,7 @@ struct Source {
 
     Source from_row(int64_t row) const { return {left.from(row, 0), right.from(row, 0), left_columns}; }
 
-    // Columns [first, end), as `pack` does.
+    // Copies columns [first, end), as `pack` does.
     template <class T>
     void pack_columns(int64_t rows, int64_t first, int64_t end, T* packed, int64_t stride) const {
         const int64_t split = std::clamp(left_columns, first, end);

@@ -7,8 +7,8 @@
 
 namespace ascend_ops::tsqr {
 
-// A power of two. Leaves are tall enough for merges to cost little time and memory, and short enough for
-// rounding errors not to pile up along them.
+// Returns a power of two. Leaves are tall enough for merges to cost little time and memory, and short enough
+// for rounding errors not to accumulate along them.
 template <class T>
 int64_t count_leaves(const Problem& problem) {
     constexpr int64_t kEnoughLeaves = 64;
@@ -46,7 +46,8 @@ public:
         stash_ = Buffer<T>(((leaves - 1) * problem.rank + (own_stash ? problem.rows : 0)) * problem.rank);
     }
 
-    // One for each level below a part, and one in which a half type's reflectors are made again.
+    // The workspace has one triangle for each level below a part, and one in which a half type's reflectors
+    // are computed again.
     NOT_INLINED static Workspace<T> workspace(const Problem& problem, int64_t part_leaves) {
         const bool remakes = problem.wants_q() && problem.q.dtype != kDtypeOf<T>;
         return {problem.rows, problem.columns, problem.rank, __builtin_ctzll(part_leaves) + remakes};
@@ -66,7 +67,7 @@ public:
         merge(subtree_of(part).first, roots_[part]).absorb(roots_[part - distance], workspace, threads);
     }
 
-    // Writes R with a non-negative diagonal, and leaves the signs that this took in its place.
+    // Writes R with a non-negative diagonal, and replaces it by the signs that were applied.
     void finish_r(const Workspace<T>& workspace, int threads) const {
         constexpr int64_t kStrip = 32, kElementsPerThread = 1 << 15;
         const Triangle<T> r = roots_[0];
@@ -98,7 +99,7 @@ public:
         expand(subtree_of(part), roots_[part], 0, workspace, threads);
     }
 
-    // Everything, for a tree of one part.
+    // Does the whole factorisation, for a tree of one part.
     void solve(const Workspace<T>& workspace, int threads) const {
         absorb_part(0, workspace, threads);
         finish_r(workspace, threads);
@@ -158,7 +159,7 @@ private:
         merge(tree.right().first, right).absorb(r, workspace, threads);
     }
 
-    // Right to left, as the last rows are the likeliest to be in the cache still.
+    // Goes from right to left, because the last rows are the most likely to be still in the cache.
     NOT_INLINED void expand(Subtree tree, const Triangle<T>& x, int free, const Workspace<T>& workspace,
                             int threads) const {
         if (tree.count == 1) {
@@ -186,8 +187,8 @@ private:
     bool own_stash_;
     int64_t leaf_squares_;
     Triangles<T> roots_;         // one for each part
-    Buffer<Coefficients<T>> t_;  // of the leaves, then of the merges
-    Buffer<T> stash_;            // of the merges, then of the leaves
+    Buffer<Coefficients<T>> t_;  // those of the leaves, then those of the merges
+    Buffer<T> stash_;            // the merges' reflectors, then the leaves'
     int64_t entry_ = 0;
     Source a_ = {};
 };

@@ -16,7 +16,8 @@ constexpr int64_t kRun = 32;  // the longest sum taken term by term
 constexpr int64_t kStripElements = 3072, kNarrowestStrip = 192;
 constexpr int64_t kWorkPerThread = 1 << 19;
 
-// Rows rows of Q'W for kTileVectors vectors of columns. q is row-major and starts at the first of them.
+// Computes `Rows` rows of Q'W for kTileVectors vectors of columns. q is row-major and starts at the first of
+// them.
 template <int Rows, class T>
 SIMD_INLINE void multiply_tile(const T* q, int64_t size, const T* w, int64_t stride, T* product) {
     for (int64_t begin = 0; begin < size; begin += kRun) {

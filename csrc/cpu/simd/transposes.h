@@ -1,4 +1,4 @@
-// Transposes of vectors. x86 shuffles are cheap only inside a 16-byte block, so blocks move as wholes.
+// Transposes of vectors. x86 shuffles are cheap only inside a 16-byte block, so whole blocks are moved.
 #pragma once
 
 #include "simd/vectors.h"
@@ -51,8 +51,8 @@ SIMD_INLINE T* opaque(T* address) {
     return address;
 }
 
-// Row R of columns of an odd height that lie end to end. No two of its elements share a lane, so that blends
-// collect them and one shuffle orders them.
+// Returns row R of columns of an odd height that lie end to end. No two of its elements share a lane, so that
+// blends collect them and one shuffle orders them.
 template <int Height, int R, int Next = 1, class V>
 SIMD_INLINE V collect_row(const V* packed, V collected) {
     constexpr int N = kLanesOf<V>;
@@ -182,7 +182,7 @@ SIMD_INLINE void load_strip(const ElementOf<V>* const* rows, int64_t offset, V* 
     detail::transpose_blocks(columns);
 }
 
-// The inverse of load_strip. Spoils the columns.
+// The inverse of load_strip. Overwrites the columns.
 template <class V>
 SIMD_INLINE void store_strip(ElementOf<V>* const* rows, int64_t offset, V* columns) {
     constexpr int B = detail::kBlockLanes<V>;

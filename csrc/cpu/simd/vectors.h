@@ -61,7 +61,7 @@ using ElementOf = std::decay_t<decltype(std::declval<V>()[0])>;
 template <class V>
 constexpr int kLanesOf = sizeof(V) / sizeof(ElementOf<V>);
 
-// What a comparison gives: signed integer lanes of all ones or all zeros.
+// The result type of a comparison: signed integer lanes of all ones or all zeros.
 template <class V>
 using MaskOf = decltype(std::declval<V>() < std::declval<V>());
 
@@ -81,7 +81,7 @@ SIMD_INLINE To bit_cast(From from) {
 // ---- Moving lanes
 
 namespace detail {
-// The named lanes of a followed by b.
+// Returns the named lanes of a followed by b.
 template <int... Lane, class V>
 SIMD_INLINE Vec<ElementOf<V>, sizeof...(Lane)> pick(V a, V b) {
 #if __has_builtin(__builtin_shufflevector)
@@ -112,7 +112,8 @@ constexpr V lane_numbers(std::integer_sequence<int, Lane...>) {
 }
 }  // namespace detail
 
-// N lanes, of which lane i is lane source(i) of a followed by b. `source` is a lambda without captures.
+// Returns N lanes, of which lane i is lane source(i) of a followed by b. `source` is a lambda without
+// captures.
 template <int N, class V, class Source>
 SIMD_INLINE Vec<ElementOf<V>, N> shuffle(V a, V b, Source source) {
     return detail::pick_lanes(a, b, source, std::make_integer_sequence<int, N>());
@@ -149,14 +150,14 @@ SIMD_INLINE V reverse(V v) {
     return shuffle<kLanesOf<V>>(v, v, [](int i) { return kLanesOf<V> - 1 - i; });
 }
 
-// The last lane of `below`, then all but the last of v.
+// Returns the last lane of `below`, then all but the last of v.
 template <class V>
 SIMD_INLINE V shift_up(V below, V v) {
-    // As integers, for which x86 has an instruction.
+    // The lanes are shuffled as integers, for which x86 has an instruction.
     return V(shuffle<kLanesOf<V>>(MaskOf<V>(below), MaskOf<V>(v), [](int i) { return kLanesOf<V> - 1 + i; }));
 }
 
-// All but the first Lanes of v, then as many of `above`.
+// Returns all but the first Lanes of v, then as many of `above`.
 template <int Lanes = 1, class V>
 SIMD_INLINE V shift_down(V v, V above) {
     return V(shuffle<kLanesOf<V>>(MaskOf<V>(v), MaskOf<V>(above), [](int i) { return i + Lanes; }));
@@ -200,7 +201,7 @@ SIMD_INLINE void store(ElementOf<V>* to, V v) {
     std::memcpy(to, &v, sizeof v);
 }
 
-// The first `count` lanes (0 to N), the others zero. Touches nothing past them.
+// Loads the first `count` lanes (0 to N), the others zero. Touches nothing past them.
 template <class T, int N = kLanes<T>>
 SIMD_INLINE Vec<T, N> load_partial(const T* from, int64_t count) {
     if constexpr (N == 2) {
@@ -230,12 +231,12 @@ SIMD_INLINE void store_partial(ElementOf<V>* to, V v, int64_t count) {
     }
 }
 
-// Asks for the cache line `bytes` past `base`, which need not exist.
+// Prefetches the cache line `bytes` past `base`, which need not exist.
 SIMD_INLINE void prefetch(const void* base, int64_t bytes) {
     __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + bytes));
 }
 
-// For a loaded vector that is used twice: GCC would otherwise load it for each use.
+// Keeps a loaded vector that is used twice in a register. GCC would otherwise load it for each use.
 template <class V>
 SIMD_INLINE V in_register(V v) {
 #if defined(__x86_64__)
@@ -340,7 +341,7 @@ SIMD_INLINE Vec<ElementOf<V>, N> fold(V v) {
 }
 }  // namespace detail
 
-// Summed pairwise, in a fixed order.
+// Sums the lanes pairwise, in a fixed order.
 template <class V>
 SIMD_INLINE ElementOf<V> horizontal_sum(V v) {
     const auto pair = detail::fold<2>(v);

@@ -1,4 +1,4 @@
-// The ACL calls of a program under the command.
+// The ACL calls of a program that the simulator's command runs.
 #include "acl/acl.h"
 
 #include <sys/auxv.h>
@@ -41,7 +41,8 @@ Program* start_program() {
 
     // Nothing is reserved, since a limit on the address space would count it. The heap lies at the bottom,
     // and the system maps nothing between a quarter and a third of the way up to the stack.
-    const uint64_t top = uint64_t{1} << (64 - __builtin_clzl(getauxval(AT_RANDOM)));  // that is on the stack
+    // This address is on the stack.
+    const uint64_t top = uint64_t{1} << (64 - __builtin_clzl(getauxval(AT_RANDOM)));
     auto* program = new Program{soc, {chip, numerics, traced}};
     program->call.device_begin = top / 4;
     program->call.device_bytes = top / 16;
@@ -80,7 +81,7 @@ void report(const std::vector<Gap>& gaps, size_t bytes, Content content, Fault k
              bytes, first);
 }
 
-// What was never written stays so when it is copied within the device, and is reported when it leaves.
+// Unwritten bytes stay unwritten in a copy within the device, and are reported when they leave the device.
 void pass_on(const std::vector<Gap>& gaps, void* target, size_t bytes) {
     Program& program = Program::instance();
     if (const SimulatorRange* allocation = program.allocation(target, bytes)) {

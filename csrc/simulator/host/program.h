@@ -14,7 +14,8 @@ void start_records(int descriptor);
 void record_fault(Fault kind, const char* message);
 void record_launch(const Kernel& kernel, const SimulatorReport& report);
 
-// While it lives, a kernel that crashes or gets nowhere is recorded as a fault, and ends the process.
+// While this object exists, a kernel that crashes or makes no progress is recorded as a fault, and ends the
+// process.
 class Watch {
 public:
     explicit Watch(const GlobalMemory& memory);
@@ -24,7 +25,7 @@ public:
 struct Program {
     static Program& instance();
 
-    // The allocation that holds all of these bytes, or null.
+    // Returns the allocation that holds all of these bytes, or null.
     const SimulatorRange* allocation(const void* address, size_t bytes) const;
     bool on_device(const void* address) const {
         return reinterpret_cast<uintptr_t>(address) - call.device_begin < call.device_bytes;

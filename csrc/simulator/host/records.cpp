@@ -1,5 +1,5 @@
-// Faults and launches as lines of text, written at once so that a crash loses none; and the watch on a
-// kernel.
+// Writes faults and launches as lines of text, immediately, so that a crash loses none. Also watches a
+// running kernel.
 #include <execinfo.h>
 #include <signal.h>
 #include <sys/time.h>
@@ -90,7 +90,7 @@ void record_launch(const Kernel& kernel, const SimulatorReport& report) {
 }
 
 Watch::Watch(const GlobalMemory& memory) {
-    static char stack[256 << 10];  // the kernel's own may be what has run out
+    static char stack[256 << 10];  // the kernel's own stack may have overflowed
     const stack_t spare{stack, 0, sizeof(stack)};
     sigaltstack(&spare, nullptr);
     watched_memory = &memory;

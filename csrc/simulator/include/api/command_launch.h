@@ -1,5 +1,5 @@
-// What the command's rewriting (torch_ascend_ops/simulator/rewrite.py) puts in place of <<<>>>, of a kernel's
-// body and of __ubuf__ arrays. It also removes the qualifiers that library_launch.h defines.
+// The code that the command's rewriting (torch_ascend_ops/simulator/rewrite.py) puts in place of <<<>>>, of a
+// kernel's body and of __ubuf__ arrays. It also removes the qualifiers that library_launch.h defines.
 #pragma once
 
 #include <concepts>

@@ -8,7 +8,7 @@
 
 namespace simulator {
 
-// What a built-in variable reads as.
+// The value of a built-in variable.
 template <uint32_t (*value)()>
 struct BuiltIn {
     operator int64_t() const { return value(); }

@@ -50,7 +50,7 @@ void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count) {
     simulator::dump(reinterpret_cast<const T*>(tensor.GetPhyAddr()), simulator::type_of<T>(), label, count);
 }
 
-// Of a 50 MHz timer on A2, and of the core's clock on the 950. Modelled.
+// Returns the modelled ticks of a 50 MHz timer on A2, and of the core's clock on the 950.
 inline int64_t GetSystemCycle() { return simulator::timer_ticks(); }
 
 }  // namespace AscendC

@@ -6,7 +6,7 @@
 #define __aicore__
 #define __global__
 #define __ubuf__
-// A kernel's core type must reach its launcher, so it rides on the return type: void or const void.
+// A kernel's core type must reach its launcher, so it is encoded in the return type: void or const void.
 #define __vector__
 #define __cube__ const
 #pragma GCC diagnostic ignored "-Wignored-qualifiers"

@@ -51,7 +51,7 @@ private:
     int queue_ = -1;
 };
 
-// Its data is on the way into `position`, or out of it to device memory.
+// A TQue's data is on the way into `position`, or out of it to device memory.
 template <TPosition position, int32_t depth>
 class TQue : public TQueBind<position, position, depth> {};
 

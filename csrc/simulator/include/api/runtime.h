@@ -50,14 +50,14 @@ T from_bits(uint64_t bits) {
     return value;
 }
 
-// Where a LocalTensor points: it may reach [address, end) of one buffer.
+// The target of a LocalTensor. It may reach [address, end) of one buffer.
 struct Local {
     uint64_t address = 0;
     uint32_t end = 0;
     int32_t buffer = -1;
 };
 
-// Where a GlobalTensor points, and whether its accesses take room in the L2.
+// The target of a GlobalTensor, and whether its accesses take room in the L2.
 struct Global {
     void* address;
     bool cached = true;
@@ -100,7 +100,7 @@ struct Identity {
 };
 
 void submit(const Kernel& kernel, void* stream, std::function<void()> body);
-// Of this thread's last launch that failed, or 0. Asking clears it.
+// Returns the status of this thread's last failed launch, or 0, and clears it.
 int take_launch_status();
 Identity identity();
 int64_t timer_ticks();
@@ -111,7 +111,7 @@ void dump(const void* data, Type type, uint32_t label, uint32_t count);
 
 using KernelCode = void (*)();
 
-// It is the same in each compilation of a file.
+// A kernel's key is the same in each compilation of a file.
 struct KernelKey {
     int file;
     const char* signature;
@@ -126,9 +126,9 @@ struct Compilation {
 };
 
 void register_kernel(const KernelKey& key, const Compilation& compilation, KernelCode code);
-// The values between <<< and >>>, for this thread's next launch.
+// Sets the values between <<< and >>>, for this thread's next launch.
 void configure_launch(dim3 first, dim3 second, dim3 third);
-// It fills in the cores, blocks and UB of `kernel`.
+// Launches a registered kernel. Fills in the cores, blocks and UB of `kernel`.
 void launch_registered(const KernelKey& key, Kernel kernel, std::function<void(KernelCode)> call);
 
 // ---- Buffers, queues and flags
@@ -197,7 +197,7 @@ void copy_blocks(const Local& target, Global source, const Bursts& bursts);
 void copy_blocks(Global target, const Local& source, const Bursts& bursts);
 void copy_blocks(const Local& target, const Local& source, const Bursts& bursts);
 void set_pad_value(uint64_t bits);
-// Stores then combine their values with those in device memory. kBit ends that.
+// Later stores combine their values with those in device memory. kBit ends that.
 void set_atomic(AscendC::ReduceType kind, Type type);
 
 // ---- The vector unit
@@ -254,7 +254,7 @@ struct Elementwise {
 
 enum class Span : uint8_t { kPair, kBlock, kRepeat };
 
-// Which lanes GatherMask keeps: those of a built-in pattern, or those whose bits are set at `bits`.
+// The lanes that GatherMask keeps: those of a built-in pattern, or those whose bits are set at `bits`.
 struct Pattern {
     int built_in;
     const Local* bits = nullptr;
@@ -265,8 +265,8 @@ void set_mask_mode(AscendC::MaskMode mode);
 void set_mask(uint64_t high, uint64_t low);
 void set_mask(uint64_t count);
 void elementwise(const Elementwise& instruction);
-// The last instruction has also left values of its own in these bytes.
-void spoil_scratch(const Local& scratch, int64_t bytes);
+// Records that the last instruction has also left values of its own in these bytes.
+void poison_scratch(const Local& scratch, int64_t bytes);
 void store_comparison(const Local& target);
 void reduce_each(const char* name, AscendC::ReduceType kind, Span span, const Extent& extent,
                  const Operand& target, const Operand& source, AscendC::ReduceOrder order);
@@ -289,7 +289,7 @@ void transpose_blocks(Type type, const Local (&targets)[16], const Local (&sourc
 
 // ---- The cube
 
-// In elements, but for the strides of the target, which are in blocks.
+// Sizes are in elements, except the strides of the target, which are in blocks.
 struct FractalCopy {
     int64_t matrices, rows, columns, source_matrix_pitch, source_row_pitch;
     int64_t target_column_stride, target_row_stride, target_matrix_pitch;
@@ -307,7 +307,7 @@ struct FractalGridLoad {
     bool transposed, unsupported_options;
 };
 
-// With a `bias`, every row of C starts as that one.
+// With a `bias`, every row of C starts as the bias.
 struct Product {
     int64_t m, n, k;
     bool overwrite, a_in_squares, a_as_vector;

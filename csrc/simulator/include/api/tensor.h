@@ -48,7 +48,7 @@ public:
         return moved;
     }
 
-#ifdef SIMULATOR_COMMAND  // these go through a cache that is not coherent, so our kernels do without them
+#ifdef SIMULATOR_COMMAND  // these use a cache that is not coherent, so our kernels avoid them
     T GetValue(uint64_t offset) const { return ReadGmByPassDCache(GetPhyAddr(offset)); }
     void SetValue(uint64_t offset, T value) const { WriteGmByPassDCache(GetPhyAddr(offset), value); }
 #endif

@@ -42,7 +42,7 @@ enum QuantMode_t { NoQuant, F322F16, F322BF16, DEQF16, VDEQF16, QF322B8_PRE, VQF
 
 namespace AscendC {
 
-// Two to a byte, the first in its low bits.
+// A byte holds two, with the first in its low bits.
 struct int4b_t {
     uint8_t storage;
 };

@@ -82,7 +82,7 @@ void SetVectorMask(int32_t count) {
               uint32_t count) {                                                                          \
         Name(dst, src, count);                                                                           \
         if constexpr (sizeof(T) == 2)                                                                    \
-            simulator::spoil_scratch(scratch.place_, ::min(scratch.GetSize(), 4 * count));               \
+            simulator::poison_scratch(scratch.place_, ::min(scratch.GetSize(), 4 * count));              \
     }
 
 #define ROW(Name, form, ...) SIMULATOR_##form(Name)

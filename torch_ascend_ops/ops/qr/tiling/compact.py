@@ -69,7 +69,7 @@ def _slice_columns(nodes: int, rank: int, soc: Soc) -> int:
 
 
 def _ub_bytes(rank: int, width: int) -> int:
-    """What csrc/ascend/qr/amounts.h allocates."""
+    """What csrc/ascend/qr/wy_coefficients.h allocates."""
     return FLOAT_BYTES * (round_up(rank, BLOCK) * (width + 3 * BLOCK) + REPEAT + BUFFERS * STAGE)
 
 

@@ -1,23 +1,23 @@
-// The Y of qr/compact.h: how much of each reflector each column of Q takes.
+// The Y of qr/compact.h: the coefficient of each reflector in each column of Q.
 //
-// The last reflector meets [S; 0] first, so row k of Y is weight_k (v_kᵀ [S; 0] + the sum over j > k of
-// v_kᵀ v_j times row j). Y is upper triangular, and its slices of columns are independent.
+// The last reflector is applied to [S; 0] first, so row k of Y is weight_k (v_kᵀ [S; 0] + the sum over j > k
+// of v_kᵀ v_j times row j). Y is upper triangular, and its slices of columns are independent.
 #pragma once
 
 #include "qr/compact.h"
 
 namespace ascend_ops::tsqr {
 
-class Amounts {
+class WyCoefficients {
 public:
-    __aicore__ inline Amounts(AscendC::TPipe& pipe, const TsqrCompactTiling& tiling, GM_ADDR parked,
-                              GM_ADDR overlaps, GM_ADDR amounts)
+    __aicore__ inline WyCoefficients(AscendC::TPipe& pipe, const TsqrCompactTiling& tiling, GM_ADDR parked,
+                                     GM_ADDR overlaps, GM_ADDR coefficients)
         : pipe_(pipe),
           v_(tiling, parked),
           width_(tiling.slice_columns),
           padded_rank_(RoundUp(v_.rank, kFloatsPerBlock)),
           overlaps_(Global<float>(overlaps)),
-          amounts_(Global<float>(amounts)) {
+          coefficients_(Global<float>(coefficients)) {
         rows_ = Reserve<float, AscendC::TPosition::VECIN>(pipe, padded_rank_ * width_);
         trailers_ = Reserve<float, AscendC::TPosition::VECIN>(pipe, padded_rank_ * kTrailerFloats);
         spread_ = Reserve<float>(pipe, padded_rank_ * kFloatsPerBlock);
@@ -25,7 +25,7 @@ public:
         pipe.InitBuffer(in_, kQueueBuffers, kStageFloats * sizeof(float));
     }
 
-    // The last slices are the longest, so they are dealt out first.
+    // The last slices are the longest, so they are assigned to cores first.
     __aicore__ inline void Run() {
         const uint32_t slices = DivideUp(v_.rank, width_);
         for (int64_t item = AscendC::GetBlockIdx(); item < v_.nodes * slices;
@@ -68,13 +68,13 @@ private:
                          top);
             in_.EnQue(stage);
             stage = in_.DeQue<float>();
-            for (; top > bottom; --top) Settle(top - 1, stage[(top - 1 - bottom) * pitch]);
+            for (; top > bottom; --top) ScaleAndAddRow(top - 1, stage[(top - 1 - bottom) * pitch]);
             in_.FreeTensor(stage);
         }
     }
 
-    // Finishes row k, and tells the rows before it.
-    __aicore__ inline void Settle(uint32_t k, const Floats& overlaps) const {
+    // Scales row k, and adds its multiples to rows 0 to k - 1.
+    __aicore__ inline void ScaleAndAddRow(uint32_t k, const Floats& overlaps) const {
         const Floats row = rows_[k * width_];
         AscendC::Mul(row, row, trailers_[k * kTrailerFloats], width_, 1,
                      AscendC::BinaryRepeatParams(1, 1, 0, kBlocksPerRepeat, kBlocksPerRepeat, 0));
@@ -93,13 +93,13 @@ private:
         const uint32_t count = end - first;
         Order<AscendC::HardEvent::V_MTE3>(pipe_);
         AscendC::DataCopyPad(
-            amounts_[node * v_.rank * v_.rank + first], rows_,
+            coefficients_[node * v_.rank * v_.rank + first], rows_,
             AscendC::DataCopyExtParams(v_.rank, count * sizeof(float), (width_ - count) / kFloatsPerBlock,
                                        (v_.rank - count) * sizeof(float), 0));
         Order<AscendC::HardEvent::MTE3_MTE2>(pipe_);
     }
 
-    // What one instruction can take of the first rows.
+    // The part of the first rows that one instruction can process.
     struct Part {
         uint32_t offset;
         uint32_t mask;
@@ -122,7 +122,7 @@ private:
     const uint32_t width_;
     const uint32_t padded_rank_;
     const AscendC::GlobalTensor<float> overlaps_;
-    const AscendC::GlobalTensor<float> amounts_;
+    const AscendC::GlobalTensor<float> coefficients_;
     Floats rows_;
     Floats trailers_;
     Floats spread_;
