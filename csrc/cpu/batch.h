@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 
+#include "unroll.h"
+
 namespace ascend_ops {
 
 // Dimensions of size 1 are dropped, and a count of entries fits 63 bits.
@@ -29,7 +31,7 @@ struct Batch {
         }
     }
 
-    void add_outer(int64_t size, const Offsets& step) {
+    NOT_INLINED void add_outer(int64_t size, const Offsets& step) {
         if (size == 1) return;
         bool merges = rank > 0;
         for (int operand = 0; merges && operand < Operands; ++operand) {
@@ -43,7 +45,7 @@ struct Batch {
         }
     }
 
-    int64_t count() const {
+    NOT_INLINED int64_t count() const {
         int64_t product = 1;
         for (int dim = 0; dim < rank; ++dim) product *= sizes[dim];
         return product;

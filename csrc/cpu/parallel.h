@@ -1,13 +1,11 @@
 // Threads. Results must not depend on their number, so callers cut work into tasks by its shape alone.
 #pragma once
 
-#include <fenv.h>
-#include <omp.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <exception>
+
+#include "function_ref.h"
 
 namespace ascend_ops {
 
@@ -17,30 +15,7 @@ constexpr int64_t round_up(int64_t value, int64_t multiple) { return ceil_div(va
 namespace detail {
 // Calls body(worker, workers) on up to `tasks` threads, and rethrows the first exception once all are done.
 // The team keeps its full size even for few tasks: libgomp ends the threads that a smaller team leaves out.
-template <class Body>
-void run_team(int64_t tasks, int threads, const Body& body) {
-    if (tasks <= 0) return;
-    if (tasks == 1 || threads <= 1) return body(0, 1);
-    std::exception_ptr failure;
-    std::atomic<bool> failed{false};
-    // Workers borrow the caller's mode, since torch.set_flush_denormal reaches no other thread.
-    femode_t callers_mode;
-    fegetmode(&callers_mode);
-#pragma omp parallel num_threads(threads)
-    {
-        femode_t own_mode;
-        fegetmode(&own_mode);
-        fesetmode(&callers_mode);
-        const int workers = int(std::min<int64_t>(omp_get_num_threads(), tasks));
-        try {
-            if (omp_get_thread_num() < workers) body(omp_get_thread_num(), workers);
-        } catch (...) {
-            if (!failed.exchange(true)) failure = std::current_exception();
-        }
-        fesetmode(&own_mode);
-    }
-    if (failure) std::rethrow_exception(failure);
-}
+void run_team(int64_t tasks, int threads, FunctionRef<void(int, int)> body);
 
 // Returns the first task of a worker's equal share.
 constexpr int64_t share_begin(int64_t tasks, int64_t worker, int64_t workers) {

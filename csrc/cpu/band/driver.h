@@ -13,6 +13,7 @@
 #include "claims.h"
 #include "gather.h"
 #include "tensor.h"
+#include "unroll.h"
 
 namespace ascend_ops {
 
@@ -29,7 +30,7 @@ class VectorReader {
 public:
     static constexpr Dtype kDtype = std::is_same_v<T, double> ? Dtype::Float64 : Dtype::Float32;
 
-    VectorReader(TensorView tensor, int64_t longest)
+    NOT_INLINED VectorReader(TensorView tensor, int64_t longest)
         : memory_{reinterpret_cast<const T*>(tensor.data()), tensor.extent()},
           stride_(tensor.stride(0)),
           item_bytes_(item_bytes(tensor.dtype())) {
@@ -79,45 +80,78 @@ inline int64_t block_rows(int64_t preferred, int64_t entries, int64_t n, int64_t
     return round_up(ceil_div(n, blocks), kRowAlignment);
 }
 
-template <class Kernel, class T, class Stored>
-void multiply_blocks(const BandProduct& product, const Band<Stored>& first_band) {
-    enum { kA, kX, kY, kOut, kRow, kTracks };
-    const TensorView a = product.a, x = product.x, y = product.y, out = product.out;
-    const int64_t n = first_band.n, k = first_band.k, entries = out.extent() / n;
-    const int64_t rows = block_rows(Kernel::preferred_rows(k), entries, n, k, product.threads);
-    Batch<kTracks> blocks;
-    blocks.add_outer(ceil_div(n, rows), {0, 0, 0, 0, rows});
-    for (int64_t axis = 1; axis < out.rank(); ++axis)
-        blocks.add_outer(out.size(axis),
-                         {a.stride(axis + 1), x.stride(axis), y.stride(axis), out.stride(axis), 0});
-    const int64_t out_bytes = item_bytes(out.dtype());
-    const Converter narrow =
-        out_bytes < int64_t(sizeof(T)) ? converter(Dtype::Float32, out.dtype()) : nullptr;
-    char* const out_data = const_cast<char*>(out.data());
-    advise_huge_pages(out_data, entries * n * out_bytes);
+// The blocks of rows of all products in a batch. This class does not depend on the kernel or on the band's
+// type, so it is compiled only once for each T.
+template <class T>
+class RowBlocks {
+public:
+    // Takes the band's origin, x, the block's first row, the end of its rows, and its output.
+    using Multiply = FunctionRef<void(int64_t, const Window<T>&, int64_t, int64_t, const Output<T>&)>;
 
-    const int64_t grain = kElementsPerThread / (rows * (k + 1));
-    parallel_claims(blocks.count(), grain, product.threads, [&](Claims claims) {
-        Band<Stored> band = first_band;
-        Kernel kernel(band, rows);
-        VectorReader<T> x_reader(x, rows + 2 * (k + kRowAlignment)), y_reader(y, rows);
+    NOT_INLINED RowBlocks(const BandProduct& product, int64_t n, int64_t k, int64_t preferred_rows)
+        : product_(product), n_(n), k_(k) {
+        const TensorView a = product.a, x = product.x, y = product.y, out = product.out;
+        const int64_t entries = out.extent() / n;
+        rows_ = block_rows(preferred_rows, entries, n, k, product.threads);
+        blocks_.add_outer(ceil_div(n, rows_), {0, 0, 0, 0, rows_});
+        for (int64_t axis = 1; axis < out.rank(); ++axis)
+            blocks_.add_outer(out.size(axis),
+                              {a.stride(axis + 1), x.stride(axis), y.stride(axis), out.stride(axis), 0});
+        advise_huge_pages(out.data(), entries * n * item_bytes(out.dtype()));
+    }
+
+    int64_t rows() const { return rows_; }
+
+    // Calls body(claims) once on each thread.
+    NOT_INLINED void share(FunctionRef<void(const Claims&)> body) const {
+        parallel_claims(blocks_.count(), kElementsPerThread / (rows_ * (k_ + 1)), product_.threads, body);
+    }
+
+    // Computes the blocks that one thread claims.
+    NOT_INLINED void compute(Claims claims, Multiply multiply) const {
+        const int64_t n = n_, rows = rows_, reach = k_ + kRowAlignment;
+        const Dtype out_dtype = product_.out.dtype();
+        const int64_t out_bytes = item_bytes(out_dtype);
+        const Converter narrow =
+            out_bytes < int64_t(sizeof(T)) ? converter(Dtype::Float32, out_dtype) : nullptr;
+        char* const out_data = product_.out.data();
+        const T alpha = T(product_.alpha), beta = T(product_.beta);
+        VectorReader<T> x_reader(product_.x, rows + 2 * reach), y_reader(product_.y, rows);
         const Buffer<T> unrounded = narrow ? Buffer<T>(rows) : Buffer<T>();
-        claims.for_each(blocks, [&](const BatchCursor<kTracks>& cursor) {
-            const int64_t begin = cursor.offset(kRow);
-            const int64_t end = std::min(n, begin + rows), reach = k + kRowAlignment;
-            band.origin = cursor.offset(kA);
+        claims.for_each(blocks_, [&](const BatchCursor<kTracks>& cursor) {
+            const int64_t begin = cursor.offset(kRow), end = std::min(n, begin + rows);
             const Window<T> xs = x_reader.read(cursor.offset(kX), std::max<int64_t>(0, begin - reach),
                                                std::min(n, end + reach));
             const T* ys = nullptr;
-            if (product.has_y) {
+            if (product_.has_y) {
                 const Window<T> window = y_reader.read(cursor.offset(kY), begin, end);
                 ys = window.memory.data + (window.origin + begin);
             }
             char* to = out_data + (cursor.offset(kOut) + begin) * out_bytes;
             T* const results = narrow ? unrounded.data() : reinterpret_cast<T*>(to);
-            kernel.multiply(band, xs, begin, end,
-                            {results, ys, T(product.alpha), T(product.beta), end - begin});
+            multiply(cursor.offset(kA), xs, begin, end, {results, ys, alpha, beta, end - begin});
             if (narrow) narrow(results, 1, end - begin, to);
+        });
+    }
+
+private:
+    enum { kA, kX, kY, kOut, kRow, kTracks };
+
+    const BandProduct& product_;
+    int64_t n_, k_, rows_;
+    Batch<kTracks> blocks_;
+};
+
+template <class Kernel, class T, class Stored>
+void multiply_blocks(const BandProduct& product, const Band<Stored>& first_band) {
+    const RowBlocks<T> blocks(product, first_band.n, first_band.k, Kernel::preferred_rows(first_band.k));
+    blocks.share([&](const Claims& claims) {
+        Band<Stored> band = first_band;
+        Kernel kernel(band, blocks.rows());
+        blocks.compute(claims, [&](int64_t origin, const Window<T>& x, int64_t begin, int64_t end,
+                                   const Output<T>& output) {
+            band.origin = origin;
+            kernel.multiply(band, x, begin, end, output);
         });
     });
 }

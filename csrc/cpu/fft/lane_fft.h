@@ -22,15 +22,7 @@ class LaneFft final : public Plan {
 public:
     static std::unique_ptr<const LaneFft> make(int64_t n) { return std::make_unique<LaneFft>(n); }
 
-    explicit LaneFft(int64_t length) : slots_(length) {
-        int64_t span = 1;
-        for (const int radix : radices(length)) {
-            passes_.emplace_back(radix, span, span);
-            for (int64_t j = span * radix - 1; j > 0; --j)
-                slots_.set(j, j % radix * span + slots_[j / radix]);
-            span *= radix;
-        }
-    }
+    explicit LaneFft(int64_t length);
 
     int64_t length() const { return slots_.count(); }
     int64_t work_length() const { return length(); }
@@ -58,15 +50,7 @@ public:
 
     // Returns the factors by which a spectrum is multiplied for a cyclic convolution with `taps`. They
     // include the scale of the inverse.
-    std::vector<Complex<T>> filter(const std::vector<Complex<T>>& taps) const {
-        const int64_t n = length();
-        const Buffer<ComplexVec<T>> work(n);
-        for (int64_t j = 0; j < n; ++j) inputs(work.data())[j] = in_all_lanes(taps[j]);
-        run(work.data());
-        std::vector<Complex<T>> spectrum(n);
-        for (int64_t k = 0; k < n; ++k) spectrum[k] = {work[k].re[0] / n, work[k].im[0] / n};
-        return spectrum;
-    }
+    std::vector<Complex<T>> filter(const std::vector<Complex<T>>& taps) const;
 
     int64_t bytes() const override {
         int64_t total = slots_.bytes();
@@ -135,18 +119,7 @@ private:
 
     // Runs passes [first, end), depth first, so that all but the last few find their block in the first-level
     // cache.
-    void run_passes(ComplexVec<T>* data, int64_t count, size_t first, size_t end) const {
-        if (count <= kCachedElements || end <= first + 1) {
-            for (size_t i = first; i < end; ++i) passes_[i].run(data, count);
-            return;
-        }
-        const Pass<T>& last = passes_[end - 1];
-        for (ComplexVec<T>* block = data; block < data + count; block += last.length()) {
-            for (int64_t start = 0; start < last.length(); start += last.span())
-                run_passes(block + start, last.span(), first, end - 1);
-            last.run(block, last.length());
-        }
-    }
+    void run_passes(ComplexVec<T>* data, int64_t count, size_t first, size_t end) const;
 
     Slots<ComplexVec<T>> slots_;
     std::vector<Pass<T>> passes_;
