@@ -158,7 +158,7 @@ private:
             AscendC::Mul(quotient, quotient, power, count);
             AscendC::Cast(shift, power, RoundMode::CAST_RINT, count);
             AscendC::Mul(residue, residue, shift, count);
-            TakeOff(residue, modulus, quotient, RoundMode::CAST_RINT, count);
+            SubtractMultiple(residue, modulus, quotient, RoundMode::CAST_RINT, count);
         }
         Reduce(residue, modulus, inverse, quotient, RoundMode::CAST_RINT, count);
 

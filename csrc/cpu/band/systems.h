@@ -7,7 +7,6 @@
 
 #include "batch.h"
 #include "packing.h"
-#include "unroll.h"
 
 namespace ascend_ops::band {
 
@@ -85,7 +84,7 @@ public:
         load(kSide, 0, first, count, to);
     }
 
-    NOT_INLINED void load(Operand operand, int64_t row, int64_t first, int64_t count, V* to) const {
+    void load(Operand operand, int64_t row, int64_t first, int64_t count, V* to) const {
         T* const values = reinterpret_cast<T*>(to);
         const View line = problem_.operands[operand].from(row, first);
         if (kMost == 1) return pack(line.advanced(offsets_[operand][0]).transposed(), count, 1, values, 0);
@@ -94,7 +93,7 @@ public:
                 [&](const View& run, int lane, int lanes) { pack(run, lanes, count, values + lane, kMost); });
     }
 
-    NOT_INLINED void store(int64_t first, int64_t count, const V* from) const {
+    void store(int64_t first, int64_t count, const V* from) const {
         in_runs(kSolution, problem_.operands[kSolution].from(0, first),
                 [&](const View& run, int lane, int lanes) {
                     unpack(run, lanes, count, reinterpret_cast<const T*>(from) + lane, kMost);
