@@ -45,7 +45,7 @@ struct Batch {
         }
     }
 
-    NOT_INLINED int64_t count() const {
+    int64_t count() const {
         int64_t product = 1;
         for (int dim = 0; dim < rank; ++dim) product *= sizes[dim];
         return product;

@@ -10,3 +10,7 @@ foreach(source IN LISTS CHECKS)
     add_dependencies(cross_checks ${name})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# This check calls functions that the library does not export.
+set(CPU ${PROJECT_SOURCE_DIR}/csrc/cpu)
+target_sources(check_simd PRIVATE ${CPU}/buffer.cpp ${CPU}/claims.cpp ${CPU}/parallel.cpp)

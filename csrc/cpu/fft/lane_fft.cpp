@@ -23,20 +23,6 @@ std::vector<Complex<T>> LaneFft<T>::filter(const std::vector<Complex<T>>& taps) 
     return spectrum;
 }
 
-template <class T>
-void LaneFft<T>::run_passes(ComplexVec<T>* data, int64_t count, size_t first, size_t end) const {
-    if (count <= kCachedElements || end <= first + 1) {
-        for (size_t i = first; i < end; ++i) passes_[i].run(data, count);
-        return;
-    }
-    const Pass<T>& last = passes_[end - 1];
-    for (ComplexVec<T>* block = data; block < data + count; block += last.length()) {
-        for (int64_t start = 0; start < last.length(); start += last.span())
-            run_passes(block + start, last.span(), first, end - 1);
-        last.run(block, last.length());
-    }
-}
-
 template class LaneFft<float>;
 template class LaneFft<double>;
 

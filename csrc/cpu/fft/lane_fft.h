@@ -119,7 +119,18 @@ private:
 
     // Runs passes [first, end), depth first, so that all but the last few find their block in the first-level
     // cache.
-    void run_passes(ComplexVec<T>* data, int64_t count, size_t first, size_t end) const;
+    void run_passes(ComplexVec<T>* data, int64_t count, size_t first, size_t end) const {
+        if (count <= kCachedElements || end <= first + 1) {
+            for (size_t i = first; i < end; ++i) passes_[i].run(data, count);
+            return;
+        }
+        const Pass<T>& last = passes_[end - 1];
+        for (ComplexVec<T>* block = data; block < data + count; block += last.length()) {
+            for (int64_t start = 0; start < last.length(); start += last.span())
+                run_passes(block + start, last.span(), first, end - 1);
+            last.run(block, last.length());
+        }
+    }
 
     Slots<ComplexVec<T>> slots_;
     std::vector<Pass<T>> passes_;

@@ -1,9 +1,9 @@
 // Shares trees among threads: by matrices, else by subtrees, else by the columns of each block.
 // None of these choices changes a single operation on the data.
-#include <functional>
 #include <optional>
 #include <vector>
 
+#include "function_ref.h"
 #include "tree.h"
 
 namespace ascend_ops::tsqr {
@@ -85,8 +85,8 @@ private:
 
         // Runs step(tree, part, workspace, threads), the work of about `rows` rows, for parts start,
         // start + stride, ... of every tree.
-        using Step = std::function<void(const Tree<T>&, int64_t, const Workspace<T>&, int)>;
-        const auto for_parts = [&](int64_t start, int64_t stride, int64_t rows, const Step& step) {
+        using Step = FunctionRef<void(const Tree<T>&, int64_t, const Workspace<T>&, int)>;
+        const auto for_parts = [&](int64_t start, int64_t stride, int64_t rows, Step step) {
             const int64_t tasks = count * parts / stride;
             const bool by_team = team_speedup(rows) > double(tasks) / ceil_div(tasks, threads_);
             const bool by_tasks = !by_team && tasks * work_of(problem_, rows) >= kWorkPerThread;
