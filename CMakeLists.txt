@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.26)
 project(torch_ascend_ops LANGUAGES CXX)
 
-option(TORCH_ASCEND_OPS_DEVELOP "Make warnings errors, and add the test-only targets" OFF)
+option(TORCH_ASCEND_OPS_DEVELOP "Turn warnings on, and define the test-only targets" OFF)
 set(LIBRARY_DIRECTORY ${PROJECT_SOURCE_DIR}/torch_ascend_ops/lib CACHE PATH "Where the libraries are put")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -15,12 +15,19 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${LIBRARY_DIRECTORY})
 
-find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    # ccache needs these settings to cache a file that uses a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>
+        "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endif()
 
 # Results must not depend on where the compiler chooses to fuse a multiply and an add.
-add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno -Wall -Wextra -Wno-psabi)
+add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno -Wno-psabi)
 if(TORCH_ASCEND_OPS_DEVELOP)
-    add_compile_options(-Werror)
+    add_compile_options(-Wall -Wextra)
+    add_custom_target(test_libraries)  # the default target does not build these
 endif()
 
 file(GLOB ASCEND_SOURCES CONFIGURE_DEPENDS csrc/ascend/*/*.asc)

@@ -14,7 +14,8 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)$(if $(PYTHONPATH),:$(PYTHONPATH))
 
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
-DEVELOP = -DTORCH_ASCEND_OPS_DEVELOP=ON
+WERROR ?= ON
+DEVELOP = -DTORCH_ASCEND_OPS_DEVELOP=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)
 # Every core has a test process, so idle threads must sleep, not spin.
 QUIET_THREADS = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 IN_PARALLEL = -m pytest -q -n $(JOBS) --dist worksteal
@@ -55,13 +56,13 @@ $(VENV)/.packages: $(VENV)/.base
 	$(VENV)/bin/pip install -q --no-deps --group packages
 	touch $@
 
+# All targets share this build. If a new compiler finds a new warning, pass WERROR=OFF.
 build: $(VENV)/.base
-	$(CONFIGURE) -B build/host -DTORCH_ASCEND_OPS_DEVELOP=OFF
-	cmake --build build/host -j $(JOBS)
-
-build-dev: $(VENV)/.base
 	$(CONFIGURE) -B build/host $(DEVELOP)
 	cmake --build build/host -j $(JOBS)
+
+build-dev: build
+	cmake --build build/host -j $(JOBS) --target test_libraries
 
 lint: $(VENV)/.lint
 	ruff check .
@@ -101,7 +102,7 @@ NPU_TESTS = $(call STAND_IN,$(1)) $(IN_PARALLEL) -p tests.npu.stand_in.host_oper
 A2 = STAND_IN_SOC=Ascend910B3 STAND_IN_CUBE_CORES=10
 A5 = STAND_IN_SOC=Ascend950PR_950z STAND_IN_CUBE_CORES=4
 
-stand-in: build-dev
+stand-in: build
 	cmake -S tests/npu/stand_in -B build/stand-in -G Ninja --log-level=WARNING
 	cmake --build build/stand-in
 
@@ -125,7 +126,7 @@ test-torch-npu: stand-in .venv-torch-npu/.ready
 .venv-torch-npu-usual/.ready: pyproject.toml
 	$(call ENVIRONMENT,'$(USUAL_TORCH)' --group stand-in,'$(USUAL_TORCH_NPU)')
 
-test-versions: stand-in .venv-torch-npu-usual/.ready $(OTHER_TORCHES:%=.venv-torch-%/.other)
+test-versions: build-dev stand-in .venv-torch-npu-usual/.ready $(OTHER_TORCHES:%=.venv-torch-%/.other)
 	$(A2) $(call NPU_TESTS,.venv-torch-npu-usual) $(ON_NPU)
 	for release in $(OTHER_TORCHES); do \
 		$(QUIET_THREADS) .venv-torch-$$release/bin/python $(IN_PARALLEL) || exit; done

@@ -7,6 +7,8 @@ function(add_cpu_library name vector_bytes)
     target_include_directories(cpu_${name} PUBLIC ${PROJECT_SOURCE_DIR}/csrc/cpu)
     target_compile_definitions(cpu_${name} PRIVATE VECTOR_BYTES=${vector_bytes})
     target_compile_options(cpu_${name} PRIVATE ${ARGN})
+    # Parsing these takes longer than compiling many of our files.
+    target_precompile_headers(cpu_${name} PRIVATE <vector> [["claims.h"]] [["tensor.h"]])
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
         # The runtime is not linked: PyTorch's may have another name, and core/libraries.py supplies that one.
         target_compile_options(cpu_${name} PRIVATE ${OpenMP_CXX_FLAGS})
@@ -27,4 +29,6 @@ file(STRINGS /proc/cpuinfo HOST_AVX512 REGEX avx512vl LIMIT_COUNT 1)
 if(TORCH_ASCEND_OPS_DEVELOP AND NOT HOST_AVX512)
     # -O1 builds quicker, but cannot see that some arrays are filled before they are read.
     add_cpu_library(wide 64 -O1 -Wno-maybe-uninitialized)
+    set_target_properties(cpu_wide PROPERTIES EXCLUDE_FROM_ALL ON)
+    add_dependencies(test_libraries cpu_wide)
 endif()

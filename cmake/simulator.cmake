@@ -14,6 +14,7 @@ target_include_directories(simulator_runtime PUBLIC csrc/simulator/include ${PRO
     PRIVATE csrc/simulator)
 # Kernels reinterpret buffers freely.
 target_compile_options(simulator_runtime PUBLIC -fno-strict-aliasing PRIVATE -fopenmp-simd -fwrapv)
+target_precompile_headers(simulator_runtime PRIVATE <cmath> [["core.h"]])
 
 # The command compiles programs against these, so they are installed with the libraries.
 add_custom_target(simulator_headers ALL COMMAND ${CMAKE_COMMAND} -E copy_directory
@@ -28,6 +29,10 @@ function(add_simulated_kernels name)
         target_include_directories(${name}_${arch} PRIVATE csrc/ascend)
         target_compile_definitions(${name}_${arch} PRIVATE ASCEND_SIMULATOR ASCEND_ARCH=${arch} __NPU_ARCH__=${arch}
             NO_OVERLAP_IN_MULTI_REPEAT)
+        if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O3)
+            # A simulation spends its time in the runtime, so -O3 would only make the build slower.
+            target_compile_options(${name}_${arch} PRIVATE $<$<CONFIG:Release>:-O2>)
+        endif()
         target_link_libraries(${name}_${arch} PRIVATE simulator_runtime)
         set_target_properties(${name}_${arch} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
     endforeach()
@@ -47,4 +52,10 @@ endif()
 if(TORCH_ASCEND_OPS_DEVELOP)
     file(GLOB PROBE_SOURCES CONFIGURE_DEPENDS tests/simulator/*.asc)
     add_simulated_kernels(probes ${PROBE_SOURCES})
+    foreach(library probes_2201 probes_3510)
+        # A probe is a few calls into the runtime, so optimising it gains nothing.
+        target_compile_options(${library} PRIVATE -O1)
+        set_target_properties(${library} PROPERTIES EXCLUDE_FROM_ALL ON)
+        add_dependencies(test_libraries ${library})
+    endforeach()
 endif()
