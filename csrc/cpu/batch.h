@@ -4,12 +4,14 @@
 #include <array>
 #include <cstdint>
 
+#include "unroll.h"
+
 namespace ascend_ops {
 
 // Dimensions of size 1 are dropped, and a count of entries fits 63 bits.
 constexpr int kMaxRank = 63;
 
-// The dimensions, merged wherever every operand steps through two as through one. Innermost first.
+// The dimensions of a batch, innermost first. Two are merged if every operand can step through them as one.
 template <int Operands>
 struct Batch {
     using Offsets = std::array<int64_t, Operands>;
@@ -29,7 +31,7 @@ struct Batch {
         }
     }
 
-    void add_outer(int64_t size, const Offsets& step) {
+    NOT_INLINED void add_outer(int64_t size, const Offsets& step) {
         if (size == 1) return;
         bool merges = rank > 0;
         for (int operand = 0; merges && operand < Operands; ++operand) {
@@ -50,7 +52,7 @@ struct Batch {
     }
 };
 
-// A position in a batch. Seeking divides; stepping does not.
+// A position in a batch. Only the constructor needs divisions.
 template <int Operands>
 class BatchCursor {
 public:
