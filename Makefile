@@ -2,10 +2,9 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
 TORCH_NPU ?= torch_npu==2.13.0
-# For test-versions: what most NPU users have, and the oldest and the newest torch that we allow.
-USUAL_TORCH ?= torch==2.10.0
-USUAL_TORCH_NPU ?= torch_npu==2.10.0.post4
-OTHER_TORCHES ?= 2.6.0 2.10.0 2.14.1
+# For test-versions: the oldest and the newest releases that we allow, and those that most NPU users have.
+OTHER_TORCHES ?= 2.6.0 2.7.1 2.10.0 2.14.1
+OTHER_TORCH_NPUS ?= 2.7.1.post8 2.10.0.post4
 VENV ?= .venv
 JOBS ?= $(shell nproc)
 
@@ -13,8 +12,9 @@ OUTER_PATH := $(PATH)
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)$(if $(PYTHONPATH),:$(PYTHONPATH))
 
-CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
-DEVELOP = -DTORCH_ASCEND_OPS_DEVELOP=ON
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
+WERROR ?= ON
+DEVELOP = -DTORCH_ASCEND_OPS_DEVELOP=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)
 # Every core has a test process, so idle threads must sleep, not spin.
 QUIET_THREADS = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 IN_PARALLEL = -m pytest -q -n $(JOBS) --dist worksteal
@@ -55,13 +55,13 @@ $(VENV)/.packages: $(VENV)/.base
 	$(VENV)/bin/pip install -q --no-deps --group packages
 	touch $@
 
+# All targets share this build. If a new compiler finds a new warning, pass WERROR=OFF.
 build: $(VENV)/.base
-	$(CONFIGURE) -B build/host -DTORCH_ASCEND_OPS_DEVELOP=OFF
-	cmake --build build/host -j $(JOBS)
-
-build-dev: $(VENV)/.base
 	$(CONFIGURE) -B build/host $(DEVELOP)
 	cmake --build build/host -j $(JOBS)
+
+build-dev: build
+	cmake --build build/host -j $(JOBS) --target test_libraries
 
 lint: $(VENV)/.lint
 	ruff check .
@@ -101,7 +101,7 @@ NPU_TESTS = $(call STAND_IN,$(1)) $(IN_PARALLEL) -p tests.npu.stand_in.host_oper
 A2 = STAND_IN_SOC=Ascend910B3 STAND_IN_CUBE_CORES=10
 A5 = STAND_IN_SOC=Ascend950PR_950z STAND_IN_CUBE_CORES=4
 
-stand-in: build-dev
+stand-in: build
 	cmake -S tests/npu/stand_in -B build/stand-in -G Ninja --log-level=WARNING
 	cmake --build build/stand-in
 
@@ -121,12 +121,14 @@ test-torch-npu: stand-in .venv-torch-npu/.ready
 .venv-torch-%/.other: pyproject.toml
 	$(call ENVIRONMENT,'torch==$*' --group base --group test)
 
-# torch_npu asks for a build of torch that is named +cpu.
-.venv-torch-npu-usual/.ready: pyproject.toml
-	$(call ENVIRONMENT,'$(USUAL_TORCH)' --group stand-in,'$(USUAL_TORCH_NPU)')
+# A release of torch_npu goes with the torch of its own number. It asks for a build that is named +cpu.
+.venv-torch-npu-%/.other-npu: pyproject.toml
+	$(call ENVIRONMENT,'torch==$(basename $*)' --group stand-in,'torch_npu==$*')
 
-test-versions: stand-in .venv-torch-npu-usual/.ready $(OTHER_TORCHES:%=.venv-torch-%/.other)
-	$(A2) $(call NPU_TESTS,.venv-torch-npu-usual) $(ON_NPU)
+test-versions: build-dev stand-in $(OTHER_TORCH_NPUS:%=.venv-torch-npu-%/.other-npu) \
+		$(OTHER_TORCHES:%=.venv-torch-%/.other)
+	for release in $(OTHER_TORCH_NPUS); do \
+		$(A2) $(call NPU_TESTS,.venv-torch-npu-$$release) $(ON_NPU) || exit; done
 	for release in $(OTHER_TORCHES); do \
 		$(QUIET_THREADS) .venv-torch-$$release/bin/python $(IN_PARALLEL) || exit; done
 

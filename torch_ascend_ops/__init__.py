@@ -1,6 +1,7 @@
 """QR and least squares, FFTs, band products and solves, exact remainder and complex, for NPUs and CPUs.
 
-Importing the package registers `torch.ops.ascend.*`. Names outside `__all__` are private.
+Importing the package registers `torch.ops.ascend.*`. Names outside `__all__` are private, except
+`distributed` and `__version__`.
 """
 
 import importlib
@@ -8,33 +9,26 @@ from typing import TYPE_CHECKING
 
 from . import blas
 from .acceleration.blocks import accelerate, disable, enable
-from .ascend.graph_engine import convert_by_callback
-from .backends import simulate, use_backend
-from .core.operators import OPERATORS, subclass_loaders
-from .ops.band.schemas import solveh_banded, ssbmv
-from .ops.elementwise.schemas import complex, floor_mod
+from .backends.blocks import simulate, use_backend
+from .core.version import VERSION as _VERSION
+from .ops.band.functions import solveh_banded, ssbmv
+from .ops.elementwise.functions import complex, floor_mod
 from .ops.fft.functions import fft, fft2, fftn, ifft, ifft2, ifftn, irfft, irfft2, irfftn, rfft, rfft2, rfftn
 from .ops.fft.short_time import istft, stft
-from .ops.qr.schemas import lstsq, tsqr
+from .ops.qr.functions import lstsq, tsqr
+
+__version__ = _VERSION
 
 if TYPE_CHECKING:
     from . import distributed as distributed
 else:
 
     def __getattr__(name: str) -> object:
-        """`distributed` is loaded on first use, since DTensor takes a second to import."""
+        """Import `distributed` on first use, because DTensor takes a second to import."""
         if name == "distributed":
             return importlib.import_module(".distributed", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-
-def _load_distributed() -> None:
-    from . import distributed  # noqa: F401
-
-
-subclass_loaders["DTensor"] = _load_distributed
-for _record in OPERATORS.values():
-    convert_by_callback(_record.overload)
 
 __all__ = [
     "accelerate",

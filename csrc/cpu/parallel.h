@@ -1,13 +1,11 @@
 // Threads. Results must not depend on their number, so callers cut work into tasks by its shape alone.
 #pragma once
 
-#include <fenv.h>
-#include <omp.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <exception>
+
+#include "function_ref.h"
 
 namespace ascend_ops {
 
@@ -17,32 +15,9 @@ constexpr int64_t round_up(int64_t value, int64_t multiple) { return ceil_div(va
 namespace detail {
 // Calls body(worker, workers) on up to `tasks` threads, and rethrows the first exception once all are done.
 // The team keeps its full size even for few tasks: libgomp ends the threads that a smaller team leaves out.
-template <class Body>
-void run_team(int64_t tasks, int threads, const Body& body) {
-    if (tasks <= 0) return;
-    if (tasks == 1 || threads <= 1) return body(0, 1);
-    std::exception_ptr failure;
-    std::atomic<bool> failed{false};
-    // Workers borrow the caller's mode, since torch.set_flush_denormal reaches no other thread.
-    femode_t callers_mode;
-    fegetmode(&callers_mode);
-#pragma omp parallel num_threads(threads)
-    {
-        femode_t own_mode;
-        fegetmode(&own_mode);
-        fesetmode(&callers_mode);
-        const int workers = int(std::min<int64_t>(omp_get_num_threads(), tasks));
-        try {
-            if (omp_get_thread_num() < workers) body(omp_get_thread_num(), workers);
-        } catch (...) {
-            if (!failed.exchange(true)) failure = std::current_exception();
-        }
-        fesetmode(&own_mode);
-    }
-    if (failure) std::rethrow_exception(failure);
-}
+void run_team(int64_t tasks, int threads, FunctionRef<void(int, int)> body);
 
-// Where a worker's equal share of the tasks begins.
+// Returns the first task of a worker's equal share.
 constexpr int64_t share_begin(int64_t tasks, int64_t worker, int64_t workers) {
     return tasks / workers * worker + std::min(worker, tasks % workers);
 }
@@ -54,7 +29,7 @@ template <class Body>
 void parallel_for(int64_t tasks, int threads, const Body& body) {
     std::atomic<int64_t> next{0};
     detail::run_team(tasks, threads, [&](int worker, int workers) {
-        // An atomic addition waits for all earlier stores, which a thread on its own need not.
+        // An atomic addition waits for all earlier stores, so a single thread avoids it.
         for (int64_t task = -1;
              (task = workers == 1 ? task + 1 : next.fetch_add(1, std::memory_order_relaxed)) < tasks;) {
             body(task, worker);
@@ -62,8 +37,8 @@ void parallel_for(int64_t tasks, int threads, const Body& body) {
     });
 }
 
-// Calls body(begin, end) once on each thread, with equal runs of tasks. A thread is worth waking for no
-// fewer than `grain` tasks.
+// Calls body(begin, end) once on each thread, with equal runs of tasks. It uses at most one thread for every
+// `grain` tasks.
 template <class Body>
 void parallel_ranges(int64_t tasks, int64_t grain, int threads, const Body& body) {
     if (tasks <= 0) return;

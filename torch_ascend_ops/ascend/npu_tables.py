@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 import torch
 import torch_npu
 
-from ..core.internals import never_compiled
-from ..core.prepared import forget_all, is_capturing
+from .._torch.compile import never_compiled
+from ..core.cache import forget_all
+from ..core.libraries import calls
 from ..core.program import Constant
 from . import acl
 from .tables import TableCache
@@ -23,7 +24,7 @@ class DeviceTable:
 class DeviceTables:
     def __init__(self, device: torch.device) -> None:
         self._device = device
-        # Prepared calls hold their tables, so they must go for a dropped one to be freed.
+        # Prepared calls hold their tables, so they must be forgotten before a dropped table can be freed.
         self.cache: TableCache[DeviceTable] = TableCache(on_drop=forget_all)
         self._unused: list[int] = []
         # A captured graph holds raw addresses, and nothing tells us when it dies.
@@ -36,11 +37,11 @@ class DeviceTables:
     def kept_if_captured(
         self, tables: Sequence[DeviceTable], then: Callable[..., None] | None
     ) -> Callable[..., None]:
-        """The first step of a call that reads `tables`."""
+        """Return a call's first step, which keeps `tables` alive if the call is being captured in a graph."""
 
         @never_compiled
         def step(*buffers: object) -> None:
-            if is_capturing(self._device.index):
+            if calls.is_capturing(self._device.index):
                 self._ever_captured.update(tables)
                 self._captured.update((table.constant, table) for table in tables)
             if then is not None:
@@ -52,7 +53,7 @@ class DeviceTables:
         with torch_npu.npu.device(self._device):
             # torch_npu may report this device as current while the runtime is still on another one.
             torch_npu.npu.set_device(self._device)
-            if self._unused and not is_capturing(self._device.index):
+            if self._unused and not calls.is_capturing(self._device.index):
                 self._free_unused()
             table = DeviceTable(constant)
         weakref.finalize(table, self._unused.append, table.address).atexit = False

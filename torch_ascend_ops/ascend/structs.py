@@ -11,6 +11,8 @@ import typing
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
+from ..core.errors import ArgumentValueError
+
 U32 = Annotated[int, ctypes.c_uint32]
 I32 = Annotated[int, ctypes.c_int32]
 U64 = Annotated[int, ctypes.c_uint64]
@@ -47,7 +49,7 @@ def _array(code: str, length: int, values: Sequence[int]) -> bytes:
 
 @functools.cache
 def _packing(kind: type) -> tuple[Callable[..., bytes], list[tuple[int, Callable[[Any], Any]]]]:
-    """What packs the fields, and how to convert those that are not integers."""
+    """Return the function that packs a struct, and the conversions for fields that are not integers."""
     layout, end = "=", 0
     conversions: list[tuple[int, Callable[[Any], Any]]] = []
     for index, (name, field) in enumerate(c_type(kind)._fields_):
@@ -71,4 +73,4 @@ def pack(tiling: Tiling) -> bytes:
             values[index] = convert(values[index])
         return packer(*values)
     except (struct.error, OverflowError):
-        raise ValueError(f"the kernel's arguments cannot hold {tiling}") from None
+        raise ArgumentValueError(f"the kernel's arguments cannot hold {tiling}") from None

@@ -4,7 +4,7 @@ import contextlib
 import ctypes
 import functools
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -15,16 +15,15 @@ from ..ascend.tables import TableCache
 from ..core.backend import Prepared, in_python, result_of
 from ..core.libraries import Entries
 from ..core.program import Allocation, Constant, Copy, Launch
-from ..core.selection import current
-from ..core.steps import on_host
 from ..core.views import View
 from . import runtime
 from .profile import LaunchRecord, Profile
 from .runtime import Numerics
+from .steps import on_host
 
 
 class SimulatorError(RuntimeError):
-    """A kernel did what the chip would get wrong."""
+    """An error for a kernel that would go wrong on the chip."""
 
 
 # The 950 is documented to fuse and to flush.
@@ -52,8 +51,10 @@ def use_numerics(numerics: Numerics) -> Iterator[None]:
 class SimulatedDevice(Device):
     name = "simulator"
 
-    def __init__(self, soc: Soc, kernels: str = "simulator") -> None:
-        self.soc = soc
+    def __init__(
+        self, soc: Soc, open_profiles: Callable[[], Sequence[Profile]], kernels: str = "simulator"
+    ) -> None:
+        self.soc, self._open_profiles = soc, open_profiles
         self._library = f"{kernels}_{soc.arch}"
 
     @functools.cached_property
@@ -62,14 +63,14 @@ class SimulatedDevice(Device):
 
     def link(self, operator: str, program: DeviceProgram) -> Prepared:
         def run(*args: Any, **_: object) -> Any:
-            return result_of(self.run(program, args, current().profiles)[: len(program.outputs)])
+            return result_of(self.run(program, args, self._open_profiles())[: len(program.outputs)])
 
         return in_python(run)
 
     def run(
         self, program: DeviceProgram, args: Sequence[Any], profiles: Sequence[Profile]
     ) -> list[torch.Tensor]:
-        """Returns the program's buffers."""
+        """Run a program on the simulator, and return its buffers."""
         with on_host(), contextlib.closing(_Simulation(self, program, args, profiles)) as simulation:
             for copy in program.before:
                 simulation.copy(copy)
@@ -88,13 +89,13 @@ def _buffer(source: int | Allocation | Constant, args: Sequence[Any]) -> Any:
     if isinstance(source, int):
         return args[source]
     tensor = torch.empty_strided(source.shape, source.strides, dtype=source.dtype, device="cpu")
-    # NaN, for whatever reads the tensor without the runtime's knowledge.
+    # Fill with NaN, in case something reads the tensor without the runtime's knowledge.
     ctypes.memset(tensor.data_ptr(), 0xFF, tensor.nbytes)
     return tensor
 
 
 class _Simulation:
-    """Of one operator call."""
+    """The simulation of one operator call."""
 
     def __init__(
         self,

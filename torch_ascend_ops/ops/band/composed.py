@@ -10,12 +10,15 @@ from ...core.backend import Call, Output
 _SCRATCH_ELEMENTS = 1 << 20
 
 
+BAND_OUTER = "_band_outer(Tensor x, Tensor z, SymInt[] shape, bool upper) -> Tensor"
+
+
 def check_band_outer(x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool) -> Call:
     return Call((x, z), (Output(shape, x.dtype),))
 
 
 def band_outer(x: torch.Tensor, z: torch.Tensor, shape: Sequence[int], upper: bool) -> torch.Tensor:
-    """The band c of `shape` for which sum(c * a) = sum(z * ssbmv(a, x)) for every a."""
+    """Return the band c of `shape` for which sum(c * a) = sum(z * ssbmv(a, x)) for every a."""
     band = x.new_zeros(shape)
     n = shape[-1]
     reach = min(shape[-2], n) - 1

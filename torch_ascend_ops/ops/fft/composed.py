@@ -4,13 +4,18 @@ import torch
 
 from ...core.backend import Call, Output
 
+OVERLAP_ADD = "_overlap_add(Tensor frames, Tensor window, SymInt hop, SymInt length) -> Tensor"
+
 
 def check_overlap_add(frames: torch.Tensor, window: torch.Tensor, hop: int, length: int) -> Call:
     return Call((frames, window), (Output((*frames.shape[:-2], length), frames.dtype),))
 
 
 def overlap_add(frames: torch.Tensor, window: torch.Tensor, hop: int, length: int) -> torch.Tensor:
-    """signal[t * hop + j] += frames[t, j] * window[j]. `length` reaches the last frame's end, or further."""
+    """Compute signal[t * hop + j] += frames[t, j] * window[j].
+
+    `length` reaches the last frame's end, or further.
+    """
     count, n = frames.shape[-2:]
     signal = frames.new_zeros((*frames.shape[:-2], length))
     if count * hop < n:

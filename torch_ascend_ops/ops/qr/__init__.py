@@ -1,16 +1,26 @@
-"""QR factorisation and what solves by it: tsqr and lstsq."""
+"""QR factorisation and least squares: the records of tsqr and lstsq."""
 
 from ...core.backend import Kernels
-from ...core.operators import Operator, Sharding, register
-from . import ascend, composed, cpu, least_squares, least_squares_rules, reference, rules, samples, schemas
+from ..common.operator import Operator, Sharding, register
+from . import (
+    ascend,
+    composed,
+    cpu,
+    least_squares,
+    least_squares_rules,
+    operators,
+    reference,
+    rules,
+    samples,
+)
 
 _TSQR = Kernels(reference.tsqr, cpu.tsqr, ascend.tsqr)
 NATIVE_LAPACK_FORM = _TSQR._replace(cpu=cpu.tsqr_in_lapack_form)
 
 TSQR = register(
     Operator(
-        'tsqr(Tensor a, *, str mode="reduced", int? block_size=None) -> (Tensor Q, Tensor R)',
-        schemas.check_tsqr,
+        operators.TSQR,
+        operators.check_tsqr,
         _TSQR,
         rules.TSQR,
         Sharding(core_ranks=(2,)),
@@ -19,7 +29,7 @@ TSQR = register(
 )
 register(
     Operator(
-        "_right_inverse(Tensor r) -> Tensor",
+        composed.RIGHT_INVERSE,
         composed.check_right_inverse,
         composed.right_inverse,
         rules.RIGHT_INVERSE,
@@ -27,8 +37,8 @@ register(
 )
 register(
     Operator(
-        "lstsq(Tensor a, Tensor b, *, float ridge=0.0) -> (Tensor solution, Tensor residuals)",
-        schemas.check_lstsq,
+        operators.LSTSQ,
+        operators.check_lstsq,
         least_squares.lstsq,
         least_squares_rules.LSTSQ,
         Sharding(core_ranks=(2, 2)),
@@ -37,15 +47,15 @@ register(
 )
 register(
     Operator(
-        "_joint_r(Tensor a, Tensor b) -> Tensor",
-        schemas.check_joint_r,
+        operators.JOINT_R,
+        operators.check_joint_r,
         Kernels(reference.joint_r, cpu.joint_r, ascend.joint_r),
         rules=None,
     )
 )
 register(
     Operator(
-        "_gram_solve(Tensor a, Tensor g, float ridge, Tensor? scales=None) -> Tensor",
+        least_squares.GRAM_SOLVE,
         least_squares.check_gram_solve,
         least_squares.gram_solve,
         least_squares_rules.GRAM_SOLVE,

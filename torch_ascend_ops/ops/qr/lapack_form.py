@@ -1,4 +1,4 @@
-"""From tsqr's factors to the ones that LAPACK gives: its signs, and column-major strides.
+"""Convert tsqr's factors to those that LAPACK gives, with its signs and column-major strides.
 
 Householder QR sends column j to -sign(pivot) times its norm, and leaves it alone if it is already zero below
 the diagonal. Given R, the reflections of the top square can be replayed without the rows under it, as an
@@ -7,14 +7,15 @@ elimination (Ballard and others, Reconstructing Householder vectors from tall-sk
 
 import torch
 
-from .schemas import check_tsqr, tsqr
+from .functions import tsqr
+from .operators import check_tsqr
 
 # Two fractions of a column's norm, in units of epsilon.
 _NOISE = 8  # the error of an element of R
-_ROUNDING = 128  # a pivot this near to the norm is all of the column
+_ROUNDING = 128  # a pivot this near to the norm is the column's only non-zero element
 
 
-def qr_in_lapack_form(a: torch.Tensor, mode: str) -> tuple[torch.Tensor, torch.Tensor]:
+def qr_in_lapack_form(a: torch.Tensor, mode: str, match_signs: bool) -> tuple[torch.Tensor, torch.Tensor]:
     """Factor a float32 or float64 matrix by tsqr and PyTorch's operators. A Q that is skipped is empty."""
     check_tsqr(a, mode=mode)
     # In LAPACK a column that is not finite spoils only the later ones. In a tree it would spoil them all.
@@ -24,14 +25,18 @@ def qr_in_lapack_form(a: torch.Tensor, mode: str) -> tuple[torch.Tensor, torch.T
     if r.numel() == 0:
         return (q if q.dim() == 1 else _scaled_columns(q, 1)), _scaled_columns(r, 1)
     marks = torch.where(finite, 0.0, torch.nan).to(a.dtype)
-    signs = _signs(a.detach(), r.detach()).unsqueeze(-2) + marks[..., : r.shape[-2]].cumsum(-1)
+    flips = _signs(a.detach(), r.detach()).unsqueeze(-2) if match_signs else 1.0
+    signs = flips + marks[..., : r.shape[-2]].cumsum(-1)
     return (q if q.dim() == 1 else _scaled_columns(q, signs)), _scaled_columns(
         (r * signs.mT + marks).triu(), 1
     )
 
 
 def _scaled_columns(matrix: torch.Tensor, factors: torch.Tensor | float) -> torch.Tensor:
-    """Column-major, and not a view, which autograd would forbid the caller to change in place."""
+    """Return `matrix * factors`, column-major.
+
+    The result is not a view, because autograd would forbid the caller to change a view in place.
+    """
     *batch, rows, columns = matrix.shape
     strides = torch.empty((*batch, columns, rows), device="meta").mT.stride()
     result = matrix.new_empty_strided(matrix.shape, strides).copy_(matrix)
@@ -39,7 +44,10 @@ def _scaled_columns(matrix: torch.Tensor, factors: torch.Tensor | float) -> torc
 
 
 def _signs(a: torch.Tensor, r: torch.Tensor) -> torch.Tensor:
-    """With the few operators that every NPU has, and without waiting for one."""
+    """Return the signs of LAPACK's diagonal of R.
+
+    This uses only operators that every NPU has, and does not wait for the device.
+    """
     rank, epsilon = r.shape[-2], torch.finfo(a.dtype).eps
     top, r = a[..., :rank, :rank].clone(), r[..., :rank]
     norms = r.diagonal(dim1=-2, dim2=-1)

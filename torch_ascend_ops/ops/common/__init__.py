@@ -1,0 +1,1 @@
+"""Code that the families of operators share."""
