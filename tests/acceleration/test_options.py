@@ -4,6 +4,7 @@ import math
 
 import pytest
 import torch
+from torch.utils.checkpoint import checkpoint
 
 import torch_ascend_ops as ours
 from tests.models.cases import assert_near, qr
@@ -108,3 +109,10 @@ def test_our_own_signs_do_not_spread_a_nan(backend):
     a[3, -1] = math.nan
     with ours.accelerate(match_signs=False):
         assert backend.run(torch.linalg.qr, a).Q.isfinite().all(0).tolist() == [True] * 7 + [False]
+
+
+def test_a_checkpoint_gets_the_signs_that_it_will_get_after_the_block():
+    a, weights = torch.randn(300, 6, requires_grad=True), torch.randn(300, 6)
+    with ours.accelerate(match_signs=False):
+        q = checkpoint(lambda a: torch.linalg.qr(a).Q * 1, a, use_reentrant=False)
+    assert_near(*[torch.autograd.grad(each, a, weights) for each in (q, torch.linalg.qr(a).Q)])

@@ -103,7 +103,11 @@ def test_enums_have_the_kernels_values():
 
 
 def test_the_simulators_structs_have_its_layout():
-    names = {kind: f"Simulator{kind.__name__}" for kind in classes_of_the_package(ctypes.Structure)}
+    names = {
+        kind: f"Simulator{kind.__name__}"
+        for kind in classes_of_the_package(ctypes.Structure)
+        if kind.__module__ == runtime.__name__
+    }
     names[runtime.Span] = "simulator::TraceSpan"
     claims = [claim for kind, name in names.items() for claim in same_layout(name, kind)]
     claims += [f"PIPE_{pipe} == {index}" for index, pipe in enumerate(runtime.PIPES)]

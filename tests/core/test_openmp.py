@@ -27,7 +27,7 @@ def runtimes(memory_map):
 @pytest.mark.parametrize("bundles", [True, False])
 def test_one_runtime_is_loaded(tmp_path, bundles):
     """A wheel's copy of libgomp has another name inside too. A PyTorch with no OpenMP bundles none."""
-    original = Path(min(runtimes(Path("/proc/self/maps").read_text())))
+    original = Path(openmp._runtime_path())
     bundled, torch_library = tmp_path / "libgomq.so.1", tmp_path / "libtorch_cpu.so"
     bundled.write_bytes(original.read_bytes().replace(b"libgomp.so.1\0", b"libgomq.so.1\0"))
     if bundles and bundled.read_bytes() == original.read_bytes():

@@ -122,3 +122,14 @@ def test_a_training_step_of_neuraloperators_fno(grid):
         got = step("npu")
     assert taken(calls)["torch.fft.rfftn"] == 4
     assert_near(got, step("cpu"), 1e-4)
+
+
+@pytest.mark.parametrize("device", ["cpu", "npu"])
+def test_a_number_beside_a_scalar_tensor_keeps_its_value(device):
+    with ops.accelerate():
+        pass
+    seven = torch.tensor(7, dtype=torch.uint8).to(device)
+    assert [(seven / number).item() for number in (-1, 256, 2**32)] == [-7, 7 / 256, 7 / 2**32]
+    assert torch.div(-14, seven).item() == -2
+    if torch.__version__ >= "2.9":
+        assert (seven.half() / 65536.0).item() == 7 / 65536

@@ -13,6 +13,7 @@ from ..ops.fft.routes import transform_routes
 from ..ops.fft.short_time_routes import short_time_routes
 from ..ops.qr.least_squares_routes import lstsq_routes
 from ..ops.qr.routes import qr_routes
+from .numbers import passing_numbers
 from .remainder_pass import choose_pass
 from .router import router
 
@@ -26,20 +27,31 @@ GROUPS: dict[str, tuple[Callable[[], Iterable[Route]], ...]] = {
     "complex": (complex_routes,),
 }
 
+_installed: set[tuple[str, bool]] = set()  # each group, and whether these are its hooks for an NPU
 _lock = threading.RLock()
-os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.RLock()  # the thread that held it does not exist in a forked child
+
+
+os.register_at_fork(after_in_child=_renew_lock)
 
 
 def install_all_but(skipped: Collection[str]) -> None:
     """Install the hooks that are still missing. Those for an NPU wait until torch_npu has been imported."""
     sides = (False, True) if "torch_npu" in sys.modules else (False,)
+    needed = [(group, on_npu) for group in GROUPS if group not in skipped for on_npu in sides]
+    if _installed.issuperset(needed):
+        return
     with _lock:
         # All are planned first, so that a missing private name leaves PyTorch as it was.
-        plans = [_pending(group, on_npu) for group in GROUPS if group not in skipped for on_npu in sides]
-        for steps in plans:
+        for steps in [_pending(*part) for part in needed]:
             while steps:  # after a Ctrl-C, the next block goes on from here
                 steps[-1]()
                 steps.pop()
+        _installed.update(needed)
 
 
 @functools.cache
@@ -50,6 +62,7 @@ def _pending(group: str, on_npu: bool) -> list[Callable[[], None]]:
     for route in (route for routes in GROUPS[group] for route in routes()):
         for key in _npu_keys(route) if on_npu else _shared_keys(route):
             if pass_on := hooks.present_kernel(route.passes_on_to or route.operator, key):
+                pass_on = passing_numbers(route, key, pass_on) if route.scalar_form else pass_on
                 hook = router(route, group, pass_on, key not in ("BackendSelect", "PrivateUse1"))
                 steps.append(functools.partial(hooks.install, route.operator, key, hook))
     if group == "remainder" and not on_npu:

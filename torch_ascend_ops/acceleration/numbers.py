@@ -5,12 +5,31 @@ from typing import Any
 import torch
 
 from .._torch.dispatch import without_torch_function
+from .._torch.hooks import Hook, has_kernel, present_kernel
+from ..ops.common.route import Route
 
 _WIDEST = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 _CPU = torch.device("cpu")
 
 
-def as_tensors(a: Any, b: Any) -> tuple[Any, ...]:
+def passing_numbers(route: Route, key: str, pass_on: Hook) -> Hook:
+    """Return `pass_on` for operands of which one may be a number. Where it can, the number stays one."""
+    assert route.scalar_form is not None
+    is_reachable = key == "PrivateUse1" and has_kernel(route.scalar_form, key)
+    with_number = present_kernel(route.scalar_form, key) if is_reachable else None
+    divides = route.operator.name().startswith("aten::div")
+
+    def kernel(keys: torch.DispatchKeySet, a: Any, b: Any, **kwargs: Any) -> Any:
+        if isinstance(a, torch.Tensor) and isinstance(b, torch.Tensor):
+            return pass_on(keys, a, b, **kwargs)
+        if with_number and isinstance(a, torch.Tensor):
+            return with_number(keys, a, b, **kwargs)
+        return pass_on(keys, *as_tensors(a, b, divides), **kwargs)
+
+    return kernel
+
+
+def as_tensors(a: Any, b: Any, divides: bool = False) -> tuple[Any, ...]:
     """Return two tensors that promote as the operands did."""
     with without_torch_function():
         if type(b) in (int, float) and type(a) is torch.Tensor and _holds(a.dtype, b):
@@ -18,6 +37,8 @@ def as_tensors(a: Any, b: Any) -> tuple[Any, ...]:
         dtype, wide = torch.result_type(a, b), [_widest(x) if type(x) in _WIDEST else x for x in (a, b)]
         if torch.uint64 not in (x.dtype for x in wide) and torch.result_type(*wide) == dtype:
             return tuple(wide)
+        if divides and not (dtype.is_floating_point or dtype.is_complex):
+            dtype = torch.get_default_dtype()  # that of the quotient, so the number does not wrap
         return tuple(x if x is given else x.to(dtype) for x, given in zip(wide, (a, b), strict=True))
 
 

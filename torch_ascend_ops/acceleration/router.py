@@ -59,7 +59,7 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
             return pass_on(keys, *args, **kwargs)
 
         try:
-            result = attempts[blocks[-1].match_signs](keys, args, kwargs)
+            result = attempts[_matches_signs(route, blocks[-1])](keys, args, kwargs)
         except Refusal as refusal:  # for a reason that lies in the values or the addresses
             result = _left(refusal)
         if type(result) is not _Left:
@@ -82,6 +82,11 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
                 _outer.name = _outer.outcomes = None
 
     return calls.make_kernel(hook)
+
+
+def _matches_signs(route: Route, block: OpenBlock) -> bool:
+    # A checkpoint may compute the call again after the block, with PyTorch's signs.
+    return block.match_signs or route.with_own_signs is None or saves_through_hooks()
 
 
 def _is_wanted(only_if: Callable[..., bool], args: tuple[Any, ...]) -> bool:

@@ -42,6 +42,8 @@ class Route:
     takes_numbers: bool = False
     # The operator that gets the calls which are passed on, if it is not this one.
     passes_on_to: Overload | None = None
+    # Without `takes_numbers`, the route gets a number as it is. This overload does if the call passes on.
+    scalar_form: Overload | None = None
 
 
 class _Thread(threading.local):

@@ -208,6 +208,7 @@ def _is_complex_on_npu(*args: Any) -> bool:
 
 
 def _route(operator: Overload, function: Function) -> Route:
+    packet = operator.overloadpacket
     return Route(
         operator,
         None,
@@ -215,7 +216,7 @@ def _route(operator: Overload, function: Function) -> Route:
         adapt=(lambda _, *call: decompose(operator, *call)) if operator in _DECOMPOSED else None,
         only_if=_is_complex_on_npu,
         npu_only=True,
-        takes_numbers=operator.overloadpacket.__name__.rstrip("_") in ("add", "sub", "div"),
+        scalar_form=packet.Scalar if packet.__name__.rstrip("_") in ("add", "sub", "div") else None,
     )
 
 

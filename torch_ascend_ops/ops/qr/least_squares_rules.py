@@ -100,9 +100,9 @@ def _tall_backward(
     grad_b = scaled @ z if weights is None else scaled @ z + ctx.total(weights) * misfits
     if not wants_a:
         return None, grad_b
-    # z / scales may be out of range even if the gradient is not. So the misfits' scale moves to that factor.
-    sizes = _column_maxima(misfits)
-    unit = sizes.where(sizes > 0, scales.amin(-1, keepdim=True) if a.shape[-1] else 1.0)
+    # z / scales may be out of range even if the gradient is not. So the scale of b moves to that factor.
+    sizes = _column_maxima(b)
+    unit = sizes.where(sizes > 0, 1.0)
     return _products(a, (misfits / unit, grad_b), (z * (unit / scales.mT), -x)), grad_b
 
 
