@@ -74,11 +74,11 @@ test-python: build-dev $(VENV)/.test $(VENV)/.packages
 
 # test-python ran the processor's best build. These are the ones below it, or a stand-in for AVX-512.
 test-cpu-builds: build-dev $(VENV)/.test
-	ATEN_CPU_CAPABILITY=default $(PYTEST) $(NATIVE)
+	ATEN_CPU_CAPABILITY=default $(PYTEST) $(NATIVE) $(GRIDS)
 ifeq ($(shell grep -c avx512vl /proc/cpuinfo),0)
-	$(PYTEST) $(NATIVE) --cpu-build=wide
+	$(PYTEST) $(NATIVE) $(GRIDS) --cpu-build=wide
 else
-	ATEN_CPU_CAPABILITY=avx2 $(PYTEST) $(NATIVE)
+	ATEN_CPU_CAPABILITY=avx2 $(PYTEST) $(NATIVE) $(GRIDS)
 endif
 
 # Makes the target's folder an environment with $(1), and $(2) without its dependencies.
@@ -141,7 +141,8 @@ test-npu:
 	$(PYTHON) -m pytest -q $(ON_NPU)
 
 test-long: stand-in .venv-torch-npu/.ready $(VENV)/.test $(VENV)/.packages test-sanitizers
-	$(PYTEST) -m long
+	$(PYTEST) -m '' --whole-grids
+	$(MAKE) test-cpu-builds GRIDS=--whole-grids
 	$(A2) $(call NPU_TESTS,.venv-torch-npu) $(ON_NPU)
 	$(A5) $(call NPU_TESTS,.venv-torch-npu) tests/npu -k 'not test_models and not graph_engine'
 
@@ -159,7 +160,7 @@ test-sanitizers: build-dev $(VENV)/.test
 	cmake --build build/sanitized -j $(JOBS) --target cpu_$(INSTRUCTION_SET) simulator_2201 simulator_3510
 	LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-		$(PYTEST) --capture=sys --libraries=build/sanitized/lib tests/ops tests/core/test_native_threads.py -k 'not reference and not scratch_memory'
+		$(PYTEST) --whole-grids --capture=sys --libraries=build/sanitized/lib tests/ops tests/core/test_native_threads.py -k 'not reference and not scratch_memory'
 
 # OpenBLAS gets its own choice of kernel. Example: make bench ARGS='rfft --threads 1'
 bench: build $(VENV)/.bench

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from torch.utils._pytree import tree_map_only
 
 import torch_ascend_ops
+from tests import sampling
 from torch_ascend_ops.core import cache, libraries, native
 
 settings.register_profile(
@@ -31,6 +32,15 @@ collect_ignore = [] if HAS_NPU else ["npu"]
 def pytest_addoption(parser):
     parser.addoption("--libraries", type=Path, help="load the shared libraries from this directory")
     parser.addoption("--cpu-build", help="run this native build, such as wide, not the processor's own")
+    parser.addoption("--whole-grids", action="store_true", help="do not sample the repeated grids")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--whole-grids"):
+        dropped = sampling.left_out(config, items)
+        config.hook.pytest_deselected(items=list(dropped))
+        items[:] = [item for item in items if item not in dropped]
 
 
 def pytest_configure(config):

@@ -1,0 +1,24 @@
+"""Keeps a fixed quarter of the grids that repeat another back end's or another instruction set's.
+
+Every test function keeps at least one case on each back end. `--whole-grids` keeps all cases.
+"""
+
+import collections
+import os
+import zlib
+
+REPEATING_BACKENDS = ("reference", "Ascend950PR_9579")
+FOLDERS = ("tests/ops/", "tests/acceleration/", "tests/models/")
+
+
+def left_out(config, items):
+    is_other_build = config.getoption("--cpu-build") or "ATEN_CPU_CAPABILITY" in os.environ
+    grids = collections.defaultdict(list)
+    for item in items:
+        given = getattr(getattr(item, "callspec", None), "params", {})
+        backend = given.get("backend") or given.get("ascend_backend")
+        if item.nodeid.startswith(FOLDERS) and (is_other_build or backend in REPEATING_BACKENDS):
+            grids[item.nodeid.partition("[")[0], backend].append(item)
+    # By a hash, since every fourth case of a product would always skip the same values.
+    shuffled = (sorted(grid, key=lambda item: zlib.crc32(item.nodeid.encode())) for grid in grids.values())
+    return {item for grid in shuffled for item in grid[(len(grid) + 3) // 4 :]}
