@@ -51,10 +51,12 @@ def thread_list() -> list[Any] | None:
 
 def new_thread_list() -> list[Any]:
     value: list[Any] = []
+    # Older releases later drop a reference that they never took. So we add one, unless torch takes its own.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
     references = sys.getrefcount(value)
     private.put_in_thread(_THREAD_KEY, value)
-    if sys.getrefcount(value) == references:  # older releases later drop a reference that they never took
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
+    if sys.getrefcount(value) > references:
+        ctypes.pythonapi.Py_DecRef(ctypes.py_object(value))
     return value
 
 

@@ -151,7 +151,10 @@ def replace_kernels():
             library.impl(name, functools.partial(refuse_to_fall_back, name), "PrivateUse1")
 
     library.impl("matmul_backward", matmul_backward, "PrivateUse1")
-    real_copy = torch.library.get_kernel("aten::copy_", "PrivateUse1")
+    # Before torch 2.9, torch_npu's own copy is out of reach once it is replaced.
+    real_copy = hasattr(torch.library, "get_kernel") and torch.library.get_kernel(
+        "aten::copy_", "PrivateUse1"
+    )
     host_copy = host_kernel(torch.ops.aten.copy_.default, takes_complex=True)
     host_transfer = host_kernel(torch.ops.aten.copy_.default, takes_complex=True, most_dims=math.inf)
 
@@ -162,7 +165,7 @@ def replace_kernels():
         plain = plain and not is_tiled(to) and not is_tiled(source)
         transfer = to.is_cpu != source.is_cpu
         # On a 950, torch_npu copies only through built-in operators.
-        if alike and plain and transfer and "950" not in os.environ["STAND_IN_SOC"]:
+        if real_copy and alike and plain and transfer and "950" not in os.environ["STAND_IN_SOC"]:
             return real_copy.call_boxed(keys, to, source, non_blocking)
         if transfer and not non_blocking:
             torch.npu.current_stream().synchronize()
