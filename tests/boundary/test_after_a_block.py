@@ -30,6 +30,8 @@ NUMBERS = [
     float("nan"),
     2j,
 ]
+if torch.__version__ < "2.7":  # it cannot hand so large a number to any Python kernel
+    NUMBERS.remove(2**63 + 5)
 
 
 def values(*shape, dtype=torch.float32):

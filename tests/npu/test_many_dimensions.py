@@ -9,6 +9,7 @@ from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops as ops
 from tests.models.cases import assert_near, band_product, band_solve, fit, qr
+from tests.npu.releases import skip_before_2_9
 
 pytestmark = pytest.mark.npu
 
@@ -90,7 +91,9 @@ def test_results_and_derivatives(name):
 
 
 @pytest.mark.parametrize("function", [torch.linalg.qr, torch.fft.rfft], ids=["qr", "rfft"])
-def test_gradients_of_pytorchs_own_calls_in_a_block(function):
+def test_gradients_of_pytorchs_own_calls_in_a_block(function, request):
+    skip_before_2_9(request.node.callspec.id == "qr")
+
     def gradient(x):
         result = flat(function(x.requires_grad_()))
         return torch.autograd.grad(result, x, result * result)

@@ -10,6 +10,7 @@ from torch.utils._pytree import tree_leaves
 import torch_ascend_ops as ops
 from tests.acceleration.differential import assert_same, observe, taken
 from tests.models.cases import assert_near
+from tests.npu.releases import skip_before_2_9
 
 pytestmark = pytest.mark.npu
 
@@ -43,6 +44,8 @@ def test_calls_are_taken_and_give_pytorchs_results(name, mode):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_gradients_stay_on_the_device_after_the_block(name):
+    skip_before_2_9(name == "stft")
+
     def gradients(device):
         torch.manual_seed(0)
         leaves = [tensor.to(device).requires_grad_() for tensor in inputs()]
@@ -111,6 +114,8 @@ HALF_CALLS = {
 @pytest.mark.parametrize("name", HALF_CALLS)
 @pytest.mark.parametrize("requires_grad", [False, True])
 def test_half_precision_is_taken_and_stays_half(name, requires_grad):
+    skip_before_2_9(requires_grad and name in ("stft", "fft.hfft"))
+
     def run(x, w):
         result = HALF_CALLS[name](x.requires_grad_(requires_grad), w)
         values = torch.view_as_real(result.resolve_conj()) if result.is_complex() else result

@@ -10,6 +10,7 @@ import torch_ascend_ops as ops
 from benchmarks.packages import fno_step
 from tests.acceleration.differential import taken
 from tests.models.cases import assert_near
+from tests.npu.releases import skip_before_2_9
 
 pytestmark = pytest.mark.npu
 
@@ -56,6 +57,9 @@ def with_gradients(call, device):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_results_and_gradients(name):
+    skip_before_2_9(name in ("shifts", "products"))
+    if name == "sum" and torch.__version__ < "2.8":
+        pytest.skip("PyTorch's own transform on the CPU fails for an expanded gradient")
     with ops.accelerate():
         got = with_gradients(CALLS[name], "npu")
     assert {tensor.device.type for tensor in got} == {"npu"}
@@ -112,6 +116,7 @@ def test_a_log_mel_spectrogram():
 
 @pytest.mark.parametrize("grid", [(12,), (6, 8)], ids=str)
 def test_a_training_step_of_neuraloperators_fno(grid):
+    skip_before_2_9(len(grid) > 1)
     pytest.importorskip("neuralop", reason="`make test-npu` does not install it")
 
     def step(device):
