@@ -38,8 +38,11 @@ def break_graph(block: str) -> None:
     """End torch.compile's graph before a block. With fullgraph=True, say why that is an error."""
     # Dynamo traces this, so it cannot use PrivateNames. Without the name, it breaks at the block's own code.
     if torch.compiler.is_dynamo_compiling() and hasattr(torch._dynamo, "graph_break"):
-        reason = f"{block}() acts when a graph runs: enter it around the call of the compiled function"
-        torch._dynamo.graph_break(**({} if _IS_2_6 else {"msg": reason}))
+        if _IS_2_6:  # which takes no message, but prints this line
+            torch._dynamo.graph_break()  # a block acts when a graph runs: enter it around the call
+        else:
+            reason = f"{block}() acts when a graph runs: enter it around the call of the compiled function"
+            torch._dynamo.graph_break(msg=reason)
 
 
 @never_compiled

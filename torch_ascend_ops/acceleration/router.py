@@ -113,10 +113,9 @@ def _attempt(route: Route, above_autograd: bool) -> Callable[..., Any]:
         if is_plain(keys) and not (above_autograd and calls.may_need_derivative(args)):
             return run(*args, **kwargs)
         if not above_autograd:
-            # Meta tensors compute nothing. Most of them are a compiler's.
-            return _Left(
-                None if keys.has(DispatchKey.Meta) else "a tensor is not a dense one on a CPU or an NPU"
-            )
+            # Meta tensors compute nothing, and only a compiler uses the Python dispatcher.
+            is_only_shapes = keys.has(DispatchKey.Meta) or keys.has(DispatchKey.PythonDispatcher)
+            return _Left(None if is_only_shapes else "a tensor is not a dense one on a CPU or an NPU")
         if not is_plain(keys.remove(DispatchKey.Conjugate).remove(DispatchKey.Negative)):
             return _Left(None, is_final=False)
         # A checkpoint must save the same tensors when it recomputes, which may be after the block.
