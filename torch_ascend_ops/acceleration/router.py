@@ -1,5 +1,6 @@
 """The one kernel that stands in front of each hooked operator, and decides between us and PyTorch."""
 
+import functools
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -39,10 +40,9 @@ _outer = _Outer()
 
 def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hook:
     """Return the hook for one dispatch key. `pass_on` is the kernel that was there before."""
-    attempts = {
-        match_signs: _attempt(chosen, above_autograd)
-        for match_signs, chosen in ((True, route), (False, route.with_own_signs or route))
-    }
+    attempt = _attempt(route, above_autograd)
+    with_own_signs = _attempt(route.with_own_signs, above_autograd) if route.with_own_signs else None
+    leave = pass_on if route.adapt is None else functools.partial(route.adapt, pass_on)
     has_parts = is_composite(route.operator) and not route.npu_only
 
     @never_compiled
@@ -59,22 +59,25 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
             return pass_on(keys, *args, **kwargs)
 
         try:
-            result = attempts[_matches_signs(route, blocks[-1])](keys, args, kwargs)
+            # A checkpoint may compute the call again after the block, with PyTorch's signs.
+            if with_own_signs and not blocks[-1].match_signs and not saves_through_hooks():
+                result = with_own_signs(keys, args, kwargs)
+            else:
+                result = attempt(keys, args, kwargs)
         except Refusal as refusal:  # for a reason that lies in the values or the addresses
             result = _left(refusal)
         if type(result) is not _Left:
             _report(route, args, TAKEN, blocks)
             return result
 
-        call = (pass_on, keys) if route.adapt is None else (route.adapt, pass_on, keys)
         if result.is_final and not has_parts:
             _report(route, args, result.reason, blocks)
-            return unhooked(*call, *args, **kwargs)
+            return unhooked(leave, keys, *args, **kwargs)
         is_outermost = _outer.outcomes is None
         try:
             if is_outermost:
                 _outer.name, _outer.outcomes = _name(route, args), set()
-            return call[0](*call[1:], *args, **kwargs)
+            return leave(keys, *args, **kwargs)
         finally:
             if not _outer.outcomes:
                 _report(route, args, result.reason, blocks)
@@ -82,11 +85,6 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
                 _outer.name = _outer.outcomes = None
 
     return calls.make_kernel(hook)
-
-
-def _matches_signs(route: Route, block: OpenBlock) -> bool:
-    # A checkpoint may compute the call again after the block, with PyTorch's signs.
-    return block.match_signs or route.with_own_signs is None or saves_through_hooks()
 
 
 def _is_wanted(only_if: Callable[..., bool], args: tuple[Any, ...]) -> bool:
