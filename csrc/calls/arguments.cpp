@@ -1,10 +1,9 @@
-// Finds what was prepared for a call, by a key of all that preparing may look at.
+// Reads a call's arguments, which takes several microseconds in Python.
 #include <cstring>
 #include <vector>
 
 #include "module.h"
 #include "npu.h"
-#include "torch.h"
 
 namespace calls {
 namespace {
@@ -12,11 +11,6 @@ namespace {
 class Key {
 public:
     Key() { words_.reserve(64); }
-
-    void add_word(int64_t word) { words_.push_back(word); }
-
-    // For objects that live as long as the process.
-    void add_identity(const void* object) { add_word(reinterpret_cast<intptr_t>(object)); }
 
     void add(PyObject* argument) {
         PyTypeObject* const type = Py_TYPE(argument);
@@ -46,6 +40,9 @@ public:
     }
 
 private:
+    void add_word(int64_t word) { words_.push_back(word); }
+    void add_identity(const void* immortal) { add_word(reinterpret_cast<intptr_t>(immortal)); }
+
     void add_bytes(const void* bytes, size_t count) {
         add_word(count);
         const size_t first = words_.size();
@@ -107,64 +104,29 @@ private:
     bool is_complete_ = true, has_device_ = false;
 };
 
-// A `with` block of Python, for a context manager that is written in C and cannot fail on exit.
-class With {
-public:
-    explicit With(PyObject* factory) : manager_(PyObject_CallNoArgs(factory)) {
-        static PyObject* const enter = checked(PyUnicode_InternFromString("__enter__"));
-        Object(PyObject_CallMethodObjArgs(manager_, enter, nullptr));
-    }
-    With(const With&) = delete;
-    ~With() {
-        PyObject *type, *error, *traceback;
-        PyErr_Fetch(&type, &error, &traceback);
-        static PyObject* const exit = PyUnicode_InternFromString("__exit__");
-        Py_XDECREF(PyObject_CallMethodObjArgs(manager_, exit, Py_None, Py_None, Py_None, nullptr));
-        PyErr_Restore(type, error, traceback);
-    }
-
-private:
-    Object manager_;
-};
-
-struct Lookup {
-    explicit Lookup(PyObject* fields)
-        : cache(attribute(fields, "cache")),
-          miss(attribute(fields, "miss")),
-          context(attribute(fields, "context")),
-          without_torch_function(attribute(fields, "without_torch_function")),
-          identity(integer(attribute(fields, "identity"))) {}
-
-    Object key_of(PyObject* args, PyObject* kwargs) const {
-        Key key;
-        key.add_word(identity);
-        const Object settings(PyObject_CallNoArgs(context));
-        for (Py_ssize_t i = 0; i < PyTuple_Size(settings); ++i) key.add_identity(item(settings, i));
-        key.add_all(args);
-        PyObject *name, *value;
-        for (Py_ssize_t position = 0; kwargs && PyDict_Next(kwargs, &position, &name, &value);) {
-            key.add(name);
-            key.add(value);
-        }
-        return key.finish();
-    }
-
-    Object operator()(PyObject* args, PyObject* kwargs) const {
-        const With guard(without_torch_function);
-        const Object key = key_of(args, kwargs);
-        PyObject* const known = PyDict_GetItem(cache, key);
-        const Object prepared = known ? Object::shared(known)
-                                      : Object(PyObject_CallFunctionObjArgs(miss, static_cast<PyObject*>(key),
-                                                                            args, kwargs, nullptr));
-        return Object(PyObject_Call(prepared, args, kwargs));
-    }
-
-    Object cache, miss, context, without_torch_function;
-    int64_t identity;
-};
-
 }  // namespace
 
-Object make_lookup(PyObject* fields) { return builtin(Lookup(fields)); }
+Object key_of(PyObject* args, PyObject* kwargs) {
+    Key key;
+    key.add_all(args);
+    PyObject *name, *value;
+    for (Py_ssize_t position = 0; PyDict_Next(kwargs, &position, &name, &value);) {
+        key.add(name);
+        key.add(value);
+    }
+    return key.finish();
+}
+
+bool may_need_derivative(PyObject* args) {
+    // Without that symbol the answer is yes, which only makes calls slower.
+    if (!torch().dual_level || torch().dual_level(0)) return true;
+    if (!torch().is_grad_enabled()) return false;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(args); ++i) {
+        PyObject* const argument = item(args, i);
+        if (is_tensor(argument) && Object(PyObject_GetAttr(argument, torch().requires_grad)) == Py_True)
+            return true;
+    }
+    return false;
+}
 
 }  // namespace calls

@@ -2,30 +2,31 @@
 // tensors leave, and a program whose sizes keep changing would grow by a hole for each.
 #pragma once
 
-#include <cstddef>
-#include <vector>
+#include <pthread.h>
+
+#include <memory_resource>
+#include <mutex>
 
 namespace calls {
 
-void* keep(size_t bytes);
-void let_go(void* memory, size_t bytes);
+// The standard synchronised pool cannot be locked around a fork.
+class Pool : public std::pmr::unsynchronized_pool_resource {
+    void* do_allocate(size_t bytes, size_t alignment) override {
+        const std::lock_guard lock(mutex_);
+        return unsynchronized_pool_resource::do_allocate(bytes, alignment);
+    }
 
-template <class T>
-struct Kept {
-    using value_type = T;
+    void do_deallocate(void* memory, size_t bytes, size_t alignment) override {
+        const std::lock_guard lock(mutex_);
+        unsynchronized_pool_resource::do_deallocate(memory, bytes, alignment);
+    }
 
-    Kept() = default;
-    template <class Other>
-    Kept(const Kept<Other>&) {}
-
-    T* allocate(size_t count) { return static_cast<T*>(keep(count * sizeof(T))); }
-    void deallocate(T* memory, size_t count) { let_go(memory, count * sizeof(T)); }
-
-    friend bool operator==(Kept, Kept) { return true; }
-    friend bool operator!=(Kept, Kept) { return false; }
+    static inline std::mutex mutex_;
+    const int fork_handlers_ =
+        pthread_atfork([] { mutex_.lock(); }, [] { mutex_.unlock(); }, [] { mutex_.unlock(); });
 };
 
-template <class T>
-using KeptVector = std::vector<T, Kept<T>>;
+// Never destroyed: torch_npu's queue may let go of a call, on its own thread, while the process exits.
+inline Pool& kept = *new Pool;
 
 }  // namespace calls

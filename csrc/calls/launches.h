@@ -21,9 +21,9 @@ struct Operand {
 // One kernel on the same memory, once for each entry of `cores`, with as many equal parts of `words`.
 struct Launch {
     void* entry;
-    KeptVector<uint32_t> cores;
-    KeptVector<int64_t> words;
-    KeptVector<Operand> operands;
+    std::pmr::vector<uint32_t> cores{&kept};
+    std::pmr::vector<int64_t> words{&kept};
+    std::pmr::vector<Operand> operands{&kept};
 
     const int64_t* description(size_t step) const {
         return words.data() + step * (words.size() / cores.size());
@@ -40,7 +40,7 @@ struct Launch {
 
 struct Launches {
     std::string name;  // of the operator
-    KeptVector<Launch> list;
+    std::pmr::vector<Launch> list{&kept};
 };
 
 }  // namespace calls

@@ -2,7 +2,6 @@
 #include "module.h"
 
 #include "npu.h"
-#include "torch.h"
 
 namespace calls {
 namespace {
@@ -14,6 +13,7 @@ Object check_torch(PyObject*) {
     return Object::shared(Py_None);
 }
 
+Object key(PyObject* pair) { return key_of(item(pair, 0), item(pair, 1)); }
 Object is_recorded(PyObject* args) { return Object(PyBool_FromLong(may_need_derivative(args))); }
 
 // Returns a function that calls `function`, and is safe as a kernel while Python shuts down.
@@ -28,12 +28,11 @@ PyObject* exposed(PyObject*, PyObject* argument) {
     return for_python([&] { return function(argument); });
 }
 
-PyMethodDef functions[] = {{"make_lookup", exposed<make_lookup>, METH_O, nullptr},
+PyMethodDef functions[] = {{"key_of", exposed<key>, METH_VARARGS, nullptr},
                            {"make_replay", exposed<make_replay>, METH_O, nullptr},
                            {"is_capturing", exposed<is_capturing>, METH_O, nullptr},
                            {"check_torch", exposed<check_torch>, METH_NOARGS, nullptr},
                            {"make_kernel", exposed<make_kernel>, METH_O, nullptr},
-                           {"make_autograd_kernel", exposed<make_autograd_kernel>, METH_O, nullptr},
                            {"may_need_derivative", exposed<is_recorded>, METH_O, nullptr},
                            {}};
 

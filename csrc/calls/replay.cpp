@@ -2,10 +2,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "launches.h"
 #include "module.h"
 #include "npu.h"
-#include "torch.h"
 
 namespace calls {
 namespace {
@@ -68,8 +66,8 @@ Object tuple_of(const std::vector<Object>& objects, size_t count) {
 // The fields of `Replay` in core/cache.py.
 class Replay {
 public:
-    static void* operator new(size_t bytes) { return keep(bytes); }
-    static void operator delete(void* memory, size_t bytes) { let_go(memory, bytes); }
+    static void* operator new(size_t bytes) { return kept.allocate(bytes); }
+    static void operator delete(void* memory, size_t bytes) { kept.deallocate(memory, bytes); }
 
     explicit Replay(PyObject* fields)
         : outputs_(integer(attribute(fields, "outputs"))),
@@ -79,10 +77,11 @@ public:
           npu_(integer(attribute(fields, "npu"))) {
         each(attribute(fields, "sources"), [&](PyObject* source) { sources_.emplace_back(source); });
         const Object entries = attribute(fields, "entries");
-        Launches launches{text(attribute(fields, "name")), {}};
+        Launches launches{text(attribute(fields, "name"))};
         each(attribute(fields, "launches"),
              [&](PyObject* one) { launches.list.push_back(launch_of(one, entries)); });
-        launches_ = std::allocate_shared<Launches>(Kept<Launches>(), std::move(launches));
+        launches_ = std::allocate_shared<Launches>(std::pmr::polymorphic_allocator<Launches>(&kept),
+                                                   std::move(launches));
     }
 
     Object operator()(PyObject* args, PyObject* kwargs) const {
@@ -122,7 +121,7 @@ private:
         throw PythonError{};
     }
 
-    KeptVector<Source> sources_;
+    std::pmr::vector<Source> sources_{&kept};
     size_t outputs_;  // the first buffers
     std::shared_ptr<const Launches> launches_;
     Object before_, after_, threads_;

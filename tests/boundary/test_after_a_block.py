@@ -11,7 +11,16 @@ import torch_ascend_ops as ours
 from tests.acceleration.differential import observe
 from tests.processes import in_own_process
 
-DTYPES = [torch.bool, torch.uint8, torch.int8, torch.int32, torch.int64, torch.half, torch.bfloat16]
+DTYPES = [
+    torch.bool,
+    torch.uint8,
+    torch.uint16,
+    torch.int8,
+    torch.int32,
+    torch.int64,
+    torch.half,
+    torch.bfloat16,
+]
 DTYPES += [torch.float32, torch.float64, torch.complex64]
 NUMBERS = [
     True,

@@ -3,8 +3,7 @@
 `torch.library.register_autograd` would make forward mode a silent zero.
 """
 
-import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -16,22 +15,36 @@ from .names import PrivateNames
 _private = PrivateNames(
     "the package",
     Function="torch:autograd.function._SingleLevelFunction",
-    is_allowed="torch:_C._functorch.get_single_level_autograd_function_allowed",
-    allow="torch:_C._functorch.set_single_level_autograd_function_allowed",
+    allowing_function="torch._functorch.utils:enable_single_level_autograd_function",
     below_autograd="torch:_C._AutoDispatchBelowAutograd",
     is_forward_grad_enabled="torch:_C._is_fwd_grad_enabled",
-    set_forward_grad_enabled="torch:_C._set_fwd_grad_enabled",
+    forward_grad="torch:autograd.forward_ad._set_fwd_grad_enabled",
     is_in_transform="torch:_C._are_functorch_transforms_active",
 )
 _private.check()
+Function = Callable[..., Any]
 
 
-def recorded(name: str, operator: Overload, methods: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
-    """Return `operator` with the `forward`, `backward` and `jvp` of an autograd function.
+def recorded(name: str, operator: Overload, setup: Function, backward: Function, jvp: Function) -> Function:
+    """Return `operator` with these derivatives. `Rules` in ops/common/rules.py gives their arguments."""
 
-    `forward` receives the positional arguments and then a pair: a callable that gives the result, and the
-    keyword arguments.
-    """
+    def forward(ctx: Any, *inputs: Any) -> Any:
+        *args, (below, kwargs) = inputs
+        output = below()
+        ctx.set_materialize_grads(False)
+        setup(ctx, output, *args, **kwargs)
+        return output
+
+    def run_backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
+        results = backward(ctx, *grads) if any(grad is not None for grad in grads) else ()
+        return (*results, *[None] * (len(ctx.needs_input_grad) - len(results)))
+
+    def run_jvp(ctx: Any, *tangents: Any) -> Any:
+        with _private.forward_grad(True):  # the tangents of outer levels keep flowing
+            saved = [None if x is None else unpack_dual(x, level=0).primal for x in ctx.saved_tensors]
+            return jvp(ctx, saved, tangents[:-1])
+
+    methods = {"forward": forward, "backward": run_backward, "jvp": run_jvp}
     function: Any = type(name, (_private.Function,), {key: staticmethod(f) for key, f in methods.items()})
 
     def apply(*args: Any, **kwargs: Any) -> Any:
@@ -39,17 +52,13 @@ def recorded(name: str, operator: Overload, methods: Mapping[str, Callable[..., 
 
         def below() -> Any:
             # `function.apply` turns both modes off, but an outer torch.func level needs them now.
-            with torch.set_grad_enabled(grad), _forward_grad(forward_grad), _private.below_autograd():
+            with torch.set_grad_enabled(grad), _private.forward_grad(forward_grad), _private.below_autograd():
                 return operator(*args, **kwargs)
 
         if not any(_may_be_differentiated(arg) for arg in args):
             return below()
-        allowed = _private.is_allowed()
-        try:
-            _private.allow(True)
+        with _private.allowing_function():
             return function.apply(*args, (below, kwargs))
-        finally:
-            _private.allow(allowed)
 
     return apply
 
@@ -61,23 +70,6 @@ def _may_be_differentiated(arg: object) -> bool:
         or not is_eager(arg)
         or unpack_dual(arg, level=0).tangent is not None
     )
-
-
-@contextlib.contextmanager
-def _forward_grad(enabled: bool) -> Iterator[None]:
-    before = _private.is_forward_grad_enabled()
-    try:
-        _private.set_forward_grad_enabled(enabled)
-        yield
-    finally:
-        _private.set_forward_grad_enabled(before)
-
-
-@contextlib.contextmanager
-def primals(ctx: Any) -> Iterator[list[torch.Tensor | None]]:
-    """Yield the saved tensors without this level's tangents, while those of outer levels keep flowing."""
-    with _forward_grad(True):
-        yield [None if x is None else unpack_dual(x, level=0).primal for x in ctx.saved_tensors]
 
 
 def is_readable(tensor: torch.Tensor) -> bool:

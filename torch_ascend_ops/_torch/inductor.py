@@ -2,8 +2,8 @@
 
 import copy
 import functools
-from collections.abc import Callable, Hashable
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any
 
 import torch
 
@@ -20,15 +20,10 @@ _passes = PrivateNames(
 )
 
 
-class GraphPass(Protocol):
-    identity: Hashable  # tells it from other passes in Inductor's caches
-
-    def __call__(self, graph: torch.fx.Graph) -> None: ...
-
-
-def add_pass(choose: Callable[[], GraphPass | None]) -> None:
+def add_pass(choose: Callable[[], Any]) -> None:
     """Run the pass that `choose` returns on each graph that is compiled, after the user's own passes.
 
+    A pass takes a graph. Its `identity` tells it from other passes in Inductor's caches.
     Inductor's own settings will not do: they belong to one thread, and exports obey them too.
     """
     original = backend.Backend.__call__
@@ -44,7 +39,7 @@ def add_pass(choose: Callable[[], GraphPass | None]) -> None:
     backend.Backend.__call__ = call
 
 
-def _after_others(settings: dict[str, Any], ours: GraphPass) -> object:
+def _after_others(settings: dict[str, Any], ours: Any) -> object:
     given = settings.get(_SETTING, getattr(_passes.config, _SETTING)) or ()
     others = given if isinstance(given, list | tuple) else [given]
 

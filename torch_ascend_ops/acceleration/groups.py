@@ -61,8 +61,8 @@ def _pending(group: str, on_npu: bool) -> list[Callable[[], None]]:
     steps: list[Callable[[], None]] = []
     for route in (route for routes in GROUPS[group] for route in routes()):
         for key in _npu_keys(route) if on_npu else _shared_keys(route):
-            if pass_on := hooks.present_kernel(route.passes_on_to or route.operator, key):
-                pass_on = passing_numbers(route, key, pass_on) if route.scalar_form else pass_on
+            if pass_on := hooks.present_kernel(route.of_tensors or route.operator, key):
+                pass_on = passing_numbers(route.of_tensors, key, pass_on) if route.of_tensors else pass_on
                 hook = router(route, group, pass_on, key not in ("BackendSelect", "PrivateUse1"))
                 steps.append(functools.partial(hooks.install, route.operator, key, hook))
     if group == "remainder" and not on_npu:

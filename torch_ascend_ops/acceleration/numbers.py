@@ -4,20 +4,20 @@ from typing import Any
 
 import torch
 
-from .._torch.dispatch import without_torch_function
+from .._torch.dispatch import Overload, without_torch_function
 from .._torch.hooks import Hook, has_kernel, present_kernel
-from ..ops.common.route import Route
 
 _WIDEST = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 _CPU = torch.device("cpu")
 
 
-def passing_numbers(route: Route, key: str, pass_on: Hook) -> Hook:
+def passing_numbers(operator: Overload, key: str, pass_on: Hook) -> Hook:
     """Return `pass_on` for operands of which one may be a number. Where it can, the number stays one."""
-    assert route.scalar_form is not None
-    is_reachable = key == "PrivateUse1" and has_kernel(route.scalar_form, key)
-    with_number = present_kernel(route.scalar_form, key) if is_reachable else None
-    divides = route.operator.name().startswith("aten::div")
+    scalar_form, divides = operator.overloadpacket.Scalar, operator.__name__.startswith("div")
+    is_reachable = (
+        key == "PrivateUse1" and operator.__name__.endswith(".Tensor") and has_kernel(scalar_form, key)
+    )
+    with_number = present_kernel(scalar_form, key) if is_reachable else None
 
     def kernel(keys: torch.DispatchKeySet, a: Any, b: Any, **kwargs: Any) -> Any:
         if isinstance(a, torch.Tensor) and isinstance(b, torch.Tensor):
@@ -35,7 +35,11 @@ def as_tensors(a: Any, b: Any, divides: bool = False) -> tuple[Any, ...]:
         if type(b) in (int, float) and type(a) is torch.Tensor and _holds(a.dtype, b):
             return a, torch.scalar_tensor(b, dtype=a.dtype, device=_CPU)
         dtype, wide = torch.result_type(a, b), [_widest(x) if type(x) in _WIDEST else x for x in (a, b)]
-        if torch.uint64 not in (x.dtype for x in wide) and torch.result_type(*wide) == dtype:
+        if (
+            any(x.dim() for x in wide)
+            and torch.uint64 not in (x.dtype for x in wide)
+            and torch.result_type(*wide) == dtype
+        ):
             return tuple(wide)
         if divides and not (dtype.is_floating_point or dtype.is_complex):
             dtype = torch.get_default_dtype()  # that of the quotient, so the number does not wrap

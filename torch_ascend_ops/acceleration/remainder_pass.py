@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +44,7 @@ class RemainderPass:
     def __init__(self) -> None:
         _unfused_remainders()  # a graph from Inductor's cache names these without running the pass
         self._simulated = current().backend.is_ascend
-        self.identity: Hashable = hashlib.sha256(Path(__file__).read_bytes()).hexdigest(), self._simulated
+        self.identity = hashlib.sha256(Path(__file__).read_bytes()).hexdigest(), self._simulated
 
     def __call__(self, graph: torch.fx.Graph) -> None:
         for node in graph.nodes:

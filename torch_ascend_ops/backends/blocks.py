@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 
 from .._torch.compile import break_graph, is_recording_a_program
 from ..ascend.soc import SOCS
@@ -14,7 +15,7 @@ def use_backend(name: str) -> Block[None]:
     """Compute this thread's CPU tensors with "native", "reference" or "simulator" inside the block."""
     one_of(NAMES, name, "use_backend: name")
     break_graph("use_backend")
-    return _use_backend(name)
+    return _choose("use_backend", name, None)
 
 
 def simulate(soc: str | None = None) -> Block[Profile]:
@@ -24,23 +25,14 @@ def simulate(soc: str | None = None) -> Block[Profile]:
     Yields a profile of the launches made inside the block; its times are modelled, not measured.
     """
     break_graph("simulate")
-    return _simulate(soc)
+    return _choose("simulate", "simulator", soc)
 
 
 @contextlib.contextmanager
-def _use_backend(name: str) -> Iterator[None]:
-    _refuse_recording("use_backend")
-    yield from holding(thread.choices, Choice(name, current().soc, current().profiles), None)
-
-
-@contextlib.contextmanager
-def _simulate(soc: str | None) -> Iterator[Profile]:
-    _refuse_recording("simulate")
-    chip = current().soc if soc is None else one_of(SOCS, soc, "simulate: soc")
-    profile = Profile(SOCS[chip])
-    yield from holding(thread.choices, Choice("simulator", chip, (*current().profiles, profile)), profile)
-
-
-def _refuse_recording(block: str) -> None:
+def _choose(block: str, name: str, soc: str | None) -> Iterator[Any]:
     if is_recording_a_program():
         raise RuntimeError(f"{block}: an exported or traced program cannot hold it; enter it around the run")
+    chip = current().soc if soc is None else one_of(SOCS, soc, "simulate: soc")
+    profile = Profile(SOCS[chip]) if block == "simulate" else None
+    profiles = current().profiles if profile is None else (*current().profiles, profile)
+    yield from holding(thread.choices, Choice(name, chip, profiles), profile)

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 import torch
 
+from .._torch.compile import never_compiled
 from ..ascend.soc import DEFAULT_SOC, SOCS
 from ..core.backend import Backend, Reference
 from ..core.errors import UnusableDeviceError
@@ -22,7 +23,7 @@ NAMES = (*_ON_HOST, SimulatedDevice.name)
 class Choice:
     """The back end for CPU tensors, by default or inside one block."""
 
-    def __init__(self, name: str, soc: str, profiles: tuple[Profile, ...]) -> None:
+    def __init__(self, name: str, soc: str, profiles: tuple[Profile, ...] = ()) -> None:
         self.backend: Backend = _ON_HOST.get(name) or _SIMULATED[soc]
         self.soc = soc
         self.profiles: tuple[Profile, ...] = profiles
@@ -41,7 +42,6 @@ def _from_environment(variable: str, choices: Collection[str], default: str) -> 
 _DEFAULT = Choice(
     _from_environment("TORCH_ASCEND_OPS_BACKEND", NAMES, "native"),
     _from_environment("TORCH_ASCEND_OPS_SOC", SOCS, DEFAULT_SOC),
-    (),
 )
 
 
@@ -59,6 +59,7 @@ def current() -> Choice:
     return thread.choices[-1]
 
 
+@never_compiled
 def call_context() -> tuple[Backend, torch.dtype]:
     """Return all that a prepared call depends on besides its arguments."""
     return thread.choices[-1].backend, torch.get_default_dtype()
@@ -85,10 +86,7 @@ def runs_on_ascend(tensor: torch.Tensor) -> bool:
 
 def is_usable(device: torch.device) -> bool:
     """Return whether `device` is an NPU that we have kernels for."""
-    if device.type != "npu":
-        return False
     try:
-        npu(device)
+        return device.type == "npu" and npu(device) is not None
     except UnusableDeviceError:
         return False
-    return True

@@ -49,10 +49,7 @@ class Kernels(NamedTuple):
 
 
 class Backend(abc.ABC):
-    """A way to compute calls.
-
-    It lives as long as the process, because its address is part of the key of a prepared call.
-    """
+    """A way to compute calls."""
 
     name: str
     is_ascend = False

@@ -5,9 +5,8 @@ strides, device and memory format. Of anything else it has the type and value. A
 """
 
 import contextlib
-import itertools
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -23,16 +22,7 @@ CAPACITY = 4096
 
 # Only single steps under the GIL touch it, so it needs no lock, and a fork cannot leave it half changed.
 # Freeing an entry may release the GIL, so no step does.
-_cache: OrderedDict[bytes, Prepared] = OrderedDict()
-_identities = itertools.count()
-
-
-class _Lookup(NamedTuple):
-    miss: Callable[..., Prepared]
-    context: Callable[[], tuple[object, ...]]
-    identity: int
-    cache: object = _cache
-    without_torch_function: object = without_torch_function
+_cache: OrderedDict[Hashable, Prepared] = OrderedDict()
 
 
 class Replay(NamedTuple):
@@ -53,28 +43,29 @@ def link(replay: Replay) -> Prepared:
 
 
 def cached_by_layout(
-    name: str, prepare: Callable[..., Prepared], context: Callable[[], tuple[object, ...]]
-) -> Callable[..., Any]:
+    name: str, prepare: Callable[..., Prepared], context: Callable[[], Hashable]
+) -> Prepared:
     """Return a function that runs a prepared call. It calls `prepare`, with its arguments, once for each key.
 
-    The objects that `context` gives must live as long as the process. The tensors must be plain ones.
-    All of this runs with torch functions off, so the user's modes see none of it.
+    The tensors must be plain ones. Torch functions are off throughout, so the user's modes see none of it.
     """
 
     @never_compiled
-    def miss(key: bytes | None, args: tuple[Any, ...], kwargs: dict[str, Any] | None = None) -> Prepared:
-        kwargs = kwargs or {}
-        if key is None:  # an argument has no key, or a tensor lies outside its storage
-            _check_storage(name, *args, *kwargs.values())
-            return prepare(*args, **kwargs)
-        prepared = prepare(*args, **kwargs)
-        _cache.setdefault(key, prepared)
-        if len(_cache) > CAPACITY:
-            with contextlib.suppress(KeyError):  # another thread has emptied it
-                _cache.popitem(last=False)
-        return prepared
+    def run(*args: Any, **kwargs: Any) -> Any:
+        with without_torch_function():
+            layouts = calls.key_of(args, kwargs)
+            if layouts is None:  # an argument has no key, or a tensor lies outside its storage
+                _check_storage(name, *args, *kwargs.values())
+                return prepare(*args, **kwargs)(*args, **kwargs)
+            key = prepare, context(), layouts
+            if (prepared := _cache.get(key)) is None:
+                prepared = _cache.setdefault(key, prepare(*args, **kwargs))
+                if len(_cache) > CAPACITY:
+                    with contextlib.suppress(KeyError):  # another thread has emptied it
+                        _cache.popitem(last=False)
+            return prepared(*args, **kwargs)
 
-    return calls.make_lookup(_Lookup(miss, never_compiled(context), next(_identities)))
+    return run
 
 
 def forget_all() -> None:

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import torch
 
+from ..._torch.compile import never_compiled
 from ..._torch.dispatch import Overload, permanent_library
 from ..._torch.graph_engine import convert_by_callback
 from ...backends.selection import backend_of, call_context
 from ...backends.steps import with_recorded_steps
 from ...core.backend import Call, Kernels, Prepared, in_python, result_of
 from ...core.cache import cached_by_layout
+from ...core.libraries import calls
 from .folding import fold_batch, needs_folding
 from .rules import Rules, register_rules
 
@@ -84,13 +86,14 @@ def register(operator: Operator) -> Operator:
         call = check(*args, **kwargs)
         return result_of([output.new_like(call.operands[call.placed]) for output in call.outputs])
 
+    @never_compiled
     def prepare_call(*args: Any, **kwargs: Any) -> Prepared:
         return prepare(function, kernels, check(*args, **kwargs))
 
     run = cached_by_layout(function, prepare_call, call_context)
     library.define(operator.schema, tags=(torch.Tag.pt2_compliant_tag,))
-    library.impl(name, run, "CPU")
-    library.impl(name, run, "PrivateUse1")
+    for key in ("CPU", "PrivateUse1"):
+        library.impl(name, calls.make_kernel(run), key)
     torch.library.register_fake(f"ascend::{name}", fake, lib=library)
     if operator.rules is not None:
         register_rules(library, operator.overload, operator.rules, run, operator.within_limits)

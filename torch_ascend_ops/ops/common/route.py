@@ -38,16 +38,16 @@ class Route:
 
     # CPU tensors then do not pass through this route.
     npu_only: bool = False
-    # One of the two operands may be a number. It becomes a tensor, so that one plan serves every value.
-    takes_numbers: bool = False
-    # The operator that gets the calls which are passed on, if it is not this one.
-    passes_on_to: Overload | None = None
-    # Without `takes_numbers`, the route gets a number as it is. This overload does if the call passes on.
-    scalar_form: Overload | None = None
+    # Set this if one of the first two arguments may be a number, which the route gets as a 0-dim CPU tensor.
+    # It is the overload of two tensors, and gets the calls that are passed on.
+    of_tensors: Overload | None = None
 
 
 class _Thread(threading.local):
     is_unhooked = False
+    # The call whose parts this thread is running. They count under its name, once for each outcome.
+    outer_name: str | None = None
+    outcomes: set[str] | None = None
 
 
 thread = _Thread()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from ..._torch.autograd import primals, recorded
+from ..._torch.autograd import recorded
 from ..._torch.compile import never_compiled
 from ..._torch.dispatch import Overload, is_plain
 from ...backends.steps import with_recorded_steps
@@ -49,36 +49,18 @@ def register_rules(
     """
     setup, backward, jvp, vmap, autocast, _ = rules
 
-    def forward(ctx: Context, *inputs: Any) -> Any:
-        below, kwargs = inputs[-1]
-        output = below()
-        ctx.set_materialize_grads(False)
-        setup(ctx, output, *inputs[:-1], **kwargs)
-        return output
-
-    def run_backward(ctx: Context, *grads: Gradient) -> tuple[Gradient, ...]:
-        results = backward(ctx, *grads) if any(grad is not None for grad in grads) else ()
-        return (*results, *[None] * (len(ctx.needs_input_grad) - len(results)))
-
-    def run_jvp(ctx: Context, *tangents: Gradient) -> Any:
-        with primals(ctx) as saved:
-            return jvp(ctx, saved, tangents[:-1])
-
-    methods = {
-        "forward": forward,
-        "backward": with_recorded_steps(run_backward),
-        "jvp": with_recorded_steps(run_jvp),
-    }
     name = operator.name().removeprefix("ascend::")
-    apply = recorded(name, operator, methods)
+    apply = recorded(name, operator, setup, with_recorded_steps(backward), with_recorded_steps(jvp))
 
     @never_compiled
-    def record(*args: Any, **kwargs: Any) -> Any:
+    def kernel(keys: torch.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        if is_plain(keys) and not calls.may_need_derivative(args):
+            return run(*args, **kwargs)  # saves a second trip from the dispatcher to Python
         if any(map(is_dtensor, args)):
             return run_on_shards(operator, args, kwargs)  # so the rules see only local tensors
         return within_limits(apply, *args, **kwargs)
 
-    library.impl(name, calls.make_autograd_kernel((is_plain, run, record)), "Autograd", with_keyset=True)
+    library.impl(name, calls.make_kernel(kernel), "Autograd", with_keyset=True)
     torch.library.register_vmap(operator, with_recorded_steps(vmap), lib=library)
     if autocast is not None:
         library.impl(name, autocast, "AutocastCPU")

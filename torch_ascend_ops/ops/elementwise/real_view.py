@@ -216,7 +216,7 @@ def _route(operator: Overload, function: Function) -> Route:
         adapt=(lambda _, *call: decompose(operator, *call)) if operator in _DECOMPOSED else None,
         only_if=_is_complex_on_npu,
         npu_only=True,
-        scalar_form=packet.Scalar if packet.__name__.rstrip("_") in ("add", "sub", "div") else None,
+        of_tensors=operator if packet.__name__.rstrip("_") in ("add", "sub", "div") else None,
     )
 
 

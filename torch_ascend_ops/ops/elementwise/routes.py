@@ -1,6 +1,5 @@
 """The routes of torch.remainder and torch.complex."""
 
-import functools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -58,7 +57,6 @@ def _complex(real: torch.Tensor, imag: torch.Tensor) -> Prepared:
 
 
 def remainder_routes() -> Iterator[Route]:
-    route = functools.partial(Route, name="torch.remainder", takes_numbers=True)
     new, into, updating = _remainder, into_outputs(_remainder, casts=True), in_place(_remainder)
     for prepare_form, of_tensors, with_numbers in (
         (new, aten.remainder.Tensor, (aten.remainder.Scalar, aten.remainder.Scalar_Tensor)),
@@ -66,7 +64,7 @@ def remainder_routes() -> Iterator[Route]:
         (updating, aten.remainder_.Tensor, (aten.remainder_.Scalar,)),
     ):
         for operator in (of_tensors, *with_numbers):
-            yield route(operator, prepare=prepare_form, passes_on_to=of_tensors)
+            yield Route(operator, "torch.remainder", prepare_form, of_tensors=of_tensors)
 
 
 def complex_routes() -> Iterator[Route]:
