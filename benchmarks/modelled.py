@@ -10,6 +10,7 @@ import torch
 
 import torch_ascend_ops as ops
 from torch_ascend_ops.ascend.soc import DEFAULT_SOC
+from torch_ascend_ops.self_check.targets import samples
 
 COUNT = 1 << 24
 HEADER = """\
@@ -53,7 +54,7 @@ def _definite(batch: int, n: int, k: int) -> tuple[torch.Tensor, ...]:
     return a, torch.randn(batch, n)
 
 
-def _cases() -> Iterator[Case]:
+def _chosen_cases() -> Iterator[Case]:
     yield Case("complex", "2^24 float32", _noise((COUNT,), (COUNT,)), 0.85)
     yield Case("complex", "(4096, 1) with (1, 4096)", _noise((4096, 1), (1, 4096)), 0.8)
     yield Case("floor_mod", "2^24 float32", _floats, 0.7)
@@ -79,6 +80,14 @@ def _cases() -> Iterator[Case]:
     yield Case("lstsq", "(1000000, 16), one b", _noise((1000000, 16), (1000000, 1)))
 
 
+def _cases() -> Iterator[Case]:
+    """Yield the chosen cases, and then the large sample of each operator that has none."""
+    yield from (chosen := list(_chosen_cases()))
+    for name, given in samples().items():
+        if all(case.operator != name for case in chosen):
+            yield Case(name, "its large sample", functools.partial(given.large, torch.randn))
+
+
 def _verdict(case: Case, share: float, seconds: float) -> str:
     if case.least_share:
         return f"≥ {case.least_share:.0%}: {'met' if share >= case.least_share else 'MISSED'}"
@@ -102,7 +111,7 @@ def _row(case: Case, soc: str, verbose: bool) -> str:
             )
     seconds = profile.modelled_seconds
     share = (
-        sum(tensor.nbytes for tensor in (*arguments, *results))
+        sum(tensor.nbytes for tensor in (*arguments, *results) if torch.is_tensor(tensor))
         / profile.soc.memory_bytes_per_second
         / seconds
     )

@@ -10,6 +10,8 @@ import torch
 
 import torch_ascend_ops as ops
 from benchmarks import peers
+from torch_ascend_ops.ops.common.operator import Samples
+from torch_ascend_ops.self_check.targets import samples
 
 PRIMES = (10007, 65537, 100003, 1000003, 15485863, 179424673, 2147483647, 4294967291)
 
@@ -165,17 +167,35 @@ def complex_job(device: str, name: str, *shapes: tuple[int, ...]) -> Job:
     )
 
 
-def stft_job(device: str, batch: int, samples: int, n_fft: int, hop: int) -> Job:
-    x, window = torch.randn(batch, samples), torch.hann_window(n_fft)
+def stft_job(device: str, batch: int, length: int, n_fft: int, hop: int) -> Job:
+    x, window = torch.randn(batch, length), torch.hann_window(n_fft)
     expected = torch.stft(x.double(), n_fft, hop, window=window.double(), return_complex=True)
     arguments = {"input": x.to(device), "n_fft": n_fft, "hop_length": hop, "window": window.to(device)}
     return Job(
-        f"{(batch, samples)}, n_fft={n_fft}, hop={hop}",
+        f"{(batch, length)}, n_fft={n_fft}, hop={hop}",
         lambda: ops.stft(**arguments, return_complex=True),
         {"torch": lambda: torch.stft(**arguments, return_complex=True)},
         _relative_error(expected),
         2e-6,
         x.nbytes + expected.nbytes // 2,
+    )
+
+
+def sample_job(given: Samples, device: str) -> Job:
+    """Return the job of an operator's own large sample, against PyTorch's function."""
+    arguments = given.large(torch.randn)
+    with ops.use_backend("reference"):
+        expected = given.function(*arguments)
+    placed = [x.to(device) if torch.is_tensor(x) else x for x in arguments]
+    ours, built_in = (functools.partial(each, *placed) for each in (given.function, given.built_in))
+    moved = arguments[0].nbytes + expected.nbytes
+    return Job(
+        str(tuple(arguments[0].shape)),
+        ours,
+        {"torch": built_in},
+        _relative_error(expected),
+        given.bound,
+        moved,
     )
 
 
@@ -259,3 +279,7 @@ WORKLOADS = {
     "stft": Workload(stft_job, [(1, 480000, 400, 160)], [(8, 48001, 1024, 256), (1, 240000, 16, 4)], 2, 2),
 }
 # fmt: on
+
+# No operator is left out. One that has no shapes above is measured on the sample in its record.
+for _name, _given in samples().items():
+    WORKLOADS.setdefault(_name, Workload(functools.partial(sample_job, _given), [()], [], 1, 1))
