@@ -11,52 +11,62 @@ JOBS ?= $(shell nproc)
 OUTER_PATH := $(PATH)
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)$(if $(PYTHONPATH),:$(PYTHONPATH))
+# pip compiles no Python files here, because most are never imported. Python must then keep those that it compiles.
+unexport PYTHONDONTWRITEBYTECODE
 
+# $(1) is the environment. The lock lets targets run side by side.
+INSTALL = flock $(1) $(1)/bin/python -m pip install -q --no-compile
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 WERROR ?= ON
 DEVELOP = -DTORCH_ASCEND_OPS_DEVELOP=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)
 # Every core has a test process, so idle threads must sleep, not spin.
 QUIET_THREADS = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
-IN_PARALLEL = -m pytest -q -n $(JOBS) --dist worksteal
-PYTEST = $(QUIET_THREADS) python $(IN_PARALLEL)
+WORKERS = -n $(JOBS) --dist worksteal
+PYTEST = $(QUIET_THREADS) python -m pytest -q $(WORKERS)
 ON_NPU = tests/npu tests/ops -m 'npu and not long'
 NATIVE = tests/ops tests/core/test_native_threads.py -k native
 # The operators' grids of shapes run the same kernels as they do on the simulator.
 AROUND_KERNELS = tests/npu tests/ops/test_errors.py tests/ops/test_outputs.py -m 'npu and not long'
 CXX_FILES = $(shell find csrc examples tests -name '*.h' -o -name '*.cpp' -o -name '*.asc')
 
-.NOTPARALLEL:
-.PHONY: demo test build build-dev lint test-environments test-python test-cpu-builds test-torch-npu test-npu \
-	test-long test-aarch64 test-sanitizers test-versions stand-in on-stand-in bench bench-calls bench-jobs \
-	bench-scaling bench-model clean
+.PHONY: demo test build build-dev lint test-python test-cpu-builds test-torch-npu test-npu test-long test-aarch64 \
+	test-sanitizers test-versions stand-in on-stand-in bench bench-calls bench-jobs bench-sweep bench-scaling \
+	bench-model clean
 
 demo: build $(VENV)/.examples
 	python -m examples.demo
 
-test: test-environments lint test-python test-cpu-builds test-torch-npu
+# The compiler runs beside pip, and the short suites beside the long one. One process is enough for a short suite.
+test: $(VENV)/.tools
+	$(MAKE) -j 2 --output-sync build-dev stand-in lint $(VENV)/.test $(VENV)/.packages $(VENV)/.npu
+	$(MAKE) -j $(JOBS) --output-sync test-python test-torch-npu test-cpu-builds SHORT_SUITE='-n 0'
 
-# pip uses one core, so the two are made side by side.
-test-environments:
-	$(MAKE) -s .venv-torch-npu/.ready & $(MAKE) -s $(VENV)/.lint $(VENV)/.test $(VENV)/.packages; \
-		status=$$?; wait $$! && exit $$status
-
-$(VENV)/.base: pyproject.toml
+$(VENV)/.tools: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/python -m pip install -q --upgrade 'pip>=25.1'
-	$(VENV)/bin/pip install -q '$(TORCH)' --group base
+	$(call INSTALL,$(VENV)) --upgrade 'pip>=25.1'
+	$(call INSTALL,$(VENV)) --group tools
+	touch $@
+
+$(VENV)/.torch: $(VENV)/.tools
+	$(call INSTALL,$(VENV)) '$(TORCH)' numpy
 	touch $@
 
 # One of pyproject.toml's dependency groups.
-$(VENV)/.%: $(VENV)/.base
-	$(VENV)/bin/pip install -q --group $*
+$(VENV)/.%: $(VENV)/.torch
+	$(call INSTALL,$(VENV)) --group $*
 	touch $@
 
-$(VENV)/.packages: $(VENV)/.base
-	$(VENV)/bin/pip install -q --no-deps --group packages
+$(VENV)/.packages: $(VENV)/.torch
+	$(call INSTALL,$(VENV)) --no-deps --group packages
+	touch $@
+
+# Without CANN, torch_npu breaks `import torch`. So it has a folder of its own, which only the stand-in adds to the path.
+$(VENV)/.npu: $(VENV)/.torch
+	$(call INSTALL,$(VENV)) --no-deps --upgrade --target $(VENV)/npu '$(TORCH_NPU)'
 	touch $@
 
 # All targets share this build. If a new compiler finds a new warning, pass WERROR=OFF.
-build: $(VENV)/.base
+build: $(VENV)/.tools
 	$(CONFIGURE) -B build/host $(DEVELOP)
 	cmake --build build/host -j $(JOBS)
 
@@ -74,29 +84,17 @@ test-python: build-dev $(VENV)/.test $(VENV)/.packages
 
 # test-python ran the processor's best build. These are the ones below it, or a stand-in for AVX-512.
 test-cpu-builds: build-dev $(VENV)/.test
-	ATEN_CPU_CAPABILITY=default $(PYTEST) $(NATIVE) $(GRIDS)
+	ATEN_CPU_CAPABILITY=default $(PYTEST) $(SHORT_SUITE) $(NATIVE) $(GRIDS)
 ifeq ($(shell grep -c avx512vl /proc/cpuinfo),0)
-	$(PYTEST) $(NATIVE) $(GRIDS) --cpu-build=wide
+	$(PYTEST) $(SHORT_SUITE) $(NATIVE) $(GRIDS) --cpu-build=wide
 else
-	ATEN_CPU_CAPABILITY=avx2 $(PYTEST) $(NATIVE) $(GRIDS)
+	ATEN_CPU_CAPABILITY=avx2 $(PYTEST) $(SHORT_SUITE) $(NATIVE) $(GRIDS)
 endif
 
-# Makes the target's folder an environment with $(1), and $(2) without its dependencies.
-define ENVIRONMENT
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install -q --upgrade 'pip>=25.1'
-	$(@D)/bin/pip install -q $(1)
-	$(@D)/bin/pip install -q --no-deps --group packages $(2)
-	touch $@
-endef
-
-# Without CANN, torch_npu breaks `import torch`: hence an environment of its own.
-.venv-torch-npu/.ready: pyproject.toml
-	$(call ENVIRONMENT,'$(TORCH)' '$(TORCH_NPU)' --group stand-in)
-
-# $(1) is the environment.
-STAND_IN = env -u ASCEND_HOME_PATH LD_LIBRARY_PATH=$(CURDIR)/build/stand-in $(QUIET_THREADS) $(1)/bin/python
-NPU_TESTS = $(call STAND_IN,$(1)) $(IN_PARALLEL) -p tests.npu.stand_in.host_operators --libraries=build/stand-in
+STAND_IN = env -u ASCEND_HOME_PATH LD_LIBRARY_PATH=$(CURDIR)/build/stand-in PYTHONPATH=$(abspath $(VENV))/npu:$$PYTHONPATH \
+	$(QUIET_THREADS) python
+NPU_TESTS = $(STAND_IN) -m pytest -q $(WORKERS) -p tests.npu.stand_in.host_operators --libraries=build/stand-in
+WITH_NPU = stand-in $(VENV)/.test $(VENV)/.packages $(VENV)/.npu
 # Core counts that the hardware table does not have, so they must come from the device.
 A2 = STAND_IN_SOC=Ascend910B3 STAND_IN_CUBE_CORES=10
 A5 = STAND_IN_SOC=Ascend950PR_950z STAND_IN_CUBE_CORES=4
@@ -108,29 +106,22 @@ stand-in: build
 # Example: make on-stand-in SCRIPT=file.py STAND_IN_SOC=Ascend950PR_9579 ARGS='--steps 3'
 on-stand-in: STAND_IN_SOC ?= Ascend910B3
 on-stand-in: STAND_IN_CUBE_CORES ?= 10
-on-stand-in: stand-in .venv-torch-npu/.ready
+on-stand-in: $(WITH_NPU)
 	$(if $(SCRIPT),,$(error Name a script: make on-stand-in SCRIPT=file.py))
 	STAND_IN_SOC=$(STAND_IN_SOC) STAND_IN_CUBE_CORES=$(STAND_IN_CUBE_CORES) \
-		$(call STAND_IN,.venv-torch-npu) -m tests.npu.stand_in '$(SCRIPT)' $(ARGS)
+		$(STAND_IN) -m tests.npu.stand_in '$(SCRIPT)' $(ARGS)
 
-test-torch-npu: stand-in .venv-torch-npu/.ready
-	$(A2) $(call NPU_TESTS,.venv-torch-npu) $(AROUND_KERNELS)
-	$(A5) $(call NPU_TESTS,.venv-torch-npu) tests/npu/test_dispatch.py -k 'not self_check'
+test-torch-npu: $(WITH_NPU)
+	$(A2) $(NPU_TESTS) $(SHORT_SUITE) $(AROUND_KERNELS)
+	$(A5) $(NPU_TESTS) $(SHORT_SUITE) tests/npu/test_dispatch.py -k 'not self_check'
 
-# Each other release of torch takes gigabytes.
-.venv-torch-%/.other: pyproject.toml
-	$(call ENVIRONMENT,'torch==$*' --group base --group test)
-
-# A release of torch_npu goes with the torch of its own number. It asks for a build that is named +cpu.
-.venv-torch-npu-%/.other-npu: pyproject.toml
-	$(call ENVIRONMENT,'torch==$(basename $*)' --group stand-in,'torch_npu==$*')
-
-test-versions: build-dev stand-in $(OTHER_TORCH_NPUS:%=.venv-torch-npu-%/.other-npu) \
-		$(OTHER_TORCHES:%=.venv-torch-%/.other)
-	for release in $(OTHER_TORCH_NPUS); do \
-		$(A2) $(call NPU_TESTS,.venv-torch-npu-$$release) $(ON_NPU) || exit; done
+# Each other release of torch takes gigabytes. A release of torch_npu goes with the torch of its own number.
+test-versions:
 	for release in $(OTHER_TORCHES); do \
-		$(QUIET_THREADS) .venv-torch-$$release/bin/python $(IN_PARALLEL) || exit; done
+		$(MAKE) test-python VENV=.venv-torch-$$release TORCH=torch==$$release || exit; done
+	for release in $(OTHER_TORCH_NPUS); do \
+		$(MAKE) test-torch-npu VENV=.venv-torch-$${release%.*} TORCH=torch==$${release%.*} \
+			TORCH_NPU=torch_npu==$$release AROUND_KERNELS="$(ON_NPU)" || exit; done
 
 # On a machine with an NPU, in the active environment, whose torch and torch_npu match the machine's CANN.
 test-npu: PATH := $(OUTER_PATH)
@@ -140,13 +131,13 @@ test-npu:
 	$(PYTHON) -m torch_ascend_ops
 	$(PYTHON) -m pytest -q $(ON_NPU)
 
-test-long: stand-in .venv-torch-npu/.ready $(VENV)/.test $(VENV)/.packages test-sanitizers
+test-long: $(WITH_NPU) test-sanitizers
 	$(PYTEST) -m '' --whole-grids
 	$(MAKE) test-cpu-builds GRIDS=--whole-grids
-	$(A2) $(call NPU_TESTS,.venv-torch-npu) $(ON_NPU)
-	$(A5) $(call NPU_TESTS,.venv-torch-npu) tests/npu -k 'not test_models and not graph_engine'
+	$(A2) $(NPU_TESTS) $(ON_NPU)
+	$(A5) $(NPU_TESTS) tests/npu -k 'not test_models and not graph_engine'
 
-test-aarch64: $(VENV)/.base
+test-aarch64: $(VENV)/.tools
 	$(CONFIGURE) -B build/aarch64 $(DEVELOP) --toolchain cmake/aarch64.cmake -DLIBRARY_DIRECTORY=build/aarch64/lib
 	cmake --build build/aarch64 -j $(JOBS) --target cross_checks simulator_2201
 	ctest --test-dir build/aarch64 -j $(JOBS) --output-on-failure --no-tests=error
@@ -170,14 +161,18 @@ bench: build $(VENV)/.bench
 bench-jobs: build $(VENV)/.jobs $(VENV)/.packages
 	python -m benchmarks.jobs $(ARGS)
 
-bench-calls: stand-in .venv-torch-npu/.ready
+bench-calls: stand-in $(VENV)/.npu
 	python -m benchmarks.calls
-	$(A2) $(call STAND_IN,.venv-torch-npu) -m benchmarks.calls --device npu --libraries build/stand-in
+	$(A2) $(STAND_IN) -m benchmarks.calls --device npu --libraries build/stand-in
 
-bench-scaling: build
+# Example: make bench-sweep ARGS='istft --calls 200 --threads 2'
+bench-sweep: build $(VENV)/.torch
+	python -m benchmarks.sweep $(ARGS)
+
+bench-scaling: build $(VENV)/.torch
 	python -m benchmarks.scaling
 
-bench-model: build
+bench-model: build $(VENV)/.torch
 	python -m benchmarks.modelled $(ARGS)
 
 clean:

@@ -1,4 +1,6 @@
+import gc
 import importlib.util
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +23,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Inductor would otherwise spend half a minute on a trial program for each instruction set.
+os.environ.setdefault("TORCHINDUCTOR_VEC_ISA_OK", "1")
+
 CHIPS = ["Ascend910B3", "Ascend950PR_9579"]
 HAS_NPU = importlib.util.find_spec("torch_npu") is not None and torch.npu.is_available()
 NPU = [pytest.param("npu", marks=pytest.mark.npu)] if HAS_NPU else []
@@ -41,6 +46,10 @@ def pytest_collection_modifyitems(config, items):
         dropped = sampling.left_out(config, items)
         config.hook.pytest_deselected(items=list(dropped))
         items[:] = [item for item in items if item not in dropped]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would visit all of PyTorch, and thousands of tests
 
 
 def pytest_configure(config):
