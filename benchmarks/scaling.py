@@ -3,10 +3,8 @@
 import functools
 import multiprocessing
 import os
-import re
 import statistics
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,6 +14,7 @@ import torch_ascend_ops as ops
 from torch_ascend_ops.ops.common.operator import Samples
 from torch_ascend_ops.self_check.targets import samples
 
+from .memory import peak_growth
 from .timing import best_seconds, turn
 
 noise = torch.randn
@@ -84,10 +83,6 @@ def growth() -> None:
         _growth(f"{name}, ten times as long", job(1 << 24), job(10 << 24))
 
 
-def _resident_bytes(field: str) -> int:
-    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
-
 def _systems(batch: int, n: int, k: int) -> tuple[torch.Tensor, ...]:
     a = torch.rand(batch, k + 1, n)
     a[:, -1] += 2 * k
@@ -112,16 +107,15 @@ SCRATCH: dict[str, tuple[Callable[[], tuple[torch.Tensor, ...]], Callable[..., A
 
 def _scratch_bytes(label: str) -> int:
     make, function, _ = SCRATCH[label]
-    arguments = make()
+    arguments, results = make(), []
     ops.lstsq(*ops.tsqr(ops.rfft2(noise(64, 126)).real))  # pages of code are not scratch
-    before = _resident_bytes("VmRSS")
-    results = tree_leaves(function(*arguments))
-    return max(0, _resident_bytes("VmHWM") - before - sum(result.nbytes for result in results))
+    growth = peak_growth(lambda: results.extend(tree_leaves(function(*arguments))))
+    return max(0, growth - sum(result.nbytes for result in results))
 
 
 def scratch_memory() -> None:
     for label, (_, _, allowed) in SCRATCH.items():
-        with multiprocessing.get_context("spawn").Pool(1) as pool:  # a peak is only ever a whole process's
+        with multiprocessing.get_context("spawn").Pool(1) as pool:  # so that no scratch is kept from before
             scratch = pool.apply(_scratch_bytes, (label,)) / 1e6
         _line(f"{label}: scratch", f"{scratch:.1f} MB", f"≤ {allowed} MB", scratch <= allowed)
 
