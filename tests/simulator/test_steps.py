@@ -36,7 +36,7 @@ def test_the_overlap_add_and_the_division_of_istft_are_charged():
     spectrum = torch.randn(2, 9, 20, dtype=torch.complex64)
     with ours.simulate() as outer, ours.simulate() as inner:
         signal = ours.istft(spectrum, 16, 8, window=WINDOW)
-    overlap_add = ["torch.new_zeros", "torch.addcmul", "torch.addcmul"]
+    overlap_add = ["torch.zero", "torch.addcmul", "torch.addcmul"]
     assert [name for name in names(inner) if name != "torch.copy"] == [
         *overlap_add,
         *overlap_add,

@@ -47,6 +47,7 @@ class Device(Backend):
 
     def plan(self, kernels: Kernels, call: Call) -> DeviceProgram:
         program = DeviceProgram(call, self.soc)
+        assert kernels.ascend is not None
         kernels.ascend(program, *program.operands, *program.outputs, *call.options)
         return program
 

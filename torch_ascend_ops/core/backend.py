@@ -45,7 +45,8 @@ class Kernels(NamedTuple):
 
     reference: Callable[..., None]  # fills the outputs from tensors
     cpu: Callable[..., None]  # adds launches on views to a NativeProgram, which it gets first
-    ascend: Callable[..., None]  # the same, to a DeviceProgram
+    # The same, to a DeviceProgram. If it is None, `reference` must use only operators that an NPU has.
+    ascend: Callable[..., None] | None
 
 
 class Backend(abc.ABC):

@@ -9,3 +9,7 @@
 // zeros. Only a single step to a half spectrum may have a window, which is contiguous. A step from a half
 // spectrum ignores the imaginary parts of its real bins.
 CPU_ENTRY(cpu_fft);
+
+// Tensors frames, window and signal, all of one dtype; the integer hop. Sets signal[t * hop + j] to the sum
+// of frames[t, j] * window[j]. The window and the signal are contiguous.
+CPU_ENTRY(cpu_overlap_add);

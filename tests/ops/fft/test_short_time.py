@@ -7,6 +7,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import torch_ascend_ops as ours
 from tests.models.cases import assert_near
+from tests.threads import with_threads
 
 pytestmark = pytest.mark.filterwarnings("ignore:A window was not provided", "ignore:stft with return_complex")
 
@@ -137,7 +138,7 @@ def test_nothing_runs_that_an_npu_lacks():
             return operator(*args, **(kwargs or {}))
 
     signal, window = torch.randn(2, 64, requires_grad=True), torch.hann_window(16, requires_grad=True)
-    with Watch():
+    with ours.simulate(), Watch():
         two_sided = ours.stft(ours.complex(signal, signal), 8)
         results = [vocoder(signal, window), ours.irfft(ours.rfft(signal, 70), 60), *ours.tsqr(signal.mT)]
         results.append(torch.view_as_real(ours.istft(two_sided, 8, return_complex=True)))
@@ -245,3 +246,25 @@ def test_stft_of_one_half_type_under_autocast_to_the_other():
     with torch.autocast("cpu", torch.bfloat16):
         spectrum = ours.stft(signal, 8, window=torch.ones(8), return_complex=True)
     assert_near(spectrum, torch.stft(signal.double(), 8, window=torch.ones(8), return_complex=True))
+
+
+@pytest.mark.parametrize("count, n, hop, spare", [(3000, 24, 5, 0), (3, 9000, 1, 7), (40, 7, 300, 5000)])
+@pytest.mark.parametrize("step, dtype", [(1, torch.float32), (2, torch.float64), (3, torch.float32)])
+def test_the_native_overlap_add_across_its_blocks(count, n, hop, spare, step, dtype):
+    frames, window = torch.randn(3, 2, count, step * n, dtype=dtype)[..., ::step], torch.randn(n, dtype=dtype)
+    frames, length = frames.transpose(0, 1), n + hop * (count - 1) + spare
+    expected = np.zeros((2, 3, length))
+    for t in range(count):
+        expected[..., t * hop : t * hop + n] += frames[..., t, :].double().numpy() * window.double().numpy()
+    with ours.use_backend("native"):
+        one, three = (
+            with_threads(threads, torch.ops.ascend._overlap_add, frames, window, hop, length)
+            for threads in (1, 3)
+        )
+    assert torch.equal(one, three)
+    assert_near(one, torch.from_numpy(expected), 4 * torch.finfo(dtype).eps)
+
+
+def test_the_overlap_add_refuses_a_window_of_another_length():
+    with pytest.raises(ValueError, match="as long as window"):
+        torch.ops.ascend._overlap_add(torch.ones(3, 8), torch.ones(7), 2, 12)

@@ -13,7 +13,7 @@ from ..._torch.dispatch import Overload, permanent_library
 from ..._torch.graph_engine import convert_by_callback
 from ...backends.selection import backend_of, call_context
 from ...backends.steps import with_recorded_steps
-from ...core.backend import Call, Kernels, Prepared, in_python, result_of
+from ...core.backend import Call, Kernels, Prepared, Reference, in_python, result_of
 from ...core.cache import cached_by_layout
 from ...core.libraries import calls
 from .folding import fold_batch, needs_folding
@@ -113,7 +113,10 @@ def prepare(name: str, kernels: Kernels | Callable[..., Any], call: Call) -> Pre
         if math.prod(output.shape) > _LARGE_OUTPUT:
             # If there is no room, fail before making a plan that grows with the output.
             output.new_like(placed)
-    return backend_of(placed).prepare(name, kernels, call)
+    backend = backend_of(placed)
+    if backend.is_ascend and kernels.ascend is None:
+        return in_python(with_recorded_steps(Reference().prepare(name, kernels, call)))
+    return backend.prepare(name, kernels, call)
 
 
 def _zeros(call: Call) -> Prepared:

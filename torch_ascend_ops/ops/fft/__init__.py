@@ -4,7 +4,7 @@ import functools
 
 from ...core.backend import Kernels
 from ..common.operator import Operator, Sharding, register
-from . import ascend, composed, cpu, operators, reference, rules, samples
+from . import ascend, cpu, operators, reference, rules, samples
 from .axes import Kind
 
 _TRANSFORM = Kernels(reference.transform, cpu.transform, ascend.transform)
@@ -46,9 +46,9 @@ register(
 )
 register(
     Operator(
-        composed.OVERLAP_ADD,
-        composed.check_overlap_add,
-        composed.overlap_add,
+        operators.OVERLAP_ADD,
+        operators.check_overlap_add,
+        Kernels(reference.overlap_add, cpu.overlap_add, None),
         rules.OVERLAP_ADD,
     )
 )

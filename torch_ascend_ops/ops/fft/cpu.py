@@ -2,6 +2,7 @@
 
 import torch
 
+from ...core.dtypes import computing_dtype
 from ...core.native import NativeProgram
 from ...core.views import View
 from .axes import Axes, Kind
@@ -20,6 +21,12 @@ def stft(program: NativeProgram, signal: View, window: View, out: View, hop: int
     dtype = out.dtype.to_real()
     frames = _cast(program, signal, dtype).frames(window.numel, hop)
     transform(program, frames, out, axes, program.dense(window, dtype))
+
+
+def overlap_add(program: NativeProgram, frames: View, window: View, signal: View, hop: int) -> None:
+    dtype = computing_dtype(signal.dtype)
+    views = _cast(program, frames, dtype), program.dense(window, dtype), program.writable(signal, dtype)
+    program.launch("overlap_add", views, hop)
 
 
 def _cast(program: NativeProgram, x: View, dtype: torch.dtype) -> View:

@@ -6,7 +6,7 @@ import torch
 
 from ...backends.selection import runs_on_ascend
 from ...core.backend import Call, Output
-from ...core.dtypes import COMPLEXES, REALS, computing_dtype, spectrum_dtype
+from ...core.dtypes import COMPLEXES, FLOATS, REALS, computing_dtype, spectrum_dtype
 from ...core.errors import ArgumentValueError, DimensionError
 from ..common.checks import check_dtype, check_precision, check_same_device
 from .axes import Axes, Kind
@@ -99,6 +99,20 @@ def check_stft(signal: torch.Tensor, window: torch.Tensor, hop: int, norm: str |
     shape = (*signal.shape[:-1], 1 + (signal.shape[-1] - n) // hop, n // 2 + 1)
     axes = Axes(Kind.TO_HALF, [n], [signal.dim()], norm)
     return Call((signal, window), (Output(shape, spectrum_dtype(signal.dtype)),), (hop, axes))
+
+
+OVERLAP_ADD = "_overlap_add(Tensor frames, Tensor window, SymInt hop, SymInt length) -> Tensor"
+
+
+def check_overlap_add(frames: torch.Tensor, window: torch.Tensor, hop: int, length: int) -> Call:
+    """Check a call of _overlap_add, which is the last step of istft and of the gradient of stft."""
+    check_dtype("istft", "frames", frames, FLOATS)
+    check_dtype("istft", "window", window, FLOATS)
+    check_same_device("istft", "frames and window", frames, window)
+    if frames.dim() < 2 or window.dim() != 1 or window.shape[0] != frames.shape[-1] or hop < 1:
+        shapes = f"{tuple(frames.shape)} and {tuple(window.shape)} with a hop of {hop}"
+        raise ArgumentValueError(f"istft: each frame must be as long as window; got {shapes}")
+    return Call((frames, window), (Output((*frames.shape[:-2], length), frames.dtype),), (hop,))
 
 
 def check_transform(operator: str, x: torch.Tensor, n: int, norm: str | None) -> None:

@@ -35,3 +35,21 @@ def stft(signal: torch.Tensor, window: torch.Tensor, out: torch.Tensor, hop: int
     transform(
         signal.double().unfold(-1, len(window), hop) * window.to(computing_dtype(signal.dtype)), out, axes
     )
+
+
+def overlap_add(frames: torch.Tensor, window: torch.Tensor, signal: torch.Tensor, hop: int) -> None:
+    """Compute signal[t * hop + j] += frames[t, j] * window[j], from zeros. An NPU runs these steps too.
+
+    The signal reaches the last frame's end, or further.
+    """
+    count, n = frames.shape[-2:]
+    signal.zero_()
+    if count * hop < n:
+        for t in range(count):
+            signal.narrow(-1, t * hop, n).addcmul_(frames[..., t, :], window)
+        return
+    # A strip of at most `hop` columns does not overlap itself, so all frames can add it at once.
+    for j in range(0, n, hop):
+        strip = window[j : j + hop]
+        targets = signal[..., j:].unfold(-1, len(strip), hop)[..., :count, :]
+        targets.addcmul_(frames[..., j : j + hop], strip)

@@ -1,4 +1,4 @@
-"""The functions stft and istft. All arithmetic is real, because an NPU has few complex operators."""
+"""The functions stft and istft. Their arithmetic on an NPU is real, because it has few complex operators."""
 
 import operator
 import warnings
@@ -8,6 +8,7 @@ import torch
 from torch.nn.functional import pad
 
 from ..._torch.autograd import is_readable
+from ...backends.selection import runs_on_ascend
 from ...backends.steps import recording_steps
 from ...core.dtypes import COMPLEXES, FLOATS, REALS, computing_dtype, parts
 from ...core.errors import ArgumentTypeError, ArgumentValueError
@@ -164,8 +165,8 @@ def overlap_added(
             _check_overlap(envelope)
         else:
             envelope = _nan_where_uncovered(envelope)
-        spectra = _hermitian_parts(input.mT) if return_complex else [input.mT]
-        frames = [torch.ops.ascend.irfft.default(spectrum, n_fft, -1, norm).to(dtype) for spectrum in spectra]
+        inverse = torch.ops.ascend.ifft.default if return_complex else torch.ops.ascend.irfft.default
+        frames = [part.to(dtype) for part in _split(inverse(input.mT, n_fft, -1, norm))]
         signals = _quotient(overlap_add(frames), envelope)
         if torch.compiler.is_compiling() or kept < length:
             signals = [pad(signal, (0, length - kept)) for signal in signals]
@@ -302,8 +303,14 @@ def _quotient(dividend: list[torch.Tensor], divisor: list[torch.Tensor]) -> list
 def _two_sided(
     signals: list[torch.Tensor], windows: list[torch.Tensor], hop: int, norm: str | None
 ) -> torch.Tensor:
-    """Return all bins of possibly complex frames u + iv, from the one-sided spectra U and V."""
+    """Return all bins of possibly complex frames u + iv. Ascend makes them from the one-sided U and V."""
     n = windows[0].shape[0]
+    # In eager mode on the CPU, complex products and the gradient of `unfold` are fast.
+    if is_readable(signals[0]) and not runs_on_ascend(signals[0]):
+        signal, window = (
+            x[0] if len(x) == 1 else torch.ops.ascend.complex.default(*x) for x in (signals, windows)
+        )
+        return torch.ops.ascend.fft.default(signal.unfold(-1, n, hop) * window, None, -1, norm)
     terms = [[parts(torch.ops.ascend._stft.default(x, w, hop, norm)) for w in windows] for x in signals]
     spectra = []
     for half in _product(terms):
@@ -314,15 +321,3 @@ def _two_sided(
     if len(spectra) == 2:
         real, imag = real - spectra[1][1], imag + spectra[1][0]
     return torch.ops.ascend.complex.default(real, imag)
-
-
-def _hermitian_parts(spectrum: torch.Tensor) -> list[torch.Tensor]:
-    """Return the one-sided spectra of a signal's real and imaginary parts, from all its bins."""
-    bins = spectrum.shape[-1] // 2 + 1
-    halves = parts(spectrum).to(computing_dtype(spectrum.dtype)) * 0.5
-    real, imag = halves[..., :bins, :].unbind(-1)
-    mirror_real, mirror_imag = halves.flip(-2).roll(1, -2)[..., :bins, :].unbind(-1)
-    return [
-        torch.ops.ascend.complex.default(real + mirror_real, imag - mirror_imag),
-        torch.ops.ascend.complex.default(imag + mirror_imag, mirror_real - real),
-    ]
