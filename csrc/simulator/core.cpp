@@ -153,13 +153,26 @@ void write_local(const Local& at, const void* value, uint32_t bytes) {
     core.timeline.scalar(core.instruction, cost::SCALAR_ACCESS);
 }
 
-void read_global(const void* address, void* value, uint32_t bytes) {
-    touch_as_scalar(Core::issue("GetValue", PIPE_S), address, bytes, kRead);
+void refuse_scalar_access(Access access) {
+    if (access != kRead) fail(Fault::kMemory, "the scalar unit writes device memory: use a copy");
+    fail(Fault::kMemory, "the scalar unit's cache may hold a stale value: use ReadGmByPassDCache");
+}
+
+void read_global(const void* address, void* value, uint32_t bytes, bool cached) {
+    Core& core = Core::issue(cached ? "GetValue" : "ReadGmByPassDCache", PIPE_S);
+    if (strict && cached) refuse_scalar_access(kRead);
+    touch_as_scalar(core, address, bytes, kRead);
+    // The value comes from the L2, as a copy's would, and the scalar unit waits for it.
+    if (!cached)
+        core.timeline.scalar(core.instruction,
+                             core.by_chip(cost::COPY_LATENCY_2201, cost::COPY_LATENCY_3510));
     std::memcpy(value, address, bytes);
 }
 
 void write_global(void* address, const void* value, uint32_t bytes) {
-    touch_as_scalar(Core::issue("SetValue", PIPE_S), address, bytes, kWrite);
+    Core& core = Core::issue("SetValue", PIPE_S);
+    if (strict) refuse_scalar_access(kWrite);
+    touch_as_scalar(core, address, bytes, kWrite);
     std::memcpy(address, value, bytes);
 }
 

@@ -87,6 +87,8 @@ struct Core {
 
 // Checks a load or store of one element.
 void touch_as_scalar(Core& core, const void* address, int64_t bytes, Access access);
+// This package's kernels may only read device memory from the scalar unit, and only past its cache.
+[[noreturn]] void refuse_scalar_access(Access access);
 void touch_as_thread(Core& core, void* address, int64_t bytes, Access access);
 
 // Copies `bytes` of a core's buffer to the device memory of the current instruction, atomically if so set.

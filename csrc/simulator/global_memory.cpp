@@ -19,11 +19,21 @@ GlobalMemory::Storage& GlobalMemory::storage_of(const SimulatorRange& range) {
 
 void GlobalMemory::start_launch(const SimulatorRange* views, size_t count) {
     views_.clear();
-    for (const SimulatorRange* view = views; view < views + count; ++view)
+    for (const SimulatorRange* view = views; view < views + count; ++view) {
         views_.push_back({*view, &storage_of(*view)});
+        const uintptr_t end = view->begin + view->bytes;
+        for (uintptr_t seen = highest_address; seen < end;) highest_address.compare_exchange_weak(seen, end);
+    }
     history.start_launch();
     first_run_ = run_ + 1;
     bytes_moved[kRead] = bytes_moved[kWrite] = 0;
+}
+
+bool GlobalMemory::holds(uintptr_t address) const {
+    for (const View& view : views_) {
+        if (address - view.range.begin < view.range.bytes) return true;
+    }
+    return false;
 }
 
 void GlobalMemory::select_core(size_t core, bool resumed) {

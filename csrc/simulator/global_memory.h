@@ -2,6 +2,7 @@
 // which of them a launch may touch, which hold data, and which cores have touched them.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <vector>
 
@@ -28,6 +29,11 @@ public:
     void start_launch(const SimulatorRange* views, size_t count);
     // Starts the core with this number in the history, or resumes it after others have run.
     void select_core(size_t core, bool resumed);
+
+    // Returns whether a tensor of the launch holds this byte.
+    bool holds(uintptr_t address) const;
+    // No tensor of any launch so far lies past this address. That rules out the main stack at once.
+    static inline std::atomic<uintptr_t> highest_address{0};
 
     // Checks and records an access by the current instruction. Returns false if it reads unwritten bytes.
     bool access(Pipes& pipes, const void* address, const Region& region, Access access);

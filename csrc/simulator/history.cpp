@@ -85,11 +85,12 @@ void History::check_order(Pipes& pipes, uintptr_t address, const Region& region,
             if (pipe == PIPE_V && current == PIPE_V) continue;
             const auto& records = cores_[core_].records[earlier][pipe];
             const Ticket finished =
-                std::max(pipes.finished(pipe), current == PIPE_S ? pipes.stalled_for(pipe) : 0);
+                std::max(pipes.finished(pipe), current == PIPE_S && !strict ? pipes.stalled_for(pipe) : 0);
             for (auto record = records.rbegin(); record != records.rend() && record->ticket > finished;
                  ++record) {
                 if (!record->overlaps(address, region)) continue;
-                if (current == PIPE_S) {
+                // The compiler orders GetValue, but not the plain pointer of ReadGmByPassDCache.
+                if (current == PIPE_S && !strict) {
                     pipes.stall_scalar(pipe);
                     break;
                 }

@@ -1,6 +1,6 @@
-// Plain pointer accesses by SIMT threads, and under the command by the scalar unit too. Such code is compiled
-// with -fsanitize=thread, which calls a hook before each one. The hooks are defined here, in place of the
-// sanitizer.
+// Plain pointer accesses by SIMT threads and by the scalar unit. Under the command, and for the 950, code is
+// compiled with -fsanitize=thread, which calls a hook before each one. The hooks are defined here, in place
+// of the sanitizer.
 #include <cstring>
 
 #include "core.h"
@@ -13,8 +13,8 @@ namespace {
 bool concerns_the_chip(const Core& core, uintptr_t at) {
     const SimulatorCall& call = core.launch->call;
     if (!strict) return at - call.device_begin < call.device_bytes || core.local.contains(at);
-    return core.threads &&
-           (at < reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) || at >= core.stack_top);
+    if (at >= reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) && at < core.stack_top) return false;
+    return core.threads || core.global->holds(at);
 }
 
 void touch_on_core(void* address, int64_t bytes, Access access) {
@@ -22,7 +22,9 @@ void touch_on_core(void* address, int64_t bytes, Access access) {
     if (!core || !concerns_the_chip(*core, reinterpret_cast<uintptr_t>(address))) return;
     try {
         if (core->threads) return touch_as_thread(*core, address, bytes, access);
-        return touch_as_scalar(Core::issue("a pointer", PIPE_S), address, bytes, access);
+        Core::issue("a pointer", PIPE_S);
+        if (strict) refuse_scalar_access(access);
+        return touch_as_scalar(*core, address, bytes, access);
     } catch (const std::exception&) {
         core->failure = std::current_exception();
     }
@@ -30,7 +32,9 @@ void touch_on_core(void* address, int64_t bytes, Access access) {
 }
 
 inline void touch(void* address, int64_t bytes, Access access) {
-    if (Core::watched.load(std::memory_order_relaxed)) touch_on_core(address, bytes, access);
+    const uintptr_t highest = GlobalMemory::highest_address.load(std::memory_order_relaxed);
+    if (Core::watched.load(std::memory_order_relaxed) || reinterpret_cast<uintptr_t>(address) < highest)
+        touch_on_core(address, bytes, access);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ UNORDERED = "missing synchronisation: "
 STORED = "never-written data reaches device memory"
 BY_ZERO = "a division: the scalar unit divides by zero"
 IN_SCALAR = "GetValue: never-written data reaches a scalar"
+STALE = "the scalar unit's cache may hold a stale value"
 
 FAULTS = {
     "ub_capacity": r"InitBuffer: the buffers need \d+ bytes of UB",
@@ -89,6 +90,10 @@ FAULTS = {
     "poison_as_offset": "Gather: never-written data is used as an offset",
     "poison_from_workspace": IN_SCALAR,
     "poison_from_last_use": IN_SCALAR,
+    "cached_flag": f"GetValue: {STALE}",
+    "scalar_store": "SetValue: the scalar unit writes device memory",
+    "flag_never_written": "ReadGmByPassDCache: never-written data reaches a scalar",
+    "flag_on_its_way": f"ReadGmByPassDCache: {UNORDERED}S reads device memory that MTE3 may still be writing",
 }
 
 RACES = {
@@ -155,6 +160,23 @@ def test_race(kernel):
     with pytest.raises(SimulatorError, match=f"core 1, DataCopyPad: race between cores: it {RACES[kernel]}"):
         run(kernel, torch.ones(64), 1, cores=2)
     run(kernel, torch.ones(64), 0, cores=2)
+
+
+def test_a_flag_is_not_read_through_a_plain_pointer():
+    with pytest.raises(SimulatorError, match=f"a pointer: {STALE}"):
+        run("flag_by_pointer", torch.ones(8), 1, chip=CHIP_950)
+    run("flag_by_pointer", torch.ones(8), 0, chip=CHIP_950)
+
+
+@pytest.mark.parametrize("writer", [0, 1])
+def test_a_flag_comes_from_an_earlier_launch(writer):
+    probe = Probe(output_size=8)
+    probe.add("fill", probe.outputs[0], count=8)
+    probe.add("flag_of_this_launch", probe.outputs[0], choice=1, count=2, cores=2)
+    probe.run()
+    probe.add("flag_of_this_launch", probe.outputs[0], choice=1, count=writer, cores=2)
+    with pytest.raises(SimulatorError, match="race between cores"):
+        probe.run()
 
 
 def test_launches_do_not_race_with_each_other():

@@ -23,6 +23,10 @@ def test_a_transpose_waits_for_its_fullest_bank_group(blocks_apart, cycles):
     )
 
 
+def test_reading_a_flag_waits_for_the_l2():
+    assert modelled("cached_flag", 0, tiles=1) * HERTZ == pytest.approx(400 + 3)
+
+
 def test_one_tile_by_hand():
     allocate, issue, copy, flag, vector = 32, 8, TILE * 4 / 64 + 400, 16, 22 + TILE / 64
     cycles = allocate + issue + copy + flag + vector + flag + copy

@@ -165,7 +165,7 @@ void wait_block_flag(int block, int id);
 
 void read_local(const Local& at, void* value, uint32_t bytes);
 void write_local(const Local& at, const void* value, uint32_t bytes);
-void read_global(const void* address, void* value, uint32_t bytes);
+void read_global(const void* address, void* value, uint32_t bytes, bool cached);
 void write_global(void* address, const void* value, uint32_t bytes);
 uint64_t host_address(const Local& at);
 Local locate(uint64_t host_address);

@@ -16,8 +16,9 @@ namespace AscendC {
 
 template <typename T>
 T ReadGmByPassDCache(const T* address) {
+    static_assert(std::is_integral_v<T>, "ReadGmByPassDCache takes only integers");
     T value;
-    simulator::read_global(address, &value, sizeof(T));
+    simulator::read_global(address, &value, sizeof(T), false);
     return value;
 }
 
@@ -48,10 +49,13 @@ public:
         return moved;
     }
 
-#ifdef SIMULATOR_COMMAND  // these use a cache that is not coherent, so our kernels avoid them
-    T GetValue(uint64_t offset) const { return ReadGmByPassDCache(GetPhyAddr(offset)); }
+    T GetValue(uint64_t offset) const {
+        T value;
+        simulator::read_global(GetPhyAddr(offset), &value, sizeof(T), true);
+        return value;
+    }
+
     void SetValue(uint64_t offset, T value) const { WriteGmByPassDCache(GetPhyAddr(offset), value); }
-#endif
 
     simulator::Global place_{};
 
