@@ -30,9 +30,14 @@ def no_tables_yet():
     cache.forget_all()
 
 
-def test_a_built_in_refuses_a_dtype_that_torch_npu_does_not_list():
-    with pytest.raises(AssertionError, match="got a complex tensor"):
+def test_a_built_in_refuses_a_dtype_that_cann_does_not_list():
+    with pytest.raises(AssertionError, match=r"roll.* AI cores \(refused\)"):
         torch.ones(3, dtype=torch.complex64).npu().roll(1)
+
+
+def test_a_call_for_the_ai_cpu_fails():
+    with pytest.raises(AssertionError, match=r"solve_triangular.* AI cores \(AI CPU\)"):
+        torch.linalg.solve_triangular(*torch.ones(2, 3, 3).npu(), upper=True)
 
 
 def test_a_built_in_refuses_too_many_dimensions():
@@ -43,7 +48,7 @@ def test_a_built_in_refuses_too_many_dimensions():
 
 
 def test_a_fall_back_to_the_cpu_fails():
-    with pytest.raises(AssertionError, match=r"would run aten.* on the CPU"):
+    with pytest.raises(AssertionError, match=r"digamma.* AI cores \(host\)"):
         torch.ones(3).npu().digamma()
 
 

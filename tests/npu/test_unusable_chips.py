@@ -58,9 +58,9 @@ def test_a_block_leaves_calls_to_torch_npu_and_reports_why(reason, name, require
     assert set(table(calls)) == {(f"torch.{name}", f"PyTorch: {reason}")}
 
 
-@pytest.mark.parametrize("function", [torch.abs, lambda z: z @ z], ids=["abs", "matmul"])
+@pytest.mark.parametrize("function", [lambda z: z.roll(1), lambda z: z @ z], ids=["roll", "matmul"])
 def test_complex_built_ins_stay_with_torch_npu_too(reason, function):
     """The stand-in refuses these, so its own error shows who got the call."""
     z = torch.ones(4, 4, dtype=torch.complex64).npu()
-    with ops.accelerate(), pytest.raises(AssertionError, match=r"(abs|matmul).default got a complex tensor"):
+    with ops.accelerate(), pytest.raises(AssertionError, match=r"(roll|matmul).default would not run"):
         function(z)

@@ -1,9 +1,10 @@
 """torch_npu's built-in operators, computed on the host. A pytest plugin.
 
-One that torch_npu would run on the CPU fails. So does a complex operand that its manual does not list, and a
-tensor with more dimensions than CANN's operators take.
+A call fails unless it would run on the AI cores, by the table in torch_ascend_ops/ascend/cann.csv. So does
+one that torch_npu has no kernel for, and a tensor with more dimensions than CANN's operators take.
 """
 
+import contextlib
 import ctypes
 import functools
 import math
@@ -13,6 +14,9 @@ import warnings
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
+
+from torch_ascend_ops.ascend import cann
+from torch_ascend_ops.ascend.soc import find_soc
 
 runtime = ctypes.CDLL("libascendcl.so")
 runtime.aclGetRecentErrMsg.restype = ctypes.c_char_p
@@ -29,13 +33,31 @@ BOOKKEEPING = re.compile(
 )
 # Not for the host to compute whole.
 COMPOSED = {"stft", "istft", "matmul_backward"}
-TAKE_COMPLEX = """
-    _fft_c2c _fft_c2r _foreach_copy angle clone cos cumsum eq exp fill flip log mean mul ne neg ones_like
-    reciprocal sgn sin zero zeros_like
-""".split()  # noqa: SIM905
+TAKE_CPU_TENSORS = [torch.ops.aten.copy_, torch.ops.aten._foreach_copy_]
 MOST_DIMS, MOST_MATMUL_DIMS = 8, 6
 FRACTAL_NZ, TILE = 29, 16
 LAZY_BITS = torch.DispatchKeySet(torch.DispatchKey.Conjugate).add(torch.DispatchKey.Negative)
+CPU_KEYS = torch.DispatchKeySet(torch.DispatchKey.CPU)
+# The table has no facts for a chip that we do not support. It gets those of an A2.
+ARCH = getattr(find_soc(os.environ["STAND_IN_SOC"]), "arch", 2201)
+allowed_places = [cann.AI_CORE]
+
+
+class OffTheAiCores(AssertionError):
+    def __init__(self, operator, place, tensors=()):
+        self.operator, self.place = operator, place
+        given = [(x.dtype, tuple(x.shape), x.stride()) for x in tensors]
+        super().__init__(f"{operator} would not run on the AI cores ({place}), for {given}")
+
+
+@contextlib.contextmanager
+def allowing(*places):
+    """Let calls run that torch_npu would compute in these places, such as "AI CPU"."""
+    allowed_places.extend(places)
+    try:
+        yield
+    finally:
+        del allowed_places[-len(places) :]
 
 
 def on_host(tensor):
@@ -90,10 +112,20 @@ def placed(device, tensor):
     return result
 
 
-def host_kernel(operator, takes_complex, most_dims=MOST_DIMS):
+def check_devices(operator, args, kwargs):
+    """Of the data, only a 0-dim tensor may be on the CPU."""
+    devices = {x.device for x in cann.Operands(operator, args, kwargs).inputs if x.dim() or not x.is_cpu}
+    if len(devices) > 1 and operator.overloadpacket not in TAKE_CPU_TENSORS:
+        raise RuntimeError(f"Expected all tensors to be on the same device, but found {devices}")
+
+
+def host_kernel(operator, most_dims=MOST_DIMS):
     def kernel(*args, **kwargs):
         tensors = [leaf for leaf in tree_leaves((args, kwargs)) if torch.is_tensor(leaf)]
-        assert takes_complex or not any(map(torch.is_complex, tensors)), f"{operator} got a complex tensor"
+        place = cann.place_of(ARCH, operator, args, kwargs)
+        if place == cann.PARTS:
+            return operator.redispatch(CPU_KEYS, *args, **kwargs)
+        check_devices(operator, args, kwargs)
         check_dims(operator, tensors, most_dims)
         device = kwargs.pop("device", None) or next(tensor.device for tensor in tensors if not tensor.is_cpu)
         # Asking for the stream's handle drains torch_npu's queue.
@@ -102,6 +134,11 @@ def host_kernel(operator, takes_complex, most_dims=MOST_DIMS):
         leaves = tree_leaves((args, kwargs))
         host_args, host_kwargs = tree_map_only(torch.Tensor, values_on_host, (args, kwargs))
         result = operator(*host_args, **host_kwargs)
+        # This comes after the call, so that wrong arguments get PyTorch's own error.
+        is_complex = any(map(torch.is_complex, tensors)) or complex in map(type, args)
+        is_slow_complex = is_complex and (place == cann.AI_CPU or operator is torch.ops.aten.copy_.default)
+        if place not in allowed_places and not is_slow_complex:
+            raise OffTheAiCores(operator, place, tensors)
         check_dims(operator, result, most_dims)
         if operator._schema.is_mutable:
             given = {
@@ -115,11 +152,13 @@ def host_kernel(operator, takes_complex, most_dims=MOST_DIMS):
 
 def matmul_backward(grad, a, b, wanted):
     """Of two matrices or batches of them. The CPU has no such operator."""
+    if grad.is_complex():
+        raise OffTheAiCores(torch.ops.aten.matmul_backward.default, cann.REFUSED, [grad, a, b])
     return (grad @ b.mT).sum_to_size(a.shape), (a.mT @ grad).sum_to_size(b.shape)
 
 
 def refuse_to_fall_back(operator, *args, **kwargs):
-    raise AssertionError(f"torch_npu would run {operator} on the CPU")
+    raise OffTheAiCores(operator, cann.HOST)
 
 
 def pytest_configure():
@@ -143,20 +182,18 @@ def replace_kernels():
             continue
         if has("PrivateUse1"):
             most_dims = MOST_MATMUL_DIMS if packet == "matmul" else MOST_DIMS
-            library.impl(
-                name, host_kernel(operator, packet.rstrip("_") in TAKE_COMPLEX, most_dims), "PrivateUse1"
-            )
+            library.impl(name, host_kernel(operator, most_dims), "PrivateUse1")
         elif has("CPU") and not any(map(has, COMPOSITES)):
             # torch_npu only warns of these, and only once.
-            library.impl(name, functools.partial(refuse_to_fall_back, name), "PrivateUse1")
+            library.impl(name, functools.partial(refuse_to_fall_back, operator), "PrivateUse1")
 
     library.impl("matmul_backward", matmul_backward, "PrivateUse1")
     # Before torch 2.9, torch_npu's own copy is out of reach once it is replaced.
     real_copy = hasattr(torch.library, "get_kernel") and torch.library.get_kernel(
         "aten::copy_", "PrivateUse1"
     )
-    host_copy = host_kernel(torch.ops.aten.copy_.default, takes_complex=True)
-    host_transfer = host_kernel(torch.ops.aten.copy_.default, takes_complex=True, most_dims=math.inf)
+    host_copy = host_kernel(torch.ops.aten.copy_.default)
+    host_transfer = host_kernel(torch.ops.aten.copy_.default, most_dims=math.inf)
 
     def copy(keys, to, source, non_blocking=False):
         # Plain transfers stay with torch_npu, so that the runtime sees whether they wait.
