@@ -64,7 +64,14 @@ def _chosen_cases() -> Iterator[Case]:
     yield Case("ssbmv", "n = 2^21, k = 8", _noise((9, 1 << 21), (1 << 21,)), 0.75)
     yield Case("ssbmv", "the same, BLAS layout", functools.partial(_blas_band, 1 << 21, 8))
     yield Case("solveh_banded", "65536 of n = 365, k = 2", functools.partial(_definite, 65536, 365, 2), 0.25)
-    yield Case("solveh_banded", "one of n = 100000, k = 2", functools.partial(_definite, 1, 100000, 2))
+    for batch, n, k, most in (
+        (1, 10**5, 2, 16e-5),
+        (1, 10**6, 2, 4e-4),
+        (8, 10**4, 2, 16e-5),
+        (1, 10**5, 8, None),
+    ):
+        systems = functools.partial(_definite, batch, n, k)
+        yield Case("solveh_banded", f"{batch} of n = {n}, k = {k}", systems, most_seconds=most)
     for n, share in {400: 0.35, 1024: 0.35, 4096: 0.35, 65536: 0.25}.items():
         yield Case("rfft", f"2^24 samples, n = {n}", _noise((COUNT // n, n)), share)
     for n in (512, 1024, 2048):

@@ -22,13 +22,13 @@ public:
     __aicore__ inline void AddSides(const Floats& b, const Floats& diagonal, uint32_t rows) const {
         // Rsqrt has few digits, which are enough for a threshold. Div could flush a subnormal b to zero.
         AscendC::Rsqrt(diagonal, diagonal, rows * FactorWidth(tiling_));
-        WithFactors<false>(b, b, diagonal, rows, tiling_);
+        WithFactors<kMultiply>(b, b, diagonal, rows, tiling_);
         AscendC::Abs(b, b, rows * width_);
         AscendC::Max(largest_, b, largest_, rows * width_);
     }
 
     __aicore__ inline void StartSolutions() const {
-        FoldRows();
+        FoldRows<kMaximum>(largest_, tiling_.tile_rows, width_);
         AscendC::Mins(margins_, largest_, kLargestFinite, width_);
         AscendC::Duplicate(largest_, 0.0f, tiling_.tile_rows * width_);
     }
@@ -38,14 +38,14 @@ public:
                                         uint32_t rows) const {
         AscendC::Sqrt(diagonal, diagonal, rows * FactorWidth(tiling_));
         AscendC::Muls(diagonal, diagonal, kEpsilon, rows * FactorWidth(tiling_));
-        WithFactors<false>(scratch, x, diagonal, rows, tiling_);
+        WithFactors<kMultiply>(scratch, x, diagonal, rows, tiling_);
         AscendC::Abs(scratch, scratch, rows * width_);
         AscendC::Max(largest_, scratch, largest_, rows * width_);
     }
 
     // Returns whether any of the first `lanes` lanes has failed. A negative margin has no square root.
     __aicore__ inline bool Finish(uint32_t lanes, const Floats& scratch) const {
-        FoldRows();
+        FoldRows<kMaximum>(largest_, tiling_.tile_rows, width_);
         AscendC::Sub(margins_, margins_, largest_, width_);
         AscendC::Sqrt(margins_, margins_, width_);
         AscendC::Muls(margins_, margins_, -0.0f, width_);
@@ -58,15 +58,9 @@ public:
     __aicore__ inline const Floats& Failures() const { return margins_; }
 
 private:
-    static constexpr float kEpsilon = 0x1p-23f, kLargestFinite = 0x1.fffffep127f;
+    static constexpr float kLargestFinite = 0x1.fffffep127f;
     // Smaller values may be flushed to zero, which must not make a lane fail.
     static constexpr float kLeastNormal = 0x1p-126f;
-
-    // Leaves each lane's maximum in the first row.
-    __aicore__ inline void FoldRows() const {
-        for (uint32_t rows = tiling_.tile_rows; rows > 1; rows -= rows / 2)
-            AscendC::Max(largest_, largest_[(rows - rows / 2) * width_], largest_, rows / 2 * width_);
-    }
 
     const SolveTiling& tiling_;
     uint32_t width_;

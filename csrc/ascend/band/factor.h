@@ -45,8 +45,7 @@ private:
             LoadRows(a[d * tall], band_[DiagonalRow(tiling_, d, first) + lane], Inside(lane, first, d));
         inputs_.EnQue(a);
         a = inputs_.DeQue<float>();
-        // A pivot that is no larger than the rounding error of its diagonal element counts as 0.
-        AscendC::Muls(margins_, a, -0x1p-22f, rows * width_);
+        AscendC::Muls(margins_, a, -kLeastPivot, rows * width_);
         for (uint32_t d = 0; d <= k; ++d) {
             const uint32_t filled = Inside(lane, first, d).count * width_, used = d < k ? tall : plane_;
             if (filled < used) AscendC::Duplicate(a[d * tall + filled], 0.0f, used - filled);
@@ -54,12 +53,21 @@ private:
         }
 
         Floats factors = outputs_.AllocTensor<float>();
+        const bool scales = kDivFlushes && k > 0 && HasTinyDiagonal(a, Inside(lane, first, 0), factors);
+        if (scales) FindScales(factors, a, rows * width_);
         for (uint32_t row = 0; k > 0 && row < rows * width_; row += width_) {
-            AscendC::Muls(factors[row], a[row], -1.0f, width_);
-            WithOneRow<true>({factors[plane_ + row], plane_}, {a[tall + row], tall}, factors[row], k, width_);
+            SpacedRows numerators = {a[tall + row], tall};
+            const SpacedRows multipliers = {factors[plane_ + row], plane_};
+            if (scales) {
+                WithOneRow<kMultiply>(multipliers, numerators, factors[row], k, width_);
+                AscendC::Mul(factors[row], factors[row], a[row], width_);
+                numerators = multipliers;
+            }
+            AscendC::Muls(factors[row], scales ? factors[row] : a[row], -1.0f, width_);
+            WithOneRow<kDivide>(multipliers, numerators, factors[row], k, width_);
             for (uint32_t e = 1; e <= k; ++e) {
-                WithOneRow<false>({a[row + e * width_], tall}, {a[e * tall + row], tall},
-                                  factors[e * plane_ + row], k + 1 - e, width_);
+                WithOneRow<kMultiplyAdd>({a[row + e * width_], tall}, {a[e * tall + row], tall},
+                                         factors[e * plane_ + row], k + 1 - e, width_);
             }
         }
         for (uint32_t d = 0; d < k; ++d)
@@ -75,6 +83,26 @@ private:
             StoreRows(band_[DiagonalRow(tiling_, d, first) + lane], factors[d * plane_],
                       Inside(lane, first, d));
         outputs_.FreeTensor(factors);
+    }
+
+    // Beside a larger diagonal, a subnormal element is below the rounding errors. NaN counts as tiny.
+    __aicore__ inline bool HasTinyDiagonal(const Floats& diagonal, const Rows& tile,
+                                           const Floats& scratch) const {
+        AscendC::Min(scratch, diagonal, diagonal[tile.count / 2 * width_], DivideUp(tile.count, 2u) * width_);
+        FoldRows<kMinimum>(scratch, DivideUp(tile.count, 2u), width_);
+        AscendC::ReduceMin(scratch, scratch, scratch[plane_], tile.length);
+        return !(scratch.GetValue(0) > 0x1p-64f);
+    }
+
+    // Finds powers of two near 1 / sqrt(diagonal), which lift a division's operands out of the subnormal
+    // range. An inverse would do that too, but only a division finds the exact zero pivot of a singular
+    // chain.
+    __aicore__ static inline void FindScales(const Floats& scales, const Floats& diagonal, uint32_t count) {
+        constexpr int32_t kExponentUnit = 1 << 23, kLargestScale = (127 + 63) * kExponentUnit;
+        const Ints bits = As<int32_t>(scales);
+        AscendC::ShiftRight(bits, As<int32_t>(diagonal), 24, count);
+        AscendC::Muls(bits, bits, -kExponentUnit, count);
+        AscendC::Adds(bits, bits, kLargestScale, count);
     }
 
     // The logarithm of the least margin is finite only if all are positive. Otherwise the last pivot becomes

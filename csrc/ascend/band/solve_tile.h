@@ -2,6 +2,7 @@
 // a run of rows of one diagonal.
 #pragma once
 
+#include "band/lane_rows.h"
 #include "band/tiling.h"
 #include "common/rows.h"
 
@@ -22,57 +23,16 @@ __aicore__ inline uint32_t FactorWidth(const SolveTiling& tiling) {
     return tiling.shared ? kFloatsPerBlock : tiling.tile_lanes;
 }
 
-// to = from / factors, or from * factors, for `rows` rows. A shared factor must fill its block.
-template <bool kDivides>
+// Applies the product to `from` and `factors`, for `rows` rows. A shared factor must fill its block.
+template <Product kProduct>
 __aicore__ inline void WithFactors(const Floats& to, const Floats& from, const Floats& factors, uint32_t rows,
                                    const SolveTiling& tiling) {
     const uint32_t width = tiling.tile_lanes;
-    if (!tiling.shared) {
-        if constexpr (kDivides) {
-            AscendC::Div(to, from, factors, rows * width);
-        } else {
-            AscendC::Mul(to, from, factors, rows * width);
-        }
-        return;
-    }
+    if (!tiling.shared) return Apply<kProduct>(to, from, factors, rows * width);
     const AscendC::BinaryRepeatParams strides(1, 1, 0, width / kFloatsPerBlock, width / kFloatsPerBlock, 1);
-    for (uint32_t lane = 0; lane < width; lane += kFloatsPerRepeat) {
-        const uint32_t lanes = Smaller(kFloatsPerRepeat, width - lane);
-        if constexpr (kDivides) {
-            AscendC::Div(to[lane], from[lane], factors, lanes, rows, strides);
-        } else {
-            AscendC::Mul(to[lane], from[lane], factors, lanes, rows, strides);
-        }
-    }
-}
-
-// `count` rows that lie `step` floats apart.
-struct SpacedRows {
-    Floats first;
-    uint32_t step;
-};
-
-// to[i] = many[i] / one, or to[i] += many[i] * one, for `count` rows of `lanes` floats.
-template <bool kDivides>
-__aicore__ inline void WithOneRow(const SpacedRows& to, const SpacedRows& many, const Floats& one,
-                                  uint32_t count, uint32_t lanes) {
-    if (count > 1 && lanes <= kFloatsPerRepeat) {  // the plan keeps the steps within a repeat's stride
-        const AscendC::BinaryRepeatParams strides(1, 1, 1, to.step / kFloatsPerBlock,
-                                                  many.step / kFloatsPerBlock, 0);
-        if constexpr (kDivides) {
-            AscendC::Div(to.first, many.first, one, lanes, count, strides);
-        } else {
-            AscendC::MulAddDst(to.first, many.first, one, lanes, count, strides);
-        }
-        return;
-    }
-    for (uint32_t i = 0; i < count; ++i) {
-        if constexpr (kDivides) {
-            AscendC::Div(to.first[i * to.step], many.first[i * many.step], one, lanes);
-        } else {
-            AscendC::MulAddDst(to.first[i * to.step], many.first[i * many.step], one, lanes);
-        }
-    }
+    for (uint32_t lane = 0; lane < width; lane += kFloatsPerRepeat)
+        Apply<kProduct>(to[lane], from[lane], factors, Smaller(kFloatsPerRepeat, width - lane), rows,
+                        strides);
 }
 
 }  // namespace ascend_ops

@@ -98,7 +98,7 @@ private:
         FillBlocks(diagonal, rows);
         if constexpr (kBack) {
             FillBlocks(pivots, rows);
-            WithFactors<true>(x[start], input, pivots, rows, tiling_);
+            Divide(x[start], input, pivots, rows);
         } else {
             AscendC::Muls(x, input, 1.0f, floats);
             digits_.AddSides(input, diagonal, rows);
@@ -123,6 +123,18 @@ private:
         outputs_.FreeTensor(x);
     }
 
+    __aicore__ inline void Divide(const Floats& x, const Floats& y, const Floats& pivots,
+                                  uint32_t rows) const {
+        if constexpr (kDivFlushes) {
+            AscendC::Duplicate(x, kInverseNumerator, rows * width_);
+            WithFactors<kDivide>(x, x, pivots, rows, tiling_);
+            AscendC::Muls(x, x, 1.0f / kInverseNumerator, rows * width_);
+            AscendC::Mul(x, x, y, rows * width_);
+        } else {
+            WithFactors<kDivide>(x, y, pivots, rows, tiling_);
+        }
+    }
+
     __aicore__ inline void MarkFailures(int64_t first, uint32_t rows) {
         const GlobalFloats stored = sides_[side_start_ + first * tiling_.side_pitch];
         const Rows tile = {rows, lanes_, tiling_.side_pitch, width_};
@@ -143,7 +155,7 @@ private:
     __aicore__ inline void AddMultiples(const Floats& to, const Floats& factors, const Floats& row,
                                         uint32_t count) const {
         if (!tiling_.shared)
-            return WithOneRow<false>({to, width_}, {factors, factor_plane_}, row, count, width_);
+            return WithOneRow<kMultiplyAdd>({to, width_}, {factors, factor_plane_}, row, count, width_);
         for (uint32_t i = 0; i < count; ++i)
             AscendC::Axpy(to[i * width_], row, factors.GetValue(i * factor_plane_), width_);
     }

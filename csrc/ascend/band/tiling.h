@@ -109,4 +109,22 @@ struct SolveTiling {
     uint32_t tile_rows;
 };
 
+// Each of `systems` systems is cut into 2^levels pieces. System s of the call has matrix
+// s / matrix_run % matrices. pieces.h describes the workspace.
+struct PiecesTiling {
+    int64_t n;
+    int64_t first_system;
+    int64_t systems;
+    int64_t matrix_run;
+    int64_t matrices;
+    int64_t pitch;  // of the workspace's rows
+    uint32_t k;
+    uint32_t upper;
+    uint32_t levels;
+    uint32_t piece_rows;
+    uint32_t tile_lanes;
+    uint32_t first_step;  // the steps that a launch of band_merge takes
+    uint32_t steps;
+};
+
 }  // namespace ascend_ops

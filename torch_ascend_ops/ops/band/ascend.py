@@ -8,7 +8,7 @@ from ...ascend.device import DeviceProgram, Views
 from ...ascend.operands import ELEMENT_TYPES, readable, strides_as
 from ...core.views import View
 from .storage import used_diagonals
-from .tiling import solve
+from .tiling import pieces, solve
 from .tiling.plan import plan_ssbmv
 from .tiling.problem import Problem
 
@@ -45,10 +45,7 @@ def ssbmv(
 
 
 def solveh_banded(program: DeviceProgram, a: View, b: View, out: View, upper: bool) -> None:
-    """Factor each matrix once, and substitute.
-
-    If a matrix has many right-hand sides, those fill the lanes of its substitution.
-    """
+    """Solve with a system in each lane, or with a piece of one, whichever is estimated to be faster."""
     *batch, n = out.shape
     a = used_diagonals(a, n, upper)
     diagonals, steps = a.shape[-2], strides_as(a, (*batch, *a.shape[-2:]), a.dtype)
@@ -57,7 +54,6 @@ def solveh_banded(program: DeviceProgram, a: View, b: View, out: View, upper: bo
     matrices, sides = (math.prod(batch[dim] for dim in dims) for dims in (own, others))
     sides_first = out.permute((*others, *own, len(batch))).is_contiguous
     order = (*others, *own, len(batch)) if sides_first else (*own, *others, len(batch))
-    matrix_stride, side_stride = (n, matrices * n) if sides_first else (sides * n, n)
     a = a.as_strided(
         (*[batch[dim] for dim in own], diagonals, n), (*[steps[dim] for dim in own], *steps[-2:])
     )
@@ -67,27 +63,45 @@ def solveh_banded(program: DeviceProgram, a: View, b: View, out: View, upper: bo
     )
     out = program.writable(out.permute(order), torch.float32)
 
-    def launch(step: solve.Step, reads: Views, writes: Views) -> None:
-        program.launch(step.kernel, step.cores, step.tiling, reads, writes, step.ub_bytes)
+    strides = (n, matrices * n) if sides_first else (sides * n, n)
+    soc, systems = program.soc, solve.Systems(n, diagonals - 1, upper, matrices, sides, *strides)
+    in_doubt = None
+    if pieces.are_faster(systems, soc):
+        in_doubt = program.workspace(1)
+        _solve_in_pieces(program, a, b, out, systems, in_doubt)
+    _solve_in_lanes(program, a, b, out, systems, in_doubt)
 
-    soc, slab, size = program.soc, solve.slab_matrices(matrices, program.soc), diagonals * n
-    shared = sides > min(slab, solve.MOST_LANES)
-    strides = (matrix_stride, side_stride) if shared else (side_stride, matrix_stride)
-    for first in range(0, matrices, slab):
-        count = min(slab, matrices - first)
-        groups, lanes = (count, sides) if shared else (sides, count)
-        pitches = solve.pitch_of(count), solve.pitch_of(lanes)
-        untiled = solve.SolveTiling(n, lanes, groups, *pitches, diagonals - 1, upper, shared)
-        given, wanted = (x.flat(first * matrix_stride, x.numel - first * matrix_stride) for x in (b, out))
+
+def _launch(program: DeviceProgram, step: solve.Step, reads: Views, writes: Views) -> None:
+    program.launch(step.kernel, step.cores, step.tiling, reads, writes, step.ub_bytes)
+
+
+def _solve_in_pieces(
+    program: DeviceProgram, a: View, b: View, out: View, systems: solve.Systems, in_doubt: View
+) -> None:
+    for plan in pieces.plan_slabs(systems, program.soc):
         with program.reusing_workspace():
-            band = program.workspace((size + n) * pitches[0])  # the pivots follow it
-            x = program.workspace(groups * n * pitches[1])
-        launch(
-            solve.plan_turn((1, count, size), (0, size), False, soc),
-            [a.flat(first * size, count * size)],
-            [band],
-        )
-        launch(solve.plan_factor(untiled._replace(lanes=count, groups=1), soc), [], [band])
-        launch(solve.plan_turn((groups, lanes, n), strides, False, soc), [given], [x])
-        launch(solve.plan_substitution(untiled, soc), [band], [x])
-        launch(solve.plan_turn((groups, lanes, n), strides, True, soc), [x], [wanted])
+            workspace = program.workspace(plan.workspace_floats)
+        _launch(program, plan.pieces, [a, b], [workspace, None])
+        for merge in plan.merges:
+            _launch(program, merge, [], [workspace])
+        _launch(program, plan.pieces, [a, b], [workspace, out])
+        _launch(program, plan.check, [workspace], [in_doubt])
+
+
+def _solve_in_lanes(
+    program: DeviceProgram, a: View, b: View, out: View, systems: solve.Systems, flag: View | None
+) -> None:
+    """Factor each matrix once, and substitute. With a flag, the launches run only if it is raised."""
+    size, slab = (systems.k + 1) * systems.n, solve.slab_matrices(systems.matrices, program.soc)
+    for first in range(0, systems.matrices, slab):
+        count, start = min(slab, systems.matrices - first), first * systems.matrix_stride
+        plan = solve.plan_slab(systems, count, flag is not None, program.soc)
+        given, wanted = (x.flat(start, x.numel - start) for x in (b, out))
+        with program.reusing_workspace():
+            band, x = program.workspace(plan.band_floats), program.workspace(plan.side_floats)
+        _launch(program, plan.turn_band, [flag, a.flat(first * size, count * size)], [band])
+        _launch(program, plan.factor, [flag], [band])
+        _launch(program, plan.turn_sides, [flag, given], [x])
+        _launch(program, plan.substitute, [flag, band], [x])
+        _launch(program, plan.turn_back, [flag, x], [wanted])

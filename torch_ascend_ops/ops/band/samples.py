@@ -26,7 +26,7 @@ def _definite(noise: Noise, *shape: int) -> torch.Tensor:
 
 def _systems(noise: Noise) -> dict[str, tuple[Any, ...]]:
     return {
-        "one system": (_definite(noise, 3, 300), noise(300)),
+        "one system": (_definite(noise, 3, 1000), noise(1000)),
         "a wide band": (_definite(noise, 2, 21, 60), noise(2, 60)),
         "many systems": (_definite(noise, 3000, 3, 20), noise(3000, 20)),
         "a shared matrix": (_definite(noise, 4, 50), noise(100, 50)),

@@ -3,15 +3,22 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ....ascend.arithmetic import BLOCK_BYTES, BUFFERS, REPEAT_BYTES, divide_up, round_up
+from ....ascend import costs
+from ....ascend.arithmetic import BUFFERS, REPEAT_BYTES, divide_up, round_up
 from ....ascend.soc import Soc
-from ....ascend.structs import I64, U32
+from ....ascend.structs import I64, U32, Tiling
+from .lane_costs import (
+    BLOCK_FLOATS,
+    LONGEST_REPEAT_STRIDE,
+    copy_cycles,
+    launch_seconds,
+    one_row_cycles,
+    plain_cycles,
+)
 
-BLOCK_FLOATS = BLOCK_BYTES // 4
 TURNED_LANES = 32
 MOST_LANES = 448  # in a tile; with this many, an instruction's start-up already costs less than its work
 FEWEST_ROWS, MOST_ROWS = 6, 128  # of a tile
-LONGEST_REPEAT_STRIDE = 255 * BLOCK_FLOATS
 
 
 class TurnTiling(NamedTuple):
@@ -41,7 +48,7 @@ class SolveTiling(NamedTuple):
 class Step(NamedTuple):
     kernel: str
     cores: int
-    tiling: TurnTiling | SolveTiling
+    tiling: Tiling
     ub_bytes: int
 
 
@@ -56,6 +63,90 @@ def slab_matrices(matrices: int, soc: Soc) -> int:
     Each core gets one tile of lanes, so that the workspace is small and may stay in L2.
     """
     return divide_up(matrices, divide_up(matrices, MOST_LANES * soc.vector_cores))
+
+
+class Systems(NamedTuple):
+    """Matrices that each have `sides` right-hand sides. The strides step through b and x."""
+
+    n: int
+    k: int
+    upper: bool
+    matrices: int
+    sides: int
+    matrix_stride: int
+    side_stride: int
+
+
+class SlabPlan(NamedTuple):
+    """The launches for some of the matrices, in their order, and the floats of their two workspaces."""
+
+    turn_band: Step
+    factor: Step
+    turn_sides: Step
+    substitute: Step
+    turn_back: Step
+    band_floats: int
+    side_floats: int
+
+
+def plan_slab(systems: Systems, count: int, is_last_resort: bool, soc: Soc) -> SlabPlan:
+    """Plan the solve of `count` matrices. If each has many right-hand sides, those fill the lanes.
+
+    A last resort is usually skipped, so its transposes start few cores.
+    """
+    n, k, upper, matrices, sides, matrix_stride, side_stride = systems
+    shared, size = sides > min(slab_matrices(matrices, soc), MOST_LANES), (k + 1) * n
+    groups, lanes = (count, sides) if shared else (sides, count)
+    strides = (matrix_stride, side_stride) if shared else (side_stride, matrix_stride)
+    untiled = SolveTiling(n, lanes, groups, pitch_of(count), pitch_of(lanes), k, upper, shared)
+
+    def turn(shape: tuple[int, int, int], strides: tuple[int, int], back: bool) -> Step:
+        step, most = plan_turn(shape, strides, back, soc), shape[0] * divide_up(shape[1], TURNED_LANES)
+        return step._replace(cores=min(step.cores, most)) if is_last_resort else step
+
+    return SlabPlan(
+        turn((1, count, size), (0, size), False),
+        plan_factor(untiled._replace(lanes=count, groups=1), soc),
+        turn((groups, lanes, n), strides, False),
+        plan_substitution(untiled, soc),
+        turn((groups, lanes, n), strides, True),
+        (size + n) * untiled.band_pitch,  # the pivots follow the band
+        groups * n * untiled.side_pitch,
+    )
+
+
+def estimated_seconds(systems: Systems, is_last_resort: bool, soc: Soc) -> float:
+    """Estimate the time of the solve, or that of skipping it if it is a last resort."""
+    slab = slab_matrices(systems.matrices, soc)
+    return divide_up(systems.matrices, slab) * sum(
+        soc.launch_seconds(step.cores) if is_last_resort else _step_seconds(step, soc)
+        for step in plan_slab(systems, slab, is_last_resort, soc)[:5]
+    )
+
+
+def _step_seconds(step: Step, soc: Soc) -> float:
+    tiling = step.tiling
+    if isinstance(tiling, TurnTiling):
+        rows = tiling.groups * divide_up(tiling.lanes, TURNED_LANES) * tiling.length
+        # An unaligned piece that crosses into another line costs both.
+        cycles = 2 * rows * costs.SMALLEST_PIECE / costs.VECTOR_COPY_BYTES / step.cores
+        memory = 4 * tiling.groups * tiling.lanes * tiling.length / soc.memory_bytes_per_second
+        return max(launch_seconds(step.cores, cycles, soc), 2 * memory)
+    assert isinstance(tiling, SolveTiling)
+    k, lanes, rows = tiling.k, tiling.tile_lanes, tiling.tile_rows
+    if step.kernel == "band_factor":
+        row = (k > 0) * plain_cycles(lanes, soc) + one_row_cycles(k, lanes, False, soc)
+        row += k * lanes / soc.cost("SLOW_ELEMENTS")
+        row += sum(one_row_cycles(count, lanes, True, soc) for count in range(1, k + 1))
+        tile = rows * row + plain_cycles((4 * rows + 3 * k * k) * lanes, soc, 3 * k + 5)
+        copying = (k + 1) * copy_cycles(rows, 2 * lanes, soc)
+    else:
+        row = k * plain_cycles(lanes, soc) if tiling.shared else one_row_cycles(k, lanes, True, soc)
+        tile = 2 * ((k > 0) * rows * row + plain_cycles((6 * rows + 3 * k) * lanes, soc, 10))
+        copying = (2 * k + 3) * copy_cycles(rows, 1 if tiling.shared else 2 * lanes, soc)
+        copying += 2 * copy_cycles(rows, 2 * lanes, soc)
+    tasks = divide_up(tiling.groups * divide_up(tiling.lanes, lanes), step.cores)
+    return launch_seconds(step.cores, tasks * divide_up(tiling.n, rows) * max(tile, copying), soc)
 
 
 def plan_turn(shape: tuple[int, ...], strides: tuple[int, int], back: bool, soc: Soc) -> Step:
@@ -105,7 +196,7 @@ def _tiled(kernel: str, untiled: SolveTiling, floats: Callable[[int, int], int],
     widest = next(lanes for lanes in range(MOST_LANES, 0, -BLOCK_FLOATS) if fits(lanes, rows))
     waves = divide_up(untiled.groups * divide_up(untiled.lanes, widest), soc.vector_cores)
     across = waves * soc.vector_cores // untiled.groups
-    lanes = round_up(divide_up(untiled.lanes, across), BLOCK_FLOATS)
+    lanes = min(round_up(pitch_of(divide_up(untiled.lanes, across)), BLOCK_FLOATS), widest)
     rows = next(rows for rows in range(min(MOST_ROWS, untiled.n), 0, -1) if fits(lanes, rows))
     cores = min(untiled.groups * divide_up(untiled.lanes, lanes), soc.vector_cores)
     return Step(kernel, cores, untiled._replace(tile_lanes=lanes, tile_rows=rows), 4 * floats(lanes, rows))
