@@ -1,6 +1,7 @@
 """Compare the AscendC kernels' modelled times with the memory floor. Nothing here is measured."""
 
 import argparse
+import contextlib
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ class Case:
     arguments: Callable[[], tuple[Any, ...]]
     least_share: float | None = None  # of the floor; the targets are for DEFAULT_SOC
     most_seconds: float | None = None
+    function: Callable[..., Any] | None = None  # PyTorch's own, if accelerate() is the way to the kernel
 
 
 def _noise(*shapes: tuple[int, ...], dtype: torch.dtype = torch.float32) -> Callable[[], tuple[Any, ...]]:
@@ -54,6 +56,24 @@ def _definite(batch: int, n: int, k: int) -> tuple[torch.Tensor, ...]:
     return a, torch.randn(batch, n)
 
 
+def _complex_arithmetic(count: int) -> Iterator[Case]:
+    one, two = (_noise(*[(count,)] * operands, dtype=torch.complex64) for operands in (1, 2))
+    rotary = _noise((count // 4096, 64, 64), (count // 4096, 1, 64), dtype=torch.complex64)
+    for name, label, arguments, share in (
+        ("mul", "2^23 complex", two, 0.6),
+        ("mul", "the same, by real numbers", lambda: (*one(), torch.randn(count)), 0.6),
+        ("mul", "(2048, 64, 64) by (2048, 1, 64)", rotary, None),
+        ("div", "2^23 complex", two, 0.6),
+        ("div", "the same, by real numbers", lambda: (*one(), torch.randn(count)), 0.6),
+        ("abs", "2^23 complex", one, 0.6),
+        ("sgn", "2^23 complex", one, None),
+        ("angle", "2^23 complex", one, 0.3),
+        ("exp", "2^23 complex", one, 0.3),
+        ("polar", "2^23 float32", _noise((count,), (count,)), 0.3),
+    ):
+        yield Case(name, label, arguments, share, function=getattr(torch, name))
+
+
 def _chosen_cases() -> Iterator[Case]:
     yield Case("complex", "2^24 float32", _noise((COUNT,), (COUNT,)), 0.85)
     yield Case("complex", "(4096, 1) with (1, 4096)", _noise((4096, 1), (1, 4096)), 0.8)
@@ -61,6 +81,7 @@ def _chosen_cases() -> Iterator[Case]:
     yield Case("floor_mod", "2^24 int32", functools.partial(_integers, torch.int32), 0.85)
     yield Case("floor_mod", "2^26 int32", functools.partial(_integers, torch.int32, 1 << 26))
     yield Case("floor_mod", "2^20 int64", functools.partial(_integers, torch.int64, 1 << 20))
+    yield from _complex_arithmetic(COUNT // 2)
     yield Case("ssbmv", "n = 2^21, k = 8", _noise((9, 1 << 21), (1 << 21,)), 0.75)
     yield Case("ssbmv", "the same, BLAS layout", functools.partial(_blas_band, 1 << 21, 8))
     yield Case("solveh_banded", "65536 of n = 365, k = 2", functools.partial(_definite, 65536, 365, 2), 0.25)
@@ -105,8 +126,8 @@ def _verdict(case: Case, share: float, seconds: float) -> str:
 
 def _row(case: Case, soc: str, verbose: bool) -> str:
     torch.manual_seed(0)
-    operator, arguments = getattr(ops, case.operator), case.arguments()
-    with ops.simulate(soc) as profile:
+    operator, arguments = case.function or getattr(ops, case.operator), case.arguments()
+    with ops.simulate(soc) as profile, ops.accelerate() if case.function else contextlib.nullcontext():
         results = operator(*arguments)
     results = results if isinstance(results, tuple) else (results,)
     expected = operator(*arguments)

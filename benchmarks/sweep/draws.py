@@ -200,6 +200,16 @@ def _complex(dice: Dice) -> Draw:
     return dice.call("torch.complex", *_pair(dice, dice.real()))
 
 
+def _polar_form(dice: Dice) -> Draw:
+    name, dtype = dice.choice(("abs", "angle", "exp", "sgn", "polar")), dice.real()
+    if name == "polar":
+        return dice.call("torch.polar", *_pair(dice, dtype))
+    z = dice.tensor(_shape(dice), dtype.to_complex())
+    if name == "sgn" and dice.chance(0.25):  # exp would overflow if it were repeated in place
+        return Draw("torch.sgn", torch.Tensor.sgn_, (z,), {})
+    return dice.call(f"torch.{name}", z)
+
+
 # Each kind of call, with its weight.
 KINDS: dict[str, tuple[Callable[[Dice], Draw], int]] = {
     "qr": (_qr, 3),
@@ -209,6 +219,7 @@ KINDS: dict[str, tuple[Callable[[Dice], Draw], int]] = {
     "istft": (_istft, 2),
     "remainder": (_remainder, 3),
     "complex": (_complex, 1),
+    "polar": (_polar_form, 3),
 }
 
 

@@ -207,4 +207,9 @@ void broadcast_binary(const BinaryKernel& kernel, TensorView a, TensorView b, vo
     });
 }
 
+void broadcast_unary(BinaryKernel::Run run, int64_t out_bytes, TensorView a, void* out, int threads) {
+    const int64_t scalar[] = {int64_t(a.dtype()), 0};
+    broadcast_binary({a.dtype(), out_bytes, run, run, run}, a, TensorView(scalar, a.data()), out, threads);
+}
+
 }  // namespace ascend_ops

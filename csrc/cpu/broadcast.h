@@ -1,4 +1,4 @@
-// Elementwise operators of two broadcast operands. An operator computes runs of whole vectors;
+// Elementwise operators of one or two broadcast operands. An operator computes runs of whole vectors;
 // the driver deals with shapes, strides, dtypes and threads.
 #pragma once
 
@@ -21,6 +21,9 @@ struct BinaryKernel {
 
 // Fills the contiguous `out`, which has the operands' broadcast shape and is not empty.
 void broadcast_binary(const BinaryKernel& kernel, TensorView a, TensorView b, void* out, int threads);
+
+// The same for one operand, which `run` gets as `a`, in consecutive values.
+void broadcast_unary(BinaryKernel::Run run, int64_t out_bytes, TensorView a, void* out, int threads);
 
 namespace binary {
 // Consecutive values, or one value repeated.

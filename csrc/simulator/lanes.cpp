@@ -107,8 +107,17 @@ void compare(const Lanes& lanes) {
     }
 }
 
+// A2's manual departs from IEEE 754 here: NaN is not unequal to anything.
+struct LessOrGreater {
+    template <typename Wide>
+    bool operator()(Wide a, Wide b) const {
+        return (a < b) | (a > b);
+    }
+};
+
 template <typename T>
-auto comparison(CMPMODE mode) {
+auto comparison(CMPMODE mode, bool is_950) {
+    if (mode == CMPMODE::NE && !is_950) return compare<T, LessOrGreater>;
     constexpr void (*kByMode[])(const Lanes&) = {
         compare<T, std::less<>>,       compare<T, std::greater<>>,       compare<T, std::equal_to<>>,
         compare<T, std::less_equal<>>, compare<T, std::greater_equal<>>, compare<T, std::not_equal_to<>>};
@@ -186,9 +195,9 @@ Arithmetic arithmetic(Op op, Type type, uint8_t mode, bool is_950) {
             require_type(type, kFloats | kInt32);
             if (type == Type::kI32 && relation != CMPMODE::EQ && !beyond_a2)
                 fail(Fault::kInstruction, "int32 can be compared only by EQ");
-            return {!wide                  ? comparison<half>(relation)
-                    : type == Type::kFloat ? comparison<float>(relation)
-                                           : comparison<int32_t>(relation),
+            return {!wide                  ? comparison<half>(relation, is_950)
+                    : type == Type::kFloat ? comparison<float>(relation, is_950)
+                                           : comparison<int32_t>(relation, is_950),
                     1};
         default:
             require_type(type, kMovable);

@@ -136,7 +136,7 @@ def test_results_made_without_a_gradient_can_join_a_graph_in_place(simulated):
             results = torch.stft(x, 4, window=x[0, :4], return_complex=True), torch.fft.rfft(x, dim=0)
         return torch.autograd.grad(sum(result.mul_(weight).abs().sum() for result in results), weight)
 
-    assert len(taken(compare(program))) == 2
+    assert taken(compare(program)).keys() >= {"torch.stft", "torch.fft.rfft"}
 
 
 def test_in_place_forms(simulated):

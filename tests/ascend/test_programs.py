@@ -10,6 +10,7 @@ from tests.conftest import CHIPS
 from tests.samples import OPERATORS, SAMPLES, noise
 from torch_ascend_ops.ascend.device import DeviceProgram
 from torch_ascend_ops.core import cache
+from torch_ascend_ops.ops.elementwise import arithmetic_samples
 
 SOURCES = "".join(path.read_text() for path in (Path(__file__).parents[2] / "csrc/ascend").glob("*/*.asc"))
 LAUNCHER = r"ASCEND_EXPORT int ascend_(\w+)\(uint32_t cores, void\* stream,\s+const (\w+)\* tiling,([^)]*)\)"
@@ -40,17 +41,26 @@ def planned(replace_planner):
     return launches
 
 
+FAMILIES = [*OPERATORS, "complex arithmetic"]
+
+
+def calls_of(name):
+    if name not in SAMPLES:
+        return [call for _, *call in arithmetic_samples.methods(noise(), on_ascend=True)]
+    return [(SAMPLES[name].function, arguments) for arguments in SAMPLES[name].methods(noise()).values()]
+
+
 def simulated_launches(names, chip):
     with ops.simulate(chip) as profile:
         for name in names:
-            for arguments in SAMPLES[name].methods(noise()).values():
+            for function, arguments in calls_of(name):
                 cache.forget_all()
-                SAMPLES[name].function(*arguments)
+                function(*arguments)
     return [launch for launch in profile.launches if launch.unit != "torch"]
 
 
 @pytest.mark.parametrize("chip", CHIPS)
-@pytest.mark.parametrize("name", OPERATORS)
+@pytest.mark.parametrize("name", FAMILIES)
 def test_plans_know_the_ub_that_their_kernels_take(planned, name, chip):
     for launch, (kernel, _, ub_bytes) in zip(simulated_launches([name], chip), planned, strict=True):
         is_skipped = not (launch.ub_bytes or launch.bytes_written)
@@ -59,6 +69,6 @@ def test_plans_know_the_ub_that_their_kernels_take(planned, name, chip):
 
 def test_the_samples_reach_every_launcher_with_its_signature(planned):
     for chip in CHIPS:
-        simulated_launches(OPERATORS, chip)
+        simulated_launches(FAMILIES, chip)
     assert len(SIGNATURES) == SOURCES.count("ASCEND_EXPORT")
     assert {(kernel, signature) for kernel, signature, _ in planned} == set(SIGNATURES.items())

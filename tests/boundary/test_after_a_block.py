@@ -47,6 +47,25 @@ def values(*shape, dtype=torch.float32):
     return (9 * torch.randn(shape)).to(dtype)
 
 
+def with_numbers(forms, dtypes=DTYPES, numbers=NUMBERS):
+    for dtype, number, form, shape in itertools.product(dtypes, numbers, forms, [(), (2, 1, 3)]):
+        yield lambda d=dtype, n=number, f=form, s=shape: f(
+            values(*s, dtype=d).permute(*range(len(s))[::-1]), n
+        )
+
+
+def products():
+    forms = [
+        lambda x, n: x * n,
+        lambda x, n: torch.div(n, x),
+        lambda x, n: x.div_(n),
+        lambda x, n: torch.div(x, n, out=torch.empty(0, dtype=x.dtype)),
+        lambda x, n: x.conj() / n,
+    ]
+    dtypes = [torch.uint8, torch.half, torch.float32, torch.complex64]
+    return with_numbers(forms, dtypes, [True, 300, 2**40 + 1, 0.1, 1e5, 1e40, 2j])
+
+
 def remainders():
     forms = [
         lambda x, n: x % n,
@@ -55,10 +74,7 @@ def remainders():
         lambda x, n: torch.remainder(x, n, out=torch.empty(0)),
         lambda x, n: torch.remainder(x, n, out=torch.empty(1, dtype=x.dtype)),
     ]
-    for dtype, number, form, shape in itertools.product(DTYPES, NUMBERS, forms, [(), (2, 1, 3)]):
-        yield lambda d=dtype, n=number, f=form, s=shape: f(
-            values(*s, dtype=d).permute(*range(len(s))[::-1]), n
-        )
+    return with_numbers(forms)
 
 
 def with_gradient(function, x):
@@ -85,6 +101,7 @@ def functions():
         lambda x: torch.istft(x + 0j, 10, 2, length=99),
         lambda x: torch.complex(x, x[0]),
         lambda x: torch.nn.functional.pad(x[None], (1, 1), "reflect"),
+        lambda x: torch.polar(x.abs(), x.exp()).sgn().angle(),
         lambda x: x % x[0],
         lambda x: x % 0.3,
     ]
@@ -133,7 +150,7 @@ def compare_before_and_after(*families):
     torch.set_num_threads(1)
     programs = [program for family in families for program in globals()[family]()]
     before = [*map(seen, programs)]
-    with ours.accelerate():
+    with ours.accelerate(), ours.simulate():
         pass
     differences = [
         (p.__defaults__, a, b) for p, a in zip(programs, before, strict=True) if a != (b := seen(p))
@@ -142,7 +159,7 @@ def compare_before_and_after(*families):
 
 
 def test_values_strides_errors_and_warnings_are_the_same():
-    in_own_process(compare_before_and_after, "remainders", "functions")
+    in_own_process(compare_before_and_after, "remainders", "products", "functions")
 
 
 @pytest.mark.long

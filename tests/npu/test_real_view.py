@@ -94,7 +94,7 @@ def test_cpu_tensors_do_not_pass_through_these_hooks():
     with ops.accelerate():
         assert (torch.fft.fft(x.npu()) + 1)[0].real.item() == 4
         sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame.f_code.co_name))
-        x.add(1), x.abs(), x.sum(), torch.cat((x, x)), torch.matmul(x, x)
+        x.add(1), x * x, x / 2, x.sum(), torch.cat((x, x)), torch.matmul(x, x)
         sys.setprofile(None)
     assert not frames
 
@@ -110,7 +110,7 @@ def test_a_log_mel_spectrogram():
     given = torch.randn(2, 4000), torch.hann_window(400), torch.rand(80, 201)
     with ops.accelerate() as calls:
         got = log_mel(*(tensor.npu() for tensor in given))
-    assert taken(calls) == {"torch.stft": 1}
+    assert taken(calls) == {"torch.stft": 1, "torch.abs": 1}
     assert_near(got, log_mel(*given))
 
 

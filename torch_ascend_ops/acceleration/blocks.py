@@ -5,17 +5,20 @@ from collections.abc import Iterable, Iterator
 
 from .._torch.compile import break_graph
 from .._torch.hooks import drop_thread_list, new_thread_list, thread_list
+from ..backends.blocks import before_simulating
+from ..backends.selection import current
 from ..core.block import Block, holding
 from .groups import GROUPS, install_all_but
-from .report import OpenBlock, Report, every_thread
+from .report import OpenBlock, Report, every_thread, open_blocks
 
 
 def accelerate(*, skip: Iterable[str] = (), match_signs: bool = True) -> Block[Report]:
     """Run PyTorch's own calls on our operators, for this thread and the backward passes that it starts.
 
     Covers `torch.linalg.qr` and `lstsq`, the transforms of `torch.fft`, `torch.stft` and `istft`,
-    `torch.remainder` and `torch.complex`, whoever calls them. Results are PyTorch's, except that remainders
-    are exact and that half types and empty batches work. Print the yielded report to see where each call ran.
+    `torch.remainder` and complex arithmetic, whoever calls them. Results are PyTorch's, except that
+    remainders are exact, complex infinities follow C99, and half types and empty batches work. Print the
+    yielded report to see where each call ran.
 
     `skip` names groups to leave to PyTorch: "qr", "lstsq", "svd", "eigh", "fft", "remainder" or "complex".
     With `match_signs=False` a QR has the signs of `tsqr` in place of LAPACK's, and is faster.
@@ -31,7 +34,7 @@ def enable(*, skip: Iterable[str] = (), match_signs: bool = True) -> Report:
     Another call replaces the options, and returns the same report.
     """
     new = OpenBlock(*_options("enable", skip, match_signs))
-    install_all_but(new.skip)
+    install_all_but(new.skip, current().backend.is_ascend)
     every_thread.append(new)
     del every_thread[1:]  # of threads that call this together, all get the first one's block
     block = next(iter(every_thread), new)
@@ -56,10 +59,19 @@ def _options(function: str, skip: Iterable[str], match_signs: bool) -> tuple[fro
 
 @contextlib.contextmanager
 def _accelerate(skip: frozenset[str], match_signs: bool) -> Iterator[Report]:
-    install_all_but(skip)
+    install_all_but(skip, current().backend.is_ascend)
     block = OpenBlock(skip, match_signs)
     try:
         yield from holding(thread_list() or new_thread_list(), block, block.report)
     finally:
         if not thread_list():
             drop_thread_list()
+
+
+def _install_for_the_simulator() -> None:
+    """Let `simulate()` inside a block do what a block inside `simulate()` does."""
+    for block in open_blocks():
+        install_all_but(block.skip, simulating=True)
+
+
+before_simulating.append(_install_for_the_simulator)

@@ -17,6 +17,8 @@ from .numbers import passing_numbers
 from .remainder_pass import choose_pass
 from .router import router
 
+Keys = Callable[[Route], Iterable[str]]  # the dispatch keys of a route's hooks, for one kind of device
+
 GROUPS: dict[str, tuple[Callable[[], Iterable[Route]], ...]] = {
     "qr": (qr_routes,),
     "lstsq": (lstsq_routes,),
@@ -27,7 +29,8 @@ GROUPS: dict[str, tuple[Callable[[], Iterable[Route]], ...]] = {
     "complex": (complex_routes,),
 }
 
-_installed: set[tuple[str, bool]] = set()  # each group, and whether these are its hooks for an NPU
+_BELOW_AUTOGRAD = ("Conjugate", "BackendSelect", "PrivateUse1", "CPU")
+_installed: set[tuple[str, Keys]] = set()
 _lock = threading.RLock()
 
 
@@ -39,10 +42,14 @@ def _renew_lock() -> None:
 os.register_at_fork(after_in_child=_renew_lock)
 
 
-def install_all_but(skipped: Collection[str]) -> None:
+def install_all_but(skipped: Collection[str], simulating: bool) -> None:
     """Install the hooks that are still missing. Those for an NPU wait until torch_npu has been imported."""
-    sides = (False, True) if "torch_npu" in sys.modules else (False,)
-    needed = [(group, on_npu) for group in GROUPS if group not in skipped for on_npu in sides]
+    sides: list[Keys] = [_shared_keys]
+    if "torch_npu" in sys.modules:
+        sides += _conjugate_keys, _npu_keys
+    if simulating:
+        sides += _conjugate_keys, _simulator_keys
+    needed = [(group, keys) for group in GROUPS if group not in skipped for keys in sides]
     if _installed.issuperset(needed):
         return
     with _lock:
@@ -55,17 +62,17 @@ def install_all_but(skipped: Collection[str]) -> None:
 
 
 @functools.cache
-def _pending(group: str, on_npu: bool) -> list[Callable[[], None]]:
+def _pending(group: str, keys: Keys) -> list[Callable[[], None]]:
     """Return the steps that install a group. The caller removes each one that it has run."""
     hooks.private.check()
     steps: list[Callable[[], None]] = []
     for route in (route for routes in GROUPS[group] for route in routes()):
-        for key in _npu_keys(route) if on_npu else _shared_keys(route):
+        for key in keys(route):
             if pass_on := hooks.present_kernel(route.of_tensors or route.operator, key):
                 pass_on = passing_numbers(route.of_tensors, key, pass_on) if route.of_tensors else pass_on
-                hook = router(route, group, pass_on, key not in ("BackendSelect", "PrivateUse1"))
+                hook = router(route, group, pass_on, key not in _BELOW_AUTOGRAD)
                 steps.append(functools.partial(hooks.install, route.operator, key, hook))
-    if group == "remainder" and not on_npu:
+    if group == "remainder" and keys is _shared_keys:
         inductor.backend.check()
         steps.append(functools.partial(inductor.add_pass, choose_pass))
     return steps
@@ -89,3 +96,13 @@ def _npu_keys(route: Route) -> Iterator[str]:
         yield "PrivateUse1" if hooks.CAN_REPLACE_KERNELS else "BackendSelect"
     if route.differentiable or route.adapt:
         yield "AutogradPrivateUse1"
+
+
+def _simulator_keys(route: Route) -> Iterator[str]:
+    if route.simulated and hooks.CAN_REPLACE_KERNELS:
+        yield "CPU"
+
+
+def _conjugate_keys(route: Route) -> Iterator[str]:
+    if route.with_conjugates and hooks.CAN_REPLACE_KERNELS:
+        yield "Conjugate"

@@ -6,6 +6,7 @@ import torch
 
 from .._torch.dispatch import Overload, without_torch_function
 from .._torch.hooks import Hook, has_kernel, present_kernel
+from ..ops.elementwise.arithmetic import number_beside
 
 _WIDEST = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 _CPU = torch.device("cpu")
@@ -24,9 +25,17 @@ def passing_numbers(operator: Overload, key: str, pass_on: Hook) -> Hook:
             return pass_on(keys, a, b, **kwargs)
         if with_number and isinstance(a, torch.Tensor):
             return with_number(keys, a, b, **kwargs)
+        if key == "CPU" and type(b) in (int, float) and _is_half_scalar(a):
+            # PyTorch keeps the number in float32. As a tensor, that would also widen a new result.
+            result = pass_on(keys, a, _widest(b).float(), **kwargs)
+            return result.to(a.dtype) if not kwargs else result
         return pass_on(keys, *as_tensors(a, b, divides), **kwargs)
 
     return kernel
+
+
+def _is_half_scalar(x: Any) -> bool:
+    return isinstance(x, torch.Tensor) and x.dtype in (torch.float16, torch.bfloat16) and not x.dim()
 
 
 def as_tensors(a: Any, b: Any, divides: bool = False) -> tuple[Any, ...]:
@@ -34,7 +43,10 @@ def as_tensors(a: Any, b: Any, divides: bool = False) -> tuple[Any, ...]:
     with without_torch_function():
         if type(b) in (int, float) and type(a) is torch.Tensor and _holds(a.dtype, b):
             return a, torch.scalar_tensor(b, dtype=a.dtype, device=_CPU)
-        dtype, wide = torch.result_type(a, b), [_widest(x) if type(x) in _WIDEST else x for x in (a, b)]
+        dtype = torch.result_type(a, b)
+        if dtype.is_complex and isinstance(a, torch.Tensor):
+            return a, number_beside(a, b)
+        wide = [_widest(x) if type(x) in _WIDEST else x for x in (a, b)]
         if (
             any(x.dim() for x in wide)
             and torch.uint64 not in (x.dtype for x in wide)

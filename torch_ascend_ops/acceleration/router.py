@@ -1,23 +1,27 @@
 """The one kernel that stands in front of each hooked operator, and decides between us and PyTorch."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+import torch
 from torch import DispatchKey, DispatchKeySet, Tensor
 
 from .._torch.autograd import saves_through_hooks
 from .._torch.compile import never_compiled
-from .._torch.dispatch import is_plain
+from .._torch.dispatch import is_plain, without_torch_function
 from .._torch.hooks import Hook, is_composite
 from ..backends.selection import backend_of, call_context
 from ..core.backend import Prepared, in_python
 from ..core.cache import cached_by_layout
+from ..core.dtypes import COMPLEXES
 from ..core.errors import Refusal
 from ..core.libraries import calls
 from ..ops.common.route import Declined, Route, thread, unhooked
 from .numbers import as_tensors
 from .report import TAKEN, OpenBlock, count, open_blocks
+
+_COMPLEX_KINDS = frozenset((*COMPLEXES, complex))
 
 
 class _Deferred(Declined):
@@ -64,7 +68,28 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
             if is_outermost:
                 thread.outer_name = thread.outcomes = None
 
-    return calls.make_kernel(hook)
+    return calls.make_kernel(_for_complex_calls(hook, pass_on) if route.complex_only else hook)
+
+
+def _for_complex_calls(hook: Hook, pass_on: Hook) -> Hook:
+    """Put the shortest possible test in front of `hook`, because most calls of its operator are real."""
+
+    @never_compiled
+    def test(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        with without_torch_function():
+            is_complex = _has_complex(args) or (kwargs and _has_complex(kwargs.values()))
+        return (hook if is_complex else pass_on)(keys, *args, **kwargs)
+
+    return test
+
+
+@never_compiled
+def _has_complex(args: Iterable[Any]) -> bool:
+    for arg in args:
+        kind = arg.dtype if isinstance(arg, Tensor) else arg if type(arg) is torch.dtype else type(arg)
+        if kind in _COMPLEX_KINDS or (kind is list and _has_complex(arg)):
+            return True
+    return False
 
 
 def _attempt(route: Route, above_autograd: bool) -> Callable[..., Any]:
@@ -86,6 +111,9 @@ def _attempt(route: Route, above_autograd: bool) -> Callable[..., Any]:
             args = *as_tensors(args[0], args[1]), *args[2:]
         if is_plain(keys) and not (above_autograd and calls.may_need_derivative(args)):
             return run(*args, **kwargs)
+        if route.with_conjugates and keys.has(DispatchKey.Conjugate):
+            is_only_conjugated = is_plain(keys.remove(DispatchKey.Conjugate))
+            return in_python(route.with_conjugates)(*args) if is_only_conjugated else _Deferred()
         if not above_autograd:
             # Meta tensors compute nothing, and only a compiler uses the Python dispatcher.
             is_only_shapes = keys.has(DispatchKey.Meta) or keys.has(DispatchKey.PythonDispatcher)

@@ -25,10 +25,12 @@ class ElementType(enum.IntEnum):
     INT16 = 5
     INT32 = 6
     INT64 = 7
+    COMPLEX32 = 8
+    COMPLEX64 = 9
 
     @property
     def size(self) -> int:
-        return (4, 2, 2, 1, 1, 2, 4, 8)[self]
+        return (4, 2, 2, 1, 1, 2, 4, 8, 4, 8)[self]
 
 
 class TileLoops(NamedTuple):

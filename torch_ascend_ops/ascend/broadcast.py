@@ -1,4 +1,4 @@
-"""The plan of an elementwise operator of two broadcast operands."""
+"""The plan of an elementwise operator of one or two broadcast operands."""
 
 import enum
 import math
@@ -28,7 +28,7 @@ from .structs import U32, U64
 TILE_MULTIPLE = 256  # whole vectors of any dtype, and the unit of the interleave
 LEAST_TILE = 2048  # below this, another core saves less than starting it costs
 MOST_TILE = 8192  # so that the repeats of one instruction fit their 8-bit field
-OPERANDS, OUT = (0, 1), 2
+OUT = -1  # the strides of the output come after those of the operands
 _NO_RULE = offset_rule([])
 
 
@@ -36,13 +36,19 @@ class Expansion(enum.IntEnum):
     STREAMED = 0
     FILLED = 1
     GATHERED = 2
+    ABSENT = 3
 
 
 class BroadcastOperand(NamedTuple):
     footprint: Footprint
     rule: OffsetRule
     expansion: U32
+    type: U32
+    size: U32
     bypasses_l2: U32 = 0
+
+
+_ABSENT = BroadcastOperand(Footprint((), 0, 0), _NO_RULE, Expansion.ABSENT, 0, 0)
 
 
 class BroadcastTiling(NamedTuple):
@@ -50,7 +56,7 @@ class BroadcastTiling(NamedTuple):
     first: BroadcastOperand
     second: BroadcastOperand
     out: Footprint
-    type: U32
+    result_bytes: U32
     capacity: U32
     scratch_bytes: U32
     first_value: U64 = 0
@@ -59,7 +65,7 @@ class BroadcastTiling(NamedTuple):
 
 class Kernel(NamedTuple):
     name: str
-    operand: ElementType
+    operands: tuple[ElementType, ...]
     result_bytes: int
     scratch_bytes: int  # for each element of a tile; the offset tables are built there too
     constant_bytes: int = 0  # at the end of the scratch
@@ -80,7 +86,7 @@ def plan_broadcast(
 
     Each operand's part of a tile arrives by a single copy.
     """
-    packed = [False, False]
+    packed = [False] * len(strides)
     most = MOST_TILE
     while True:
         read = [
@@ -91,7 +97,7 @@ def plan_broadcast(
         target = balanced_tile(math.prod(shape), soc.vector_cores, LEAST_TILE, most)
         boxes = cut_boxes(axes, round_up(target, TILE_MULTIPLE), TILE_MULTIPLE)
         widest = 2 * max(boxes.elements, TILE_MULTIPLE)
-        scattered = [tensor for tensor in OPERANDS if boxes.span(tensor) > widest]
+        scattered = [tensor for tensor in range(len(strides)) if boxes.span(tensor) > widest]
         for tensor in scattered:
             packed[tensor] = True
         if scattered:
@@ -100,7 +106,8 @@ def plan_broadcast(
         needed = _ub_bytes(kernel, tiling)
         if needed <= soc.ub_bytes:
             # An operand that is read only once would just push the output out of the L2 cache.
-            crowded = math.prod(shape) * (kernel.result_bytes + 2 * kernel.operand.size) > soc.l2_bytes
+            element_bytes = kernel.result_bytes + sum(element.size for element in kernel.operands)
+            crowded = math.prod(shape) * element_bytes > soc.l2_bytes
             first, second = (
                 operand._replace(bypasses_l2=crowded and all(axis.strides[i] for axis in axes))
                 for i, operand in enumerate((tiling.first, tiling.second))
@@ -115,18 +122,19 @@ def plan_broadcast(
 def _tiling(kernel: Kernel, boxes: Boxes) -> BroadcastTiling:
     # The loops that move the least data go innermost, so that a broadcast operand stays in UB.
     loops = ragged_first = boxes.loops
+    operands = range(len(kernel.operands))
     if len(loops) > 1:
-        loops = tuple(sorted(loops, key=lambda loop: sum(boxes.span(i) for i in OPERANDS if loop.strides[i])))
+        loops = tuple(sorted(loops, key=lambda loop: sum(boxes.span(i) for i in operands if loop.strides[i])))
     capacity = round_up(boxes.elements, TILE_MULTIPLE)
-    first, second = (
-        broadcast_operand(boxes.footprint(i, loops), boxes.tile_axes(i), kernel.operand) for i in OPERANDS
+    first, *others = (
+        broadcast_operand(boxes.footprint(i, loops), boxes.tile_axes(i), kernel.operands[i]) for i in operands
     )
     return BroadcastTiling(
         loops=tile_loops(kernel.name, [loop.size for loop in loops], ragged=loops.index(ragged_first[0])),
         first=first,
-        second=second,
+        second=others[0] if others else _ABSENT,
         out=boxes.footprint(OUT, loops),
-        type=kernel.operand,
+        result_bytes=kernel.result_bytes,
         capacity=capacity,
         scratch_bytes=capacity * kernel.scratch_bytes + kernel.constant_bytes,
     )
@@ -135,12 +143,12 @@ def _tiling(kernel: Kernel, boxes: Boxes) -> BroadcastTiling:
 def broadcast_operand(footprint: Footprint, axes: TileAxes, element: ElementType) -> BroadcastOperand:
     """Choose the cheapest way to lay the footprint out along `axes`."""
     if is_run(axes):
-        return BroadcastOperand(footprint, _NO_RULE, Expansion.STREAMED)
+        return BroadcastOperand(footprint, _NO_RULE, Expansion.STREAMED, element, element.size)
     if element.size == 8:  # moved as pairs of words
         words = [(2, 1), *((size, 2 * stride) for size, stride in axes)]
-        return BroadcastOperand(footprint, offset_rule(words), Expansion.GATHERED)
+        return BroadcastOperand(footprint, offset_rule(words), Expansion.GATHERED, element, element.size)
     expansion = Expansion.FILLED if footprint.span == 1 else Expansion.GATHERED
-    return BroadcastOperand(footprint, offset_rule(axes), expansion)
+    return BroadcastOperand(footprint, offset_rule(axes), expansion, element, element.size)
 
 
 def stream_bytes(operand: BroadcastOperand, count: int, element: ElementType) -> int:
@@ -160,6 +168,7 @@ def stream_bytes(operand: BroadcastOperand, count: int, element: ElementType) ->
 
 def _ub_bytes(kernel: Kernel, tiling: BroadcastTiling) -> int:
     operands = sum(
-        stream_bytes(operand, tiling.out.span, kernel.operand) for operand in (tiling.first, tiling.second)
+        stream_bytes(operand, tiling.out.span, element)
+        for operand, element in zip((tiling.first, tiling.second), kernel.operands, strict=False)
     )
     return operands + tiling.scratch_bytes + BUFFERS * tiling.capacity * kernel.result_bytes

@@ -10,6 +10,7 @@ import torch
 
 from ..ops.band.functions import solveh_banded, ssbmv
 from ..ops.common.operator import Samples
+from ..ops.elementwise import arithmetic_samples
 from ..ops.elementwise.functions import complex, floor_mod
 from ..ops.fft.functions import rfft
 from ..ops.qr.functions import tsqr
@@ -36,6 +37,8 @@ def checks(target: Target) -> Iterator[tuple[str, Callable[[], bool]]]:
                 f"{name}, {label}",
                 functools.partial(_agrees, target, given.function, arguments, given.bound),
             )
+    for label, function, arguments in arithmetic_samples.methods(noise, target.is_ascend):
+        yield label, functools.partial(_agrees_closely, target, function, arguments)
     for dtype in (torch.float16, torch.bfloat16):
         x = _SPECIAL.to(dtype)
         # The first product overflows float16 only when it is cast back.
@@ -72,6 +75,14 @@ def _same(results: Results, references: Results, bound: float) -> bool:
 
 def _agrees(target: Target, function: Callable[..., Any], arguments: Sequence[Any], bound: float) -> bool:
     return _same(target.results(function, arguments), REFERENCE.results(function, arguments), bound)
+
+
+def _agrees_closely(target: Target, function: Callable[..., Any], arguments: Sequence[Any]) -> bool:
+    """Compare each finite element to 4 ε of its modulus. As in C99, any infinite part makes an infinity."""
+    got, expected = (each.results(function, arguments)[0].cdouble() for each in (target, REFERENCE))
+    finite, limits = expected.isfinite(), torch.finfo(torch.float32)
+    is_near = (got - expected).abs() <= 4 * limits.eps * expected.abs().clamp(limits.tiny)
+    return bool(torch.where(finite, is_near, ~got.isfinite() & (got.isinf() == expected.isinf())).all())
 
 
 def _stays_in_its_entry(target: Target, function: Callable[..., Any], x: torch.Tensor, value: float) -> bool:

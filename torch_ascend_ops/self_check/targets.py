@@ -12,6 +12,7 @@ import torch
 
 from ..ascend.soc import DEFAULT_SOC, SOCS, Soc
 from ..backends.blocks import simulate, use_backend
+from ..backends.selection import current
 from ..core.libraries import built_libraries
 from ..core.native import instruction_set
 from ..core.version import VERSION
@@ -25,6 +26,11 @@ class Target(NamedTuple):
     name: str
     device: torch.device
     scope: Callable[[], contextlib.AbstractContextManager[Any]]
+
+    @property
+    def is_ascend(self) -> bool:
+        with self.scope():
+            return self.device != _CPU or current().backend.is_ascend
 
     def place(self, arguments: Sequence[Any]) -> list[Any]:
         return [x.to(self.device) if isinstance(x, torch.Tensor) else x for x in arguments]

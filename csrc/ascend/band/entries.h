@@ -38,7 +38,8 @@ public:
         BuildOffsets(to_rows_, tiling_.lanes_to_rows, sizeof(float), sums_, tiling_.out.span);
         while (!cursor.Done()) {
             const Extent rows = cursor.Locate(tiling_.out);
-            const AscendC::LocalTensor<T> a = a_.Take(), x = x_.Take(), y = output_.addend.Take();
+            const AscendC::LocalTensor<T> a = a_.template Take<T>(), x = x_.template Take<T>(),
+                                          y = output_.addend.template Take<T>();
             cursor.Advance();
             if (!cursor.Done()) Prefetch(cursor);
             Multiply(a, Widened(wide_x_, x, count_));
@@ -79,7 +80,7 @@ private:
 
     const EntriesTiling& tiling_;
     uint32_t count_;
-    OperandStream<T> a_, x_;
+    OperandStream a_, x_;
     ScaledOutput<T> output_;
     Ints to_lanes_, to_rows_;
     Floats diagonal_, sums_, wide_x_, wide_diagonal_;

@@ -37,7 +37,7 @@ public:
         queue_.FreeTensor(tile);
     }
 
-    OperandStream<T> addend;
+    OperandStream addend;
 
 private:
     OutQueue queue_;

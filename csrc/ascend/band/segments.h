@@ -55,7 +55,7 @@ public:
         output_.addend.BuildTable(terms_);
         while (!cursor.Done()) {
             const Extent rows = cursor.Locate(tiling_.out);
-            const AscendC::LocalTensor<T> y = output_.addend.Take();
+            const AscendC::LocalTensor<T> y = output_.addend.template Take<T>();
             AscendC::Duplicate(totals_, 0.0f, tile_);
             bool more = true;
             while (more) {

@@ -1,4 +1,5 @@
-// The pipeline of an elementwise operator of two broadcast operands. Only UB ever holds an expanded operand.
+// The pipeline of an elementwise operator of one or two broadcast operands. Only UB ever holds an expanded
+// operand.
 #pragma once
 
 #include "common/boxes.h"
@@ -18,51 +19,53 @@ struct Movable<T, true> {
 };
 
 // Delivers one operand in tiles of `count`. It stays in UB for as long as its footprint does not move.
-template <typename T>
 class OperandStream {
 public:
-    using Lane = typename Movable<T>::Type;
-
     __aicore__ inline OperandStream(AscendC::TPipe& pipe, const BroadcastOperand& operand, GM_ADDR address,
                                     uint64_t value, uint32_t count)
-        : operand_(operand), address_(address), value_(value), words_(count * kWordsPerLane) {
+        : operand_(operand), address_(address), value_(value), words_(operand.size == 8 ? 2 * count : count) {
+        if (operand.expansion == kAbsent) return;
         const uint32_t capacity = RoundUp(count, kTileMultiple);
         const uint32_t span = operand.expansion == kStreamed ? capacity : operand.footprint.span;
-        pipe.InitBuffer(queue_, kQueueBuffers, span * sizeof(T));
-        if constexpr (sizeof(T) == 1) widened_ = Reserve<half>(pipe, span);
-        if (operand.expansion != kStreamed) expanded_ = Reserve<Word>(pipe, capacity * kWordsPerLane);
+        pipe.InitBuffer(queue_, kQueueBuffers, span * operand.size);
+        if (operand.size == 1) widened_ = Reserve<half>(pipe, span);
+        if (operand.expansion != kStreamed)
+            expanded_ = Reserve<uint8_t>(pipe, capacity * Larger<uint32_t>(operand.size, sizeof(half)));
         if (operand.expansion == kGathered) offsets_ = Reserve<int32_t>(pipe, words_);
     }
 
     __aicore__ inline void BuildTable(const Floats& scratch) const {
         if (operand_.expansion == kGathered)
-            BuildOffsets(offsets_, operand_.rule, sizeof(Word), scratch, words_);
+            BuildOffsets(offsets_, operand_.rule, operand_.size < 4 ? 2 : 4, scratch, words_);
     }
 
     // Starts the copy for the tile after the one last taken.
     __aicore__ inline void Prefetch(const TileCursor& cursor) {
+        if (operand_.expansion == kAbsent) return;
         const Extent extent = cursor.Locate(operand_.footprint);
         arriving_ = extent.offset != extent_.offset || extent.span != extent_.span;
         if (!arriving_) return;
         extent_ = extent;
         const Bytes buffer = queue_.AllocTensor<uint8_t>();
         if (address_ == nullptr) {
-            As<BitsOf<T>>(buffer).SetValue(0, static_cast<BitsOf<T>>(value_));
+            As<uint64_t>(buffer).SetValue(0, value_);
         } else {
-            AscendC::GlobalTensor<uint8_t> bytes = Global<uint8_t>(address_ + extent.offset * sizeof(T));
+            AscendC::GlobalTensor<uint8_t> bytes = Global<uint8_t>(address_ + extent.offset * operand_.size);
             if (operand_.bypasses_l2) bytes.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
-            CopyIn(buffer, bytes, extent.span * sizeof(T));
+            CopyIn(buffer, bytes, extent.span * operand_.size);
         }
         queue_.EnQue(buffer);
     }
 
     // Returns the prefetched tile, for reading only.
+    template <typename Lane>
     __aicore__ inline AscendC::LocalTensor<Lane> Take() {
         if (arriving_) {
             Release();
             held_ = queue_.DeQue<uint8_t>();
             holding_ = true;
-            tile_ = Expand();
+            tile_ = operand_.size == 1 ? Widen() : held_;
+            if (operand_.expansion != kStreamed) operand_.size < 4 ? Expand<uint16_t>() : Expand<uint32_t>();
         }
         return As<Lane>(tile_);
     }
@@ -73,73 +76,72 @@ public:
     }
 
 private:
-    static constexpr uint32_t kWordsPerLane = sizeof(T) == 8 ? 2 : 1;
-    using Word = typename Unsigned<sizeof(Lane) / kWordsPerLane>::Type;
-
-    __aicore__ inline AscendC::LocalTensor<Word> Expand() {
-        AscendC::LocalTensor<Word> footprint = As<Word>(held_);
-        if constexpr (sizeof(T) == 1) {
-            AscendC::Cast(widened_, As<T>(held_), AscendC::RoundMode::CAST_NONE, extent_.span);
-            footprint = As<Word>(widened_);
-        }
-        if (operand_.expansion == kStreamed) return footprint;
-        if (operand_.expansion == kFilled) {
-            AscendC::Duplicate(expanded_, footprint.GetValue(0), words_);
+    __aicore__ inline Bytes Widen() const {
+        if (operand_.type == kInt8) {
+            AscendC::Cast(widened_, As<int8_t>(held_), AscendC::RoundMode::CAST_NONE, extent_.span);
         } else {
-            GatherLanes(expanded_, footprint, As<uint32_t>(offsets_), 0, words_);
+            AscendC::Cast(widened_, held_, AscendC::RoundMode::CAST_NONE, extent_.span);
         }
-        return expanded_;
+        return As<uint8_t>(widened_);
+    }
+
+    template <typename Word>
+    __aicore__ inline void Expand() {
+        if (operand_.expansion == kFilled) {
+            AscendC::Duplicate(As<Word>(expanded_), As<Word>(tile_).GetValue(0), words_);
+        } else {
+            GatherLanes(As<Word>(expanded_), As<Word>(tile_), As<uint32_t>(offsets_), 0, words_);
+        }
+        tile_ = expanded_;
     }
 
     const BroadcastOperand& operand_;
     GM_ADDR address_;
     uint64_t value_;
-    uint32_t words_;
+    uint32_t words_;  // an element of 8 bytes moves as two words
     InQueue queue_;
-    Bytes held_;
+    Bytes held_, expanded_, tile_;
     AscendC::LocalTensor<half> widened_;
-    AscendC::LocalTensor<Word> expanded_;
-    AscendC::LocalTensor<Word> tile_;
     Ints offsets_;
     Extent extent_ = {-1, 0};
     bool arriving_ = false;
     bool holding_ = false;
 };
 
-// An Operator has types Operand and Result (as wide as an output element), is built from
-// (scratch, capacity), and maps tiles by Apply(results, first, second, count).
-template <typename Operator>
+// An Operator is built from (scratch, capacity, options...), and maps tiles by Apply(results, first, second,
+// count). Its types Operand and Result are those of the tiles.
+template <typename Operator, typename... Options>
 __aicore__ inline void RunBroadcast(GM_ADDR first_address, GM_ADDR second_address, GM_ADDR out_address,
-                                    const BroadcastTiling& tiling) {
-    using Stream = OperandStream<typename Operator::Operand>;
-    using Result = typename Operator::Result;
+                                    const BroadcastTiling& tiling, const Options&... options) {
+    using Lane = typename Movable<typename Operator::Operand>::Type;
     AscendC::TPipe pipe;
     OutQueue results;
-    pipe.InitBuffer(results, kQueueBuffers, tiling.capacity * sizeof(Result));
+    pipe.InitBuffer(results, kQueueBuffers, tiling.capacity * tiling.result_bytes);
     const Floats scratch = Reserve<float>(pipe, tiling.scratch_bytes / sizeof(float));
-    Stream first(pipe, tiling.first, first_address, tiling.first_value, tiling.out.span);
-    Stream second(pipe, tiling.second, second_address, tiling.second_value, tiling.out.span);
+    OperandStream first(pipe, tiling.first, first_address, tiling.first_value, tiling.out.span);
+    OperandStream second(pipe, tiling.second, second_address, tiling.second_value, tiling.out.span);
     TileCursor cursor(tiling.loops);
     first.Prefetch(cursor);
     second.Prefetch(cursor);
 
     first.BuildTable(scratch);
     second.BuildTable(scratch);
-    const Operator operation(scratch, tiling.capacity);
+    const Operator operation(scratch, tiling.capacity, options...);
     while (!cursor.Done()) {
         const Extent out = cursor.Locate(tiling.out);
-        const auto first_tile = first.Take();
-        const auto second_tile = second.Take();
+        const auto first_tile = first.Take<Lane>();
+        const auto second_tile = tiling.second.expansion == kAbsent ? first_tile : second.Take<Lane>();
         cursor.Advance();
         if (!cursor.Done()) {
             first.Prefetch(cursor);
             second.Prefetch(cursor);
         }
         Bytes tile = results.AllocTensor<uint8_t>();
-        operation.Apply(As<Result>(tile), first_tile, second_tile, out.span);
+        operation.Apply(As<typename Operator::Result>(tile), first_tile, second_tile, out.span);
         results.EnQue(tile);
         tile = results.DeQue<uint8_t>();
-        CopyOut(Global<uint8_t>(out_address)[out.offset * sizeof(Result)], tile, out.span * sizeof(Result));
+        CopyOut(Global<uint8_t>(out_address)[out.offset * tiling.result_bytes], tile,
+                out.span * tiling.result_bytes);
         results.FreeTensor(tile);
     }
     first.Release();

@@ -9,7 +9,18 @@ constexpr uint32_t kMostLoops = 16;
 constexpr uint32_t kMostTerms = 14;
 constexpr uint32_t kTileMultiple = 256;  // buffers hold whole vectors, and whole groups of the interleave
 
-enum ElementType : uint32_t { kFloat32, kFloat16, kBFloat16, kInt8, kUInt8, kInt16, kInt32, kInt64 };
+enum ElementType : uint32_t {
+    kFloat32,
+    kFloat16,
+    kBFloat16,
+    kInt8,
+    kUInt8,
+    kInt16,
+    kInt32,
+    kInt64,
+    kComplex32,
+    kComplex64
+};
 
 // A tile is a box of the output; nested loops, innermost first, visit all tiles.
 struct TileLoops {
@@ -37,12 +48,15 @@ enum Expansion : uint32_t {
     kStreamed,  // the footprint is the tile
     kFilled,    // the footprint is one element
     kGathered,  // an offset table spreads the footprint over the tile
+    kAbsent,    // the operator has no second operand
 };
 
 struct BroadcastOperand {
     Footprint footprint;
     OffsetRule rule;
     uint32_t expansion;
+    uint32_t type;
+    uint32_t size;  // the bytes of one element
     uint32_t bypasses_l2;
 };
 
@@ -51,7 +65,7 @@ struct BroadcastTiling {
     BroadcastOperand first;
     BroadcastOperand second;
     Footprint out;
-    uint32_t type;      // the operands' type
+    uint32_t result_bytes;
     uint32_t capacity;  // the size of a tile's buffer
     uint32_t scratch_bytes;
     uint64_t first_value;  // the bits of an operand whose address is null

@@ -1,6 +1,7 @@
 // Exact float remainders. Nothing here needs a fused multiply-add or a correctly rounded division.
 #pragma once
 
+#include "elementwise/finite.h"
 #include "elementwise/integers.h"
 
 namespace ascend_ops {
@@ -31,7 +32,7 @@ public:
         AscendC::Abs(divisor_, signed_divisor, count);
         LoadDividend(a, count);
         ReduceByProducts(count);
-        if (!AllFinite(count)) {
+        if (!SumIsFinite(remainder_, Plane(0), Plane(1), count)) {
             LoadDividend(a, count);
             ReduceMantissas(count);
         }
@@ -51,8 +52,6 @@ public:
 
 private:
     static constexpr bool kIsFloat32 = sizeof(T) == 4;
-    static constexpr uint32_t kExponentBits = 0x7f800000u;
-    static constexpr int32_t kExponentUnit = 1 << 23;
     static constexpr int32_t kBitsPerRound = 20;
     enum Mask : uint32_t { kSign = 0, kExponent = kFloatsPerBlock, kTwelveDigits = 2 * kFloatsPerBlock };
 
@@ -101,21 +100,6 @@ private:
             AscendC::Mul(remainder_, quotient, divisor_, count);
             AscendC::Add(remainder_, remainder_, quotient_high, count);
         }
-    }
-
-    // Tests the sum of the remainders, so remainders near the top of the range may count as not finite too.
-    __aicore__ inline bool AllFinite(uint32_t count) const {
-        const Floats total = Plane(3);
-        Floats terms = remainder_;
-        // Halving runs at the full rate, and a reduction at a seventh of it.
-        for (uint32_t plane = 0; count > 4 * kFloatsPerRepeat; plane ^= 1) {
-            const uint32_t middle = count / (2 * kFloatsPerBlock) * kFloatsPerBlock;
-            count -= middle;
-            AscendC::Add(Plane(plane), terms, terms[middle], count);
-            terms = Plane(plane);
-        }
-        AscendC::ReduceSum(total, terms, Plane(2), count);
-        return (As<uint32_t>(total).GetValue(0) & kExponentBits) != kExponentBits;
     }
 
     // values = mantissa * 2^(exponent - 150), with a whole mantissa and the exponent of a subnormal as 1.

@@ -12,7 +12,7 @@ from torch_ascend_ops.ascend.broadcast import Expansion
 from torch_ascend_ops.ascend.soc import SOCS
 from torch_ascend_ops.ops.elementwise.tiling import plan_complex, plan_floor_mod
 
-KERNELS = [(plan_floor_mod, element) for element in ElementType]
+KERNELS = [(plan_floor_mod, element) for element in list(ElementType)[:8]]
 KERNELS += [(plan_complex, element) for element in list(ElementType)[:3]]
 SOC = SOCS["Ascend910B3"]
 

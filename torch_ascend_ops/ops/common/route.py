@@ -33,11 +33,17 @@ class Route:
     adapt: Callable[..., Any] | None = None
     # A quick test for an operator of which we want few calls. The others pass on as outside a block.
     only_if: Callable[..., bool] | None = None
+    # Passes on at once a call with no complex tensor, number or dtype. `only_if` gets the others.
+    complex_only: bool = False
+    # Computes a call that has a lazily conjugated operand, which PyTorch would first copy.
+    with_conjugates: Callable[..., Any] | None = None
     # The route to use with match_signs=False.
     with_own_signs: "Route | None" = None
 
     # CPU tensors then do not pass through this route.
     npu_only: bool = False
+    # They do all the same, once a block and the simulator have been used together.
+    simulated: bool = False
     # Set this if one of the first two arguments may be a number, which the route gets as a 0-dim CPU tensor.
     # It is the overload of two tensors, and gets the calls that are passed on.
     of_tensors: Overload | None = None

@@ -1,6 +1,5 @@
 """Launch the kernels of csrc/ascend/elementwise for floor_mod and complex."""
 
-import ctypes
 from collections.abc import Callable, Sequence
 
 import torch
@@ -9,7 +8,7 @@ from ...ascend.broadcast import BroadcastPlan
 from ...ascend.device import DeviceProgram
 from ...ascend.operands import ELEMENT_TYPES, readable, strides_as
 from ...core.views import View
-from .operands import as_tensor, in_order_of
+from .operands import bits_of, in_order_of
 from .tiling import plan_complex, plan_floor_mod
 
 
@@ -39,11 +38,6 @@ def _launch(
         readable(program, x, dtype, packed) if isinstance(x, View) else None
         for x, packed in zip(operands, plan.packed, strict=True)
     ]
-    first, second = [0 if isinstance(x, View) else _bits(x, dtype) for x in operands]
+    first, second = [0 if isinstance(x, View) else bits_of(x, dtype) for x in operands]
     tiling = plan.tiling._replace(first_value=first, second_value=second) if first or second else plan.tiling
     program.launch(plan.kernel, plan.cores, tiling, reads, (out,), plan.ub_bytes)
-
-
-def _bits(number: float, dtype: torch.dtype) -> int:
-    scalar = as_tensor(number, dtype)
-    return int.from_bytes(ctypes.string_at(scalar.data_ptr(), dtype.itemsize), "little")

@@ -1,6 +1,8 @@
-"""Launch the kernels of csrc/cpu/elementwise for floor_mod and complex."""
+"""Launch the kernels of csrc/cpu/elementwise."""
 
 import functools
+
+import torch
 
 from ...core.native import NativeProgram
 from ...core.program import Constant
@@ -21,3 +23,10 @@ def _launch(
 
 floor_mod = functools.partial(_launch, "floor_mod")
 complex = functools.partial(_launch, "complex")
+polar = functools.partial(_launch, "polar")
+
+
+def of_complex(kernel: str, program: NativeProgram, z: View, out: View) -> None:
+    """Launch a function of one complex64 operand. The driver moves each element as one float64."""
+    out, (ordered,) = in_order_of(out, (z._replace(dtype=torch.float64),))
+    program.launch(kernel, (ordered, out))

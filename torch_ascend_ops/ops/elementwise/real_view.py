@@ -45,25 +45,10 @@ def _wrap_dim(z: Tensor, dim: int, added: int = 0) -> int:
     return dim % rank
 
 
-def _abs(z: Tensor) -> Tensor:
-    """Return |z|. The parts are scaled first, so that their squares stay in range."""
-    real, imag = parts(z).abs().unbind(-1)
-    limits = torch.finfo(real.dtype)
-    scale = torch.maximum(real, imag).clamp(limits.tiny, limits.max)
-    return ((real / scale).square() + (imag / scale).square()).sqrt() * scale
-
-
 def _add(a: Any, b: Any, *, alpha: complex = 1, sign: int = 1) -> Tensor:
     if isinstance(alpha, complex):
         b, alpha = b * alpha, 1
     return _as_complex(torch.add(*_real_views(a, b), alpha=sign * alpha))
-
-
-def _div(a: Any, b: Any) -> Tensor:
-    if isinstance(b, Tensor) and not b.is_complex() and not b.is_cpu:
-        return _as_complex(_real_view(a, b) / b.unsqueeze(-1))
-    quotient: Tensor = a * (b.reciprocal() if isinstance(b, Tensor) else 1 / b if b else float("inf"))
-    return quotient
 
 
 def _in_place(function: Function) -> Function:
@@ -154,7 +139,6 @@ def _product(multiply: Function, a: Tensor, b: Tensor) -> Tensor:
 _sub = functools.partial(_add, sign=-1)
 
 _TABLE: dict[Overload, Function] = {
-    aten.abs.default: _abs,
     aten.gather.default: _gather,
     aten.scatter_add.default: _scatter_add,
     aten.scatter_add_.default: _in_place(_scatter_add),
@@ -171,8 +155,6 @@ _TABLE: dict[Overload, Function] = {
     aten.add_.Tensor: _in_place(_add),
     aten.sub.Tensor: _sub,
     aten.sub_.Tensor: _in_place(_sub),
-    aten.div.Tensor: _div,
-    aten.div_.Tensor: _in_place(_div),
     aten.sum.default: _sum,
     aten.sum.dim_IntList: _sum,
     aten.cat.default: _cat,
@@ -216,7 +198,7 @@ def _route(operator: Overload, function: Function) -> Route:
         adapt=(lambda _, *call: decompose(operator, *call)) if operator in _DECOMPOSED else None,
         only_if=_is_complex_on_npu,
         npu_only=True,
-        of_tensors=operator if packet.__name__.rstrip("_") in ("add", "sub", "div") else None,
+        of_tensors=operator if packet.__name__.rstrip("_") in ("add", "sub") else None,
     )
 
 

@@ -12,7 +12,7 @@ from ..common.operator import Operator, prepare
 from ..common.outputs import in_place, into_outputs
 from ..common.route import Declined, Route, provoke_warnings
 from ..common.small_calls import leave_if_small
-from . import COMPLEX, FLOOR_MOD, real_view
+from . import COMPLEX, FLOOR_MOD, arithmetic_routes, real_view
 
 aten = torch.ops.aten
 
@@ -70,4 +70,5 @@ def remainder_routes() -> Iterator[Route]:
 def complex_routes() -> Iterator[Route]:
     yield Route(aten.complex.default, "torch.complex", _complex)
     yield Route(aten.complex.out, "torch.complex", into_outputs(_complex))
+    yield from arithmetic_routes.routes()
     yield from real_view.routes()

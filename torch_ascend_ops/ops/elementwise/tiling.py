@@ -18,7 +18,7 @@ _EXTRA_BYTES = 12 * REPEAT_BYTES  # gaps between the planes, and bit masks
 def plan_floor_mod(
     shape: tuple[int, ...], strides: tuple[Strides, ...], element: ElementType, soc: Soc
 ) -> BroadcastPlan:
-    kernel = Kernel("floor_mod", element, element.size, 4 * _PLANES[element], _EXTRA_BYTES)
+    kernel = Kernel("floor_mod", (element, element), element.size, 4 * _PLANES[element], _EXTRA_BYTES)
     return plan_broadcast(kernel, shape, strides, soc)
 
 
@@ -28,4 +28,4 @@ def plan_complex(
     """Plan `complex`. The interleave needs as much scratch as it writes, and twice that to widen bfloat16."""
     result_bytes = 4 if parts == ElementType.FLOAT16 else 8
     scratch_bytes = 2 * result_bytes if parts == ElementType.BFLOAT16 else result_bytes
-    return plan_broadcast(Kernel("complex", parts, result_bytes, scratch_bytes), shape, strides, soc)
+    return plan_broadcast(Kernel("complex", (parts, parts), result_bytes, scratch_bytes), shape, strides, soc)

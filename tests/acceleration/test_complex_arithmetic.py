@@ -1,0 +1,185 @@
+"""Complex arithmetic inside a block, beside plain PyTorch on the CPU."""
+
+import pytest
+import torch
+
+import torch_ascend_ops as ours
+from tests.conftest import CHIPS, NPU, Backend
+from tests.processes import in_own_process
+from torch_ascend_ops._torch.hooks import CAN_REPLACE_KERNELS
+
+from .differential import OURS, assert_same, compare, observe, table, taken
+from .test_opinfo import program
+
+POLAR_FORM = ["abs", "angle", "exp", "sgn", "polar"]
+PRODUCTS = ["mul", "div", "reciprocal"]
+needs_2_9 = pytest.mark.skipif(not CAN_REPLACE_KERNELS, reason="these hooks need torch 2.9")
+PLACES = [("native", name) for name in POLAR_FORM] + [("simulator", name) for name in POLAR_FORM]
+PLACES += [pytest.param("simulator", name, marks=needs_2_9) for name in PRODUCTS]
+each_place = pytest.mark.parametrize("computed_on, name", PLACES)
+
+
+def opinfo(name):
+    from torch.testing._internal.common_methods_invocations import op_db
+
+    return next(
+        info for info in op_db if info.name == name and info.variant_test_name in ("", "no_rounding_mode")
+    )
+
+
+def samples(name, double=False, **options):
+    dtype = torch.float64 if double else torch.float32
+    for sample in opinfo(name).sample_inputs(
+        "cpu", dtype if name == "polar" else dtype.to_complex(), **options
+    ):
+        yield from (sample, sample.noncontiguous())
+
+
+def noise(*shape):
+    return torch.randn(shape, dtype=torch.cfloat)
+
+
+@each_place
+def test_samples_and_their_gradients(computed_on, name):
+    with ours.use_backend(computed_on):
+        for sample in [*samples(name), *samples(name, requires_grad=True)]:
+            assert f"torch.{name}" in taken(compare(program(opinfo(name).op, sample), 1e-6))
+        for sample in samples(name, double=True):
+            assert OURS not in {where for _, where in table(compare(program(opinfo(name).op, sample), 0))}
+
+
+@each_place
+def test_error_inputs_and_real_calls_are_pytorchs(computed_on, name):
+    info = opinfo(name)
+    with ours.use_backend(computed_on):
+        for error in info.error_inputs("cpu") if info.error_inputs_func else ():
+            compare(program(info.op, error.sample_input), fails=True)
+        for sample in info.sample_inputs("cpu", torch.float32) if name != "polar" else ():
+            assert not table(compare(program(info.op, sample), 0))
+
+
+OUTPUTS = {
+    "fitting": lambda t: torch.zeros_like(t),
+    "transposed": lambda t: t.new_zeros(t.shape[::-1]).T,
+    "scattered": lambda t: t.new_zeros(*t.shape, 2)[..., 0],
+    "conjugated": lambda t: torch.zeros_like(t).conj(),
+    "empty": lambda t: t.new_empty(0),
+    "misshapen": lambda t: t.new_zeros(2, 1, 3),
+    "expanded": lambda t: t.new_zeros(1).expand(t.shape),
+    "wider": lambda t: torch.zeros_like(t, dtype=torch.cdouble),
+    "real": lambda t: torch.zeros_like(t, dtype=torch.float64),
+}
+
+
+def arguments_of(name):
+    z, w = noise(2, 5, 40)
+    return {"polar": (z.real, w.imag), "mul": (z, w), "div": (z.real, w)}.get(name, (z.T,))
+
+
+@each_place
+def test_outputs_that_are_given(computed_on, name):
+    function = getattr(torch, name)
+    shaped = function(*arguments_of(name))
+    for form, make in OUTPUTS.items():
+
+        def run(make=make):
+            outs = make(shaped), make(shaped)  # the second call has a plan already
+            return outs, [(function(*arguments_of(name), out=out) is out, out._version) for out in outs]
+
+        expected = observe(run)
+        with ours.use_backend(computed_on), ours.accelerate() as calls:
+            got = observe(run)
+        assert_same(got, expected, 1e-6)
+        if form in list(OUTPUTS)[:5]:
+            assert taken(calls) == {f"torch.{name}": 2}
+
+
+@pytest.mark.parametrize("computed_on", ["native", "simulator"])
+def test_in_place_forms_and_lazy_bits(computed_on):
+    def run():
+        results = []
+        for view in (lambda z: z, lambda z: z.T, lambda z: z[:, ::3], torch.conj, torch._neg_view):
+            for _ in range(2):
+                results += view(noise(9, 37)).exp_(), view(noise(9, 37)).sgn_(), view(noise(9, 37)).angle()
+        return results
+
+    with ours.use_backend(computed_on):
+        calls = taken(compare(run, 1e-6))
+    assert calls.items() >= {"torch.exp": 10, "torch.sgn": 10, "torch.angle": 10}.items()
+
+
+PROGRAMS = {
+    "numbers": lambda z, x: (z * 2, 0.5 * z, z / 3, 1j * x, x / (1 + 2j), 2 / z, z * True, z[0, 0] * 0.1),
+    "scalar overloads": lambda z, x: (torch.ops.aten.mul.Scalar(z, 2j), torch.ops.aten.div_.Scalar(z, 3)),
+    "0-dim CPU tensors": lambda z, x: [
+        operation(*pair)
+        for scalar in (
+            torch.tensor(0.3).bfloat16(),
+            torch.tensor(7),
+            torch.tensor(1 - 2j, dtype=torch.cdouble).conj(),
+        )
+        for pair in ((z, scalar), (scalar, z))
+        for operation in (torch.mul, torch.div)
+    ],
+    "real factors": lambda z, x: (x * z, z / x, x / z, z * (x > 0), z * x.half(), z * x[:, :1], z.T * x.T),
+    "conjugates": lambda z, x: (z * z.conj(), z.conj() / z[0], x * z.conj(), z.conj() * 2, z.conj().imag * z),
+    "in place": lambda z, x: (z.mul_(x), z.div_(2), z.mul_(z), z.reciprocal_(), z.div_(z[0].clone())),
+    "polar form": lambda z, x: (torch.polar(z.abs(), z.angle()), z.sgn(), torch.exp(1j * x)),
+}
+
+
+@needs_2_9
+@pytest.mark.parametrize("where", [CHIPS[0], *NPU])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_programs_on_ascend(where, name):
+    z, x = noise(6, 50), torch.randn(6, 50)
+    expected = observe(lambda: PROGRAMS[name](z.clone(), x))
+    with ours.use_backend("native" if where == "npu" else "simulator"), ours.accelerate() as calls:
+        got = observe(lambda: Backend(where).run(PROGRAMS[name], z.clone(), x))
+    assert_same(got, expected, 1e-6)
+    assert OURS in {where for _, where in table(calls)}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: noise(3) * noise(2),
+        lambda: torch.ones(3).mul_(noise(3)),
+        lambda: torch.ones(3).div_(1j),
+        lambda: noise(3).mul_(noise(2, 3)),
+        lambda: noise(1).expand(3).exp_(),
+        lambda: torch.exp((z := noise(9))[1:], out=z[:-1]),
+        lambda: noise(3).abs_(),
+        lambda: torch.polar(torch.ones(3), torch.ones(3).double()),
+        lambda: torch.polar(torch.ones(3).bfloat16(), torch.ones(3).bfloat16()),
+        lambda: torch.polar(torch.arange(3), torch.arange(3)),
+        lambda: torch.polar(noise(3), noise(3)),
+    ],
+)
+def test_other_errors(call, simulated):
+    compare(call, fails=True)
+
+
+@needs_2_9
+def test_each_call_is_one_launch_whichever_block_is_outermost():
+    z, x = noise(3000), torch.randn(3000)
+    with ours.accelerate(), ours.simulate() as profile:
+        results = z * z.conj(), x / z, 1j * x, z / 2, z.reciprocal(), z.abs(), z.angle(), z.exp(), z.sgn()
+    assert [launch.kernel for launch in profile.launches] == ["complex_arithmetic"] * len(results)
+
+
+def multiply_in_a_native_block():
+    before = torch._C._dispatch_dump("aten::mul.Tensor"), torch._C._dispatch_dump("aten::div.Tensor")
+    with ours.accelerate() as calls:
+        noise(3) * noise(3) / 2
+    assert not table(calls)
+    assert before == (
+        torch._C._dispatch_dump("aten::mul.Tensor"),
+        torch._C._dispatch_dump("aten::div.Tensor"),
+    )
+
+
+@pytest.mark.long
+@pytest.mark.skipif(bool(NPU), reason="torch_npu brings hooks of its own")
+def test_cpu_products_meet_no_hook():
+    in_own_process(multiply_in_a_native_block)

@@ -1,0 +1,91 @@
+"""The routes of complex products and quotients on Ascend, and of the polar form on every back end."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from ..._torch.dispatch import Overload
+from ...backends.selection import current, is_usable
+from ...core.backend import Prepared
+from ..common.outputs import in_place, into_outputs
+from ..common.route import Route
+from . import arithmetic
+
+aten = torch.ops.aten
+
+
+def _is_wanted_on(operator: Overload, device: torch.device) -> bool:
+    """Return whether we take the operator's complex calls on a device that is not the CPU."""
+    return is_usable(device)
+
+
+def _is_wanted(operator: Overload, needs_ascend: bool, *args: Any) -> bool:
+    for arg in args:
+        if isinstance(arg, torch.Tensor) and not arg.is_cpu:
+            return _is_wanted_on(operator, arg.device)
+    return not needs_ascend or current().backend.is_ascend
+
+
+def _route(
+    operator: Overload, prepare: Callable[..., Prepared], on_ascend: bool = False, **fields: Any
+) -> Route:
+    name = operator.overloadpacket.__name__.rstrip("_")
+    return Route(
+        operator,
+        f"torch.{name}",
+        prepare,
+        only_if=functools.partial(_is_wanted, operator, on_ascend),
+        complex_only=name != "polar",
+        npu_only=on_ascend,
+        simulated=on_ascend,
+        **fields,
+    )
+
+
+def _binary_routes(name: str) -> list[Route]:
+    new, updating = getattr(aten, name), getattr(aten, f"{name}_")
+    prepare = functools.partial(arithmetic.prepare_binary, name)
+    of_tensors = _route(
+        new.Tensor, prepare, True, of_tensors=new.Tensor, with_conjugates=getattr(arithmetic, name)
+    )
+    # On the CPU the overloads of a number lead to those of two tensors. torch_npu has kernels for them.
+    of_numbers = [
+        _route(new.Scalar, prepare, True, of_tensors=new.Tensor),
+        _route(updating.Scalar, in_place(prepare), True, of_tensors=updating.Tensor),
+    ]
+    return [
+        of_tensors,
+        _route(new.out, into_outputs(prepare, casts=True), True, of_tensors=new.out),
+        _route(updating.Tensor, in_place(prepare), True, of_tensors=updating.Tensor),
+        *(dataclasses.replace(route, simulated=False) for route in of_numbers),
+    ]
+
+
+def routes() -> list[Route]:
+    reciprocal, modulus, angle, exp, sgn = (
+        functools.partial(arithmetic.prepare_unary, name)
+        for name in ("reciprocal", "abs", "angle", "exp", "sgn")
+    )
+    return [
+        *_binary_routes("mul"),
+        *_binary_routes("div"),
+        _route(aten.reciprocal.default, reciprocal, True),
+        _route(aten.reciprocal.out, into_outputs(reciprocal, casts=True), True),
+        _route(aten.reciprocal_.default, in_place(reciprocal), True),
+        # On the CPU this calls the `out=` form, so a real tensor would pay for two hooks.
+        _route(aten.abs.default, modulus, True),
+        _route(aten.abs.out, into_outputs(modulus, resizes_contiguous=True)),
+        _route(aten.angle.default, angle),
+        _route(aten.angle.out, into_outputs(angle, resizes_contiguous=True)),
+        _route(aten.exp.default, exp),
+        _route(aten.exp.out, into_outputs(exp, casts=True)),
+        _route(aten.exp_.default, in_place(exp)),
+        _route(aten.sgn.default, sgn),
+        _route(aten.sgn.out, into_outputs(sgn)),
+        _route(aten.sgn_.default, in_place(sgn)),
+        _route(aten.polar.default, arithmetic.prepare_polar),
+        _route(aten.polar.out, into_outputs(arithmetic.prepare_polar)),
+    ]
