@@ -79,7 +79,7 @@ def _agrees(target: Target, function: Callable[..., Any], arguments: Sequence[An
 
 def _agrees_closely(target: Target, function: Callable[..., Any], arguments: Sequence[Any]) -> bool:
     """Compare each finite element to 4 ε of its modulus. As in C99, any infinite part makes an infinity."""
-    got, expected = (each.results(function, arguments)[0].cdouble() for each in (target, REFERENCE))
+    got, expected = (each.results(function, arguments)[0].to(torch.cdouble) for each in (target, REFERENCE))
     finite, limits = expected.isfinite(), torch.finfo(torch.float32)
     is_near = (got - expected).abs() <= 4 * limits.eps * expected.abs().clamp(limits.tiny)
     return bool(torch.where(finite, is_near, ~got.isfinite() & (got.isinf() == expected.isinf())).all())
