@@ -103,8 +103,13 @@ def test_qr_has_lapacks_signs_and_strides(backend, mode):
         assert backend.name == "native" or taken(calls)  # only there can LAPACK settle a doubt
 
 
-def test_qr_of_a_matrix_that_takes_several_strips_and_panels():
-    a = torch.randn(2, 700, 203, dtype=torch.float64)
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(
+    "shape", [(2, 700, 203), (20011, 13), (9001, 1), (2, 45, 301), (77, 9, 5), (77, 4, 6)]
+)
+def test_column_major_factors_from_each_native_method(shape, threads):
+    torch.set_num_threads(threads)
+    a = torch.randn(shape, dtype=torch.float64)
     assert taken(compare(lambda: torch.linalg.qr(a), 1e-12)) == {"torch.linalg.qr": 1}
 
 

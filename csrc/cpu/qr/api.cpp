@@ -22,8 +22,8 @@ CPU_ENTRY(cpu_tsqr) {
         problem.a = {{a.data(), a.dtype(), a.stride(1), a.stride(0)},
                      {b.data(), b.dtype(), b.stride(1), b.stride(0)},
                      a.size(0)};
-        problem.q = {q.data(), r.dtype(), problem.rank, 1};
-        problem.r = {r.data(), r.dtype(), problem.columns, 1};
+        problem.q = tsqr::dense_matrix(q, r.dtype(), problem.rows, problem.rank);
+        problem.r = tsqr::dense_matrix(r, r.dtype(), problem.rank, problem.columns);
 
         const int64_t line_bytes = problem.batch.count() * problem.rank * item_bytes(r.dtype());
         if (q.data()) advise_huge_pages(q.data(), line_bytes * problem.rows);

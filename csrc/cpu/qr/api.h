@@ -3,8 +3,9 @@
 #include "abi.h"
 
 // Batched thin QR of [a | b]. Tensors a, b, q and r, and an integer hint for the rows of a leaf, or 0.
-// q and r are contiguous and of one dtype, in whose precision all are computed. q is absent when only R is
-// wanted. b may be absent, and must be unless [a | b] is tall.
+// q and r are of one dtype, in whose precision all are computed. They have no gaps, and their matrices are
+// row-major, or else column-major and not of a half type. q is absent when only R is wanted. b may be absent,
+// and must be unless [a | b] is tall.
 CPU_ENTRY(cpu_tsqr);
 
 // Tensors a, r and signs, in float32 or float64, a boolean tensor for the batch, and an integer. Finds the
@@ -12,8 +13,8 @@ CPU_ENTRY(cpu_tsqr);
 // whose signs it cannot determine, and those that are not finite.
 CPU_ENTRY(cpu_lapack_signs);
 
-// Tensors signs, q, r, new_q and new_r. Writes the factors column by column, with those signs.
-CPU_ENTRY(cpu_lapack_form);
+// Tensors signs, q and r, whose matrices are column-major. Gives the factors those signs, in place.
+CPU_ENTRY(cpu_apply_signs);
 
 // Tensors damped, plain, solution and residuals, contiguous in float32 or float64. Then an integer, which
 // asks for a solve with the transpose of R, and a real: the singular value at which columns are dependent.

@@ -190,7 +190,7 @@ void absorb_block(const Block<T>& block, const Source& source, const T* source_p
         if (!block.stash || block.lives_in_stash()) return;
         const size_t column_bytes = block.rows * sizeof(T);
         for (int64_t j = first; j < std::min(end, block.pivots); ++j) {
-            std::memcpy(block.stash + j * column_bytes, block.v[j], column_bytes);
+            std::memcpy(block.stashed(j), block.v[j], column_bytes);
         }
     });
 }
@@ -200,8 +200,7 @@ void restore_block(const Block<T>& block, int threads) {
     parallel_ranges(block.pivots, kGroup, threads, [&](int64_t first, int64_t end) {
         zero_padding(block, block.v + first, end - first);
         const size_t column_bytes = block.rows * sizeof(T);
-        for (int64_t j = first; j < end; ++j)
-            std::memcpy(block.v[j], block.stash + j * column_bytes, column_bytes);
+        for (int64_t j = first; j < end; ++j) std::memcpy(block.v[j], block.stashed(j), column_bytes);
     });
 }
 

@@ -48,14 +48,16 @@ struct GroupBuffer {
 // R. So a square or wide matrix is a sequence of blocks too.
 template <class T>
 struct Block {
-    int64_t rows;        // at most the column_stride of tallest_block
-    int64_t rank;        // rows of R before the block: a multiple of kPanel, or all
-    int64_t pivots;      // rows of R after it, and the number of its reflectors
-    int64_t diagonal;    // row i of the block is known to be zero before column diagonal + i
-    Columns<T> v;        // the reflectors, with room for whole groups or for all columns
-    Coefficients<T>* t;  // one for each panel
-    char* stash;         // null, or room that keeps rows * pivots values of v during the next block
+    int64_t rows;          // at most the column_stride of tallest_block
+    int64_t rank;          // rows of R before the block: a multiple of kPanel, or all
+    int64_t pivots;        // rows of R after it, and the number of its reflectors
+    int64_t diagonal;      // row i of the block is known to be zero before column diagonal + i
+    Columns<T> v;          // the reflectors, with room for whole groups or for all columns
+    Coefficients<T>* t;    // one for each panel
+    char* stash;           // null, or room that keeps rows * pivots values of v during the next block
+    int64_t stash_stride;  // between its columns
 
+    char* stashed(int64_t column) const { return stash + column * stash_stride * sizeof(T); }
     bool lives_in_stash() const { return static_cast<void*>(v.data) == stash; }
 };
 

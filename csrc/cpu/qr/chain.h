@@ -103,9 +103,15 @@ private:
                        source_peaks ? begin : kNoZeros,
                        workspace.columns(),
                        t ? t + begin / block_rows * ceil_div(rank, kPanel) : workspace.t.data(),
-                       nullptr};
+                       nullptr,
+                       count};
         const int64_t offset = (end * item_bytes(stash.dtype) - (end - begin) * int64_t(sizeof(T))) * rank;
         if (!stash.data || offset < 0 || (keeps_last && begin + count == end)) return block;
+        if (stash.column_stride > 1) {  // in a column-major Q, they wait in the block's own rows
+            block.stash = static_cast<char*>(stash.from(begin, 0).data);
+            block.stash_stride = stash.column_stride;
+            return block;
+        }
         block.stash = static_cast<char*>(stash.data) + offset;
         const bool whole_vectors = uintptr_t(block.stash) % kVectorBytes == 0 && count % kRowStep<T> == 0;
         if (whole_vectors && block.pivots == columns) block.v = {reinterpret_cast<T*>(block.stash), count};

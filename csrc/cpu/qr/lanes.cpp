@@ -82,12 +82,11 @@ public:
           rows_(problem.rows),
           columns_(problem.columns),
           rank_(problem.rank),
-          by_columns_(lies_by_columns(problem.a.left)),
           storage_(Depth * (rows_ * columns_ + (rows_ + columns_ + 1) * rank_ + columns_)),
-          a_{storage_.data(), Depth * (by_columns_ ? 1 : columns_), Depth * (by_columns_ ? rows_ : 1)},
-          q_{a_.data + Depth * rows_ * columns_, Depth * rank_, Depth},
-          r_{q_(rows_, 0), Depth * columns_, Depth},
-          taus_(r_(rank_, 0)),
+          a_(laid_out_as(problem.a.left, storage_.data(), rows_, columns_)),
+          q_(laid_out_as(problem.q, a_.data + Depth * rows_ * columns_, rows_, rank_)),
+          r_(laid_out_as(problem.r, q_.data + Depth * rows_ * rank_, rank_, columns_)),
+          taus_(r_.data + Depth * rank_ * columns_),
           scales_(taus_ + Depth * rank_) {
         std::fill(r_.data, taus_, V{});
     }
@@ -116,6 +115,11 @@ private:
     static T* elements(V* vectors) { return reinterpret_cast<T*>(vectors); }
 
     static bool lies_by_columns(const View& view) { return view.row_stride == 1 && view.column_stride != 1; }
+
+    static LaneMatrix<V> laid_out_as(const View& view, V* data, int64_t rows, int64_t columns) {
+        if (lies_by_columns(view)) return {data, Depth, Depth * rows};
+        return {data, Depth * columns, Depth};
+    }
 
     // Prefetches the next group's matrices of `size` elements, if they follow this group's without gaps.
     static BurstPrefetcher following(const View& matrices, int64_t size, int64_t steps) {
@@ -179,7 +183,8 @@ private:
     void unscale_r() const {
         for (int64_t k = 0; k < Depth * columns_; ++k) {
             const V factor = 1 / scales_[k];
-            for (int64_t i = 0; i < std::min(k / Depth + 1, rank_); ++i) r_(i, 0)[k] *= factor;
+            for (int64_t i = 0; i < std::min(k / Depth + 1, rank_); ++i)
+                r_(i, k / Depth)[k % Depth] *= factor;
         }
     }
 
@@ -235,7 +240,6 @@ private:
 
     const Problem& problem_;
     const int64_t rows_, columns_, rank_;
-    const bool by_columns_;
     const Buffer<V> storage_;
     const LaneMatrix<V> a_, q_, r_;
     V *const taus_, *const scales_;

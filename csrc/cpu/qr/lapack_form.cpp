@@ -6,8 +6,8 @@
 #include "api.h"
 #include "batch.h"
 #include "buffer.h"
-#include "packing.h"
 #include "parallel.h"
+#include "problem.h"
 #include "simd.h"
 #include "unroll.h"
 
@@ -19,14 +19,13 @@ constexpr int kSteps = 8;  // of the elimination, applied to the rest of the squ
 constexpr int kNoise = 8;         // the error of an element of R
 constexpr int kRounding = 128;    // a pivot this near to the norm may be all of the column
 constexpr int kDependent = 8192;  // with a smaller R_jj, rounding decides LAPACK's sign too
-constexpr int64_t kStripElements = 8192, kStripRows = 64, kElementsPerThread = 1 << 15;
+constexpr int64_t kElementsPerThread = 1 << 15;
 
 template <class T>
 class Replay {
 public:
     Replay(int64_t rows, int64_t columns)
         : rows_(rows),
-          columns_(columns),
           rank_(std::min(rows, columns)),
           stride_(rank_ <= kSteps ? rank_ : round_up(rank_, kLanes<T>) + kLanes<T>),
           top_(rank_ * stride_),
@@ -35,8 +34,9 @@ public:
     }
 
     // Returns false if only LAPACK itself can tell the signs.
-    bool find_signs(const View& a, const T* r, T* signs) {
+    bool find_signs(const View& a, const View& r, T* signs) {
         a_ = a;
+        r_ = r;
         zero_tails_ = 0;
         bool certain = true;
         for (int64_t i = 0; i < rank_; ++i) {
@@ -49,8 +49,8 @@ public:
                 const T sign = row(j)[j] < 0 ? -1 : 1;
                 const bool kept = is_kept(j);
                 signs[j] = kept ? sign : -sign;
-                certain = certain && (kept || is_certain(j, r));
-                eliminate(j, end, sign, r + j * columns_);
+                certain = certain && (kept || is_certain(j));
+                eliminate(j, end, sign);
             }
             for (int64_t i = end; i < rank_; ++i) update_row(row(i), first);
         }
@@ -64,9 +64,11 @@ private:
 
     T* row(int64_t i) const { return &top_[i * stride_]; }
 
-    T input(int64_t i, int64_t j) const {
-        return static_cast<const T*>(a_.data)[i * a_.row_stride + j * a_.column_stride];
+    static T at(const View& matrix, int64_t i, int64_t j) {
+        return static_cast<const T*>(matrix.data)[i * matrix.row_stride + j * matrix.column_stride];
     }
+    T input(int64_t i, int64_t j) const { return at(a_, i, j); }
+    T r(int64_t i, int64_t j) const { return at(r_, i, j); }
 
     bool has_zero_tail(int64_t j) const {
         for (int64_t i = rank_; i < rows_; ++i) {
@@ -86,13 +88,13 @@ private:
 
     // Whether LAPACK is sure to reflect column j, and to see a pivot of the same sign. Where its arithmetic
     // gives an exact zero, the errors of R leave a small number of either sign here.
-    bool is_certain(int64_t j, const T* r) const {
-        const T diagonal = r[j * columns_ + j];
+    bool is_certain(int64_t j) const {
+        const T diagonal = r(j, j);
         if (diagonal == 0) return true;
         // All sizes are relative to the diagonal element.
         const T inverse = 1 / diagonal;
         T norm_squared = 1;
-        for (int64_t i = 0; i < j; ++i) norm_squared += square(r[i * columns_ + j] * inverse);
+        for (int64_t i = 0; i < j; ++i) norm_squared += square(r(i, j) * inverse);
         const auto is_above_noise = [&](int64_t i) {
             return square(row(i)[j] * inverse) > square(kNoise * kEpsilon) * norm_squared * mixed_[i];
         };
@@ -108,10 +110,10 @@ private:
     }
 
     // Leaves in row j what each later row subtracts a multiple of, and does that inside the panel.
-    void eliminate(int64_t j, int64_t end, T sign, const T* target) const {
+    void eliminate(int64_t j, int64_t end, T sign) const {
         T* const change = row(j);
-        const T head = change[j] + sign * target[j], divisor = head == 0 ? 1 : head, inverse = 1 / divisor;
-        for (int64_t k = j + 1; k < rank_; ++k) change[k] = (change[k] + sign * target[k]) / divisor;
+        const T head = change[j] + sign * r(j, j), divisor = head == 0 ? 1 : head, inverse = 1 / divisor;
+        for (int64_t k = j + 1; k < rank_; ++k) change[k] = (change[k] + sign * r(j, k)) / divisor;
         for (int64_t i = j + 1; i < rank_; ++i) {
             T* const values = row(i);
             const T factor = values[j];
@@ -133,33 +135,12 @@ private:
         }
     }
 
-    const int64_t rows_, columns_, rank_, stride_;
+    const int64_t rows_, rank_, stride_;
     const Buffer<T> top_;
     const Buffer<T> mixed_;  // for each row, the sum of squares of the reflectors so far
-    View a_ = {};
+    View a_ = {}, r_ = {};
     int64_t zero_tails_ = 0;  // this many leading columns are known to be zero under the square
 };
-
-// Copies `count` row-major matrices to column-major ones, a strip of rows at a time. While a strip is in the
-// cache, scale(column, entry, j, first row, rows) is called for each of its columns.
-template <class T, class Scale>
-void transpose_all(const void* from, void* to, int64_t count, int64_t rows, int64_t columns, int threads,
-                   const Scale& scale) {
-    const int64_t height = std::min(rows, round_up(ceil_div(kStripElements, columns), kStripRows));
-    const int64_t strips = ceil_div(rows, height), size = rows * columns;
-    advise_huge_pages(to, count * size * sizeof(T));
-    parallel_ranges(
-        count * strips, kElementsPerThread / (height * columns), threads, [&](int64_t task, int64_t end) {
-            for (int64_t entry = task / strips, first = task % strips * height; task < end; ++task) {
-                const int64_t length = std::min(height, rows - first);
-                const T* source = static_cast<const T*>(from) + entry * size + first * columns;
-                T* target = static_cast<T*>(to) + entry * size + first;
-                pack(View{const_cast<T*>(source), kDtypeOf<T>, columns, 1}, length, columns, target, rows);
-                for (int64_t j = 0; j < columns; ++j) scale(target + j * rows, entry, j, first, length);
-                if ((first += height) >= rows) first = 0, ++entry;
-            }
-        });
-}
 
 template <class T>
 void find_signs(Arguments arguments, int threads) {
@@ -175,9 +156,10 @@ void find_signs(Arguments arguments, int threads) {
         Replay<T> replay(rows, columns);
         for (BatchCursor<1> cursor(batch, entry); entry < end; ++entry, cursor.next()) {
             char* const data = const_cast<char*>(a.data()) + cursor.offset() * sizeof(T);
-            const T* const own_r = reinterpret_cast<const T*>(r.data()) + entry * rank * columns;
+            const View own_r = dense_matrix(r, kDtypeOf<T>, rank, columns).advanced(entry * rank * columns);
             bool sure = true;
-            for (int64_t i = 0; i < rank * columns; ++i) sure &= std::isfinite(own_r[i]);
+            for (int64_t i = 0; i < rank * columns; ++i)
+                sure &= std::isfinite(static_cast<const T*>(own_r.data)[i]);
             std::fill_n(&signs[entry * rank], rank, T(1));
             if (sure && matches_lapack)
                 sure = replay.find_signs({data, kDtypeOf<T>, a.stride(1), a.stride(0)}, own_r,
@@ -188,23 +170,26 @@ void find_signs(Arguments arguments, int threads) {
 }
 
 template <class T>
-void write_form(Arguments arguments, int threads) {
+void apply_signs(Arguments arguments, int threads) {
     const TensorView all_signs = arguments.tensor(), q = arguments.tensor(), r = arguments.tensor();
-    const TensorView new_q = arguments.tensor(), new_r = arguments.tensor();
-    const int64_t rank = r.size(1), count = all_signs.extent() / rank;
-    const T* const signs = reinterpret_cast<const T*>(all_signs.data());
-    transpose_all<T>(r.data(), new_r.data(), count, rank, r.size(0), threads,
-                     [&](T* column, int64_t entry, int64_t j, int64_t first, int64_t length) {
-                         const T* row_signs = &signs[entry * rank + first];
-                         for (int64_t i = 0; i < std::min(length, j + 1 - first); ++i)
-                             column[i] *= row_signs[i];
-                     });
+    const int64_t rows = q.size(1), rank = r.size(1), columns = r.size(0), count = all_signs.extent() / rank;
+    const auto values = [](TensorView tensor) { return reinterpret_cast<T*>(tensor.data()); };
+    const T* const signs = values(all_signs);
+    parallel_ranges(count * columns, kElementsPerThread / rank, threads, [&](int64_t column, int64_t end) {
+        for (int64_t entry = column / columns, j = column % columns; column < end; ++column) {
+            T* const of_r = values(r) + column * rank;
+            for (int64_t i = 0; i < std::min(j + 1, rank); ++i) of_r[i] *= signs[entry * rank + i];
+            if (++j == columns) j = 0, ++entry;
+        }
+    });
     if (!q.data()) return;
-    transpose_all<T>(q.data(), new_q.data(), count, q.size(1), rank, threads,
-                     [&](T* column, int64_t entry, int64_t j, int64_t, int64_t length) {
-                         const T sign = signs[entry * rank + j];
-                         for (int64_t i = 0; i < length; ++i) column[i] *= sign;
-                     });
+    parallel_ranges(count * rank, kElementsPerThread / rows, threads, [&](int64_t column, int64_t end) {
+        for (; column < end; ++column) {
+            T* const of_q = values(q) + column * rows;
+            const T sign = signs[column];
+            for (int64_t i = 0; i < rows; ++i) of_q[i] *= sign;
+        }
+    });
 }
 
 }  // namespace
@@ -218,8 +203,9 @@ CPU_ENTRY(cpu_lapack_signs) {
     return guarded([&] { (wide ? tsqr::find_signs<double> : tsqr::find_signs<float>)(arguments, threads); });
 }
 
-CPU_ENTRY(cpu_lapack_form) {
+CPU_ENTRY(cpu_apply_signs) {
     const Arguments arguments(description, data);
     const bool wide = Arguments(arguments).tensor().dtype() == Dtype::Float64;
-    return guarded([&] { (wide ? tsqr::write_form<double> : tsqr::write_form<float>)(arguments, threads); });
+    return guarded(
+        [&] { (wide ? tsqr::apply_signs<double> : tsqr::apply_signs<float>)(arguments, threads); });
 }

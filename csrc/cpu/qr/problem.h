@@ -6,6 +6,12 @@
 
 namespace ascend_ops::tsqr {
 
+// Returns the first matrix of a factor. A single row or column counts as row-major.
+inline View dense_matrix(TensorView tensor, Dtype dtype, int64_t rows, int64_t columns) {
+    return tensor.stride(0) > 1 ? View{tensor.data(), dtype, 1, rows}
+                                : View{tensor.data(), dtype, columns, 1};
+}
+
 struct Problem {
     Batch<2> batch;  // has strides for the source's two parts
     Source a;
@@ -19,8 +25,8 @@ struct Problem {
         const BatchCursor<2> at(batch, entry);
         return {a.left.advanced(at.offset(0)), a.right.advanced(at.offset(1)), a.left_columns};
     }
-    View q_of(int64_t entry) const { return q.from(entry * rows, 0); }
-    View r_of(int64_t entry) const { return r.from(entry * rank, 0); }
+    View q_of(int64_t entry) const { return q.advanced(entry * rows * rank); }
+    View r_of(int64_t entry) const { return r.advanced(entry * rank * columns); }
 };
 
 // A matrix with far more columns than rows takes a square factorisation and a product. The source must be one

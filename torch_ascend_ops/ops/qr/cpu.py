@@ -16,15 +16,17 @@ def tsqr_in_lapack_form(
     """Write column-major factors, and mark the entries for which only LAPACK can give PyTorch's result."""
     dtype, dims = computing_dtype(a.dtype), len(a.shape)
     a = a if a.dtype == dtype else program.dense(a, dtype)
-    own_q, own_r = program.temporary(q.shape, dtype) if want_q else None, program.temporary(r.shape, dtype)
-    program.launch("tsqr", (a, None, own_q, own_r), 0)
-    signs = program.temporary(r.shape[:-1], dtype)
-    program.launch("lapack_signs", (a, own_r, signs, unsure), match_signs)
     transposed = (*range(dims - 2), dims - 1, dims - 2)
-    new_q = program.writable(q.permute(transposed), dtype) if want_q else None
-    program.launch(
-        "lapack_form", (signs, own_q, own_r, new_q, program.writable(r.permute(transposed), dtype))
-    )
+
+    def column_major(factor: View) -> View:
+        return program.writable(factor.permute(transposed), dtype).permute(transposed)
+
+    factors = column_major(q) if want_q else None, column_major(r)
+    signs = program.temporary(r.shape[:-1], dtype)
+    program.launch("tsqr", (a, None, *factors), 0)
+    program.launch("lapack_signs", (a, factors[1], signs, unsure), match_signs)
+    if match_signs:
+        program.launch("apply_signs", (signs, *factors))
 
 
 def joint_r(program: NativeProgram, a: View, b: View, r: View) -> None:
