@@ -29,12 +29,9 @@ class Result(NamedTuple):
     name: str
     call: str
     outcome: str
-    seconds: list[float]  # outside a block, then inside
-    memory: list[int]  # the same, in bytes; the arguments count too
-
-    @property
-    def time_ratio(self) -> float:
-        return self.seconds[1] / self.seconds[0]
+    seconds: float  # outside a block
+    time_ratio: float
+    memory: list[int]  # bytes outside a block, then inside; the arguments count too
 
     @property
     def memory_ratio(self) -> float:
@@ -43,7 +40,7 @@ class Result(NamedTuple):
 
     @property
     def counts(self) -> bool:
-        return self.seconds[0] >= SHORTEST_SECONDS
+        return self.seconds >= SHORTEST_SECONDS
 
     @property
     def excess(self) -> float:
@@ -73,15 +70,17 @@ def _measure(index: int, call: Draw, rounds: int, seconds: float) -> Result:
     for place in PLACES:
         with place():
             memory.append(held + peak_growth(call))
-    outcome = "; ".join(" ".join(line.split()) for line in str(report).splitlines())
-    return Result(index, call.name, str(call), outcome, [min(samples) for samples in times], memory)
+    outcome = "; ".join(line.split(maxsplit=2)[-1] for line in str(report).splitlines()[1:])
+    # The machine's speed drifts, so only turns that follow each other are compared.
+    ratio = statistics.median(inside / outside for outside, inside in zip(*times, strict=True))
+    return Result(index, call.name, str(call), outcome, min(times[0]), ratio, memory)
 
 
 def _print(results: list[Result], worst: int) -> None:
     counted = sorted((result for result in results if result.counts), key=lambda result: -result.excess)
     print("| Draw | Time | Memory | Outside, µs | Call | Report |\n|--:|--:|--:|--:|---|---|")
     for each in counted[:worst]:
-        figures = f"{each.time_ratio:.2f}× | {each.memory_ratio:.2f}× | {1e6 * each.seconds[0]:.0f}"
+        figures = f"{each.time_ratio:.2f}× | {each.memory_ratio:.2f}× | {1e6 * each.seconds:.0f}"
         print(f"| {each.index} | {figures} | {each.call} | {each.outcome} |")
     by_name = collections.defaultdict(list)
     for each in counted:
@@ -122,9 +121,9 @@ def main() -> None:
     results = []
     for index in options.draws or range(options.calls):
         call = draw(options.seed, index, options.elements, options.kinds or tuple(KINDS))
-        result = _measure(index, call, 2, 0.002)
+        result = _measure(index, call, 3, 0.001)
         # A shared machine can spoil a short measurement, so a suspect gets a longer one.
-        results.append(_measure(index, call, 7, 0.01) if result.excess > 0.97 else result)
+        results.append(_measure(index, call, 15, 0.003) if result.excess > 0.97 else result)
     _print(results, options.worst)
 
 

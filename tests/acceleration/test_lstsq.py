@@ -31,7 +31,11 @@ def test_results_and_gradients(name, driver, of_a, of_b):
         return results, torch.autograd.grad(results.solution.sin().sum(), (a, b))
 
     with ours.use_backend(name):
-        assert taken(compare(program, 1e-4)) == ONE
+        calls = compare(program, 1e-4)
+    if name == "native" and of_b == (5, 60):
+        assert "less memory for so many right-hand sides" in str(calls)
+    else:
+        assert taken(calls) == ONE
 
 
 @pytest.mark.parametrize("driver", ["gelsd", "gelss"])

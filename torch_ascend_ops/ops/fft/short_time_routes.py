@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from ...backends.selection import backend_of
 from ...core.backend import Prepared
 from ...simulator.steps import on_host
 from ..common.route import Declined, Route, composed, provoke_warnings
@@ -13,6 +14,8 @@ from . import short_time
 from .routes import check_promotion, narrowed, on_widened, stays_half
 
 aten = torch.ops.aten
+
+_WIDE = (torch.float32, torch.float64, torch.complex64, torch.complex128)
 
 
 def _single_element(rank: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
@@ -79,6 +82,13 @@ def _istft(
     return narrowed(signal) if stays_half(x, window) else signal
 
 
+def _prepare_stft(x: torch.Tensor, *options: Any) -> Prepared:
+    onesided = options[5] if len(options) > 5 else None
+    if x.dtype in _WIDE and (x.is_complex() or onesided is False) and backend_of(x).name == "native":
+        raise Declined("its own steps around our two-sided transform are faster")
+    return composed(_stft)
+
+
 def _prepare_istft(x: torch.Tensor, *_: object) -> Prepared:
     if x.dtype in (torch.complex64, torch.complex128):
         leave_if_small("istft", x, x.numel())
@@ -98,7 +108,7 @@ def _pad_no_signals(*_: object) -> Prepared:
 
 
 def short_time_routes() -> Iterator[Route]:
-    yield Route(aten.stft.default, "torch.stft", lambda *_: composed(_stft), _stft, on_widened)
+    yield Route(aten.stft.default, "torch.stft", _prepare_stft, _stft, on_widened)
     yield Route(aten.istft.default, "torch.istft", _prepare_istft, _istft, on_widened)
     for padding in (aten.reflection_pad1d.default, aten.replication_pad1d.default):
         yield Route(padding, None, _pad_no_signals, only_if=_has_no_signals)

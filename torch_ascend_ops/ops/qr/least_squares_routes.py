@@ -1,10 +1,12 @@
 """The route of torch.linalg.lstsq, which runs PyTorch's own driver on a few rows with the same answers."""
 
+import math
 from typing import Any
 
 import torch
 
 from ..._torch.dispatch import without_autocast
+from ...backends.selection import backend_of
 from ...core.backend import Prepared
 from ...core.dtypes import computing_dtype
 from ..common.route import Declined, Route, composed, unhooked
@@ -54,7 +56,7 @@ def _solve(
         few_a, few_b = _reduced(a, b.unsqueeze(-1) if is_vector else b)
         few_b = few_b.squeeze(-1) if is_vector else few_b
         # LAPACK scales its input, and tells a bad `a` from a bad `b`. R can do neither.
-        if not (few_a.isfinite().all() and few_b.isfinite().all()):
+        if not math.isfinite(few_a.sum().item() + few_b.sum().item()):
             if a.dtype == few_a.dtype:
                 raise Declined("a value or a column's norm is not finite")
             few_a, few_b = a.to(few_a.dtype), b.to(few_a.dtype)
@@ -77,7 +79,12 @@ def _lstsq(a: torch.Tensor, b: torch.Tensor, rcond: float | None = None, **optio
         raise Declined("the input is not a tall matrix")
     check_lstsq(a, sides)
     if not is_half:
-        leave_if_small("lstsq", a, max(a.shape[-2] - 3 * a.shape[-1], 1) * a.shape[-1])
+        *batch, rows, unknowns = a.shape
+        if has_many_rhs(a, sides) and backend_of(a).name == "native":
+            raise Declined("it needs less memory for so many right-hand sides")
+        # The rows that remain must still be solved. A batch shares the cost of our steps.
+        saved_rows = max(rows - 3 * (unknowns + sides.shape[-1]), 1)
+        leave_if_small("lstsq", a, saved_rows * unknowns * min(math.prod(batch), 4))
     return composed(_solve)
 
 
