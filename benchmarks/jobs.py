@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops
 
-from .packages import Run, convolution, fno_step, toeplitz_solve
+from .packages import Run, convolution, fno_step, import_alone, import_torchaudio, toeplitz_solve
 from .timing import turn
 
 
@@ -68,10 +68,37 @@ def demucs() -> Run:
     return lambda: ispectro(spectro(music, 4096, 1024), 1024, length=music.shape[-1])
 
 
+def mfcc() -> Run:
+    transform = import_torchaudio().transforms.MFCC(melkwargs={"n_mels": 80})
+    speech = torch.randn(8, 10 * 16000)
+    return lambda: transform(speech)
+
+
+def griffin_lim() -> Run:
+    """Random phases would differ from run to run."""
+    transforms = import_torchaudio().transforms
+    transform = transforms.GriffinLim(1024, hop_length=256, rand_init=False)
+    spectrogram = transforms.Spectrogram(1024, hop_length=256)(torch.randn(5 * 22050))
+    return lambda: transform(spectrogram)
+
+
+def reverberation() -> Run:
+    fftconvolve = import_torchaudio().functional.fftconvolve
+    speech, room = torch.randn(8, 10 * 16000), torch.randn(1, 16000) / 128
+    return lambda: fftconvolve(speech, room)
+
+
+def kokoro() -> Run:
+    """Ten seconds, with the sizes of Kokoro-82M."""
+    transform, speech = import_alone("kokoro.istftnet").TorchSTFT(20, 5, 20), torch.randn(1, 10 * 24000)
+    return lambda: transform(speech)
+
+
 class Job(NamedTuple):
     title: str
     make: Callable[[], Run]
     target: float
+    tolerance: float = 1e-3
 
 
 JOBS = [
@@ -87,6 +114,11 @@ JOBS = [
     Job("Toeplitz solve", lambda: toeplitz_solve(4096, 16), 1.2),
     Job("Whisper's log-mel", whisper, 1.2),
     Job("demucs's spectrogram and inverse", demucs, 1.8),
+    Job("torchaudio's MFCC", mfcc, 1.4),
+    # Its 32 rounds amplify rounding: PyTorch's own float32 and float64 differ by 0.02.
+    Job("torchaudio's GriffinLim", griffin_lim, 1.7, tolerance=0.2),
+    Job("torchaudio's fftconvolve", reverberation, 4.5),
+    Job("Kokoro's STFT and inverse", kokoro, 1.6),
 ]
 
 
@@ -98,7 +130,7 @@ def measure(job: Job, rounds: int) -> None:
     with torch_ascend_ops.accelerate() as calls:
         got = run()
     for ours, theirs in zip(tree_leaves(got), tree_leaves(expected), strict=True):
-        torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-3)
+        torch.testing.assert_close(ours, theirs, rtol=job.tolerance, atol=job.tolerance)
     plain, accelerated = [], []
     for _ in range(rounds):
         plain.append(turn(run))

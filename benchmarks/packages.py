@@ -1,10 +1,30 @@
 """Spectral jobs from other people's packages, unmodified. The tests run small cases of them too."""
 
+import importlib
+import importlib.util
+import sys
 from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from unittest import mock
 
 import torch
 
 Run = Callable[[], object]
+
+
+def import_alone(name: str) -> ModuleType:
+    """Import a module without running its package's `__init__`, which needs much that the module does not."""
+    package = name.partition(".")[0]
+    if package not in sys.modules:
+        sys.modules[package] = importlib.util.module_from_spec(importlib.util.find_spec(package))
+    return importlib.import_module(name)
+
+
+def import_torchaudio() -> ModuleType:
+    """Import torchaudio with its libraries hidden. PyPI's need CUDA, and its transforms do not use them."""
+    with mock.patch.object(Path, "glob", return_value=[]):
+        return importlib.import_module("torchaudio")
 
 
 def fno_step(

@@ -167,6 +167,17 @@ def complex_job(device: str, name: str, *shapes: tuple[int, ...]) -> Job:
     )
 
 
+def polar_form_job(name: str, device: str, shape: tuple[int, ...], transposed: bool) -> Job:
+    """Return the job of a function that has no name of ours. Our time includes entering a block."""
+    z = torch.randn(shape, dtype=torch.complex64)
+    z = z.mT if transposed else z
+    arguments, function = (z.abs(), 3 * z.real) if name == "polar" else (z,), getattr(torch, name)
+    expected = function(*map(_wide, arguments))
+    call = functools.partial(function, *[x.to(device) for x in arguments])
+    label, moved = f"{shape}{', transposed' * transposed}", z.nbytes + expected.nbytes // 2
+    return Job(label, ops.accelerate()(call), {"torch": call}, _relative_error(expected), 2e-7, moved)
+
+
 def stft_job(device: str, batch: int, length: int, n_fft: int, hop: int) -> Job:
     x, window = torch.randn(batch, length), torch.hann_window(n_fft)
     expected = torch.stft(x.double(), n_fft, hop, window=window.double(), return_complex=True)
@@ -209,6 +220,10 @@ def _along_last_two(*shapes: tuple[int, ...]) -> list[tuple[Any, ...]]:
 
 def _in_both_layouts(*sizes: tuple[int, int]) -> list[tuple[int, int, str]]:
     return [(n, k, layout) for n, k in sizes for layout in ("diagonals", "BLAS")]
+
+
+def _both_ways(*shapes: tuple[int, ...]) -> list[tuple[tuple[int, ...], bool]]:
+    return [(shape, transposed) for shape in shapes for transposed in (False, True)]
 
 
 # fmt: off
@@ -276,6 +291,9 @@ WORKLOADS = {
         [("float32", (1023, 1025), (1023, 1025)), ("float64", (513, 513), (513, 513)),
          ("float32", (200003, 1), (1, 5)), ("float32", (1001, 999), (999,)), ("float32", (4099,), (4099,))],
         1.8, 1.1),
+    **{name: Workload(functools.partial(polar_form_job, name), _both_ways((1024, 1024)),
+                      _both_ways((1023, 1025), (8, 201, 801), (48001, 11), (150, 150)), target, target)
+       for name, target in {"abs": 4, "angle": 4, "exp": 6, "sgn": 2, "polar": 4}.items()},
     "stft": Workload(stft_job, [(1, 480000, 400, 160)], [(8, 48001, 1024, 256), (1, 240000, 16, 4)], 2, 2),
 }
 # fmt: on
