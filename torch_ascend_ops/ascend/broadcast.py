@@ -2,10 +2,12 @@
 
 import enum
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .arithmetic import BLOCK_BYTES, BUFFERS, round_down, round_up
 from .boxes import (
+    Axis,
     Boxes,
     ElementType,
     Footprint,
@@ -23,11 +25,14 @@ from .boxes import (
     tile_loops,
 )
 from .soc import Soc
-from .structs import U32, U64
+from .structs import I64, U32, U64
 
 TILE_MULTIPLE = 256  # whole vectors of any dtype, and the unit of the interleave
 LEAST_TILE = 2048  # below this, another core saves less than starting it costs
 MOST_TILE = 8192  # so that the repeats of one instruction fit their 8-bit field
+MOST_PIECES = 4095  # of one copy
+# A tile may read this many times its elements, gaps included. A packed copy moves four times as many.
+MOST_WASTE = 4
 OUT = -1  # the strides of the output come after those of the operands
 _NO_RULE = offset_rule([])
 
@@ -39,8 +44,16 @@ class Expansion(enum.IntEnum):
     ABSENT = 3
 
 
+class Pieces(NamedTuple):
+    pitch: I64 = 0
+    ub_pitch: U32 = 0
+    whole: U32 = 1
+    ragged: U32 = 1
+
+
 class BroadcastOperand(NamedTuple):
     footprint: Footprint
+    pieces: Pieces
     rule: OffsetRule
     expansion: U32
     type: U32
@@ -48,7 +61,7 @@ class BroadcastOperand(NamedTuple):
     bypasses_l2: U32 = 0
 
 
-_ABSENT = BroadcastOperand(Footprint((), 0, 0), _NO_RULE, Expansion.ABSENT, 0, 0)
+_ABSENT = BroadcastOperand(Footprint((), 0, 0), Pieces(), _NO_RULE, Expansion.ABSENT, 0, 0)
 
 
 class BroadcastTiling(NamedTuple):
@@ -96,13 +109,14 @@ def plan_broadcast(
         axes = merged_axes(shape, *read, dense_strides(shape))
         target = balanced_tile(math.prod(shape), soc.vector_cores, LEAST_TILE, most)
         boxes = cut_boxes(axes, round_up(target, TILE_MULTIPLE), TILE_MULTIPLE)
-        widest = 2 * max(boxes.elements, TILE_MULTIPLE)
-        scattered = [tensor for tensor in range(len(strides)) if boxes.span(tensor) > widest]
+        found = [_pieces(boxes, tensor, element) for tensor, element in enumerate(kernel.operands)]
+        scattered = [tensor for tensor, pieces in enumerate(found) if pieces is None]
         for tensor in scattered:
             packed[tensor] = True
         if scattered:
+            most = MOST_TILE  # a packed operand needs less UB
             continue
-        tiling = _tiling(kernel, boxes)
+        tiling = _tiling(kernel, boxes, [pieces for pieces in found if pieces])
         needed = _ub_bytes(kernel, tiling)
         if needed <= soc.ub_bytes:
             # An operand that is read only once would just push the output out of the L2 cache.
@@ -119,16 +133,49 @@ def plan_broadcast(
         most = round_down(tiling.capacity * soc.ub_bytes // needed, TILE_MULTIPLE)
 
 
-def _tiling(kernel: Kernel, boxes: Boxes) -> BroadcastTiling:
+def _farthest_axis(axes: TileAxes) -> int:
+    return max(range(len(axes)), key=lambda axis: axes[axis][1] * (axes[axis][0] > 1))
+
+
+def _pieces(boxes: Boxes, tensor: int, element: ElementType) -> Pieces | None:
+    """Return the pieces in which one copy brings a tile of `tensor`, or None if it is too scattered."""
+    axes, span, elements = boxes.tile_axes(tensor), boxes.span(tensor), max(boxes.elements, TILE_MULTIPLE)
+    axis = _farthest_axis(axes)
+    count, pitch = axes[axis]
+    piece = span - (count - 1) * pitch
+    ub_pitch = round_up(piece, BLOCK_BYTES // element.size)
+    fits = (
+        piece * element.size >= BLOCK_BYTES
+        and count <= MOST_PIECES
+        and count * ub_pitch <= MOST_WASTE * elements
+    )
+    if fits and span > min(2 * count * ub_pitch, MOST_WASTE * elements):
+        missing = -boxes.cut.size % boxes.chunk if axis == len(axes) - 1 else 0
+        return Pieces(pitch, ub_pitch, count, count - missing)
+    return Pieces() if span <= MOST_WASTE * elements else None
+
+
+def _operand(
+    boxes: Boxes, tensor: int, loops: Sequence[Axis], pieces: Pieces, element: ElementType
+) -> BroadcastOperand:
+    footprint, axes = boxes.footprint(tensor, loops), list(boxes.tile_axes(tensor))
+    if pieces.whole > 1:
+        axes[_farthest_axis(axes)] = pieces.whole, pieces.ub_pitch
+        footprint = footprint._replace(
+            span=footprint.span - (pieces.whole - 1) * pieces.pitch,
+            ragged_span=footprint.ragged_span - (pieces.ragged - 1) * pieces.pitch,
+        )
+    return broadcast_operand(footprint, axes, element)._replace(pieces=pieces)
+
+
+def _tiling(kernel: Kernel, boxes: Boxes, pieces: Sequence[Pieces]) -> BroadcastTiling:
     # The loops that move the least data go innermost, so that a broadcast operand stays in UB.
     loops = ragged_first = boxes.loops
     operands = range(len(kernel.operands))
     if len(loops) > 1:
         loops = tuple(sorted(loops, key=lambda loop: sum(boxes.span(i) for i in operands if loop.strides[i])))
     capacity = round_up(boxes.elements, TILE_MULTIPLE)
-    first, *others = (
-        broadcast_operand(boxes.footprint(i, loops), boxes.tile_axes(i), kernel.operands[i]) for i in operands
-    )
+    first, *others = (_operand(boxes, i, loops, pieces[i], kernel.operands[i]) for i in operands)
     return BroadcastTiling(
         loops=tile_loops(kernel.name, [loop.size for loop in loops], ragged=loops.index(ragged_first[0])),
         first=first,
@@ -143,18 +190,20 @@ def _tiling(kernel: Kernel, boxes: Boxes) -> BroadcastTiling:
 def broadcast_operand(footprint: Footprint, axes: TileAxes, element: ElementType) -> BroadcastOperand:
     """Choose the cheapest way to lay the footprint out along `axes`."""
     if is_run(axes):
-        return BroadcastOperand(footprint, _NO_RULE, Expansion.STREAMED, element, element.size)
-    if element.size == 8:  # moved as pairs of words
-        words = [(2, 1), *((size, 2 * stride) for size, stride in axes)]
-        return BroadcastOperand(footprint, offset_rule(words), Expansion.GATHERED, element, element.size)
-    expansion = Expansion.FILLED if footprint.span == 1 else Expansion.GATHERED
-    return BroadcastOperand(footprint, offset_rule(axes), expansion, element, element.size)
+        rule, expansion = _NO_RULE, Expansion.STREAMED
+    elif element.size == 8:  # moved as pairs of words
+        rule = offset_rule([(2, 1), *((size, 2 * stride) for size, stride in axes)])
+        expansion = Expansion.GATHERED
+    else:
+        rule, expansion = offset_rule(axes), Expansion.FILLED if footprint.span == 1 else Expansion.GATHERED
+    return BroadcastOperand(footprint, Pieces(), rule, expansion, element, element.size)
 
 
 def stream_bytes(operand: BroadcastOperand, count: int, element: ElementType) -> int:
     """Return the bytes of UB that are needed to deliver `operand` in tiles of `count` elements."""
     capacity = round_up(count, TILE_MULTIPLE)
-    span = capacity if operand.expansion == Expansion.STREAMED else operand.footprint.span
+    copied = (operand.pieces.whole - 1) * operand.pieces.ub_pitch + operand.footprint.span
+    span = capacity if operand.expansion == Expansion.STREAMED else copied
     size = element.size
     total = BUFFERS * round_up(span * size, BLOCK_BYTES)
     if size == 1:

@@ -36,11 +36,14 @@ public:
 
     __aicore__ inline uint32_t Index(uint32_t loop) const { return indices_[loop]; }
 
+    __aicore__ inline bool IsRagged() const {
+        return indices_[loops_.ragged] + 1 == loops_.counts[loops_.ragged];
+    }
+
     __aicore__ inline Extent Locate(const Footprint& footprint) const {
         int64_t offset = 0;
         for (uint32_t loop = 0; loop < loops_.depth; ++loop) offset += footprint.steps[loop] * indices_[loop];
-        const bool ragged = indices_[loops_.ragged] + 1 == loops_.counts[loops_.ragged];
-        return {offset, ragged ? footprint.ragged_span : footprint.span};
+        return {offset, IsRagged() ? footprint.ragged_span : footprint.span};
     }
 
 private:

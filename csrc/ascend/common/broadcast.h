@@ -26,7 +26,9 @@ public:
         : operand_(operand), address_(address), value_(value), words_(operand.size == 8 ? 2 * count : count) {
         if (operand.expansion == kAbsent) return;
         const uint32_t capacity = RoundUp(count, kTileMultiple);
-        const uint32_t span = operand.expansion == kStreamed ? capacity : operand.footprint.span;
+        const uint32_t span = operand.expansion == kStreamed
+                                  ? capacity
+                                  : SpanInUb(operand.pieces.whole, operand.footprint.span);
         pipe.InitBuffer(queue_, kQueueBuffers, span * operand.size);
         if (operand.size == 1) widened_ = Reserve<half>(pipe, span);
         if (operand.expansion != kStreamed)
@@ -43,16 +45,24 @@ public:
     __aicore__ inline void Prefetch(const TileCursor& cursor) {
         if (operand_.expansion == kAbsent) return;
         const Extent extent = cursor.Locate(operand_.footprint);
-        arriving_ = extent.offset != extent_.offset || extent.span != extent_.span;
+        const uint32_t pieces = cursor.IsRagged() ? operand_.pieces.ragged : operand_.pieces.whole;
+        arriving_ = extent.offset != extent_.offset || extent.span != extent_.span || pieces != pieces_;
         if (!arriving_) return;
         extent_ = extent;
+        pieces_ = pieces;
         const Bytes buffer = queue_.AllocTensor<uint8_t>();
         if (address_ == nullptr) {
             As<uint64_t>(buffer).SetValue(0, value_);
         } else {
             AscendC::GlobalTensor<uint8_t> bytes = Global<uint8_t>(address_ + extent.offset * operand_.size);
             if (operand_.bypasses_l2) bytes.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
-            CopyIn(buffer, bytes, extent.span * operand_.size);
+            const uint32_t size = operand_.size;
+            if (pieces == 1) {
+                CopyIn(buffer, bytes, extent.span * size);
+            } else {
+                CopyPiecesIn(buffer, operand_.pieces.ub_pitch * size, bytes, operand_.pieces.pitch * size,
+                             pieces, extent.span * size);
+            }
         }
         queue_.EnQue(buffer);
     }
@@ -76,11 +86,16 @@ public:
     }
 
 private:
+    __aicore__ inline uint32_t SpanInUb(uint32_t pieces, uint32_t span) const {
+        return (pieces - 1) * operand_.pieces.ub_pitch + span;
+    }
+
     __aicore__ inline Bytes Widen() const {
+        const uint32_t span = SpanInUb(pieces_, extent_.span);
         if (operand_.type == kInt8) {
-            AscendC::Cast(widened_, As<int8_t>(held_), AscendC::RoundMode::CAST_NONE, extent_.span);
+            AscendC::Cast(widened_, As<int8_t>(held_), AscendC::RoundMode::CAST_NONE, span);
         } else {
-            AscendC::Cast(widened_, held_, AscendC::RoundMode::CAST_NONE, extent_.span);
+            AscendC::Cast(widened_, held_, AscendC::RoundMode::CAST_NONE, span);
         }
         return As<uint8_t>(widened_);
     }
@@ -104,6 +119,7 @@ private:
     AscendC::LocalTensor<half> widened_;
     Ints offsets_;
     Extent extent_ = {-1, 0};
+    uint32_t pieces_ = 0;
     bool arriving_ = false;
     bool holding_ = false;
 };

@@ -51,8 +51,17 @@ enum Expansion : uint32_t {
     kAbsent,    // the operator has no second operand
 };
 
+// A footprint with wide gaps is copied in pieces along one axis. Its spans are then those of one piece.
+struct Pieces {
+    int64_t pitch;
+    uint32_t ub_pitch;
+    uint32_t whole;  // the number of pieces in a tile
+    uint32_t ragged;
+};
+
 struct BroadcastOperand {
     Footprint footprint;
+    Pieces pieces;
     OffsetRule rule;
     uint32_t expansion;
     uint32_t type;

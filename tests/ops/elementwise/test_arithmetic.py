@@ -253,6 +253,24 @@ def test_conjugates_numbers_and_half_types_take_one_launch(ascend_backend):
             )
 
 
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda z: z[..., ::3],
+        lambda z: z[..., 5:13],
+        lambda z: z[..., 3:10],
+        lambda z: z[:, :12, :12],
+        lambda z: z[::2, 1:9],
+        lambda z: z[:7].flatten(1).T,
+    ],
+)
+def test_slices_are_read_in_place(ascend_backend, view):
+    z = view(torch.randn(301, 40, 33, dtype=torch.cfloat))
+    with launches(ascend_backend) as profile:
+        check(ascend_backend, "mul of real", [torch.randn(z.shape), z])
+    assert profile is None or len(profile.launches) == 1
+
+
 def test_half_precision_is_rounded_once(ascend_backend):
     for name in CASES:
         operands = operands_of(name, lambda shape: (3 * torch.randn(shape)).half())

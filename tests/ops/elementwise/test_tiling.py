@@ -39,10 +39,17 @@ def test_every_element_is_written_once_from_the_right_operands(data, kernel, sha
     ):
         strides = packed_strides(shape, strides) if packed else strides
         offset, span = tiles.locate(tiling.loops, operand.footprint, tile)
-        assert offset + span - 1 == tiles.offset_of(first + count - 1, shape, strides)
+        pitch, ub_pitch, whole, ragged = operand.pieces
+        pieces = (
+            ragged if tile[tiling.loops.ragged] == tiling.loops.counts[tiling.loops.ragged] - 1 else whole
+        )
+        assert pieces <= 4095 and ub_pitch * element.size % 32 == 0
+        assert offset + (pieces - 1) * pitch + span - 1 == tiles.offset_of(first + count - 1, shape, strides)
         for index in (0, data.draw(st.integers(0, count - 1)), count - 1):
             place = tiles.place_in_footprint(operand, index, words=2 if element.size == 8 else 1)
-            assert offset + place == tiles.offset_of(first + index, shape, strides)
+            piece, place = divmod(place, ub_pitch) if whole > 1 else (0, place)
+            assert piece < pieces and place < span
+            assert offset + piece * pitch + place == tiles.offset_of(first + index, shape, strides)
 
 
 @given(data=st.data(), kernel=st.sampled_from(KERNELS), shape=tiles.shapes(), soc=tiles.socs)
