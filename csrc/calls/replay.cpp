@@ -88,7 +88,7 @@ public:
         std::vector<Object> buffers;
         buffers.reserve(sources_.size());
         if (PyObject* into = kwargs ? PyDict_GetItem(kwargs, into_) : nullptr)
-            buffers.push_back(Object::shared(into));
+            each(into, [&](PyObject* output) { buffers.push_back(Object::shared(output)); });
         while (buffers.size() < sources_.size()) buffers.push_back(sources_[buffers.size()].buffer(args));
         run_step(before_, buffers);
 

@@ -20,8 +20,8 @@ constexpr int64_t kMergedColumns = 256;
 constexpr int64_t kTransposedRows = 32;
 constexpr int64_t kBytesPerThread = 96 << 10;
 
-// The values that a cursor over tiles tracks: an offset into each tensor, and the tile's first row and
-// column.
+// The values that a cursor over tiles tracks: an offset into each operand, the index of an output element,
+// and the tile's first row and column.
 enum Track { kA, kB, kOut, kRow, kColumn, kTracks };
 
 struct Axis {
@@ -177,18 +177,72 @@ private:
     std::array<int64_t, 3> held_{};
 };
 
+template <int Bytes>
+void scatter(const char* from, int64_t count, char* to, int64_t stride) {
+    for (int64_t i = 0; i < count; ++i) std::memcpy(to + i * stride * Bytes, from + i * Bytes, Bytes);
+}
+
+// One thread's access to the output. A kernel writes consecutive values, and may read an operand again after
+// it has written a result. So an output that has gaps, or is an operand, is written through scratch.
+class RunWriter {
+public:
+    RunWriter(TensorView out, int64_t item_bytes, bool is_operand)
+        : data_(out.data()), item_bytes_(item_bytes) {
+        Batch<1> axes;
+        for (int64_t axis = 0; axis < out.rank(); ++axis) axes.add_outer(out.size(axis), {out.stride(axis)});
+        if (axes.rank > 0) length_ = axes.sizes[0], stride_ = axes.strides[0][0];
+        for (int axis = 1; axis < axes.rank; ++axis) rows_.add_outer(axes.sizes[axis], axes.strides[axis]);
+        if (is_operand || stride_ != 1 || rows_.rank > 0) scratch_ = Buffer<char>(kLongestRun * item_bytes);
+    }
+
+    // Returns where to compute the run that starts at element `index`.
+    char* begin(int64_t index) const {
+        return scratch_.data() ? scratch_.data() : data_ + index * item_bytes_;
+    }
+
+    void finish(int64_t index, int64_t count) const {
+        const char* from = scratch_.data();
+        if (!from) return;
+        BatchCursor<1> row(rows_, index / length_);
+        for (int64_t column = index % length_; count > 0; column = 0, row.next()) {
+            const int64_t items = std::min(count, length_ - column);
+            copy(from, items, data_ + (row.offset() + column * stride_) * item_bytes_);
+            from += items * item_bytes_;
+            count -= items;
+        }
+    }
+
+private:
+    static constexpr int64_t kLongestRun = std::max(kTileElements, kFlatTileBytes);
+
+    void copy(const char* from, int64_t count, char* to) const {
+        if (stride_ == 1) return void(std::memcpy(to, from, count * item_bytes_));
+        const int64_t n = item_bytes_;
+        (n == 1   ? scatter<1>
+         : n == 2 ? scatter<2>
+         : n == 4 ? scatter<4>
+         : n == 8 ? scatter<8>
+                  : scatter<16>)(from, count, to, stride_);
+    }
+
+    char* data_;
+    int64_t item_bytes_, length_ = 1, stride_ = 1;
+    Batch<1> rows_;
+    Buffer<char> scratch_;
+};
+
 }  // namespace
 
-void broadcast_binary(const BinaryKernel& kernel, TensorView a, TensorView b, void* out, int threads) {
+void broadcast_binary(const BinaryKernel& kernel, TensorView a, TensorView b, TensorView out, int threads) {
     const Batch<3> axes = broadcast_axes(a, b);
     const Tiling tiling = plan_tiles(axes, item_bytes(kernel.operand_dtype));
     const int64_t tiles = tiling.tiles.count(), out_bytes = axes.count() * kernel.out_bytes;
-    const int64_t out_pitch = tiling.rows.strides[kOut] * kernel.out_bytes;
-    advise_huge_pages(out, out_bytes);
+    advise_huge_pages(out.data(), out_bytes);
     const int64_t grain = ceil_div(kBytesPerThread, out_bytes / tiles);
     parallel_claims(tiles, grain, threads, [&](Claims claims) {
         TileReader a_reader(a, kA, tiling, kernel.operand_dtype),
             b_reader(b, kB, tiling, kernel.operand_dtype);
+        const RunWriter writer(out, kernel.out_bytes, out.data() == a.data() || out.data() == b.data());
         const BinaryKernel::Run run = b_reader.scalar()   ? kernel.scalar_b
                                       : a_reader.scalar() ? kernel.scalar_a
                                                           : kernel.dense;
@@ -197,17 +251,18 @@ void broadcast_binary(const BinaryKernel& kernel, TensorView a, TensorView b, vo
             const int64_t columns = std::min(tiling.columns.tile, tiling.columns.size - tile.offset(kColumn));
             const auto a_rows = a_reader.read(tile.offset(kA), rows, columns);
             const auto b_rows = b_reader.read(tile.offset(kB), rows, columns);
-            char* out_rows = static_cast<char*>(out) + tile.offset(kOut) * kernel.out_bytes;
             const int64_t calls = tiling.flat ? 1 : rows, count = tiling.flat ? rows * columns : columns;
             for (int64_t r = 0; r < calls; ++r) {
-                run(a_rows.first + r * a_rows.pitch, b_rows.first + r * b_rows.pitch,
-                    out_rows + r * out_pitch, count);
+                const int64_t index = tile.offset(kOut) + r * tiling.rows.strides[kOut];
+                run(a_rows.first + r * a_rows.pitch, b_rows.first + r * b_rows.pitch, writer.begin(index),
+                    count);
+                writer.finish(index, count);
             }
         });
     });
 }
 
-void broadcast_unary(BinaryKernel::Run run, int64_t out_bytes, TensorView a, void* out, int threads) {
+void broadcast_unary(BinaryKernel::Run run, int64_t out_bytes, TensorView a, TensorView out, int threads) {
     const int64_t scalar[] = {int64_t(a.dtype()), 0};
     broadcast_binary({a.dtype(), out_bytes, run, run, run}, a, TensorView(scalar, a.data()), out, threads);
 }

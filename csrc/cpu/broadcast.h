@@ -19,11 +19,12 @@ struct BinaryKernel {
     Run dense, scalar_a, scalar_b;
 };
 
-// Fills the contiguous `out`, which has the operands' broadcast shape and is not empty.
-void broadcast_binary(const BinaryKernel& kernel, TensorView a, TensorView b, void* out, int threads);
+// Fills `out`, which has the operands' broadcast shape and is not empty. It may be the same view as an
+// operand.
+void broadcast_binary(const BinaryKernel& kernel, TensorView a, TensorView b, TensorView out, int threads);
 
 // The same for one operand, which `run` gets as `a`, in consecutive values.
-void broadcast_unary(BinaryKernel::Run run, int64_t out_bytes, TensorView a, void* out, int threads);
+void broadcast_unary(BinaryKernel::Run run, int64_t out_bytes, TensorView a, TensorView out, int threads);
 
 namespace binary {
 // Consecutive values, or one value repeated.

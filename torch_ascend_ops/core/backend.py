@@ -11,16 +11,15 @@ from .._torch.dispatch import without_torch_function
 from .views import Sizes
 
 # A prepared call takes the operator's arguments. It serves every call that differs from the first only in its
-# tensors' values and addresses, and must hold none of those tensors. With one output, it may write to the
-# keyword argument `into` and return it. `into` must have the output's layout, and memory of its own that
-# follows its strides.
+# tensors' values and addresses, and must hold none of those tensors. The keyword argument `into` may give
+# tensors for its leading outputs, in their layouts. It then writes to those, or else returns new ones.
 Prepared = Callable[..., Any]
 
 
 class Output(NamedTuple):
     shape: Sequence[int]
     dtype: torch.dtype
-    strides: Sizes | None = None  # without gaps; contiguous if None
+    strides: Sizes | None = None  # contiguous if None; only a native elementwise kernel takes gaps
 
     def new_like(self, placed: torch.Tensor) -> torch.Tensor:
         if self.strides is None:

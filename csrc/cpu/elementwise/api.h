@@ -1,4 +1,5 @@
-// Outputs are contiguous and of the broadcast shape, and operands are converted to their dtype.
+// Outputs have the broadcast shape, and operands are converted to their dtype. An output may have gaps, and
+// may be one of the operands.
 #pragma once
 
 #include "abi.h"

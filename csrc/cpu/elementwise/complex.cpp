@@ -35,5 +35,5 @@ using namespace ascend_ops;
 CPU_ENTRY(cpu_complex) {
     Arguments arguments(description, data);
     const TensorView real = arguments.tensor(), imag = arguments.tensor(), out = arguments.tensor();
-    return guarded([&] { broadcast_binary(complex_kernel(out.dtype()), real, imag, out.data(), threads); });
+    return guarded([&] { broadcast_binary(complex_kernel(out.dtype()), real, imag, out, threads); });
 }

@@ -20,5 +20,5 @@ CPU_ENTRY(cpu_floor_mod) {
     const TensorView a = arguments.tensor(), b = arguments.tensor(), out = arguments.tensor();
     const BinaryKernel kernel = with_type(
         out.dtype(), [&](auto value) { return binary_kernel<FloorMod<decltype(value)>>(out.dtype()); });
-    return guarded([&] { broadcast_binary(kernel, a, b, out.data(), threads); });
+    return guarded([&] { broadcast_binary(kernel, a, b, out, threads); });
 }

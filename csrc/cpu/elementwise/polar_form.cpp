@@ -47,7 +47,7 @@ template <auto function>
 Status run_unary(Arguments arguments, int threads) {
     const TensorView z = arguments.tensor(), out = arguments.tensor();
     return guarded(
-        [&] { broadcast_unary(map<function>, kOutputs<function> * sizeof(float), z, out.data(), threads); });
+        [&] { broadcast_unary(map<function>, kOutputs<function> * sizeof(float), z, out, threads); });
 }
 
 struct Polar {
@@ -78,5 +78,5 @@ CPU_ENTRY(cpu_polar) {
     Arguments arguments(description, data);
     const TensorView moduli = arguments.tensor(), angles = arguments.tensor(), out = arguments.tensor();
     return guarded(
-        [&] { broadcast_binary(binary_kernel<Polar>(Dtype::Float32), moduli, angles, out.data(), threads); });
+        [&] { broadcast_binary(binary_kernel<Polar>(Dtype::Float32), moduli, angles, out, threads); });
 }

@@ -1,52 +1,92 @@
 """Build the `out=` and in-place forms from the form that returns new tensors."""
 
+import contextlib
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import torch
 
 from ...backends.selection import backend_of
 from ...backends.steps import with_recorded_steps
-from ...core.backend import Prepared, in_python
+from ...core.backend import Call, Output, Prepared, in_python, result_of
+from ...core.views import contiguous_strides
 from .layouts import is_dense
 from .route import Declined
 
+# Which outputs a kernel can write directly: those in the planned layout, and apart from the inputs. A native
+# elementwise kernel takes any layout, and one of its own operands too.
+Direct = Literal["planned", "elementwise", None]
+Fit = Callable[[Call], Call]
+
+
+def as_planned(call: Call) -> Call:
+    return call
+
 
 def into_outputs(
-    prepare: Callable[..., Prepared], *, casts: bool = False, resizes_contiguous: bool = False
+    prepare: Callable[..., Prepared],
+    *,
+    direct: Direct = None,
+    casts: bool = False,
+    resizes_contiguous: bool = False,
 ) -> Callable[..., Prepared]:
-    """Turn `prepare` into that of an `out=` overload, whose only keywords must be its outputs."""
+    """Turn `prepare` into that of an `out=` overload, whose only keywords must be its outputs.
 
-    def prepare_into(*args: Any, **_: torch.Tensor) -> Prepared:
-        run = prepare(*args)
-        fits = False  # whether `out` is laid out as the result is, which the first call shows
+    The results are copied to the outputs. With `direct`, kernels write them there if they can. `prepare` must
+    then take the keyword `fit`, and apply it to its `Call`.
+    """
+
+    def prepare_into(*args: Any, **outputs: torch.Tensor) -> Prepared:
+        run, run_into = prepare(*args), None
+        given = tuple(outputs.values())
+        takes_any = direct == "elementwise" and given[0].is_cpu and backend_of(given[0]).name == "native"
+        if direct:
+            with contextlib.suppress(Declined):
+                run_into = prepare(*args, fit=functools.partial(_fitted, given, takes_any))
 
         def write(*args: Any, **outputs: torch.Tensor) -> Any:
-            nonlocal fits
-            out, *others = outputs.values()
-            is_direct = fits and not any(_share_storage(out, argument) for argument in args)
-            results = run(*args, into=out) if is_direct else run(*args)
-            if results is out:
-                return out
-            pairs = list(zip(outputs.values(), results if others else [results], strict=True))
-            for pair in pairs:
+            targets = tuple(outputs.values())
+            shared = [(out, x) for out in targets for x in args if _share_storage(out, x)]
+            if run_into and all(takes_any and _is_same_view(*pair) for pair in shared):
+                results = run_into(*args, into=targets)
+            else:
+                results = run(*args)
+            pairs = zip(targets, results if len(targets) > 1 else [results], strict=True)
+            copies = [(target, result) for target, result in pairs if target is not result]
+            for pair in copies:
                 _check_fit(*pair, args, casts)
-            fits = not others and _layout(out) == _layout(results) and backend_of(out).follows_strides(out)
-            for target, result in pairs:
+            for target, result in copies:
                 if target.shape != result.shape:
                     target.resize_(result.shape)
                     if not resizes_contiguous:
                         target.as_strided_(result.shape, result.stride())
                 target.copy_(result)
-            return (out, *others) if others else out
+            return result_of(targets)
 
         return in_python(with_recorded_steps(write))
 
     return prepare_into
 
 
-def _layout(tensor: torch.Tensor) -> tuple[object, ...]:
-    return tensor.dtype, tensor.shape, tensor.stride()
+def _fitted(outputs: Sequence[torch.Tensor], takes_any: bool, call: Call) -> Call:
+    """Give the call's leading outputs the layouts of `outputs`. Decline if its kernel cannot write those."""
+    fitted = list(call.outputs)
+    for index, out in enumerate(outputs):
+        shape, dtype, strides = fitted[index]
+        if (out.shape, out.dtype, out.device) != (tuple(shape), dtype, call.operands[call.placed].device):
+            raise Declined
+        steps = zip(shape, out.stride(), strides or contiguous_strides(shape), strict=True)
+        if not all(size < 2 or (own if takes_any else own == planned) for size, own, planned in steps):
+            raise Declined
+        if not backend_of(out).follows_strides(out):
+            raise Declined
+        fitted[index] = Output(shape, dtype, out.stride())
+    return call._replace(outputs=tuple(fitted))
+
+
+def _is_same_view(a: torch.Tensor, b: torch.Tensor) -> bool:
+    return (a.data_ptr(), a.dtype, a.shape, a.stride()) == (b.data_ptr(), b.dtype, b.shape, b.stride())
 
 
 def _share_storage(out: torch.Tensor, argument: object) -> bool:
@@ -57,8 +97,10 @@ def _share_storage(out: torch.Tensor, argument: object) -> bool:
 
 
 def in_place(prepare: Callable[..., Prepared]) -> Callable[..., Prepared]:
+    """Turn `prepare` of an elementwise operator, which takes `fit`, into that of the in-place form."""
+
     def prepare_in_place(*args: Any) -> Prepared:
-        run = into_outputs(prepare, casts=True)(*args)
+        run = into_outputs(prepare, direct="elementwise", casts=True)(*args, out=args[0])
         return lambda *args: run(*args, out=args[0])
 
     return prepare_in_place

@@ -19,6 +19,7 @@ from ...core.errors import ArgumentTypeError
 from ..common.checks import broadcast, check_dtype, check_precision, check_same_device
 from ..common.layouts import elementwise_strides
 from ..common.operator import prepare
+from ..common.outputs import Fit, as_planned
 from . import arithmetic_ascend as ascend
 from . import arithmetic_reference as reference
 from . import cpu
@@ -56,7 +57,9 @@ _KERNELS = {
 }
 
 
-def prepare_binary(name: str, a: Tensor, b: Tensor, conjugated: Flags = (False, False)) -> Prepared:
+def prepare_binary(
+    name: str, a: Tensor, b: Tensor, conjugated: Flags = (False, False), fit: Fit = as_planned
+) -> Prepared:
     """Plan "mul" or "div". One operand may be real, and one may be a 0-dim CPU tensor beside an NPU's."""
     check_dtype(name, "a", a, REALS + COMPLEXES)
     check_dtype(name, "b", b, REALS + COMPLEXES)
@@ -64,25 +67,24 @@ def prepare_binary(name: str, a: Tensor, b: Tensor, conjugated: Flags = (False, 
         check_same_device(name, "a and b", a, b)
     dtype = torch.result_type(a, b)
     call = Call((a, b), (_output(name, (a, b), dtype, dtype),), (conjugated,), placed=int(a.is_cpu))
-    return _prepare(name, call, dtype)
+    return _prepare(name, fit(call), dtype)
 
 
-def prepare_unary(name: str, z: Tensor) -> Prepared:
+def prepare_unary(name: str, z: Tensor, fit: Fit = as_planned) -> Prepared:
     """Plan "reciprocal", "abs", "angle", "exp" or "sgn"."""
     dtype = z.dtype.to_real() if name in ("abs", "angle") else z.dtype
     # PyTorch's CPU kernel makes the angles contiguous. Its meta kernel, which an NPU follows, does not.
     output = Output(z.shape, dtype) if name == "angle" and z.is_cpu else _output(name, (z,), z.dtype, dtype)
-    return _prepare(name, Call((z,), (output,)), z.dtype)
+    return _prepare(name, fit(Call((z,), (output,))), z.dtype)
 
 
-def prepare_polar(modulus: Tensor, angle: Tensor) -> Prepared:
+def prepare_polar(modulus: Tensor, angle: Tensor, fit: Fit = as_planned) -> Prepared:
     check_dtype("polar", "abs", modulus, (torch.float16, torch.float32, torch.float64))
     check_dtype("polar", "angle", angle, (modulus.dtype,))
     check_same_device("polar", "abs and angle", modulus, angle)
     dtype = modulus.dtype.to_complex()
-    return _prepare(
-        "polar", Call((modulus, angle), (_output("polar", (modulus, angle), angle.dtype, dtype),)), dtype
-    )
+    output = _output("polar", (modulus, angle), angle.dtype, dtype)
+    return _prepare("polar", fit(Call((modulus, angle), (output,))), dtype)
 
 
 def _output(name: str, operands: Sequence[Tensor], promoted: torch.dtype, dtype: torch.dtype) -> Output:

@@ -16,6 +16,8 @@ from . import arithmetic
 
 aten = torch.ops.aten
 
+_into = functools.partial(into_outputs, direct="elementwise")
+
 
 def _is_wanted_on(operator: Overload, device: torch.device) -> bool:
     """Return whether we take the operator's complex calls on a device that is not the CPU."""
@@ -58,7 +60,7 @@ def _binary_routes(name: str) -> list[Route]:
     ]
     return [
         of_tensors,
-        _route(new.out, into_outputs(prepare, casts=True), True, of_tensors=new.out),
+        _route(new.out, _into(prepare, casts=True), True, of_tensors=new.out),
         _route(updating.Tensor, in_place(prepare), True, of_tensors=updating.Tensor),
         *(dataclasses.replace(route, simulated=False) for route in of_numbers),
     ]
@@ -73,19 +75,19 @@ def routes() -> list[Route]:
         *_binary_routes("mul"),
         *_binary_routes("div"),
         _route(aten.reciprocal.default, reciprocal, True),
-        _route(aten.reciprocal.out, into_outputs(reciprocal, casts=True), True),
+        _route(aten.reciprocal.out, _into(reciprocal, casts=True), True),
         _route(aten.reciprocal_.default, in_place(reciprocal), True),
         # On the CPU this calls the `out=` form, so a real tensor would pay for two hooks.
         _route(aten.abs.default, modulus, True),
-        _route(aten.abs.out, into_outputs(modulus, resizes_contiguous=True)),
+        _route(aten.abs.out, _into(modulus, resizes_contiguous=True)),
         _route(aten.angle.default, angle),
-        _route(aten.angle.out, into_outputs(angle, resizes_contiguous=True)),
+        _route(aten.angle.out, _into(angle, resizes_contiguous=True)),
         _route(aten.exp.default, exp),
-        _route(aten.exp.out, into_outputs(exp, casts=True)),
+        _route(aten.exp.out, _into(exp, casts=True)),
         _route(aten.exp_.default, in_place(exp)),
         _route(aten.sgn.default, sgn),
-        _route(aten.sgn.out, into_outputs(sgn)),
+        _route(aten.sgn.out, _into(sgn)),
         _route(aten.sgn_.default, in_place(sgn)),
         _route(aten.polar.default, arithmetic.prepare_polar),
-        _route(aten.polar.out, into_outputs(arithmetic.prepare_polar)),
+        _route(aten.polar.out, _into(arithmetic.prepare_polar)),
     ]

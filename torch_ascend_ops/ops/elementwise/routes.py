@@ -9,7 +9,7 @@ import torch
 from ...core.backend import Call, Prepared, in_python
 from ..common.layouts import elementwise_strides
 from ..common.operator import Operator, prepare
-from ..common.outputs import in_place, into_outputs
+from ..common.outputs import Fit, as_planned, in_place, into_outputs
 from ..common.route import Declined, Route, provoke_warnings
 from ..common.small_calls import leave_if_small
 from . import COMPLEX, FLOOR_MOD, arithmetic_routes, real_view
@@ -17,23 +17,23 @@ from . import COMPLEX, FLOOR_MOD, arithmetic_routes, real_view
 aten = torch.ops.aten
 
 
-def _in_pytorchs_layout(operator: Operator, call: Call, operand_dtype: torch.dtype) -> Prepared:
+def _in_pytorchs_layout(operator: Operator, call: Call, operand_dtype: torch.dtype, fit: Fit) -> Prepared:
     layouts = [(x.shape, x.stride(), x.dtype != operand_dtype) for x in call.operands]
     (out,) = call.outputs
     laid_out = out._replace(strides=elementwise_strides(tuple(out.shape), *layouts))
-    return prepare(operator.name, operator.kernels, call._replace(outputs=(laid_out,)))
+    return prepare(operator.name, operator.kernels, fit(call._replace(outputs=(laid_out,))))
 
 
-def _remainder(a: torch.Tensor, b: torch.Tensor) -> Prepared:
+def _remainder(a: torch.Tensor, b: torch.Tensor, fit: Fit = as_planned) -> Prepared:
     call = FLOOR_MOD.check(a, b)
     (shape, dtype, _), placed = call.outputs[0], call.operands[call.placed]
     if not dtype.is_floating_point:
         leave_if_small("integer remainder", placed, math.prod(shape))
-    run = _in_pytorchs_layout(FLOOR_MOD, call, dtype)
+    run = _in_pytorchs_layout(FLOOR_MOD, call, dtype, fit)
     if dtype.is_floating_point or not b.is_cpu:
         return run
 
-    def unless_zero(a: torch.Tensor, b: torch.Tensor, **into: torch.Tensor) -> Any:
+    def unless_zero(a: torch.Tensor, b: torch.Tensor, **into: Any) -> Any:
         if b.to(dtype).count_nonzero() < b.numel():
             raise Declined("PyTorch raises if an integer divisor is 0")
         return run(a, b, **into)
@@ -41,15 +41,15 @@ def _remainder(a: torch.Tensor, b: torch.Tensor) -> Prepared:
     return in_python(unless_zero)
 
 
-def _complex(real: torch.Tensor, imag: torch.Tensor) -> Prepared:
+def _complex(real: torch.Tensor, imag: torch.Tensor, fit: Fit = as_planned) -> Prepared:
     call = COMPLEX.check(real, imag)
     if real.dtype != imag.dtype:
         raise Declined("PyTorch raises for parts of different dtypes")
-    run = _in_pytorchs_layout(COMPLEX, call, real.dtype)
+    run = _in_pytorchs_layout(COMPLEX, call, real.dtype, fit)
     if real.dtype != torch.float16:
         return run
 
-    def with_warning(real: torch.Tensor, imag: torch.Tensor, **into: torch.Tensor) -> Any:
+    def with_warning(real: torch.Tensor, imag: torch.Tensor, **into: Any) -> Any:
         provoke_warnings(aten.empty.memory_format, [0], dtype=torch.complex32)
         return run(real, imag, **into)
 
@@ -57,7 +57,11 @@ def _complex(real: torch.Tensor, imag: torch.Tensor) -> Prepared:
 
 
 def remainder_routes() -> Iterator[Route]:
-    new, into, updating = _remainder, into_outputs(_remainder, casts=True), in_place(_remainder)
+    new, into, updating = (
+        _remainder,
+        into_outputs(_remainder, direct="elementwise", casts=True),
+        in_place(_remainder),
+    )
     for prepare_form, of_tensors, with_numbers in (
         (new, aten.remainder.Tensor, (aten.remainder.Scalar, aten.remainder.Scalar_Tensor)),
         (into, aten.remainder.Tensor_out, (aten.remainder.Scalar_out,)),
@@ -69,6 +73,6 @@ def remainder_routes() -> Iterator[Route]:
 
 def complex_routes() -> Iterator[Route]:
     yield Route(aten.complex.default, "torch.complex", _complex)
-    yield Route(aten.complex.out, "torch.complex", into_outputs(_complex))
+    yield Route(aten.complex.out, "torch.complex", into_outputs(_complex, direct="elementwise"))
     yield from arithmetic_routes.routes()
     yield from real_view.routes()

@@ -16,7 +16,7 @@ from ...core.dtypes import INTEGERS, computing_dtype, spectrum_dtype
 from ...core.views import memory_order, strides_in_order
 from ..common.layouts import is_dense, transform_order
 from ..common.operator import Operator, prepare
-from ..common.outputs import into_outputs
+from ..common.outputs import Fit, as_planned, into_outputs
 from ..common.route import Declined, Route, composed
 from . import ALONG_ONE, ALONG_SEVERAL
 from .axes import Axes, Kind
@@ -48,7 +48,7 @@ def _complex_to_complex(
     return Kind.FORWARD if forward else Kind.BACKWARD, None, dims, norms[normalization]
 
 
-def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind) -> Prepared:
+def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind, fit: Fit = as_planned) -> Prepared:
     """Prepare a call with PyTorch's strides. `kernel` is the kind of transform that PyTorch would run."""
     (x,), (out,), (axes,) = call[:3]
     if not axes.dims:
@@ -58,7 +58,7 @@ def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind) -> Prepare
         shape[axis.dim] = axis.inputs
     order = transform_order(tuple(shape), x.stride(), axes.dims, kernel, x.is_cpu)
     laid_out = out._replace(strides=strides_in_order(out.shape, order))
-    run = prepare(operator.name, operator.kernels, call._replace(outputs=(laid_out,)))
+    run = prepare(operator.name, operator.kernels, fit(call._replace(outputs=(laid_out,))))
     return composed(lambda x, *_, **__: narrowed(run(x))) if stays_half(x) else run
 
 
@@ -73,10 +73,10 @@ def _kernel_routes(
             return ALONG_ONE[kind], (), x, lengths[0] if lengths else None, dims[0], norm
         return ALONG_SEVERAL[kind], (), x, lengths, dims, norm
 
-    def prepare_kernel(*args: Any) -> Prepared:
+    def prepare_kernel(*args: Any, fit: Fit = as_planned) -> Prepared:
         operator, _, *own = translated(*args)
         kind = translate(*args)[0] if args[0].is_complex() else Kind.TO_HALF
-        return _in_pytorchs_layout(operator, operator.check(*own), kind)
+        return _in_pytorchs_layout(operator, operator.check(*own), kind, fit)
 
     def function(*args: Any) -> str:
         kind, _, dims, _ = translate(*args)
@@ -89,7 +89,7 @@ def _kernel_routes(
             prepare_kernel,
             differentiable=lambda *args: _call_operator(*translated(*args)),
         ),
-        Route(kernel.out, function, into_outputs(prepare_kernel, resizes_contiguous=True)),
+        Route(kernel.out, function, into_outputs(prepare_kernel, direct="planned", resizes_contiguous=True)),
     ]
 
 

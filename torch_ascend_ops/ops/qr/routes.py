@@ -13,7 +13,7 @@ from ...core.backend import Output, Prepared, in_python
 from ...core.dtypes import FLOATS, computing_dtype
 from ...core.views import strides_in_order
 from ..common.operator import prepare
-from ..common.outputs import into_outputs
+from ..common.outputs import Fit, as_planned, into_outputs
 from ..common.route import Declined, Route, composed, unhooked
 from ..common.small_calls import leave_if_small
 from . import NATIVE_LAPACK_FORM, TSQR
@@ -33,12 +33,12 @@ def _call_operator(match_signs: bool, a: torch.Tensor, mode: str = "reduced") ->
     return tuple(factor.to(a.dtype) for factor in factors)
 
 
-def _qr(match_signs: bool, a: torch.Tensor, mode: str = "reduced") -> Prepared:
+def _qr(match_signs: bool, a: torch.Tensor, mode: str = "reduced", fit: Fit = as_planned) -> Prepared:
     call = TSQR.check(a, mode=_own_mode(a, mode))
     if match_signs and a.dtype == computing_dtype(a.dtype):
         leave_if_small("qr", a, a.numel())
     if backend_of(a).name != "native":
-        return composed(functools.partial(_call_operator, match_signs))
+        return composed(lambda *args, **_: _call_operator(match_signs, *args))
     by_columns = (*range(a.dim() - 2), a.dim() - 1, a.dim() - 2)
     outputs = [
         out if len(out.shape) == 1 else out._replace(strides=strides_in_order(out.shape, by_columns))
@@ -48,11 +48,11 @@ def _qr(match_signs: bool, a: torch.Tensor, mode: str = "reduced") -> Prepared:
     run = prepare(
         "tsqr",
         NATIVE_LAPACK_FORM,
-        call._replace(outputs=tuple(outputs), options=(call.options[0], match_signs)),
+        fit(call._replace(outputs=tuple(outputs), options=(call.options[0], match_signs))),
     )
 
-    def checked(a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]:
-        q, r, unsure = run(a)
+    def checked(a: torch.Tensor, mode: str = "reduced", **into: Any) -> tuple[torch.Tensor, ...]:
+        q, r, unsure = run(a, **into)
         if unsure.any():
             _redo_with_lapack(a, mode, q, r, unsure)
         return q, r
@@ -85,7 +85,7 @@ def _routes(match_signs: bool) -> Iterator[Route]:
         functools.partial(_call_operator, match_signs),
     )
     yield Route(aten.linalg_qr.default, "torch.linalg.qr", prepare_qr, call_operator, _in_float32)
-    yield Route(aten.linalg_qr.out, "torch.linalg.qr", into_outputs(prepare_qr))
+    yield Route(aten.linalg_qr.out, "torch.linalg.qr", into_outputs(prepare_qr, direct="planned"))
 
 
 def qr_routes() -> Iterator[Route]:
