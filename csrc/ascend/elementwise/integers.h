@@ -92,7 +92,8 @@ private:
     Floats remainder_, divisor_, quotient_;
 };
 
-// Long division on pairs of 32-bit words: the high word alone, then two digits of 16 bits.
+// Long division on pairs of 32-bit words: the high word alone, then two digits of 16 bits. A tile whose
+// values all fit int32 takes that type's method.
 class Int64Remainder {
 public:
     using Operand = int64_t;
@@ -105,11 +106,21 @@ public:
           shifted_(NumberAt(scratch, capacity, 6)),
           inverse_(scratch[9 * capacity]),
           estimate_(scratch[10 * capacity]),
-          temporary_(scratch[11 * capacity]) {}
+          temporary_(scratch[11 * capacity]),
+          narrow_(inverse_, capacity) {}
 
     __aicore__ inline void Apply(const Longs& out, const Longs& a, const Longs& b, uint32_t count) const {
         SplitWords(remainder_, a, count);
         SplitWords(divisor_, b, count);
+        if (unchecked_tiles_ > 0) {
+            --unchecked_tiles_;
+        } else if (AllFitOneWord(count)) {
+            narrow_.Apply(shifted_.low, remainder_.low, divisor_.low, count);
+            AscendC::Cast(out, shifted_.low, RoundMode::CAST_NONE, count);
+            return;
+        } else {
+            unchecked_tiles_ = kTilesBetweenChecks;
+        }
         ShiftByDigit(shifted_, divisor_, count);
         Balance(shifted_, count);
         Balance(divisor_, count);
@@ -125,6 +136,7 @@ public:
 
 private:
     static constexpr uint32_t kDigitBits = 16;
+    static constexpr uint32_t kTilesBetweenChecks = 3;  // after a wide value, as more are likely to follow
     static constexpr float kWordRange = 0x1p32f;
 
     // Two's complement words; once balanced, the number is high * 2^32 + low with a signed low word.
@@ -146,6 +158,24 @@ private:
         uint64_t kept = 0;
         AscendC::GatherMask(to.low, As<int32_t>(from), kEvenLanes, false, 0, params, kept);
         AscendC::GatherMask(to.high, As<int32_t>(from), kOddLanes, false, 0, params, kept);
+    }
+
+    // A value fits if its high word only repeats the sign of its low word. Squares keep differences from
+    // cancelling.
+    __aicore__ inline bool AllFitOneWord(uint32_t count) const {
+        SquaredExcess(estimate_, remainder_, count);
+        SquaredExcess(temporary_, divisor_, count);
+        AscendC::Add(estimate_, estimate_, temporary_, count);
+        AscendC::ReduceSum(temporary_, estimate_, inverse_, count);
+        return temporary_.GetValue(0) == 0.0f;
+    }
+
+    __aicore__ static inline void SquaredExcess(const Floats& to, const Number& number, uint32_t count) {
+        const Ints excess = As<int32_t>(to);
+        AscendC::ShiftRight(excess, number.low, 31, count);
+        AscendC::Sub(excess, number.high, excess, count);
+        AscendC::Cast(to, excess, RoundMode::CAST_RINT, count);
+        AscendC::Mul(to, to, to, count);
     }
 
     // The shift is unsigned, because a signed shift to the left keeps the sign bit.
@@ -212,6 +242,8 @@ private:
     Number remainder_, divisor_, shifted_;
     Floats inverse_;
     Floats estimate_, temporary_;  // adjacent: together they are the interleave's scratch
+    Int32Remainder narrow_;
+    mutable uint32_t unchecked_tiles_ = 0;
 };
 
 }  // namespace ascend_ops

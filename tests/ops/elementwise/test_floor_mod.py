@@ -114,6 +114,26 @@ def test_int64_against_python_integers(backend):
     assert backend.run(floor_mod, a, b).tolist() == expected
 
 
+@pytest.mark.parametrize("wide", [None, 2**31, -(2**31) - 1, 2**32 + 5, -(2**63), 2**63 - 1])
+def test_int64_that_fits_32_bits_but_for_one_value(backend, wide):
+    edges = [0, 1, -1, 7, -7, 2**31 - 1, -(2**31), 1 - 2**31]
+    pairs = [*itertools.product(edges, edges), *torch.randint(-(2**31), 2**31, (37, 2)).tolist()]
+    for last in [(5, 3)] if wide is None else [(wide, -1000003), (-5, wide), (wide, ~wide)]:
+        a, b = torch.tensor([*pairs, last]).T.contiguous()
+        assert backend.run(floor_mod, a, b).tolist() == [x % y if y else x for x, y in [*pairs, last]]
+
+
+def test_int64_is_modelled_faster_where_it_fits_32_bits():
+    a, b = torch.randint(-(2**31), 2**31, (2, 200_000))
+    mixed = torch.where(torch.arange(len(a)) % 9001 == 0, a << 20, a)
+    seconds = []
+    for dividends in (a, mixed):
+        with torch_ascend_ops.simulate() as profile:
+            assert torch.equal(floor_mod(dividends, b | 1), dividends % (b | 1))
+        seconds.append(profile.modelled_seconds)
+    assert seconds[0] < 0.75 * seconds[1]
+
+
 def test_promotion(backend):
     for first, second in itertools.permutations([*supported(backend, DTYPES), torch.bool], 2):
         a, b = (
