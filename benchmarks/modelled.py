@@ -41,9 +41,10 @@ def _floats() -> tuple[torch.Tensor, ...]:
     return (2 * torch.rand(COUNT) - 1) * 2**20, (1 + torch.rand(COUNT)) * _signs(COUNT)
 
 
-def _integers(dtype: torch.dtype, count: int = COUNT) -> tuple[torch.Tensor, ...]:
+def _integers(dtype: torch.dtype, count: int = COUNT, bits: int = 32) -> tuple[torch.Tensor, ...]:
     divisors = torch.randint(1 << 11, 1 << 20, (count,)) * _signs(count)
-    return torch.randint(1 - 2**31, 2**31, (count,), dtype=dtype), divisors.to(dtype)
+    most = 2 ** (bits - 1) - 1
+    return torch.randint(-most, most, (count,), dtype=dtype), divisors.to(dtype)
 
 
 def _blas_band(n: int, k: int) -> tuple[torch.Tensor, ...]:
@@ -80,7 +81,10 @@ def _chosen_cases() -> Iterator[Case]:
     yield Case("floor_mod", "2^24 float32", _floats, 0.7)
     yield Case("floor_mod", "2^24 int32", functools.partial(_integers, torch.int32), 0.85)
     yield Case("floor_mod", "2^26 int32", functools.partial(_integers, torch.int32, 1 << 26))
-    yield Case("floor_mod", "2^20 int64", functools.partial(_integers, torch.int64, 1 << 20))
+    yield Case(
+        "floor_mod", "2^20 int64, 32 bits", functools.partial(_integers, torch.int64, 1 << 20), None, 35e-6
+    )
+    yield Case("floor_mod", "2^20 int64, 64 bits", functools.partial(_integers, torch.int64, 1 << 20, 64))
     yield from _complex_arithmetic(COUNT // 2)
     yield Case("ssbmv", "n = 2^21, k = 8", _noise((9, 1 << 21), (1 << 21,)), 0.75)
     yield Case("ssbmv", "the same, BLAS layout", functools.partial(_blas_band, 1 << 21, 8))
@@ -98,9 +102,17 @@ def _chosen_cases() -> Iterator[Case]:
     for n in (512, 1024, 2048):
         yield Case("rfft", f"4096 signals, n = {n}", _noise((4096, n)))
     yield Case("rfft", "2^22 samples, n = 1009", _noise((COUNT // 4 // 1009, 1009)))
+    for shape, most in {
+        (1024, 1009): 6e-5,
+        (2048, 521): 45e-6,
+        (1, 1 << 22): None,
+        (1, 1500007): None,
+    }.items():
+        yield Case("rfft", str(shape), _noise(shape), most_seconds=most)
     yield Case("irfft", "2^24 samples, n = 1024", _noise((COUNT // 1024, 513), dtype=torch.complex64))
     yield Case("fft", "2^23 complex, n = 1024", _noise((8192, 1024), dtype=torch.complex64), 0.25)
     yield Case("rfft2", "(4096, 64, 64)", _noise((4096, 64, 64)), 0.18)
+    yield Case("rfft2", "(32, 256, 256)", _noise((32, 256, 256)), most_seconds=7e-5)
     yield Case("tsqr", "(65536, 168)", _noise((65536, 168)), most_seconds=4e-3)
     yield Case("tsqr", "(32, 4096, 16)", _noise((32, 4096, 16)), most_seconds=2e-4)
     yield Case("tsqr", "(270000, 3, 3)", _noise((270000, 3, 3)))

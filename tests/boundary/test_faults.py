@@ -151,6 +151,6 @@ def test_a_refusal_is_also_the_documented_error(call, documented):
 @pytest.mark.parametrize("requires_grad", [False, True])
 def test_a_reason_names_the_function_and_the_argument_that_the_user_wrote(requires_grad):
     with ours.simulate(), ours.accelerate() as calls:
-        torch.fft.rfft(torch.ones((1 << 20) + 2, requires_grad=requires_grad))
+        torch.fft.rfft(torch.ones((1 << 22) + 2, requires_grad=requires_grad))
     ((function, where),) = table(calls)
     assert function == "torch.fft.rfft" and where.startswith("PyTorch: rfft: on Ascend n may be at most")

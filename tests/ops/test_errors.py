@@ -84,8 +84,8 @@ BAD_ON_ASCEND = [
     ("floor_mod", [ones(2, dtype=torch.double), 3], {}, TypeError, "Ascend has no float64"),
     ("complex", [ones(2), ones(2, dtype=torch.double)], {}, TypeError, "Ascend has no float64"),
     ("tsqr", [huge(2**32, 1025)], {}, ValueError, ".* at most 1024 columns; got 1025"),
-    ("rfft", [huge(2**22, 2**20 + 1)], {}, ValueError, ".* at most 1048576; got 1048577"),
-    ("irfft", [huge(2**22, 4)], {"n": 2**20 + 1}, ValueError, ".* at most 1048576; got 1048577"),
+    ("rfft", [huge(2**22, 2**22 + 1)], {}, ValueError, ".* at most 4194304; got 4194305"),
+    ("irfft", [huge(2**22, 4)], {"n": 2**22 + 1}, ValueError, ".* at most 4194304; got 4194305"),
 ]
 
 

@@ -11,11 +11,14 @@ __aicore__ inline Matrix MatrixOf(GM_ADDR data, const MatrixStrides& strides, in
             strides.row, strides.column};
 }
 
-// Tiles that share a slab of the table follow each other, so that the slab stays in L1.
-__aicore__ inline void MultiplyByTable(GM_ADDR source, GM_ADDR table, GM_ADDR target,
-                                       const ProductTiling& tiling) {
-    AscendC::TPipe pipe;
-    CubeProduct cube(pipe, tiling.tiles);
+// Multiplies the inputs from `first` on, as many as a panel holds. Tiles that share a slab of the table
+// follow each other, so that the slab stays in L1.
+__aicore__ inline void MultiplyBlock(CubeProduct& cube, GM_ADDR source, GM_ADDR table, GM_ADDR target,
+                                     const ProductTiling& tiling, uint32_t first) {
+    const uint32_t depth = Smaller(tiling.tiles.k, tiling.inputs - first);
+    const bool skips_now = tiling.skips_column_one && first == 0;
+    // The first 8 inputs stood for 2 columns.
+    const uint32_t column = tiling.skips_column_one && first > 0 ? first - (kFractalDepth - 2) : first;
     const uint32_t slab = tiling.table_first ? tiling.tiles.m : tiling.tiles.n;
     const int64_t tile = tiling.table_first ? tiling.tiles.n : tiling.tiles.m;
     const int64_t tiles = DivideUp(tiling.vectors, tile);
@@ -26,14 +29,14 @@ __aicore__ inline void MultiplyByTable(GM_ADDR source, GM_ADDR table, GM_ADDR ta
         const int64_t inner = task / tiles % packs * tiling.pack;
         const int64_t outer = task / tiles / packs % tiling.outer;
         const uint32_t output = task / tiles / packs / tiling.outer * slab;
-        const Panel data = {MatrixOf(source, tiling.source, outer, inner).At(vector, 0),
+        const Panel data = {MatrixOf(source, tiling.source, outer, inner).At(vector, column),
                             static_cast<uint32_t>(Smaller(tile, tiling.vectors - vector)),
-                            tiling.inputs,
+                            depth,
                             static_cast<uint32_t>(Smaller<int64_t>(tiling.pack, tiling.inner - inner)),
                             tiling.source.inner,
-                            tiling.skips_column_one != 0};
-        const Panel weights = {MatrixOf(table, tiling.table, outer, inner).At(output, 0),
-                               Smaller(slab, tiling.outputs - output), tiling.inputs};
+                            skips_now};
+        const Panel weights = {MatrixOf(table, tiling.table, outer, inner).At(output, first),
+                               Smaller(slab, tiling.outputs - output), depth};
         const Matrix result = MatrixOf(target, tiling.target, outer, inner).At(vector, output);
         if (tiling.table_first) {
             cube.MultiplyTile(result.Transposed(), tiling.target.inner, weights, data);
@@ -41,6 +44,22 @@ __aicore__ inline void MultiplyByTable(GM_ADDR source, GM_ADDR table, GM_ADDR ta
             cube.MultiplyTile(result, 0, data, weights);
         }
     }
+}
+
+// One long sum would break the error bound, so each further block of inputs is summed apart and added to the
+// target. A core adds only to what it has written itself, so the order of the additions is fixed.
+__aicore__ inline void MultiplyByTable(GM_ADDR source, GM_ADDR table, GM_ADDR target,
+                                       const ProductTiling& tiling) {
+    AscendC::TPipe pipe;
+    CubeProduct cube(pipe, tiling.tiles);
+    for (uint32_t first = 0; first < tiling.inputs; first += tiling.tiles.k) {
+        if (first > 0) {
+            AscendC::PipeBarrier<PIPE_FIX>();
+            AscendC::SetAtomicAdd<float>();
+        }
+        MultiplyBlock(cube, source, table, target, tiling, first);
+    }
+    if (tiling.inputs > tiling.tiles.k) AscendC::DisableDmaAtomic();
     cube.Finish();
 }
 

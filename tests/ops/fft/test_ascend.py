@@ -11,8 +11,11 @@ from tests.conftest import CHIPS
 from tests.ops.fft import oracle as oracle
 from tests.ops.fft.oracle import NOISE_BOUND, SIGNAL_BOUND, assert_close, noise, windowed_rfft
 from torch_ascend_ops.ascend.soc import DEFAULT_SOC, SOCS
+from torch_ascend_ops.ascend.tables import CAPACITY_BYTES
+from torch_ascend_ops.core.program import Program
 from torch_ascend_ops.ops.fft import ascend
-from torch_ascend_ops.ops.fft.tiling.methods import Bluestein, CooleyTukey, WholeDft
+from torch_ascend_ops.ops.fft.tiling import planes
+from torch_ascend_ops.ops.fft.tiling.methods import Bluestein, CooleyTukey, LongBluestein, WholeDft
 from torch_ascend_ops.ops.fft.tiling.plan import plan_passes
 from torch_ascend_ops.simulator.device import Numerics, use_numerics
 
@@ -25,13 +28,18 @@ CONVOLUTIONS = [(21, (2, 1, 16)), (74, (7, 1, 16)), (383, (6, 3, 32)), (3001, (3
 METHODS = [
     *((math.prod(radices), CooleyTukey(*radices, folded)) for radices in RADICES for folded in (True, False)),
     *((n, Bluestein(*radices, folded)) for n, radices in CONVOLUTIONS for folded in (True, False)),
+    (521, WholeDft()),
+    (1026, WholeDft()),
+    (1301, LongBluestein(48, 3, 16, False)),
 ]
 ONE_OF_EACH = [
     (512, WholeDft()),
+    (1024, WholeDft()),
     (1024, CooleyTukey(32, 1, 32, True)),
     (1890, CooleyTukey(14, 9, 15, False)),
     (1009, Bluestein(48, 1, 32, True)),
     (1042, Bluestein(13, 8, 16, False)),
+    (1042, LongBluestein(32, 4, 16, False)),
 ]
 
 
@@ -60,7 +68,7 @@ def test_method(ascend_backend, force, n, method):
     check_both_directions(ascend_backend, n, 3)
 
 
-@pytest.mark.parametrize(("n", "method"), ONE_OF_EACH[1:], ids=str)
+@pytest.mark.parametrize(("n", "method"), ONE_OF_EACH[2:], ids=str)
 @pytest.mark.parametrize("signals", [3, 12])
 def test_batches_larger_than_the_workspace(ascend_backend, force, n, method, signals):
     force(method, budget=signals * 5 * method.n1 * method.span // (1 + isinstance(method, CooleyTukey)))
@@ -108,7 +116,7 @@ def test_large_batches_reach_a_fifth_of_the_memory_floor_in_the_model(n):
         assert profile.workspace_bytes <= 4 * x.nbytes
 
 
-@pytest.mark.parametrize(("n", "method"), [*METHODS[::3], (100, WholeDft())], ids=str)
+@pytest.mark.parametrize(("n", "method"), [*METHODS[:-1:3], METHODS[-1], (100, WholeDft())], ids=str)
 @pytest.mark.parametrize("dtype", [torch.float32, torch.complex64], ids=str)
 def test_two_sided_method(ascend_backend, force, n, method, dtype):
     if isinstance(method, CooleyTukey):
@@ -142,3 +150,39 @@ def test_small_planes_take_two_products_a_slab(replace_planner, name):
         assert_close(getattr(torch_ascend_ops, name)(x), expected, oracle.SEVERAL_BOUND, (-2, -1))
     assert [launch.unit for launch in profile.launches] == ["cube"] * 8
     assert profile.workspace_bytes <= 2 * room
+
+
+@pytest.mark.parametrize("name", ["fft2", "ifft2", "rfft2", "irfft2"])
+@pytest.mark.parametrize("shape, stages", [((3, 35, 9), 2), ((2, 40, 300), 2), ((2, 21, 270), 1)], ids=str)
+def test_plane_methods(ascend_backend, replace_planner, name, shape, stages):
+    chosen = []
+    every = planes._Planes.methods
+
+    def methods(self):
+        chosen.append(next(steps for steps in every(self) if len(steps) == stages + 1))
+        return chosen[-1:]
+
+    replace_planner(planes._Planes, "methods", methods)
+    replace_planner(planes._Planes, "seconds_axis_by_axis", lambda *_: math.inf)
+    replace_planner(ascend, "plan_planes", planes.plan_planes.__wrapped__)
+    x = noise(*shape, dtype=torch.float32 if name == "rfft2" else torch.complex64)
+    got = ascend_backend.run(getattr(torch_ascend_ops, name), x, norm="ortho")
+    assert_close(got, oracle.transform(name, x, None, (-2, -1), "ortho"), oracle.SEVERAL_BOUND, (-2, -1))
+    assert chosen
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("soc", CHIPS)
+@pytest.mark.parametrize("name", ["rfft", "irfft", "fft"])
+@pytest.mark.parametrize("n", [1_323_000, 2**21 - 9, 509 * 8192, 2**22 - 3, 2**22])
+def test_the_longest_lengths_keep_the_bounds_and_fit_the_table_cache(replace_planner, soc, name, n):
+    used, add = set(), Program.constant
+    replace_planner(Program, "constant", lambda program, table: used.add(table) or add(program, table))
+    dtype, length = torch.float32 if name == "rfft" else torch.complex64, n // 2 + 1 if name == "irfft" else n
+    x = torch.stack([noise(length, dtype=dtype), torch.full((length,), 0.1, dtype=dtype)])
+    with torch_ascend_ops.simulate(soc):
+        got = getattr(torch_ascend_ops, name)(x, n)
+    expected = oracle.irfft(x, n) if name == "irfft" else oracle.transform(name, x, n)
+    assert_close(got[:1], expected[:1], NOISE_BOUND)
+    assert_close(got, expected, SIGNAL_BOUND)
+    assert 0 < sum(table.build(*table.arguments).nbytes for table in used) <= 0.9 * CAPACITY_BYTES

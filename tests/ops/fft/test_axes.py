@@ -157,7 +157,7 @@ def test_defaults_and_nothing_to_transform(backend):
         (lambda x: ops.rfftn(x.cfloat()), TypeError, "rfftn: x must be one of"),
         (lambda x: ops.ifft(x, norm="unit"), ValueError, "ifft: norm must be"),
         (lambda x: ops.fft(x.double()), TypeError, "fft: Ascend has no float64"),
-        (lambda x: ops.fft2(x, (2**20 + 1, 1)), ValueError, "on Ascend s may be at most 1048576"),
+        (lambda x: ops.fft2(x, (2**22 + 1, 1)), ValueError, "on Ascend s may be at most 4194304"),
     ],
 )
 @pytest.mark.parametrize("is_fake", [False, True])

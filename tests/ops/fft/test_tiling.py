@@ -7,7 +7,14 @@ from hypothesis import strategies as st
 from torch_ascend_ops.ascend.cube import plan_cube_tiles
 from torch_ascend_ops.ascend.soc import DEFAULT_SOC, SOCS
 from torch_ascend_ops.ascend.structs import pack
-from torch_ascend_ops.ops.fft.tiling.methods import Bluestein, CooleyTukey, Signals, Transform, WholeDft
+from torch_ascend_ops.ops.fft.tiling.methods import (
+    Bluestein,
+    CooleyTukey,
+    LongBluestein,
+    Signals,
+    Transform,
+    WholeDft,
+)
 from torch_ascend_ops.ops.fft.tiling.plan import methods_for, plan_launches, plan_transform
 from torch_ascend_ops.ops.fft.tiling.steps import Memory, MultiplyTiling, NumberFormat, ProductTiling
 from torch_ascend_ops.ops.fft.tiling.transposes import plan_transpose
@@ -15,7 +22,7 @@ from torch_ascend_ops.ops.fft.tiling.transposes import plan_transpose
 socs = st.sampled_from(list(SOCS.values()))
 smooth_lengths = st.builds(lambda *radices: radices[0] * radices[1] * radices[2], *[st.integers(1, 101)] * 3)
 lengths = (
-    st.integers(1, 600) | st.integers(1, 2**20) | smooth_lengths | st.integers(0, 20).map(lambda e: 2**e)
+    st.integers(1, 600) | st.integers(1, 2**22) | smooth_lengths | st.integers(0, 22).map(lambda e: 2**e)
 )
 counts = st.integers(1, 50) | st.integers(0, 20).flatmap(lambda e: st.integers(2**e, 2 ** (e + 1)))
 
@@ -108,7 +115,7 @@ def assert_buffers_fit(launch, soc):
     assert 1 <= launch.cores <= (soc.cube_cores if isinstance(t, ProductTiling) else soc.vector_cores)
     if isinstance(t, ProductTiling):
         assert_cube_tiles_fit(t.tiles, soc)
-        assert t.inputs <= t.tiles.k
+        assert t.tiles.k <= 512 or (t.skips_column_one and t.tiles.k == 528)
         assert t.pack == 1 or (t.table.inner == 0 and t.pack * -(-t.vectors // 16) * 16 <= t.tiles.n)
         assert 0 < (t.target.column if t.table_first else t.target.row) < 2**32
     elif isinstance(t, MultiplyTiling):
@@ -147,18 +154,23 @@ def test_launches_fit_the_chip_and_write_each_element_once(transform, soc):
 
 
 @given(transforms(), socs)
-def test_workspace_is_at_most_four_outputs_and_16_mb_at_any_length(transform, soc):
+def test_workspace_is_bounded_by_the_output_at_any_length(transform, soc):
     plan = plan_transform(transform, soc)
     output_bytes = 4 * transform.given.total * transform.n * (1 + transform.two_sided)
-    assert 4 * (plan.even_floats + plan.odd_floats) <= min(4 * output_bytes + 16_000_000, soc.l2_bytes)
+    workspace_bytes = 4 * (plan.even_floats + plan.odd_floats)
+    if isinstance(plan.method, LongBluestein):
+        assert workspace_bytes <= (4 if transform.two_sided else 6) * output_bytes + 16_000_000
+    else:
+        assert workspace_bytes <= min(4 * output_bytes + 16_000_000, soc.l2_bytes)
 
 
-@given(st.integers(513, 2**20) | st.just(2**20 - 3), st.booleans())
+@given(st.integers(1537, 2**22) | st.sampled_from([2**20 - 3, 2**22 - 3]), st.booleans())
 def test_every_length_has_a_method_of_the_right_size(n, is_complex):
     transform = dense(n, 1)._replace(two_sided=is_complex, parts=1 + is_complex)
     methods = methods_for(transform)
-    assert any(isinstance(method, Bluestein) for method in methods)
+    assert methods
     for method in methods:
+        assert max(method.n1 * (1 + isinstance(method, Bluestein)), 2 * method.n2, 2 * method.row) <= 512
         points = method.n1 * method.n2 * method.r
         assert points == n if isinstance(method, CooleyTukey) else points >= n + transform.bin_count - 1
 
@@ -175,12 +187,15 @@ def test_cube_tiles_fit_any_product(m, n, k, soc):
         (1, 1, WholeDft, 1),
         (400, 3001, WholeDft, 1),
         (512, 1, WholeDft, 1),
-        (513, 1, CooleyTukey, 3),
+        (521, 2048, WholeDft, 1),
+        (1009, 1024, WholeDft, 1),
         (4096, 1, CooleyTukey, 3),
         (4096, 4096, CooleyTukey, 3),
         (65536, 256, CooleyTukey, 5),
         (2**20, 1, CooleyTukey, 5),
-        (1009, 1, Bluestein, 5),
+        (2**22, 1, CooleyTukey, 5),
+        (2003, 1, Bluestein, 5),
+        (2**22 - 3, 1, LongBluestein, 15),
     ],
 )
 def test_methods_and_launch_counts(n, signals, method, launches, inverse):

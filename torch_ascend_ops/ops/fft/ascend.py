@@ -17,9 +17,9 @@ from ...core.views import Sizes, View, contiguous_strides
 from ..elementwise.ascend import complex
 from .axes import Axes, Axis, Kind
 from .tiling.methods import Signals, Transform
-from .tiling.plan import MAX_WHOLE_TERMS, plan_launches, plan_transform
-from .tiling.planes import plan_plane, suits_a_plane
-from .tiling.steps import Memory, PlannedStep
+from .tiling.plan import plan_launches, plan_transform
+from .tiling.planes import PlanePlan, plan_planes
+from .tiling.steps import MAX_TERMS, Memory, PlannedStep
 from .tiling.transposes import plan_transpose
 
 _SLABS_IN_L2 = 6  # the input and output of an axis, and what lies between them
@@ -79,25 +79,28 @@ def _transform_axes(program: DeviceProgram, x: View, out: View, steps: Sequence[
     rows, columns = len(out.shape) - 3, len(out.shape) - 2
     while steps:
         pair = {axis.dim: axis for axis in steps[:2]}
-        as_plane = (
-            pair.keys() == {rows, columns} and x.is_contiguous and suits_a_plane(pair[rows], pair[columns])
-        )
-        taken, steps = steps[: 1 + as_plane], steps[1 + as_plane :]
+        planes = None
+        if pair.keys() == {rows, columns} and x.is_contiguous:
+            planes = plan_planes(
+                math.prod(x.shape[:-3]), x.shape[-3:], pair[rows], pair[columns], program.soc
+            )
+        taken, steps = (steps[:2], steps[2:]) if planes else (steps[:1], steps[1:])
         shape = [*x.shape[:-1], 2]
         for axis in taken:
             shape[axis.dim] = axis.outputs
         target = _scratch(program, tuple(shape)) if steps else out
         with program.reusing_workspace():
-            if as_plane:
-                _transform_planes(program, x, target, pair[rows], pair[columns])
+            if planes:
+                _transform_planes(program, x, target, planes)
             else:
                 _transform_axis(program, x, target, taken[0])
         x = target
 
 
-def _transform_planes(program: DeviceProgram, x: View, out: View, rows: Axis, columns: Axis) -> None:
-    floats, launches = plan_plane(math.prod(x.shape[:-3]), x.shape[-3:], rows, columns, program.soc)
-    _launch(program, launches, {Memory.INPUT: x, Memory.EVEN: program.workspace(floats), Memory.OUTPUT: out})
+def _transform_planes(program: DeviceProgram, x: View, out: View, plan: PlanePlan) -> None:
+    memory = {Memory.INPUT: x, Memory.OUTPUT: out}
+    memory.update((step.writes, program.workspace(plan.floats)) for step in plan.launches[:-1])
+    _launch(program, plan.launches, memory)
 
 
 def _transform_axis(
@@ -110,7 +113,7 @@ def _transform_axis(
         x = x.permute([*range(dim), *range(dim + 1, rank), dim, rank])
     inverse, length = kind == Kind.FROM_HALF, x.shape[-2]
     # The cube reads and writes real samples in either order.
-    by_columns = n <= MAX_WHOLE_TERMS and window is None
+    by_columns = n <= MAX_TERMS and window is None
     source = _signals(program, x, by_columns and parts == 1)
     groups, rows = source.shape[:2]
     sample_stride = source.strides[2]

@@ -11,7 +11,7 @@ from ...core.errors import ArgumentValueError, DimensionError
 from ..common.checks import check_dtype, check_precision, check_same_device
 from .axes import Axes, Kind
 
-ASCEND_MAX_LENGTH = 1 << 20
+ASCEND_MAX_LENGTH = 1 << 22
 NAMES = {Kind.FORWARD: "fft", Kind.BACKWARD: "ifft", Kind.TO_HALF: "rfft", Kind.FROM_HALF: "irfft"}
 
 Ints = Sequence[int] | None

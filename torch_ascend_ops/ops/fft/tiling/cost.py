@@ -1,4 +1,4 @@
-"""A rough time for the steps of a transform. It only ranks the methods for one length."""
+"""A rough time for the steps of a transform. It only ranks the methods for one problem."""
 
 import math
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from ....ascend import costs
 from ....ascend.arithmetic import divide_up, round_up
 from ....ascend.cube import FLOAT_BYTES, FRACTAL, cube_products
 from ....ascend.soc import Soc
-from .steps import BLOCK_FLOATS, Multiply, NumberFormat, Product, Reorder, RowLayout, Step
+from .steps import BLOCK_FLOATS, SMALLEST_PLANE, Multiply, NumberFormat, Product, Reorder, RowLayout, Step
 
 _MATRIX_CYCLES = 100  # to issue the copies of one matrix
 _SLAB_OUTPUTS = 160  # about as many as one core takes of a large table
@@ -46,6 +46,7 @@ def _product(step: Product, soc: Soc) -> _Work:
         _Copy(matrices * step.vectors * size, size if strides.column == 1 else step.vectors)
         for strides, size in ((step.source, step.inputs), (step.target, step.outputs))
     )
+    target = target._replace(floats=step.blocks * target.floats)
     lines = round_up(step.vectors, FRACTAL)
     products = lines * round_up(step.outputs, FRACTAL) * round_up(step.inputs, BLOCK_FLOATS)
     cycles = matrices * max(products / cube_products(soc), _MATRIX_CYCLES)
@@ -107,3 +108,11 @@ def estimated_seconds(steps: list[Step], soc: Soc) -> float:
     Each takes a launch, and the longest of its arithmetic and its copies, which overlap imperfectly.
     """
     return sum(_step_seconds(step, index == 0, soc) for index, step in enumerate(steps))
+
+
+def transposing_seconds(floats: int, soc: Soc) -> float:
+    """Estimate the time of a transposition, whose gathers and copies overlap imperfectly."""
+    cores = min(soc.vector_cores, divide_up(floats, SMALLEST_PLANE))
+    copying = 2 * FLOAT_BYTES * floats / costs.L2_BYTES_PER_SECOND
+    gathering = floats / soc.cost("GATHER_ELEMENTS") / cores / (soc.megahertz * 1e6)
+    return soc.launch_seconds(cores) + copying + max(copying, gathering)

@@ -207,37 +207,39 @@ class Staged(abc.ABC):
         """Return the steps before the last stage. Each signal enters as `inputs` rows of `span` floats."""
         floats = 2 * self.k1_count * self.span
         outer, inner = _levels(source, source.dense(floats, floats))
-        steps: list[Step] = [
-            Product(
-                table,
-                MatrixStrides(inputs, 1),
-                MatrixStrides(1, self.span, outer.source, inner.source),
-                MatrixStrides(1, self.span, outer.target, inner.target),
-                inputs,
-                outputs=2 * self.k1_count,
-                vectors=self.span,
-                outer=outer.size,
-                inner=inner.size,
-            )
-        ]
-        if self.n2 > 1:
-            size, grid = 2 * self.n2, self.grid(source.total, 2 * self.row)
-            steps.append(
-                Product(
-                    Constant(tables.middle_stage, (self.k1_count, self.n1, self.n2)),
-                    MatrixStrides(size, 1, outer=size * size),
-                    MatrixStrides(1, self.row, 2 * self.span, floats),
-                    MatrixStrides(1, self.row, grid.k1, grid.signal),
-                    inputs=size,
-                    outputs=size,
-                    vectors=self.row,
-                    outer=self.k1_count,
-                    inner=source.total,
-                )
-            )
+        first = Product(
+            table,
+            MatrixStrides(inputs, 1),
+            MatrixStrides(1, self.span, outer.source, inner.source),
+            MatrixStrides(1, self.span, outer.target, inner.target),
+            inputs,
+            outputs=2 * self.k1_count,
+            vectors=self.span,
+            outer=outer.size,
+            inner=inner.size,
+        )
+        return [first, *self.middle_steps(source.total)]
+
+    def middle_steps(self, signals: int) -> list[Step]:
+        """Return the steps between the first stage and the last."""
+        steps: list[Step] = [self.middle_stage(signals)] if self.n2 > 1 else []
         if not self.folded:
-            steps.append(self.factors(Constant(tables.twiddles, (*self.shape, self.parts)), source.total))
+            steps.append(self.factors(Constant(tables.twiddles, (*self.shape, self.parts)), signals))
         return steps
+
+    def middle_stage(self, signals: int) -> Product:
+        size, grid = 2 * self.n2, self.grid(signals, 2 * self.row)
+        return Product(
+            Constant(tables.middle_stage, (self.k1_count, self.n1, self.n2, 1)),
+            MatrixStrides(size, 1, outer=size * size),
+            MatrixStrides(1, self.row, 2 * self.span, 2 * self.k1_count * self.span),
+            MatrixStrides(1, self.row, grid.k1, grid.signal),
+            inputs=size,
+            outputs=size,
+            vectors=self.row,
+            outer=self.k1_count,
+            inner=signals,
+        )
 
     def factors(self, table: Constant, signals: int) -> Multiply:
         rows = self.k1_count * self.n2
@@ -326,6 +328,10 @@ class Bluestein(Staged):
             *adjoint([*back, last]),
         ]
 
+    def chirp_of(self, transform: Transform, count: int, scale: float) -> tuple[int, float]:
+        """Return the length and the scale of one end's chirp. A scale there rounds tiny results only once."""
+        return count, scale
+
     def _chirped_stages(self, transform: Transform, of_bins: bool, scale: float) -> list[Step]:
         """Return the steps from one end of the transform to the last stage.
 
@@ -334,9 +340,10 @@ class Bluestein(Staged):
         end, count = (transform.bins, transform.bin_count) if of_bins else (transform.samples, transform.n)
         rows = divide_up(count, self.span)
         padded = end.dense(rows * self.span, 2 * rows * self.span)
+        length, in_chirp = self.chirp_of(transform, count, scale)
         chirped = Multiply(
-            Constant(tables.chirp, (transform.n, count, transform.sign, scale)),
-            RowLayout(0, 0, count, count, NumberFormat.PLANAR),
+            Constant(tables.chirp, (transform.n, length, transform.sign, in_chirp)),
+            RowLayout(0, 0, length, count, NumberFormat.PLANAR),
             end.layout(NumberFormat.INTERLEAVED if of_bins or transform.parts == 2 else NumberFormat.REAL),
             padded.layout(NumberFormat.PLANAR),
             end.groups,
@@ -347,5 +354,36 @@ class Bluestein(Staged):
         )
         return [
             chirped,
-            *self.leading_stages(Constant(tables.complex_dft, (self.n1, rows)), 2 * rows, padded),
+            *self.leading_stages(
+                Constant(tables.complex_dft, (self.n1, rows, scale / in_chirp)), 2 * rows, padded
+            ),
+        ]
+
+
+@dataclass(frozen=True)
+class LongBluestein(Bluestein):
+    """Bluestein's method for one signal at a time, where whole twiddle tables would not fit the cache.
+
+    With k1 = 16 b + a, each factor is a product of three that depend on a, on b and on k2. Each of those is a
+    step of its own, with a small table. Both ends share one chirp, and the first stage takes their scales.
+    """
+
+    def chirp_of(self, transform: Transform, count: int, scale: float) -> tuple[int, float]:
+        return transform.n, 1.0
+
+    def middle_steps(self, signals: int) -> list[Step]:
+        def twiddle(order: int, columns: int, rows: tuple[int, int], groups: tuple[int, int]) -> Multiply:
+            """Multiply by the roots of `order * columns`. Rows and groups have a count and a step."""
+            table = RowLayout(0, 2 * columns, columns, columns, NumberFormat.PLANAR)
+            data = table._replace(group=groups[1] * table.row, row=rows[1] * table.row)
+            factors = Constant(tables.twiddles, (rows[0], order, 1, columns, 1))
+            return Multiply(factors, table, data, data, groups[0], rows[0])
+
+        a, b = (FRACTAL, 1), (self.n1 // FRACTAL, FRACTAL)
+        plain = Constant(tables.middle_stage, (1, 1, self.n2, 1))
+        return [
+            twiddle(self.n1, self.span, a, b),
+            twiddle(b[0], self.span, b, a),
+            self.middle_stage(signals)._replace(table=plain, table_strides=MatrixStrides(2 * self.n2, 1)),
+            twiddle(self.n2, self.r, (self.n2, 1), (self.n1, self.n2)),
         ]

@@ -5,16 +5,15 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....ascend.arithmetic import divide_up
-from ....ascend.cube import FLOAT_BYTES, even_tile
+from ....ascend.arithmetic import divide_up, round_up
+from ....ascend.cube import FLOAT_BYTES, FRACTAL, even_tile
 from ....ascend.soc import MIB, Soc
 from .cost import estimated_seconds
-from .methods import Bluestein, CooleyTukey, Signals, Staged, Transform, WholeDft
-from .steps import Memory, PlannedStep
+from .methods import Bluestein, CooleyTukey, LongBluestein, Signals, Staged, Transform, WholeDft
+from .steps import MAX_TERMS, Memory, PlannedStep, Step
 
-# These bound the terms of one sum, and so the error on a constant signal even if the cube adds one by one.
-MAX_WHOLE_TERMS = 512
-_MAX_COMPLEX_RADIX = 256
+_MAX_COMPLEX_RADIX = MAX_TERMS // 2
+MAX_WHOLE_TERMS = 3 * MAX_TERMS  # a longer DFT is slower than stages, and its table is large
 
 _MAX_TABLE_BYTES = 32 * MIB
 _MAX_PITCH = 65535  # floats between the rows of one copy to L1
@@ -35,7 +34,7 @@ class FftPlan(NamedTuple):
 
 
 def _factorisations(n: int, parts: int) -> Iterator[tuple[int, int, int]]:
-    radices = [radix for radix in range(2, MAX_WHOLE_TERMS + 1) if n % radix == 0]
+    radices = [radix for radix in range(2, MAX_TERMS + 1) if n % radix == 0]
     for n1 in radices:
         for r in radices:
             n2, rest = divmod(n, n1 * r)
@@ -51,6 +50,12 @@ def _convolution_sizes(points: int) -> Iterator[tuple[int, int, int]]:
                 yield n1, n2, r
 
 
+def _long_convolution(points: int) -> LongBluestein:
+    n2 = _BLUESTEIN_MIDDLE_RADICES[-1]
+    r = n2 if points <= _MAX_COMPLEX_RADIX * n2 * n2 else 2 * n2
+    return LongBluestein(round_up(divide_up(points, n2 * r), FRACTAL), n2, r, folded=False)
+
+
 def _is_practical(method: Staged, transform: Transform) -> bool:
     width = method.last_outputs(transform)
     middle_floats = method.k1_count * (2 * method.n2) ** 2
@@ -61,13 +66,14 @@ def _is_practical(method: Staged, transform: Transform) -> bool:
 
 def methods_for(transform: Transform) -> list[Method]:
     """Return every method for the transform that is within the limits of the kernels and the table cache."""
-    n, parts = transform.n, transform.parts
+    n, parts, points = transform.n, transform.parts, transform.n + transform.bin_count - 1
     staged: list[Staged] = []
     for folded in (True, False):
         staged += [CooleyTukey(*radices, folded, parts) for radices in _factorisations(n, parts)]
-        staged += [Bluestein(*radices, folded) for radices in _convolution_sizes(n + transform.bin_count - 1)]
+        staged += [Bluestein(*radices, folded) for radices in _convolution_sizes(points)]
     whole = [WholeDft()] if n * parts <= MAX_WHOLE_TERMS else []
-    return [*whole, *(method for method in staged if _is_practical(method, transform))]
+    practical = [method for method in staged if _is_practical(method, transform)]
+    return [*whole, *(practical or [_long_convolution(points)])]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -106,7 +112,7 @@ def plan_passes(method: Method, transform: Transform, budget: int) -> FftPlan:
     even, odd = _workspace_of_one(method, transform._replace(given=Signals(1, 1, given.length, 0, 0)))
     if isinstance(method, WholeDft):
         return FftPlan(method, given.groups, given.rows, even, odd)
-    signals = max(budget // (even + odd), 1)
+    signals = 1 if isinstance(method, LongBluestein) else max(budget // (even + odd), 1)
     rows = even_tile(given.rows, signals, 1)
     groups = even_tile(given.groups, signals // rows, 1) if rows == given.rows else 1
     return FftPlan(method, groups, rows, groups * rows * even, groups * rows * odd)
@@ -115,9 +121,12 @@ def plan_passes(method: Method, transform: Transform, budget: int) -> FftPlan:
 @functools.lru_cache(maxsize=256)
 def plan_launches(method: Method, transform: Transform, soc: Soc) -> tuple[PlannedStep, ...]:
     """Return the launches for the signals of one pass."""
-    steps = method.steps(transform)
+    return launches_of(method.steps(transform), soc, isinstance(method, WholeDft) and transform.windowed)
+
+
+def launches_of(steps: list[Step], soc: Soc, windows_the_table: bool = False) -> tuple[PlannedStep, ...]:
+    """Return launches that lead from the input to the output, through the two workspaces in turn."""
     between = [(Memory.EVEN, Memory.ODD)[index % 2] for index in range(len(steps) - 1)]
-    windows_the_table = isinstance(method, WholeDft) and transform.windowed
     sources = [Memory.WINDOW, Memory.INPUT] if windows_the_table else [Memory.INPUT, *between]
     places = zip(steps, sources, [*between, Memory.OUTPUT], strict=True)
     return tuple(step.launch(source, target, soc) for step, source, target in places)

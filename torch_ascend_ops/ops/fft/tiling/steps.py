@@ -14,6 +14,9 @@ from ....ascend.structs import I32, I64, U32, Tiling
 from ....core.program import Constant
 from . import tables
 
+# This bounds the terms of one sum, and so the error on a constant signal even if the cube adds one by one.
+MAX_TERMS = 512
+
 BLOCK_FLOATS = BLOCK_BYTES // FLOAT_BYTES
 TILES_A_CORE = 2  # with fewer, copying and computing could not overlap
 SMALLEST_PLANE = 512  # floats; below it a tile's instructions cost more than their work
@@ -94,16 +97,22 @@ class Product(NamedTuple):
     def target_floats(self) -> int:
         return self.outer * self.inner * self.vectors * self.outputs
 
+    @property
+    def blocks(self) -> int:
+        """The number of blocks of inputs that are summed apart."""
+        return divide_up(self.inputs - self.skips_column_one * (BLOCK_FLOATS - 1), MAX_TERMS)
+
     def launch(self, source: Memory, target: Memory, soc: Soc) -> PlannedStep:
         table_first = self.target.column != 1
         matrices, padded = self.outer * self.inner, round_up(self.vectors, FRACTAL)
-        widest = plan_cube_tiles(matrices * padded, self.outputs, self.inputs, soc)
+        depth = divide_up(self.inputs, self.blocks)
+        widest = plan_cube_tiles(matrices * padded, self.outputs, depth, soc)
         slabs = divide_up(self.outputs, widest.n)
         share = divide_up(slabs * matrices * padded, TILES_A_CORE * soc.cube_cores)
         lines = min(widest.m, round_up(share, FRACTAL))
         tile = even_tile(self.vectors, lines)
         pack = even_tile(self.inner, max(lines // padded, 1), 1) if table_first else 1
-        tiles = plan_cube_tiles(pack * tile, self.outputs, self.inputs, soc)
+        tiles = plan_cube_tiles(pack * tile, self.outputs, depth, soc)
         tiling = ProductTiling(
             tiles.transposed() if table_first else tiles,
             self.source,

@@ -15,12 +15,14 @@ Array = npt.NDArray[Any]
 
 def _roots(phases: Array, n: int) -> Array:
     """Return exp(-2 pi i phases / n), exact at the quarter turns."""
-    turns = np.arange(n)
-    roots = np.exp(-2j * np.pi / n * turns)
+    if phases.size > n:
+        picked: Array = _roots(np.arange(n), n)[phases % n]
+        return picked
+    turns = phases % n
+    roots: Array = np.exp(-2j * np.pi / n * turns)
     quarters = 4 * turns % n == 0
     roots[quarters] = roots[quarters].round()
-    picked: Array = roots[phases % n]
-    return picked
+    return roots
 
 
 def _dft(bins: Array, samples: int, n: int) -> Array:
@@ -84,14 +86,14 @@ def real_inverse_dft(n: int, scale: float, head: int) -> torch.Tensor:
     return _floats(np.concatenate([parts[:1], np.zeros((head - 1, n)), parts[2 : n + 1]]).T)
 
 
-def complex_dft(n: int, samples: int) -> torch.Tensor:
+def complex_dft(n: int, samples: int, scale: float) -> torch.Tensor:
     """Return the table [(k, part), (part, j)] of a complex DFT, for the first `samples` values of j."""
-    return _floats(_on_planes(_dft(np.arange(n), samples, n)))
+    return _floats(_on_planes(scale * _dft(np.arange(n), samples, n)))
 
 
-def middle_stage(rows: int, n1: int, n2: int) -> torch.Tensor:
+def middle_stage(rows: int, n1: int, n2: int, sign: int) -> torch.Tensor:
     """Return the middle stage's table [k1, (k2, part), (part, j2)], twiddle factors included."""
-    return _floats(_on_planes(_dft(_prefixes(rows, n1, n2), n2, n1 * n2)))
+    return _floats(_on_planes(_dft(sign * _prefixes(rows, n1, n2), n2, n1 * n2)))
 
 
 def last_stage(
@@ -135,7 +137,7 @@ def _chirp_spectrum(n: int, bins: int, sign: int, n1: int, n2: int, r: int) -> A
     """
     distances = np.arange(1 - n, bins)
     response = np.zeros(n1 * n2 * r, np.complex128)
-    response[distances] = _chirp(distances, n, sign).conj()
+    response[distances] = _chirp(np.arange(n), n, sign).conj()[abs(distances)]
     return np.fft.fft(response, norm="forward").reshape(r, n2, n1).T
 
 
