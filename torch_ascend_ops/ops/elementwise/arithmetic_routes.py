@@ -10,6 +10,7 @@ import torch
 from ..._torch.dispatch import Overload
 from ...backends.selection import current, is_usable
 from ...core.backend import Prepared
+from ...core.dtypes import DOUBLES
 from ..common.outputs import in_place, into_outputs
 from ..common.route import Route
 from . import arithmetic
@@ -28,7 +29,8 @@ def _is_wanted(operator: Overload, needs_ascend: bool, *args: Any) -> bool:
     for arg in args:
         if isinstance(arg, torch.Tensor) and not arg.is_cpu:
             return _is_wanted_on(operator, arg.device)
-    return not needs_ascend or current().backend.is_ascend
+    # On the CPU, declining double precision and reporting it would slow a call of 50 µs by over a tenth.
+    return current().backend.is_ascend or not (needs_ascend or args[0].dtype in DOUBLES)
 
 
 def _route(
