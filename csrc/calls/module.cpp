@@ -15,6 +15,7 @@ Object check_torch(PyObject*) {
 
 Object key(PyObject* pair) { return key_of(item(pair, 0), item(pair, 1)); }
 Object is_recorded(PyObject* args) { return Object(PyBool_FromLong(may_need_derivative(args))); }
+Object is_complex(PyObject* arguments) { return Object(PyBool_FromLong(has_complex(arguments))); }
 
 // Returns a function that calls `function`, and is safe as a kernel while Python shuts down.
 Object make_kernel(PyObject* function) {
@@ -34,6 +35,8 @@ PyMethodDef functions[] = {{"key_of", exposed<key>, METH_VARARGS, nullptr},
                            {"check_torch", exposed<check_torch>, METH_NOARGS, nullptr},
                            {"make_kernel", exposed<make_kernel>, METH_O, nullptr},
                            {"may_need_derivative", exposed<is_recorded>, METH_O, nullptr},
+                           {"has_complex", exposed<is_complex>, METH_O, nullptr},
+                           {"make_complex_switch", exposed<make_complex_switch>, METH_VARARGS, nullptr},
                            {}};
 
 PyModuleDef definition{

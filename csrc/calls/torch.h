@@ -34,6 +34,9 @@ struct Torch {
     PyObject* const implementation = checked(PyUnicode_InternFromString("_cdata"));
     PyObject* const requires_grad = checked(PyUnicode_InternFromString("requires_grad"));
     PyObject* const tensor_type = attribute(Object(PyImport_ImportModule("torch")), "Tensor").release();
+    PyObject* const dtype_type = attribute(Object(PyImport_ImportModule("torch")), "dtype").release();
+
+    static bool is_complex(int32_t dtype) { return dtype >= 8 && dtype <= 10; }
 
     // By the stable numbers of ScalarType, since torch 2.6 has no function for it. Later ones are all bytes.
     static size_t item_bytes(int32_t dtype) {

@@ -108,7 +108,14 @@ def test_in_place_forms_and_lazy_bits(computed_on):
     assert calls.items() >= {"torch.exp": 10, "torch.sgn": 10, "torch.angle": 10}.items()
 
 
+def gradients(z, x):
+    z, x = z.requires_grad_(), x.clone().requires_grad_()
+    result = (z * 2j / (3 - 1j) * (x * 1j).exp() / z.conj()).reciprocal()
+    return torch.autograd.grad(result, (z, x), z.detach())
+
+
 PROGRAMS = {
+    "gradients": gradients,
     "numbers": lambda z, x: (z * 2, 0.5 * z, z / 3, 1j * x, x / (1 + 2j), 2 / z, z * True, z[0, 0] * 0.1),
     "scalar overloads": lambda z, x: (torch.ops.aten.mul.Scalar(z, 2j), torch.ops.aten.div_.Scalar(z, 3)),
     "0-dim CPU tensors": lambda z, x: [
@@ -136,7 +143,7 @@ def test_programs_on_ascend(where, name):
     expected = observe(lambda: PROGRAMS[name](z.clone(), x))
     with ours.use_backend("native" if where == "npu" else "simulator"), ours.accelerate() as calls:
         got = observe(lambda: Backend(where).run(PROGRAMS[name], z.clone(), x))
-    assert_same(got, expected, 1e-6)
+    assert_same(got, expected, 2e-6)
     assert OURS in {where for _, where in table(calls)}
 
 

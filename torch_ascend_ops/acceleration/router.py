@@ -1,10 +1,9 @@
 """The one kernel that stands in front of each hooked operator, and decides between us and PyTorch."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
-import torch
 from torch import DispatchKey, DispatchKeySet, Tensor
 
 from .._torch.autograd import saves_through_hooks
@@ -14,14 +13,11 @@ from .._torch.hooks import Hook, is_composite
 from ..backends.selection import backend_of, call_context
 from ..core.backend import Prepared, in_python
 from ..core.cache import cached_by_layout
-from ..core.dtypes import COMPLEXES
 from ..core.errors import Refusal
 from ..core.libraries import calls
 from ..ops.common.route import Declined, Route, thread, unhooked
 from .numbers import as_tensors
 from .report import TAKEN, OpenBlock, count, open_blocks
-
-_COMPLEX_KINDS = frozenset((*COMPLEXES, complex))
 
 
 class _Deferred(Declined):
@@ -68,28 +64,9 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
             if is_outermost:
                 thread.outer_name = thread.outcomes = None
 
-    return calls.make_kernel(_for_complex_calls(hook, pass_on) if route.complex_only else hook)
-
-
-def _for_complex_calls(hook: Hook, pass_on: Hook) -> Hook:
-    """Put the shortest possible test in front of `hook`, because most calls of its operator are real."""
-
-    @never_compiled
-    def test(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
-        with without_torch_function():
-            is_complex = _has_complex(args) or (kwargs and _has_complex(kwargs.values()))
-        return (hook if is_complex else pass_on)(keys, *args, **kwargs)
-
-    return test
-
-
-@never_compiled
-def _has_complex(args: Iterable[Any]) -> bool:
-    for arg in args:
-        kind = arg.dtype if isinstance(arg, Tensor) else arg if type(arg) is torch.dtype else type(arg)
-        if kind in _COMPLEX_KINDS or (kind is list and _has_complex(arg)):
-            return True
-    return False
+    if route.complex_only:
+        return calls.make_complex_switch(hook, pass_on, without_torch_function)
+    return calls.make_kernel(hook)
 
 
 def _attempt(route: Route, above_autograd: bool) -> Callable[..., Any]:

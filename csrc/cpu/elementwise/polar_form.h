@@ -84,14 +84,22 @@ SIMD_INLINE Floats angle(Parts z) {
 
 constexpr float kHugeAngle = 0x1p28f;
 
-__attribute__((noinline)) inline Parts with_huge_angles(Parts unit, Floats angles) {
+// Removes whole turns from a huge angle, by Payne and Hanek's method. The angle is an integer times 2^shift,
+// so only the bits of 1 / 2π after the first `shift` matter, and a wrapping product drops the turns.
+SIMD_INLINE double within_a_turn(float angle) {
+    static constexpr uint64_t kInverse[] = {0x28be60db9391054a, 0x7f09d5f47d4d3770, 0x36d8a5664f10e410};
+    const uint32_t bits = bit_cast<uint32_t>(angle), shift = (bits >> 23 & 0xff) - 150;
+    const uint64_t* const words = kInverse + shift / 64;
+    const uint64_t window = words[0] << shift % 64 | words[1] >> 1 >> (63 - shift % 64);
+    const uint64_t turns = ((bits & 0x7fffff) | 0x800000) * window;  // a turn is 2^64
+    return double(int64_t(turns)) * std::copysign(0x1.921fb54442d18p-62, double(angle));
+}
+
+__attribute__((noinline)) inline void widen_huge_angles(Floats angles, double* wide) {
     for (int lane = 0; lane < kLanesOf<Floats>; ++lane) {
-        if (const float angle = angles[lane]; std::abs(angle) >= kHugeAngle) {
-            unit.real[lane] = std::cos(angle);
-            unit.imag[lane] = std::sin(angle);
-        }
+        const float angle = angles[lane];
+        wide[lane] = std::abs(angle) >= kHugeAngle && std::isfinite(angle) ? within_a_turn(angle) : angle;
     }
-    return unit;
 }
 
 // Returns the cosine and the sine.
@@ -100,7 +108,12 @@ SIMD_INLINE Parts unit_circle(Floats angle) {
     using Doubles = Vec<double, kLanesOf<Floats> / 2>;
     using Wide = Vec<double, kLanesOf<Floats>>;
     constexpr double kInverse = 0x1.45f306dc9c883p-1, kHead = 0x1.921fb6p0, kTail = -0x1.777a5cf72cecep-25;
-    const Wide wide = __builtin_convertvector(angle, Wide);
+    Wide wide = __builtin_convertvector(angle, Wide);
+    if (any(abs(angle) >= kHugeAngle)) {
+        double lanes[kLanesOf<Floats>];
+        widen_huge_angles(angle, lanes);
+        wide = load<double, kLanesOf<Floats>>(lanes);
+    }
     Doubles halves[2] = {low_half(wide), high_half(wide)}, rounded[2];
     for (int i = 0; i < 2; ++i) {
         rounded[i] = halves[i] * kInverse + kRounder<double>;
@@ -118,9 +131,8 @@ SIMD_INLINE Parts unit_circle(Floats angle) {
 
     // An odd quarter turn swaps the two. The sine is negated in quarters 2 and 3, the cosine in 1 and 2.
     const Mask swapped = Mask(quarters << 31) < 0;
-    const Parts unit{Floats(Words(swapped ? odd : even) ^ ((quarters + 1) >> 1 << 31)),
-                     Floats(Words(swapped ? even : odd) ^ (quarters >> 1 << 31))};
-    return any(abs(angle) >= kHugeAngle) ? with_huge_angles(unit, angle) : unit;
+    return {Floats(Words(swapped ? odd : even) ^ ((quarters + 1) >> 1 << 31)),
+            Floats(Words(swapped ? even : odd) ^ (quarters >> 1 << 31))};
 }
 
 // Returns 2^n for a sum kRounder + n, with n from -126 to 127.
