@@ -89,6 +89,7 @@ def _chosen_cases() -> Iterator[Case]:
     yield Case("ssbmv", "n = 2^21, k = 8", _noise((9, 1 << 21), (1 << 21,)), 0.75)
     yield Case("ssbmv", "the same, BLAS layout", functools.partial(_blas_band, 1 << 21, 8))
     yield Case("solveh_banded", "65536 of n = 365, k = 2", functools.partial(_definite, 65536, 365, 2), 0.25)
+    yield Case("solveh_banded", "100000 of n = 5, k = 2", functools.partial(_definite, 100000, 5, 2))
     for batch, n, k, most in (
         (1, 10**5, 2, 16e-5),
         (1, 10**6, 2, 4e-4),
@@ -112,6 +113,7 @@ def _chosen_cases() -> Iterator[Case]:
     yield Case("irfft", "2^24 samples, n = 1024", _noise((COUNT // 1024, 513), dtype=torch.complex64))
     yield Case("fft", "2^23 complex, n = 1024", _noise((8192, 1024), dtype=torch.complex64), 0.25)
     yield Case("rfft2", "(4096, 64, 64)", _noise((4096, 64, 64)), 0.18)
+    yield Case("rfft2", "(60000, 4, 4)", _noise((60000, 4, 4)))
     yield Case("rfft2", "(32, 256, 256)", _noise((32, 256, 256)), most_seconds=7e-5)
     yield Case("tsqr", "(65536, 168)", _noise((65536, 168)), most_seconds=4e-3)
     yield Case("tsqr", "(32, 4096, 16)", _noise((32, 4096, 16)), most_seconds=2e-4)

@@ -91,6 +91,7 @@ struct TurnTiling {
     int64_t lane_stride;
     int64_t pitch;
     uint32_t tile_length;  // an odd number of blocks, so that a transpose uses no bank twice
+    uint32_t tile_lanes;   // a multiple of 32
     uint32_t back;
 };
 

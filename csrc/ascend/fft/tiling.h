@@ -90,7 +90,8 @@ struct TransposeTiling {
     uint32_t tile_columns;
     uint32_t pack;         // matrices in one tile
     uint32_t pitch;        // the pitch of a source row in UB
-    uint32_t tile_floats;  // the size of one matrix's part of a tile
+    uint32_t tile_floats;  // the size of one matrix's part of a tile, or of the whole tile if `adjacent`
+    uint32_t adjacent;     // a tile's matrices are whole and have no gaps, in device memory and in UB
 };
 
 }  // namespace ascend_ops

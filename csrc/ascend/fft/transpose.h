@@ -13,11 +13,13 @@ public:
     __aicore__ inline Transposer(AscendC::TPipe& pipe, GM_ADDR source, GM_ADDR offsets, GM_ADDR target,
                                  const TransposeTiling& tiling)
         : tiling_(tiling), source_(Global<float>(source)), target_(Global<float>(target)) {
-        pipe.InitBuffer(inputs_, kQueueBuffers, tiling.pack * tiling.tile_floats * sizeof(float));
-        pipe.InitBuffer(outputs_, kQueueBuffers, tiling.pack * tiling.tile_floats * sizeof(float));
+        const uint32_t apart = tiling.adjacent ? 1 : tiling.pack;
+        pipe.InitBuffer(inputs_, kQueueBuffers, apart * tiling.tile_floats * sizeof(float));
+        pipe.InitBuffer(outputs_, kQueueBuffers, apart * tiling.tile_floats * sizeof(float));
         pipe.InitBuffer(offset_queue_, 1, tiling.tile_floats * sizeof(uint32_t));
         offsets_ = offset_queue_.AllocTensor<uint32_t>();
-        CopyIn(offsets_, Global<uint32_t>(offsets), tiling.tile_rows * tiling.tile_columns * tiling.parts);
+        CopyIn(offsets_, Global<uint32_t>(offsets),
+               tiling.pack / apart * tiling.tile_rows * tiling.tile_columns * tiling.parts);
         offset_queue_.EnQue(offsets_);
         offsets_ = offset_queue_.DeQue<uint32_t>();
     }
@@ -35,12 +37,13 @@ public:
 
 private:
     __aicore__ inline void Process(int64_t matrix, int64_t row, int64_t column) {
-        const uint32_t members = Smaller<int64_t>(tiling_.pack, tiling_.matrices - matrix);
+        uint32_t members = Smaller<int64_t>(tiling_.pack, tiling_.matrices - matrix);
         const uint32_t rows = Smaller<int64_t>(tiling_.tile_rows, tiling_.rows - row);
         const uint32_t columns = Smaller<int64_t>(tiling_.tile_columns, tiling_.columns - column);
         const uint32_t parts = tiling_.parts;
-        const Rows from = {rows, columns * parts, tiling_.row_stride, tiling_.pitch};
-        const Rows to = {columns, rows * parts, tiling_.rows * parts, tiling_.tile_rows * parts};
+        Rows from = {rows, columns * parts, tiling_.row_stride, tiling_.pitch};
+        Rows to = {columns, rows * parts, tiling_.rows * parts, tiling_.tile_rows * parts};
+        if (tiling_.adjacent) from.count *= members, to.count *= members, members = 1;
 
         Floats input = inputs_.AllocTensor<float>();
         for (uint32_t member = 0; member < members; ++member) {

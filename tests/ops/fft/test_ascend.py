@@ -153,7 +153,9 @@ def test_small_planes_take_two_products_a_slab(replace_planner, name):
 
 
 @pytest.mark.parametrize("name", ["fft2", "ifft2", "rfft2", "irfft2"])
-@pytest.mark.parametrize("shape, stages", [((3, 35, 9), 2), ((2, 40, 300), 2), ((2, 21, 270), 1)], ids=str)
+@pytest.mark.parametrize(
+    "shape, stages", [((3, 35, 9), 2), ((2, 40, 300), 2), ((2, 21, 270), 1), ((19, 6, 7), 0)], ids=str
+)
 def test_plane_methods(ascend_backend, replace_planner, name, shape, stages):
     chosen = []
     every = planes._Planes.methods
@@ -186,3 +188,22 @@ def test_the_longest_lengths_keep_the_bounds_and_fit_the_table_cache(replace_pla
     assert_close(got[:1], expected[:1], NOISE_BOUND)
     assert_close(got, expected, SIGNAL_BOUND)
     assert 0 < sum(table.build(*table.arguments).nbytes for table in used) <= 0.9 * CAPACITY_BYTES
+
+
+@pytest.mark.parametrize("name", ["fft2", "rfft2", "irfft2"])
+@pytest.mark.parametrize("size", [(3, 9), (8, 4)], ids=str)
+def test_tiny_planes_take_one_product_when_trimmed_or_padded(name, size):
+    x = noise(300, 5, 4, dtype=torch.float32 if name == "rfft2" else torch.complex64)[
+        :, : size[0]
+    ].contiguous()
+    with torch_ascend_ops.simulate() as profile:
+        got = getattr(torch_ascend_ops, name)(x[..., :3].contiguous(), size)
+    assert_close(got, oracle.transform(name, x[..., :3], size, (-2, -1)), oracle.SEVERAL_BOUND, (-2, -1))
+    assert len(profile.launches) == 1
+
+
+@pytest.mark.parametrize("name", ["fft", "rfft"])
+def test_many_tiny_matrices_are_transposed_together(ascend_backend, name):
+    x = noise(1001, 5, 3, dtype=torch.float32 if name == "rfft" else torch.complex64)
+    got = ascend_backend.run(getattr(torch_ascend_ops, name), x, dim=1)
+    assert_close(got, oracle.transform(name, x, None, 1), NOISE_BOUND, (1, 2))

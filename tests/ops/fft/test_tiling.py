@@ -213,7 +213,8 @@ def test_a_small_input_takes_one_core_and_a_large_one_takes_all():
 
 @given(counts, lengths, lengths, st.integers(1, 2), st.integers(0, 3), socs)
 def test_transpositions_fit_the_chip(matrices, rows, columns, parts, gap, soc):
-    launch = plan_transpose((matrices, rows, columns, parts), (0, columns * parts + gap), soc)
+    pitch = columns * parts + gap
+    launch = plan_transpose((matrices, rows, columns, parts), (rows * pitch, pitch), soc)
     t = launch.tiling
     assert launch.ub_bytes <= soc.ub_bytes and 1 <= launch.cores <= soc.vector_cores
     assert t.tile_columns * parts <= t.pitch and t.tile_rows * t.pitch <= t.tile_floats

@@ -93,7 +93,7 @@ def _solve_in_lanes(
     program: DeviceProgram, a: View, b: View, out: View, systems: solve.Systems, flag: View | None
 ) -> None:
     """Factor each matrix once, and substitute. With a flag, the launches run only if it is raised."""
-    size, slab = (systems.k + 1) * systems.n, solve.slab_matrices(systems.matrices, program.soc)
+    size, slab = (systems.k + 1) * systems.n, solve.slab_matrices(systems.matrices, systems.n, program.soc)
     for first in range(0, systems.matrices, slab):
         count, start = min(slab, systems.matrices - first), first * systems.matrix_stride
         plan = solve.plan_slab(systems, count, flag is not None, program.soc)

@@ -16,7 +16,9 @@ from .lane_costs import (
     plain_cycles,
 )
 
-TURNED_LANES = 32
+TURNED_LANES = 32  # the shortest pieces that copy at full speed
+_FULL_TURN = 4096  # floats in a tile; with fewer, its queue calls cost more than its copies
+_FULL_SLAB_ROWS = 128  # with fewer, a tile for each core is less work than the launches
 MOST_LANES = 448  # in a tile; with this many, an instruction's start-up already costs less than its work
 FEWEST_ROWS, MOST_ROWS = 6, 128  # of a tile
 
@@ -29,6 +31,7 @@ class TurnTiling(NamedTuple):
     lane_stride: I64
     pitch: I64
     tile_length: U32
+    tile_lanes: U32
     back: U32
 
 
@@ -57,12 +60,14 @@ def pitch_of(lanes: int) -> int:
     return lanes if lanes < 4 * TURNED_LANES else round_up(lanes, TURNED_LANES)
 
 
-def slab_matrices(matrices: int, soc: Soc) -> int:
+def slab_matrices(matrices: int, n: int, soc: Soc) -> int:
     """Return how many matrices to solve at once.
 
-    Each core gets one tile of lanes, so that the workspace is small and may stay in L2.
+    Each core gets one tile of lanes, so that the workspace is small and may stay in L2. If the systems are
+    short, it gets several.
     """
-    return divide_up(matrices, divide_up(matrices, MOST_LANES * soc.vector_cores))
+    most = MOST_LANES * soc.vector_cores * divide_up(_FULL_SLAB_ROWS, n)
+    return divide_up(matrices, divide_up(matrices, most))
 
 
 class Systems(NamedTuple):
@@ -95,7 +100,7 @@ def plan_slab(systems: Systems, count: int, is_last_resort: bool, soc: Soc) -> S
     A last resort is usually skipped, so its transposes start few cores.
     """
     n, k, upper, matrices, sides, matrix_stride, side_stride = systems
-    shared, size = sides > min(slab_matrices(matrices, soc), MOST_LANES), (k + 1) * n
+    shared, size = sides > min(matrices, MOST_LANES), (k + 1) * n
     groups, lanes = (count, sides) if shared else (sides, count)
     strides = (matrix_stride, side_stride) if shared else (side_stride, matrix_stride)
     untiled = SolveTiling(n, lanes, groups, pitch_of(count), pitch_of(lanes), k, upper, shared)
@@ -117,7 +122,7 @@ def plan_slab(systems: Systems, count: int, is_last_resort: bool, soc: Soc) -> S
 
 def estimated_seconds(systems: Systems, is_last_resort: bool, soc: Soc) -> float:
     """Estimate the time of the solve, or that of skipping it if it is a last resort."""
-    slab = slab_matrices(systems.matrices, soc)
+    slab = slab_matrices(systems.matrices, systems.n, soc)
     return divide_up(systems.matrices, slab) * sum(
         soc.launch_seconds(step.cores) if is_last_resort else _step_seconds(step, soc)
         for step in plan_slab(systems, slab, is_last_resort, soc)[:5]
@@ -128,6 +133,7 @@ def _step_seconds(step: Step, soc: Soc) -> float:
     tiling = step.tiling
     if isinstance(tiling, TurnTiling):
         rows = tiling.groups * divide_up(tiling.lanes, TURNED_LANES) * tiling.length
+        rows += tiling.groups * tiling.lanes * divide_up(tiling.length, tiling.tile_length) // 2
         # An unaligned piece that crosses into another line costs both.
         cycles = 2 * rows * costs.SMALLEST_PIECE / costs.VECTOR_COPY_BYTES / step.cores
         memory = 4 * tiling.groups * tiling.lanes * tiling.length / soc.memory_bytes_per_second
@@ -159,9 +165,14 @@ def plan_turn(shape: tuple[int, ...], strides: tuple[int, int], back: bool, soc:
     most_blocks = soc.ub_bytes // floats_to_bytes // BLOCK_FLOATS - 1
     blocks = divide_up(length, BLOCK_FLOATS)
     tile_length = (divide_up(blocks, divide_up(blocks, most_blocks)) | 1) * BLOCK_FLOATS
-    tasks = groups * divide_up(lanes, TURNED_LANES) * divide_up(length, tile_length)
-    tiling = TurnTiling(groups, lanes, length, *strides, pitch_of(lanes), tile_length, back)
-    return Step("band_turn", min(tasks, soc.vector_cores), tiling, floats_to_bytes * tile_length)
+    # Short vectors fill a tile with more lanes, as long as each core still has two tiles.
+    runs = min(_FULL_TURN // (TURNED_LANES * tile_length), lanes // TURNED_LANES)
+    runs = max(min(runs, groups * lanes // (BUFFERS * TURNED_LANES * soc.vector_cores)), 1)
+    tasks = groups * divide_up(lanes, runs * TURNED_LANES) * divide_up(length, tile_length)
+    tiling = TurnTiling(
+        groups, lanes, length, *strides, pitch_of(lanes), tile_length, runs * TURNED_LANES, back
+    )
+    return Step("band_turn", min(tasks, soc.vector_cores), tiling, runs * floats_to_bytes * tile_length)
 
 
 def plan_factor(untiled: SolveTiling, soc: Soc) -> Step:

@@ -113,6 +113,8 @@ def _levels(source: Signals, target: Signals) -> tuple[_Level, _Level]:
     """Return the outer and the inner level of a batch, with their strides. The inner one must fill a tile."""
     groups = _Level(source.groups, source.group_stride, target.group_stride)
     rows = _Level(source.rows, source.row_stride, target.row_stride)
+    if (groups.source, groups.target) == (rows.size * rows.source, rows.size * rows.target):
+        return groups._replace(size=1), rows._replace(size=source.total)
     return (rows, groups) if rows.size < min(groups.size, FRACTAL) else (groups, rows)
 
 

@@ -85,11 +85,11 @@ def _fastest_method(n: int, signals: int, windowed: bool, two_sided: bool, parts
 def plan_transform(transform: Transform, soc: Soc) -> FftPlan:
     """Choose the method and the passes.
 
-    The workspace fits L2, and is at most three times the output plus 8 MiB, unless a single signal needs
+    The workspace fits L2, and is at most three times the output plus 15 MiB, unless a single signal needs
     more.
     """
     floats, count = transform.n * (1 + transform.two_sided), transform.given.total
-    budget = min(3 * count * floats + 8 * MIB // FLOAT_BYTES, soc.l2_bytes // FLOAT_BYTES)
+    budget = min(3 * count * floats + 15 * MIB // FLOAT_BYTES, soc.l2_bytes // FLOAT_BYTES)
     # The count is rounded, so that changing batch sizes share a search and its tables.
     signals = 2 ** round(math.log2(min(count, budget // (2 * floats))))
     method: Method = WholeDft()

@@ -50,6 +50,22 @@ class _Planes(NamedTuple):
     def is_inverse(self) -> bool:
         return self.columns.kind == Kind.FROM_HALF
 
+    def whole(self) -> Product:
+        """Return one product for both axes, which suits planes too small to fill a tile."""
+        axes = (self.rows.n, self.bin_rows, self.height), (self.columns.n, self.bins, self.width)
+        table = *axes, self.parts, self.sign, self.rows.scale * self.columns.scale, self.is_inverse
+        inputs, outputs = self.height * self.span, 2 * self.bin_rows * self.bins
+        rows = MatrixStrides(inputs, 1)
+        return Product(
+            Constant(tables.whole_plane, table),
+            rows,
+            rows,
+            MatrixStrides(outputs, 1),
+            inputs,
+            outputs,
+            self.batch,
+        )
+
     def first_stage(self, n: int, outputs: int, inputs: int) -> Product:
         vectors = self.height // inputs * self.span
         return Product(
@@ -95,8 +111,10 @@ class _Planes(NamedTuple):
         )
 
     def methods(self) -> Iterator[list[Step]]:
-        """Yield the steps from samples to bins, with one stage down the columns or with two."""
+        """Yield the steps from samples to bins, with up to two stages down the columns."""
         n = self.rows.n
+        if 2 * n * self.columns.n <= MAX_TERMS:
+            yield [self.whole()]
         if n <= MAX_TERMS:
             yield [self.first_stage(n, self.bin_rows, self.height), self.across(1)]
         for n1 in _RADICES if n == self.height == self.bin_rows else ():

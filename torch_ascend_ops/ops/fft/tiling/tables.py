@@ -77,6 +77,20 @@ def plane_rows(
     return _by_output_part(_for_each_part(_for_each_part(factors, 2).swapaxes(1, 2), parts), 3)
 
 
+def whole_plane(
+    rows: tuple[int, int, int],
+    columns: tuple[int, int, int],
+    parts: int,
+    sign: int,
+    scale: float,
+    weighted: bool,
+) -> torch.Tensor:
+    """Return the table [(row bin, column bin, part), (row, column, part)]. An axis is (n, bins, samples)."""
+    down, across = (_dft(sign * np.arange(bins), samples, n) for n, bins, samples in (rows, columns))
+    weights = _weights(columns[1], columns[0]) if weighted else 1
+    return _by_output_part(_for_each_part(np.kron(down, scale * weights * across), parts), 2)
+
+
 def real_inverse_dft(n: int, scale: float, head: int) -> torch.Tensor:
     """Return the table [sample, input] of a real inverse.
 
@@ -194,7 +208,7 @@ def reorder_offsets(
     return _byte_offsets(indices)
 
 
-def transpose_offsets(rows: int, columns: int, parts: int, pitch: int) -> torch.Tensor:
-    """Return the offsets of a gather from rows `pitch` floats apart to their dense transpose."""
-    column, row, part = np.ogrid[:columns, :rows, :parts]
-    return _byte_offsets(row * pitch + column * parts + part)
+def transpose_offsets(matrices: int, rows: int, columns: int, parts: int, pitch: int) -> torch.Tensor:
+    """Return the offsets of a gather from rows `pitch` floats apart to each matrix's dense transpose."""
+    matrix, column, row, part = np.ogrid[:matrices, :columns, :rows, :parts]
+    return _byte_offsets((matrix * rows + row) * pitch + column * parts + part)

@@ -25,6 +25,7 @@ class TransposeTiling(NamedTuple):
     pack: U32
     pitch: U32
     tile_floats: U32
+    adjacent: U32
 
 
 def plan_transpose(shape: Sizes, strides: Sizes, soc: Soc) -> PlannedStep:
@@ -33,6 +34,9 @@ def plan_transpose(shape: Sizes, strides: Sizes, soc: Soc) -> PlannedStep:
     # UB holds two inputs, two outputs, and the offsets of one matrix's tile.
     room = soc.ub_bytes // FLOAT_BYTES // (2 * BUFFERS + 1) - BLOCK_FLOATS
     floats = min(room, max(divide_up(math.prod(shape), TILES_A_CORE * soc.vector_cores), SMALLEST_PLANE))
+    size = rows * columns * parts
+    if (matrix_stride, row_stride) == (size, columns * parts) and 2 * size <= floats:
+        return _plan_adjacent(shape, min(floats // size, matrices), soc)
     widest = round_down(max(math.isqrt(floats // parts), floats // (parts * rows)), BLOCK_FLOATS)
     tile_columns = columns if columns <= widest else even_tile(columns, widest, BLOCK_FLOATS)
     is_one_piece = tile_columns * parts == row_stride and tile_columns == columns
@@ -53,9 +57,26 @@ def plan_transpose(shape: Sizes, strides: Sizes, soc: Soc) -> PlannedStep:
         pack,
         pitch,
         tile_floats,
+        adjacent=False,
     )
-    offsets = Constant(tables.transpose_offsets, (tile_rows, tile_columns, parts, pitch))
+    offsets = Constant(tables.transpose_offsets, (1, tile_rows, tile_columns, parts, pitch))
     tasks = divide_up(matrices, pack) * divide_up(rows, tile_rows) * divide_up(columns, tile_columns)
     ub_bytes = FLOAT_BYTES * (2 * BUFFERS * pack + 1) * tile_floats
     cores = min(tasks, soc.vector_cores)
+    return PlannedStep("fft_transpose", cores, tiling, (Memory.INPUT, offsets), Memory.OUTPUT, ub_bytes)
+
+
+def _plan_adjacent(shape: Sizes, pack: int, soc: Soc) -> PlannedStep:
+    """Plan tiles of `pack` whole matrices with no gaps, which take one copy and one gather."""
+    matrices, rows, columns, parts = shape
+    pitch, size = columns * parts, rows * columns * parts
+    floats = round_up(pack * size, BLOCK_FLOATS)
+    tiling = TransposeTiling(
+        matrices, rows, columns, size, pitch, parts, rows, columns, pack, pitch, floats, True
+    )
+    offsets = Constant(tables.transpose_offsets, (pack, rows, columns, parts, pitch))
+    cores, ub_bytes = (
+        min(divide_up(matrices, pack), soc.vector_cores),
+        FLOAT_BYTES * (2 * BUFFERS + 1) * floats,
+    )
     return PlannedStep("fft_transpose", cores, tiling, (Memory.INPUT, offsets), Memory.OUTPUT, ub_bytes)
