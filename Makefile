@@ -24,7 +24,7 @@ QUIET_THREADS = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 WORKERS = -n $(JOBS) --dist worksteal
 PYTEST = $(QUIET_THREADS) python -m pytest -q $(WORKERS)
 ON_NPU = tests/npu tests/ops -m 'npu and not long'
-NATIVE = tests/ops tests/core/test_native_threads.py -k native
+NATIVE = tests/ops tests/core/test_native_threads.py -k 'native and not scratch_memory and not openmp_grants'
 # The operators' grids of shapes run the same kernels as they do on the simulator.
 AROUND_KERNELS = tests/npu tests/ops/test_errors.py tests/ops/test_outputs.py -m 'npu and not long'
 CXX_FILES = $(shell find csrc examples tests -name '*.h' -o -name '*.cpp' -o -name '*.asc')
@@ -134,8 +134,9 @@ test-npu:
 test-long: $(WITH_NPU) test-sanitizers
 	$(PYTEST) -m '' --whole-grids
 	$(MAKE) test-cpu-builds GRIDS=--whole-grids
-	$(A2) $(NPU_TESTS) $(ON_NPU)
-	$(A5) $(NPU_TESTS) tests/npu -k 'not test_models and not graph_engine'
+	$(A2) $(NPU_TESTS) $(ON_NPU) --whole-grids
+	$(A2) $(NPU_TESTS) tests/npu -m long --whole-grids
+	$(A5) $(NPU_TESTS) tests/npu --whole-grids -k 'not test_models and not graph_engine'
 
 test-aarch64: $(VENV)/.tools
 	$(CONFIGURE) -B build/aarch64 $(DEVELOP) --toolchain cmake/aarch64.cmake -DLIBRARY_DIRECTORY=build/aarch64/lib

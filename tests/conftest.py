@@ -42,7 +42,7 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--whole-grids"):
+    if not sampling.keeps_all:
         dropped = sampling.left_out(config, items)
         config.hook.pytest_deselected(items=list(dropped))
         items[:] = [item for item in items if item not in dropped]
@@ -53,6 +53,7 @@ def pytest_collection_finish():
 
 
 def pytest_configure(config):
+    sampling.keeps_all = config.getoption("--whole-grids")
     if directory := config.getoption("--libraries"):
         libraries.DIRECTORY = directory.resolve()
     if build := config.getoption("--cpu-build"):

@@ -1,14 +1,16 @@
-"""Keeps a fixed quarter of the grids that repeat another back end's or another instruction set's.
+"""Keeps a fixed quarter of the grids that repeat other cases, and of the tests that are marked `sampled`.
 
 Every test function keeps at least one case on each back end. `--whole-grids` keeps all cases.
 """
 
 import collections
 import os
+import random
 import zlib
 
 REPEATING_BACKENDS = ("reference", "Ascend950PR_9579")
 FOLDERS = ("tests/ops/", "tests/acceleration/", "tests/models/")
+keeps_all = False  # set by --whole-grids
 
 
 def left_out(config, items):
@@ -17,8 +19,15 @@ def left_out(config, items):
     for item in items:
         given = getattr(getattr(item, "callspec", None), "params", {})
         backend = given.get("backend") or given.get("ascend_backend")
-        if item.nodeid.startswith(FOLDERS) and (is_other_build or backend in REPEATING_BACKENDS):
+        repeats = item.nodeid.startswith(FOLDERS) and (is_other_build or backend in REPEATING_BACKENDS)
+        if repeats or item.get_closest_marker("sampled"):
             grids[item.nodeid.partition("[")[0], backend].append(item)
     # By a hash, since every fourth case of a product would always skip the same values.
     shuffled = (sorted(grid, key=lambda item: zlib.crc32(item.nodeid.encode())) for grid in grids.values())
     return {item for grid in shuffled for item in grid[(len(grid) + 3) // 4 :]}
+
+
+def some(cases, seed):
+    """Return a quarter of the cases that one test loops over. Another `seed` picks another quarter."""
+    cases = list(cases)
+    return cases if keeps_all else random.Random(str(seed)).sample(cases, (len(cases) + 3) // 4)

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import torch_ascend_ops as ops
+from tests.sampling import some
 
 FLOATS = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 INTEGERS = [torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64]
@@ -20,7 +21,7 @@ def inputs(name, dtypes, backend):
     for dtype in dtypes:
         if backend.is_ascend and dtype in DOUBLES:
             continue
-        for given in info.reference_inputs("cpu", dtype):
+        for given in some(info.reference_inputs("cpu", dtype), (name, dtype, backend.name)):
             for laid_out in (given, given.noncontiguous()):
                 count += 1
                 yield (laid_out.input, *laid_out.args), laid_out.kwargs

@@ -5,6 +5,7 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 import torch_ascend_ops as ours
+from tests.sampling import some
 
 from .differential import OURS, assert_same, compare, observe, table, taken
 
@@ -61,7 +62,7 @@ def samples(name, dtype):
 def test_samples(computed_on, name, dtype):
     if dtype == torch.bfloat16 and torch.__version__ < "2.13":
         pytest.skip("a sample's quotient overflows, where PyTorch's remainder is NaN and ours is exact")
-    for sample in samples(name, dtype):
+    for sample in some(samples(name, dtype), (computed_on, name, dtype)):
         with ours.use_backend(computed_on):
             calls = compare(program(opinfo(name).op, sample), 1e-12 if dtype in DOUBLE else 1e-4)
         places = [where for (function, where) in table(calls) if function == f"torch.{name}"]
@@ -93,7 +94,7 @@ def test_outputs_that_are_given(name, form):
         ),
     }[form]
     function = opinfo(name).op
-    for sample in opinfo(name).sample_inputs("cpu", torch.float32):
+    for sample in some(opinfo(name).sample_inputs("cpu", torch.float32), (name, form)):
         shaped = function(sample.input, *sample.args, **sample.kwargs)
 
         def run(sample=sample, shaped=shaped):

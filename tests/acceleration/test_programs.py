@@ -161,8 +161,9 @@ def test_a_graph_break_in_a_loop_leaves_arithmetic_alone(simulated):
 
 
 @pytest.mark.skipif(torch.__version__ < "2.7", reason="it cannot compile a transform with dynamic sizes")
-def test_a_graph_that_inductor_compiled_in_the_block_is_taken_on_every_call(simulated):
-    compiled = torch.compile(unmodified, fullgraph=True, dynamic=True)
+@pytest.mark.parametrize("compiler", ["aot_eager", pytest.param("inductor", marks=pytest.mark.long)])
+def test_a_graph_that_was_compiled_in_the_block_is_taken_on_every_call(simulated, compiler):
+    compiled = torch.compile(unmodified, backend=compiler, fullgraph=True, dynamic=True)
     for stance, samples in [("default", 20), ("fail_on_recompile", 32)]:
         inputs = arguments(samples)
         with ours.accelerate() as calls, torch.compiler.set_stance(stance):

@@ -2,11 +2,14 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from examples import distributed_fit
 
 from .ranks import LOOPBACK
 
 
+@pytest.mark.long
 def test_torchrun_fits_the_model():
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     command = [*torchrun, "--nproc-per-node=2", distributed_fit.__file__]

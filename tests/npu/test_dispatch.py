@@ -44,6 +44,7 @@ def test_strided_input(name):
     run(name, lambda tensor: torch.stack([-tensor, tensor], dim=-1).npu()[..., 1])
 
 
+@pytest.mark.sampled
 @each_operator
 def test_compiled(name):
     given = sample(name)

@@ -13,6 +13,7 @@ import torch_npu
 
 from tests.processes import in_own_process
 from tests.samples import OPERATORS, sample
+from tests.sampling import some
 from torch_ascend_ops.core import libraries
 
 pytestmark = [
@@ -56,10 +57,10 @@ def mock_cann(calls_back):
     return torchair.get_npu_backend()
 
 
-def convert_each(directory, calls_back):
+def convert_each(directory, calls_back, names):
     libraries.DIRECTORY = Path(directory)
     backend = mock_cann(calls_back)
-    for name in OPERATORS:
+    for name in names:
         given = sample(name)
         arguments = [argument.npu() for argument in given.arguments]
         with pytest.raises(Converted if calls_back else Exception) as stopped:
@@ -81,8 +82,9 @@ def convert_each(directory, calls_back):
 @pytest.mark.skipif(not CAN_CALL_BACK, reason="an older torch_npu")
 def test_each_operator_becomes_a_callback(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    in_own_process(convert_each, str(libraries.DIRECTORY), True)
+    in_own_process(convert_each, str(libraries.DIRECTORY), True, some(OPERATORS, 0))
 
 
+@pytest.mark.long
 def test_without_callbacks_there_is_an_error_and_no_substitute():
-    in_own_process(convert_each, str(libraries.DIRECTORY), False)
+    in_own_process(convert_each, str(libraries.DIRECTORY), False, OPERATORS)

@@ -32,6 +32,7 @@ def test_a_captured_graph_replays_on_new_values(name):
         given.check(result)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("compiler", ["npugraph_ex", "npugraphs"])
 def test_compiled_into_a_graph(name, compiler):
     if compiler not in torch.compiler.list_backends(exclude_tags=()):

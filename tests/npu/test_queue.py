@@ -108,6 +108,7 @@ def refused_launch(directory, where):
     os._exit(0)  # torch_npu does not recover
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     "where", ["queued", "blocking", pytest.param("external", marks=has_external_streams)]
 )

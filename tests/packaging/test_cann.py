@@ -54,6 +54,7 @@ def test_each_architecture_gets_a_library_of_every_kernel(tmp_path):
         assert (tmp_path / f"lib/libascend_{arch}.so").read_text().count(".asc.o") == len(sources)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     "variables, targets",
     [
@@ -74,6 +75,7 @@ def test_the_environment_picks_the_chips(tmp_path, variables, targets):
     assert ascend_targets(tmp_path) == targets
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     "variables, message",
     [

@@ -77,6 +77,7 @@ def test_the_walk_through(main, capfd):
     assert "Muls" in {event["name"] for event in json.loads(Path("trace.json").read_text())["traceEvents"]}
 
 
+@pytest.mark.sampled
 @both_chips
 @pytest.mark.parametrize("kernel, bound", [("floats", 3e-7), ("halves", 2e-3)])
 def test_arithmetic(case, kernel, bound, chip):
