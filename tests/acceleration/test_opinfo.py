@@ -104,7 +104,8 @@ def test_outputs_that_are_given(name, form):
 
         expected = observe(run)
         with ours.simulate(), ours.accelerate() as calls:
-            assert_same(observe(run), expected, 1e-4)
+            got = observe(run)
+        assert_same(got, expected, 1e-4)
         if form not in ("fitting", "scattered", "empty"):
             continue
         if name.startswith("fft"):  # counted as the one or two transforms that PyTorch makes it of
