@@ -105,22 +105,24 @@ __attribute__((noinline)) inline void widen_huge_angles(Floats angles, double* w
 // Returns the cosine and the sine.
 SIMD_INLINE Parts unit_circle(Floats angle) {
     // angle = quarters π/2 + rest. The head of π/2 has 24 bits, so its product is exact in double.
-    using Doubles = Vec<double, kLanesOf<Floats> / 2>;
-    using Wide = Vec<double, kLanesOf<Floats>>;
+    constexpr int kHalf = kLanesOf<Floats> / 2;
+    using Doubles = Vec<double, kHalf>;
     constexpr double kInverse = 0x1.45f306dc9c883p-1, kHead = 0x1.921fb6p0, kTail = -0x1.777a5cf72cecep-25;
-    Wide wide = __builtin_convertvector(angle, Wide);
+    Doubles halves[2] = {__builtin_convertvector(low_half(angle), Doubles),
+                         __builtin_convertvector(high_half(angle), Doubles)};
     if (any(abs(angle) >= kHugeAngle)) {
-        double lanes[kLanesOf<Floats>];
+        double lanes[2 * kHalf];
         widen_huge_angles(angle, lanes);
-        wide = load<double, kLanesOf<Floats>>(lanes);
+        for (int i = 0; i < 2; ++i) halves[i] = load<double, kHalf>(lanes + i * kHalf);
     }
-    Doubles halves[2] = {low_half(wide), high_half(wide)}, rounded[2];
+    Doubles rounded[2];
     for (int i = 0; i < 2; ++i) {
         rounded[i] = halves[i] * kInverse + kRounder<double>;
         const Doubles count = rounded[i] - kRounder<double>;
         halves[i] = halves[i] - count * kHead - count * kTail;
     }
-    const Floats rest = __builtin_convertvector(concatenate(halves[0], halves[1]), Floats);
+    const Floats rest = concatenate(__builtin_convertvector(halves[0], Vec<float, kHalf>),
+                                    __builtin_convertvector(halves[1], Vec<float, kHalf>));
     const Words quarters = deinterleave(Words(rounded[0]), Words(rounded[1])).first;
 
     // Minimax fits of cos(r) and (sin(r) / r - 1) / r² in r², for |r| up to 0.79.
