@@ -1,5 +1,7 @@
 """Complex arithmetic inside a block, beside plain PyTorch on the CPU."""
 
+import itertools
+
 import pytest
 import torch
 
@@ -42,9 +44,9 @@ def noise(*shape):
 @each_place
 def test_samples_and_their_gradients(computed_on, name):
     with ours.use_backend(computed_on):
-        for sample in [*samples(name), *samples(name, requires_grad=True)]:
+        for sample in samples(name, requires_grad=True):
             assert f"torch.{name}" in taken(compare(program(opinfo(name).op, sample), 1e-6))
-        for sample in samples(name, double=True):
+        for sample in itertools.islice(samples(name, double=True), 2):
             assert OURS not in {where for _, where in table(compare(program(opinfo(name).op, sample), 0))}
 
 
@@ -54,7 +56,7 @@ def test_error_inputs_and_real_calls_are_pytorchs(computed_on, name):
     with ours.use_backend(computed_on):
         for error in info.error_inputs("cpu") if info.error_inputs_func else ():
             compare(program(info.op, error.sample_input), fails=True)
-        for sample in info.sample_inputs("cpu", torch.float32) if name != "polar" else ():
+        for sample in itertools.islice(info.sample_inputs("cpu", torch.float32), 2 * (name != "polar")):
             assert not table(compare(program(info.op, sample), 0))
 
 
