@@ -14,6 +14,7 @@ from torch_ascend_ops.ascend.soc import DEFAULT_SOC
 from torch_ascend_ops.self_check.targets import samples
 
 COUNT = 1 << 24
+CHIP_950 = "Ascend950PR_9589"
 HEADER = """\
 | operator      | input                     | modelled (µs) | of floor | launches | workspace (MB) | target |
 |---------------|---------------------------|--------------:|---------:|---------:|---------------:|--------|"""
@@ -27,6 +28,7 @@ class Case:
     least_share: float | None = None  # of the floor; the targets are for DEFAULT_SOC
     most_seconds: float | None = None
     function: Callable[..., Any] | None = None  # PyTorch's own, if accelerate() is the way to the kernel
+    most_on_950: float | None = None  # seconds
 
 
 def _noise(*shapes: tuple[int, ...], dtype: torch.dtype = torch.float32) -> Callable[[], tuple[Any, ...]]:
@@ -55,6 +57,35 @@ def _definite(batch: int, n: int, k: int) -> tuple[torch.Tensor, ...]:
     a = torch.rand(batch, k + 1, n)
     a[:, -1] += 2 * k
     return a, torch.randn(batch, n)
+
+
+def _conditioned(rows: int, columns: int, sides: int = 0) -> tuple[torch.Tensor, ...]:
+    """Return a matrix whose singular values fall geometrically by 1000, and any right-hand sides."""
+    left, right = (torch.linalg.qr(torch.randn(size, columns)).Q for size in (rows, columns))
+    a = (left * torch.logspace(0, -3, columns)) @ right
+    return (a, torch.randn(rows, sides)) if sides else (a,)
+
+
+def _factorisations() -> Iterator[Case]:
+    """A random tall matrix can finish in one pass of Cholesky QR, so these are harder ones."""
+    for shape, most, most_on_950 in (
+        ((65536, 168), 800e-6, 1300e-6),
+        ((65536, 64), 250e-6, None),
+        ((4096, 128), 260e-6, None),
+        ((1000000, 16), 450e-6, None),
+        ((8192, 512), 1500e-6, None),
+    ):
+        matrix = functools.partial(_conditioned, *shape)
+        yield Case("tsqr", f"{shape}, κ = 1000", matrix, most_seconds=most, most_on_950=most_on_950)
+    low_rank = _noise((65536, 40), (40, 168))
+    yield Case("tsqr", "(65536, 168) of rank 40", lambda: (torch.mm(*low_rank()),), most_seconds=1800e-6)
+    for rows, columns, sides, most in (
+        (65536, 64, 1, 280e-6),
+        (2048, 512, 1, 1600e-6),
+        (2048, 256, 512, 1e-3),
+    ):
+        fit = functools.partial(_conditioned, rows, columns, sides)
+        yield Case("lstsq", f"{rows, columns}, κ = 1000, {sides} b", fit, most_seconds=most)
 
 
 def _complex_arithmetic(count: int) -> Iterator[Case]:
@@ -115,7 +146,7 @@ def _chosen_cases() -> Iterator[Case]:
     yield Case("rfft2", "(4096, 64, 64)", _noise((4096, 64, 64)), 0.18)
     yield Case("rfft2", "(60000, 4, 4)", _noise((60000, 4, 4)))
     yield Case("rfft2", "(32, 256, 256)", _noise((32, 256, 256)), most_seconds=7e-5)
-    yield Case("tsqr", "(65536, 168)", _noise((65536, 168)), most_seconds=4e-3)
+    yield from _factorisations()
     yield Case("tsqr", "(32, 4096, 16)", _noise((32, 4096, 16)), most_seconds=2e-4)
     yield Case("tsqr", "(270000, 3, 3)", _noise((270000, 3, 3)))
     yield Case("tsqr", "(1024, 1024)", _noise((1024, 1024)))
@@ -130,11 +161,12 @@ def _cases() -> Iterator[Case]:
             yield Case(name, "its large sample", functools.partial(given.large, torch.randn))
 
 
-def _verdict(case: Case, share: float, seconds: float) -> str:
-    if case.least_share:
+def _verdict(case: Case, soc: str, share: float, seconds: float) -> str:
+    most = {DEFAULT_SOC: case.most_seconds, CHIP_950: case.most_on_950}.get(soc)
+    if case.least_share and soc == DEFAULT_SOC:
         return f"≥ {case.least_share:.0%}: {'met' if share >= case.least_share else 'MISSED'}"
-    if case.most_seconds:
-        return f"≤ {1e3 * case.most_seconds:g} ms: {'met' if seconds <= case.most_seconds else 'MISSED'}"
+    if most:
+        return f"≤ {1e3 * most:g} ms: {'met' if seconds <= most else 'MISSED'}"
     return ""
 
 
@@ -145,8 +177,11 @@ def _row(case: Case, soc: str, verbose: bool) -> str:
         results = operator(*arguments)
     results = results if isinstance(results, tuple) else (results,)
     expected = operator(*arguments)
-    for got, native in zip(results, expected if isinstance(expected, tuple) else (expected,), strict=True):
-        # Q of a badly conditioned matrix is sensitive, so this only guards against timing a wrong kernel.
+    pairs = [*zip(results, expected if isinstance(expected, tuple) else (expected,), strict=True)]
+    if case.operator == "tsqr":  # a matrix of low rank has many Qs
+        pairs[0] = results[0] @ results[1], arguments[0]
+    for got, native in pairs:
+        # This only guards against timing a wrong kernel.
         if not (got - native).abs().double().norm() <= 1e-3 * native.abs().double().norm():
             raise SystemExit(
                 f"{case.operator} {case.label}: the simulated result differs from the native one"
@@ -160,14 +195,14 @@ def _row(case: Case, soc: str, verbose: bool) -> str:
     return (
         f"| {case.operator:<13} | {case.label:<25} | {1e6 * seconds:13.0f} | {share:8.1%} "
         f"| {len(profile.launches):8} | {profile.workspace_bytes / 1e6:14.1f} "
-        f"| {_verdict(case, share, seconds) if soc == DEFAULT_SOC else '':<6} |"
+        f"| {_verdict(case, soc, share, seconds):<6} |"
     ) + (f"\n{profile}\n" if verbose else "")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("operators", nargs="*", metavar="operator")
-    parser.add_argument("--soc", nargs="+", default=[DEFAULT_SOC, "Ascend950PR_9589"])
+    parser.add_argument("--soc", nargs="+", default=[DEFAULT_SOC, CHIP_950])
     parser.add_argument("--verbose", action="store_true", help="print each call's launches too")
     options = parser.parse_args()
     if unknown := set(options.operators) - {case.operator for case in _cases()}:

@@ -10,7 +10,7 @@
 
 namespace calls {
 
-constexpr size_t kMostOperands = 5;
+constexpr size_t kMostOperands = 8;
 using Addresses = std::array<void*, kMostOperands>;
 
 struct Operand {

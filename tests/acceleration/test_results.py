@@ -103,6 +103,25 @@ def test_qr_has_lapacks_signs_and_strides(backend, mode):
         assert backend.name == "native" or taken(calls)  # only there can LAPACK settle a doubt
 
 
+@pytest.mark.parametrize("shape", [(9, 4), (2, 70, 20), (30, 30), (5, 8)], ids=str)
+def test_a_complete_qr_on_ascend(ascend_backend, shape):
+    a = torch.randn(shape)
+    expected, rank = torch.linalg.qr(a, "complete"), min(shape[-2:])
+    with ours.accelerate() as calls:
+        q, r = ascend_backend.run(torch.linalg.qr, a, "complete")
+    assert taken(calls) == {"torch.linalg.qr": 1}
+    assert [(x.shape, x.stride()) for x in (q, r)] == [(x.shape, x.stride()) for x in expected]
+    # The columns after the first `rank` may be any that complete the basis.
+    torch.testing.assert_close([q[..., :rank], r], [expected.Q[..., :rank], expected.R], rtol=0, atol=1e-4)
+    assert (q.mT @ q - torch.eye(shape[-2])).abs().max() < 5e-6
+
+
+def test_a_complete_qr_on_ascend_has_no_derivative(ascend_backend):
+    a = ascend_backend.place(torch.randn(5, 3)).requires_grad_()
+    with ours.accelerate(), pytest.raises(RuntimeError, match="not differentiable"):
+        torch.linalg.qr(a, "complete").Q.sum().backward()
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize(
     "shape", [(2, 700, 203), (20011, 13), (9001, 1), (2, 45, 301), (77, 9, 5), (77, 4, 6)]
@@ -203,9 +222,9 @@ def test_subclasses_and_default_devices(simulated):
 @pytest.mark.parametrize(
     "call, function, reason",
     [
-        (lambda x: torch.linalg.qr(x, mode="complete"), "linalg.qr", "mode must be"),
+        (lambda x: torch.linalg.qr(x.new_ones(0, 4097, 1), "complete"), "linalg.qr", "at most 4096 rows"),
         (lambda x: torch.linalg.qr(x.cfloat()), "linalg.qr", "must be one of"),
-        (lambda x: torch.linalg.qr(x.new_ones(1, 1025)), "linalg.qr", "at most 1024 columns"),
+        (lambda x: torch.linalg.qr(x.new_ones(0, 4097, 4097)), "linalg.qr", "at most 4096 columns"),
         (lambda x: torch.fft.rfft(x.double()), "fft.rfft", "no float64"),
         (lambda x: torch.fft.fft2(x.double()), "fft.fft2", "no float64"),
         (lambda x: torch.stft(x.double(), 2, 1, window=x[0, :2], return_complex=True), "stft", "no float64"),

@@ -11,6 +11,7 @@ from tests.samples import OPERATORS, SAMPLES, noise
 from torch_ascend_ops.ascend.device import DeviceProgram
 from torch_ascend_ops.core import cache
 from torch_ascend_ops.ops.elementwise import arithmetic_samples
+from torch_ascend_ops.ops.qr import samples as qr_samples
 
 SOURCES = "".join(path.read_text() for path in (Path(__file__).parents[2] / "csrc/ascend").glob("*/*.asc"))
 LAUNCHER = r"ASCEND_EXPORT int ascend_(\w+)\(uint32_t cores, void\* stream,\s+const (\w+)\* tiling,([^)]*)\)"
@@ -41,10 +42,12 @@ def planned(replace_planner):
     return launches
 
 
-FAMILIES = [*OPERATORS, "complex arithmetic"]
+FAMILIES = [*OPERATORS, "complex arithmetic", "LAPACK's signs"]
 
 
 def calls_of(name):
+    if name == "LAPACK's signs":
+        return [call for _, *call in qr_samples.on_ascend(noise())]
     if name not in SAMPLES:
         return [call for _, *call in arithmetic_samples.methods(noise(), on_ascend=True)]
     return [(SAMPLES[name].function, arguments) for arguments in SAMPLES[name].methods(noise()).values()]
@@ -72,3 +75,9 @@ def test_the_samples_reach_every_launcher_with_its_signature(planned):
         simulated_launches(FAMILIES, chip)
     assert len(SIGNATURES) == SOURCES.count("ASCEND_EXPORT")
     assert {(kernel, signature) for kernel, signature, _ in planned} == set(SIGNATURES.items())
+
+
+def test_an_npu_can_pass_each_launchers_operands():
+    header = (Path(__file__).parents[2] / "csrc/calls/launches.h").read_text()
+    most = int(re.search(r"kMostOperands = (\d+)", header)[1])
+    assert max(operands for _, operands in SIGNATURES.values()) <= most

@@ -4,11 +4,18 @@ import pytest
 import torch
 import torch_npu  # noqa: F401
 
+import torch_ascend_ops as ops
+from tests.ops.qr.hard import hard_matrix
+from tests.ops.qr.oracle import check_qr
+from tests.ops.qr.passes import always_cholesky
 from tests.samples import OPERATORS, sample
 from torch_ascend_ops.backends import selection
 from torch_ascend_ops.core import cache
+from torch_ascend_ops.ops.qr import ascend as qr_launches
+from torch_ascend_ops.ops.qr.tiling import cholesky
 
-pytestmark = [pytest.mark.npu, pytest.mark.parametrize("name", OPERATORS)]
+pytestmark = pytest.mark.npu
+each_operator = pytest.mark.parametrize("name", OPERATORS)
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +26,7 @@ def cold():
     cache.forget_all()
 
 
+@each_operator
 def test_a_captured_graph_replays_on_new_values(name):
     first, second = sample(name, 600, seed=1), sample(name, 600, seed=2)
     arguments = [argument.npu() for argument in first.arguments]
@@ -32,6 +40,21 @@ def test_a_captured_graph_replays_on_new_values(name):
         given.check(result)
 
 
+@pytest.mark.parametrize("passes", [5, 1], ids=["more passes", "the last resort"])
+def test_a_qr_captured_on_an_easy_matrix_replays_on_hard_ones(replace_planner, passes):
+    replace_planner(cholesky, "most_passes", lambda *_: passes)
+    replace_planner(qr_launches, "choose_method", always_cholesky)
+    easy = hard_matrix("graded", 300, 12, 1).float()
+    a, graph = easy.npu(), torch.npu.NPUGraph()
+    with torch.npu.graph(graph):
+        q, r = ops.tsqr(a)
+    for given in (*(hard_matrix(kind, 300, 12, 1e8).float() for kind in ("Hilbert", "zero columns")), easy):
+        a.copy_(given)
+        graph.replay()
+        check_qr(given, q.cpu(), r.cpu(), by_column=True)
+
+
+@each_operator
 @pytest.mark.sampled
 @pytest.mark.parametrize("compiler", ["npugraph_ex", "npugraphs"])
 def test_compiled_into_a_graph(name, compiler):

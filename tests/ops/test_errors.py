@@ -83,7 +83,9 @@ BAD_ON_ASCEND = [
     ("floor_mod", [ones(2), ones(2, dtype=torch.double)], {}, TypeError, "Ascend has no float64"),
     ("floor_mod", [ones(2, dtype=torch.double), 3], {}, TypeError, "Ascend has no float64"),
     ("complex", [ones(2), ones(2, dtype=torch.double)], {}, TypeError, "Ascend has no float64"),
-    ("tsqr", [huge(2**32, 1025)], {}, ValueError, ".* at most 1024 columns; got 1025"),
+    ("tsqr", [huge(2**32, 4097)], {}, ValueError, ".* at most 4096 columns; got 4294967296 x 4097"),
+    ("tsqr", [huge(4097, 2**32)], {}, ValueError, ".* at most 4096 columns; got 4097 x 4294967296"),
+    ("lstsq", [huge(2**20, 4097), huge(2**20, 1)], {}, ValueError, ".* at most 4096 columns; got 4097"),
     ("rfft", [huge(2**22, 2**22 + 1)], {}, ValueError, ".* at most 4194304; got 4194305"),
     ("irfft", [huge(2**22, 4)], {"n": 2**22 + 1}, ValueError, ".* at most 4194304; got 4194305"),
 ]

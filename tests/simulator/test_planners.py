@@ -5,9 +5,12 @@ import torch
 
 import torch_ascend_ops as ops
 from tests.conftest import CHIPS
+from tests.ops.qr.oracle import with_condition
+from tests.ops.qr.passes import always_cholesky
 from torch_ascend_ops.ops.band.tiling import plan as band_plan
 from torch_ascend_ops.ops.band.tiling import segments
 from torch_ascend_ops.ops.fft.tiling import plan as fft_plan
+from torch_ascend_ops.ops.qr import ascend as qr_launches
 from torch_ascend_ops.ops.qr.tiling import plan as qr_plan
 
 pytestmark = pytest.mark.parametrize("chip", CHIPS)
@@ -58,9 +61,27 @@ def test_transform_methods(regret, shape):
 @pytest.mark.parametrize(
     "shape", [(3000, 16), *long((32, 4096, 16), (30000, 8), (8192, 64), (4, 3000, 100))], ids=str
 )
-def test_trees(regret, shape):
+def test_trees(regret, replace_planner, shape):
     a = torch.randn(shape)
+    replace_planner(qr_launches, "choose_method", qr_plan.plan_tsqr)
     assert regret(qr_plan, "_trees", lambda: ops.tsqr(a)) <= 1.15
+
+
+@pytest.mark.parametrize(
+    "shape", [(256, 128), *long((3000, 16), (32, 4096, 16), (8192, 64), (8, 512, 64), (300, 300))], ids=str
+)
+def test_tree_or_cholesky(chip, replace_planner, shape):
+    """The planner leans to the tree, whose time does not depend on the conditioning."""
+    a = with_condition(*shape[-2:], 1000).float().expand(shape).contiguous()
+
+    def seconds(planner):
+        replace_planner(qr_launches, "choose_method", planner)
+        with ops.simulate(chip) as profile:
+            ops.tsqr(a)
+        return profile.modelled_seconds
+
+    chosen, tree = seconds(qr_launches.choose_method), seconds(qr_plan.plan_tsqr)
+    assert chosen <= min(tree, 1.35 * seconds(always_cholesky))
 
 
 @pytest.mark.parametrize(

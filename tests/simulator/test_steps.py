@@ -69,7 +69,7 @@ def test_the_steps_of_a_call_that_a_block_takes_are_charged():
     with ours.simulate() as in_block, ours.accelerate():
         torch.linalg.qr(a)
     assert len(steps(in_block)) > len(steps(by_name))
-    assert [each for each in in_block.launches if each.unit != "torch"] == by_name.launches
+    assert [each for each in in_block.launches if each.unit != "torch"][:-1] == by_name.launches
 
 
 def test_a_copy_is_charged_once():

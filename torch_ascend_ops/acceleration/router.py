@@ -15,13 +15,9 @@ from ..core.backend import Prepared, in_python
 from ..core.cache import cached_by_layout
 from ..core.errors import Refusal
 from ..core.libraries import calls
-from ..ops.common.route import Declined, Route, thread, unhooked
+from ..ops.common.route import Declined, Deferred, Route, thread, unhooked
 from .numbers import as_tensors
 from .report import TAKEN, OpenBlock, count, open_blocks
-
-
-class _Deferred(Declined):
-    """A hook further down may still take the call or its parts."""
 
 
 def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hook:
@@ -45,7 +41,7 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
             else:
                 result = attempt(keys, args, kwargs)
         except Refusal as refusal:  # for a reason that lies in the values or the addresses
-            result = _declined(refusal)
+            result = Deferred(str(refusal)) if isinstance(refusal, Deferred) else _declined(refusal)
         if not isinstance(result, Declined):
             _report(route, args, TAKEN, blocks)
             return result
@@ -90,19 +86,19 @@ def _attempt(route: Route, above_autograd: bool) -> Callable[..., Any]:
             return run(*args, **kwargs)
         if route.with_conjugates and keys.has(DispatchKey.Conjugate):
             is_only_conjugated = is_plain(keys.remove(DispatchKey.Conjugate))
-            return in_python(route.with_conjugates)(*args) if is_only_conjugated else _Deferred()
+            return in_python(route.with_conjugates)(*args) if is_only_conjugated else Deferred()
         if not above_autograd:
             # Meta tensors compute nothing, and only a compiler uses the Python dispatcher.
             is_only_shapes = keys.has(DispatchKey.Meta) or keys.has(DispatchKey.PythonDispatcher)
             return Declined("" if is_only_shapes else "a tensor is not a dense one on a CPU or an NPU")
         if not is_plain(keys.remove(DispatchKey.Conjugate).remove(DispatchKey.Negative)):
-            return _Deferred()
+            return Deferred()
         # A checkpoint must save the same tensors when it recomputes, which may be after the block.
         if route.differentiable and keys.has(DispatchKey.PrivateUse1) and not saves_through_hooks():
             _check_devices(args)
             return in_python(route.differentiable)(*args)
         is_recorded = calls.may_need_derivative(args)
-        return _Deferred("a gradient is recorded" if is_recorded else "the input is copied first")
+        return Deferred("a gradient is recorded" if is_recorded else "the input is copied first")
 
     return attempt
 

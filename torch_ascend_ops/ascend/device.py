@@ -2,7 +2,7 @@
 
 import abc
 import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..core.backend import Backend, Call, Kernels, Prepared
 from ..core.program import Launch, Program
@@ -36,6 +36,15 @@ class DeviceProgram(Program):
         self.launches.append(
             Launch(kernel, cores, tilings.tobytes(), (*reads, *writes), len(reads), ub_bytes)
         )
+
+
+def ascend_only(function: Callable[..., None]) -> Kernels:
+    """Return the kernels of a step that belongs to a method which only Ascend uses."""
+
+    def absent(*_: object) -> None:
+        raise NotImplementedError(f"{function.__name__} runs only on Ascend")
+
+    return Kernels(absent, absent, function)
 
 
 class Device(Backend):

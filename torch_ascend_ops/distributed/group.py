@@ -11,7 +11,7 @@ from .._torch.collectives import all_gather
 from ..backends.selection import current
 from ..core.dtypes import FLOATS, computing_dtype
 from ..ops.qr.functions import QR, LeastSquares, check_constant_ridge
-from ..ops.qr.operators import check_determined, check_local_rows, check_tsqr
+from ..ops.qr.operators import check_determined, check_joint_columns, check_local_rows, check_tsqr
 from .factor import Spread, factor
 from .fit import fit
 
@@ -51,6 +51,7 @@ def lstsq(
     def describe() -> _Header:
         check_constant_ridge(ridge)
         check_local_rows(local_a, local_b, ridge)
+        check_joint_columns(local_a, local_b)
         of_b = (
             local_b.shape[:-2],
             local_b.shape[-1],

@@ -13,6 +13,7 @@ from ..ops.common.operator import Samples
 from ..ops.elementwise import arithmetic_samples
 from ..ops.elementwise.functions import complex, floor_mod
 from ..ops.fft.functions import rfft
+from ..ops.qr import samples as qr_samples
 from ..ops.qr.functions import tsqr
 from .targets import REFERENCE, Target, on_cpu, samples, seeded_noise
 
@@ -39,6 +40,8 @@ def checks(target: Target) -> Iterator[tuple[str, Callable[[], bool]]]:
             )
     for label, function, arguments in arithmetic_samples.methods(noise, target.is_ascend):
         yield label, functools.partial(_agrees_closely, target, function, arguments)
+    for label, function, arguments in qr_samples.on_ascend(noise) if target.is_ascend else ():
+        yield label, functools.partial(_agrees, target, function, arguments, qr_samples.TSQR.bound)
     for dtype in (torch.float16, torch.bfloat16):
         x = _SPECIAL.to(dtype)
         # The first product overflows float16 only when it is cast back.

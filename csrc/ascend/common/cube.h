@@ -41,7 +41,12 @@ public:
         for (uint32_t start = 0; start < a.depth; start += tiles_.k) {
             const uint32_t depth = Smaller(tiles_.k, a.depth - start);
             a_.Fetch(Part(a, start, depth));
-            b_.Fetch(Part(b, start, depth));
+            // In a Gram matrix, both operands are the same panel.
+            if (a.Equals(b)) {
+                b_.Borrow(a_);
+            } else {
+                b_.Fetch(Part(b, start, depth));
+            }
             for (uint32_t first = 0; first < depth; first += tiles_.step) {
                 product.k = Smaller(tiles_.step, depth - first);
                 Accumulate(sums, product, first);

@@ -81,6 +81,15 @@ public:
         holds_panel_ = true;
     }
 
+    // Takes slices from the panel that `owner` holds, until the next Fetch of either.
+    template <typename Owner>
+    __aicore__ inline void Borrow(const Owner& owner) {
+        Release();
+        panel_ = owner.panel_;
+        line_tiles_ = owner.line_tiles_;
+        l1_ = owner.l1_;
+    }
+
     // `first` is a multiple of 16.
     __aicore__ inline AscendC::LocalTensor<float> Slice(uint32_t first, uint32_t depth) {
         const auto l0 = slices_.template AllocTensor<float>();
@@ -105,6 +114,9 @@ public:
     static constexpr bool kLinesTogether = !kIs950 && kL0 == AscendC::TPosition::A2;
 
 private:
+    template <AscendC::TPosition, AscendC::TPosition>
+    friend class CubeOperand;
+
     static constexpr int64_t kMaxPitch = 65535;
 
     // Copies `bands` matrices of rows x columns that follow each other in device memory.

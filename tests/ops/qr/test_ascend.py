@@ -1,4 +1,4 @@
-"""Each way in which tsqr divides its work on Ascend. Plans for a shrunken chip reach all at small sizes."""
+"""Each way in which tsqr's tree divides its work. Plans for a shrunken chip reach all at small sizes."""
 
 import dataclasses
 import itertools
@@ -6,13 +6,14 @@ import itertools
 import pytest
 import torch
 
-from tests.ops.qr.oracle import check_qr, check_r, degenerate_matrices, noise
+from tests.ops.qr.oracle import check_qr, check_r, degenerate_matrices, lapack_matrices, noise
 from torch_ascend_ops import simulate, tsqr
 from torch_ascend_ops.ascend.soc import KIB, SOCS
 from torch_ascend_ops.ops.qr import ascend
 from torch_ascend_ops.ops.qr.tiling import compact
 from torch_ascend_ops.ops.qr.tiling import level as levels
 from torch_ascend_ops.ops.qr.tiling import plan as trees
+from torch_ascend_ops.ops.qr.tiling.choice import choose_method
 from torch_ascend_ops.ops.qr.tiling.plan import plan_tsqr
 
 SHRUNKEN = dataclasses.replace(SOCS["Ascend910B3"], ub_bytes=60 * KIB, vector_cores=6, cube_cores=3)
@@ -51,7 +52,7 @@ def test_the_shapes_reach_every_method():
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_every_method_meets_the_bounds(ascend_backend, replace_planner, shape):
-    replace_planner(ascend, "plan_tsqr", lambda *problem: plan_tsqr(*problem[:-1], SHRUNKEN))
+    replace_planner(ascend, "choose_method", lambda *problem: plan_tsqr(*problem[:-1], SHRUNKEN))
     a = noise(*shape)
     q, r = ascend_backend.run(tsqr, a)
     check_qr(a, q, r)
@@ -71,6 +72,7 @@ def test_the_cube_meets_the_bounds_on_tall_leaves(name):
 @pytest.mark.parametrize("shape", [(3, 100, 70), (1, 300, 270), (2, 9, 40)], ids=str)
 @pytest.mark.parametrize("width", [8, 64])
 def test_both_widths_of_slice_give_q(ascend_backend, replace_planner, shape, width):
+    replace_planner(ascend, "choose_method", plan_tsqr)
     replace_planner(compact, "_slice_columns", lambda *_: width)
     replace_planner(levels, "plan_compact", compact.plan_compact.__wrapped__)
     replace_planner(trees, "fastest_method", lambda *_: levels.LevelMethod(1, 0, True))
@@ -84,8 +86,24 @@ def test_both_widths_of_slice_give_q(ascend_backend, replace_planner, shape, wid
 def test_a_call_takes_the_planned_workspace(shape, mode):
     with simulate() as profile:
         tsqr(torch.ones(shape), mode=mode)
-    plan = plan_tsqr(*shape, mode == "reduced", None, SOCS["Ascend910B3"])
-    assert 0 <= profile.workspace_bytes - 4 * plan.workspace_floats <= 512 * len(plan.levels)  # alignment
+    plan = choose_method(*shape, mode == "reduced", None, SOCS["Ascend910B3"])
+    buffers = len(plan.levels if isinstance(plan, trees.TsqrPlan) else plan.buffer_floats)
+    assert 0 <= profile.workspace_bytes - 4 * plan.workspace_floats <= 512 * buffers  # alignment
+
+
+@pytest.mark.parametrize("shape", [(8, 1536), (2, 1, 5000), (3, 33, 1025)], ids=str)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+def test_more_columns_than_a_tree_takes(ascend_backend, shape, dtype):
+    a = noise(*shape, dtype=dtype)
+    check_qr(a, *ascend_backend.run(tsqr, a), by_column=dtype == torch.float32)
+    check_r(a, ascend_backend.run(tsqr, a.mT.contiguous().mT, mode="r").R)
+
+
+@pytest.mark.parametrize("rows", [12, pytest.param(300, marks=pytest.mark.long)])
+def test_hard_wide_matrices(ascend_backend, rows):
+    families = (degenerate_matrices, lapack_matrices)
+    a = torch.stack([a for family in families for a in family(rows, 1025, torch.float32).values()])
+    check_qr(a, *ascend_backend.run(tsqr, a))
 
 
 def test_mode_r_takes_about_half_the_modelled_time():

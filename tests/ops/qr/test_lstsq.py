@@ -55,12 +55,7 @@ def test_shapes(backend, of_a, of_b, ridge):
 
 @pytest.mark.parametrize("rows, unknowns", [(0, 3), (3, 8), (40, 41), (5, 3000)])
 def test_fewer_rows_than_columns_with_a_ridge(backend, rows, unknowns):
-    a, b = torch.randn(2, rows, unknowns), torch.randn(rows, 2)
-    if backend.is_ascend and unknowns > 1024:
-        with pytest.raises(ValueError, match="at most 1024 columns together"):
-            backend.run(ops.lstsq, a, b, ridge=0.5)
-    else:
-        check(backend, a, b, 0.5)
+    check(backend, torch.randn(2, rows, unknowns), torch.randn(rows, 2), 0.5)
 
 
 LAYOUTS = [

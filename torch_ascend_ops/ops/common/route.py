@@ -17,6 +17,10 @@ class Declined(Refusal):
     """A route raises this to leave a call to PyTorch. The message is the reason in the report."""
 
 
+class Deferred(Declined):
+    """A hook further down may still take the call or its parts."""
+
+
 @dataclass(frozen=True)
 class Route:
     """A route's callables take the operator's arguments. They may raise a `Refusal` until they change one."""

@@ -1,6 +1,7 @@
 """Launch the kernels of csrc/ascend/qr for tsqr and lstsq.
 
-tsqr goes up its tree on the vector cores, and then down it on the cube.
+tsqr takes Cholesky QR or a tree of Householder QRs. It goes up a tree on the vector cores, and then down it
+on the cube.
 """
 
 import math
@@ -8,18 +9,47 @@ import math
 import torch
 
 from ...ascend.device import DeviceProgram
+from ...core.program import Copy
 from ...core.views import View
+from .ascend_blocked import multiply
+from .ascend_cholesky import run_passes
 from .joining import side_by_side
+from .tiling.blocked import BatchStrides, plan_product
+from .tiling.choice import choose_method
+from .tiling.cholesky import CholeskyPlan
 from .tiling.least_squares import plan_join, plan_substitution
 from .tiling.level import LevelPlan
-from .tiling.plan import TsqrPlan, plan_tsqr
+from .tiling.plan import MOST_TREE_COLUMNS, TsqrPlan
 
 
 def tsqr(program: DeviceProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None) -> None:
-    *batch, rows, columns = a.shape
-    plan = plan_tsqr(math.prod(batch), rows, columns, want_q, block_size, program.soc)
     wide_q = program.writable(q, torch.float32) if want_q else None
-    _run_tree(program, plan, program.dense(a, torch.float32), wide_q, program.writable(r, torch.float32))
+    factor(program, a, wide_q, program.writable(r, torch.float32), block_size)
+
+
+def factor(program: DeviceProgram, a: View, q: View | None, r: View, block_size: int | None = None) -> None:
+    """Factor `a`, of any layout, into contiguous float32 `q` and `r`."""
+    *batch, rows, columns = a.shape
+    if columns > max(rows, MOST_TREE_COLUMNS):
+        return _factor_wide(program, a, q, r, block_size)
+    plan = choose_method(math.prod(batch), rows, columns, q is not None, block_size, program.soc)
+    if isinstance(plan, CholeskyPlan):
+        return run_passes(program, plan, program.dense(a, torch.float32), q, r)
+    return _run_tree(program, plan, program.dense(a, torch.float32), q, r)
+
+
+def _factor_wide(program: DeviceProgram, a: View, q: View | None, r: View, block_size: int | None) -> None:
+    """Factor the square on the left. The rest of R is Qᵀ times the rest of `a`."""
+    *batch, rows, columns = a.shape
+    matrices, a = math.prod(batch), program.dense(a, torch.float32)
+    q = q or program.workspace(matrices * rows * rows)
+    triangle = program.temporary((*batch, rows, rows), torch.float32)
+    factor(program, a.narrow(-1, 0, rows), q, triangle, block_size)
+    program.after.insert(0, Copy(triangle, r.narrow(-1, 0, rows)))
+    whole = BatchStrides.dense(rows, columns)
+    strides = BatchStrides.dense(rows, rows).transposed(), whole, whole
+    tiling = plan_product(matrices, (rows, columns - rows, rows), strides, program.soc)
+    multiply(program, tiling, q, a.narrow(-1, rows, columns), r.narrow(-1, rows, columns))
 
 
 def joint_r(program: DeviceProgram, a: View, b: View, r: View) -> None:

@@ -13,6 +13,7 @@ from ...core.dtypes import computing_dtype
 from ..common.operator import prepare
 from . import ascend, cpu, reference
 from .composed import right_inverse
+from .projection import is_faster_by_projection, is_faster_in_panels, project, solve_triangle
 
 _ascend = torch.ops.ascend
 
@@ -32,6 +33,8 @@ def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> Results:
         a, b = a.double(), b.double()
     if a.shape[-2] < a.shape[-1]:
         return _solve_wide(a, b, ridge, dtype)
+    if backend_of(a).is_ascend and is_faster_by_projection(a, b, *_group_shape(a, b)):
+        return _solve_by_projection(a, b, ridge, dtype)
 
     def solve(a: torch.Tensor, b: torch.Tensor) -> Results:
         unknowns, plain = a.shape[-1], _ascend._joint_r.default(a, b)
@@ -43,14 +46,31 @@ def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> Results:
     return in_rhs_groups(solve, a, b)
 
 
+def _solve_by_projection(a: torch.Tensor, b: torch.Tensor, ridge: float, dtype: torch.dtype) -> Results:
+    """Solve R x = Qᵀb. The right-hand sides then take only products, and are not factored."""
+    batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    r, inside, outside = project(a.expand(*batch, -1, -1), b.expand(*batch, -1, -1))
+    if not ridge:
+        x, residuals = solve_triangle(r, inside, outside, False, _least_value(dtype), dtype)
+        return x, residuals
+    unknowns = a.shape[-1]
+    damped = project(_with_ridge_rows(r, unknowns, ridge), torch.cat((torch.zeros_like(inside), inside), -2))
+    x, outside = solve_triangle(*damped[:2], outside, False, _least_value(dtype), r.dtype)
+    with without_autocast():
+        return x.to(dtype), (outside + (r @ x - inside).square().sum(-2)).to(dtype)
+
+
 def _solve_wide(a: torch.Tensor, b: torch.Tensor, ridge: float, dtype: torch.dtype) -> Results:
     """Find the shortest [s; x] with √ridge s + a x = b. It is Q R⁻ᵀ b, for the QR of [√ridge I; aᵀ]."""
     rows, wide = a.shape[-2], computing_dtype(torch.promote_types(a.dtype, b.dtype))
     batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     with without_autocast():
         q, r = _ascend.tsqr.default(_with_ridge_rows(a.mT.to(wide), rows, ridge))
-        joint = torch.cat([part.to(wide).expand(*batch, -1, -1) for part in (r, b)], -1)
-        y, _ = _substitute(joint.contiguous(), None, rows, True, dtype, wide)
+        r, b = (part.to(wide).expand(*batch, -1, -1) for part in (r, b))
+        if backend_of(a).is_ascend and is_faster_in_panels(r, b):
+            y, _ = solve_triangle(r, b, None, True, _least_value(dtype), wide)
+        else:
+            y, _ = _substitute(torch.cat((r, b), -1).contiguous(), None, rows, True, dtype, wide)
         misfits = q[..., :rows, :] @ y * math.sqrt(ridge)
         return (q[..., rows:, :] @ y).to(dtype), misfits.square().sum(-2).to(dtype)
 
@@ -58,6 +78,19 @@ def _solve_wide(a: torch.Tensor, b: torch.Tensor, ridge: float, dtype: torch.dty
 def has_many_rhs(a: torch.Tensor, b: torch.Tensor) -> bool:
     """Return whether b has so many columns that factoring them would be most of the work."""
     return b.shape[-1] >= 2 * max(a.shape[-1], _FEW_RHS)
+
+
+def _group_step(a: torch.Tensor, b: torch.Tensor) -> int:
+    sides, least = b.shape[-1], max(a.shape[-1], _FEW_RHS)
+    return min(range(least, 2 * least), key=lambda step: sides % step)
+
+
+def _group_shape(a: torch.Tensor, b: torch.Tensor) -> tuple[int, int]:
+    """Return the number of groups that `in_rhs_groups` makes, and the right-hand sides in each."""
+    if not has_many_rhs(a, b):
+        return 1, b.shape[-1]
+    step = _group_step(a, b)
+    return b.shape[-1] // step, step + b.shape[-1] % step
 
 
 def in_rhs_groups(
@@ -70,8 +103,7 @@ def in_rhs_groups(
     if not has_many_rhs(a, b):
         x, residuals = solve(a, b)
         return x, residuals
-    sides, least = b.shape[-1], max(a.shape[-1], _FEW_RHS)
-    step = min(range(least, 2 * least), key=lambda step: sides % step)
+    sides, step = b.shape[-1], _group_step(a, b)
     x, residuals = solve(a.unsqueeze(-3), b.unfold(-1, step + sides % step, step).movedim(-2, -3))
     x, residuals = (
         torch.cat((groups[..., :step].flatten(-2), groups[..., -1, step:]), -1)
@@ -98,6 +130,10 @@ def _r(matrix: torch.Tensor) -> torch.Tensor:
         return _ascend.tsqr.default(matrix, mode="r")[1]
 
 
+def _least_value(given: torch.dtype) -> float:
+    return _DEPENDENT * torch.finfo(computing_dtype(given)).eps
+
+
 def _prepare_substitution(
     damped: torch.Tensor,
     plain: torch.Tensor | None,
@@ -113,9 +149,8 @@ def _prepare_substitution(
     """
     batch, sides = damped.shape[:-2], damped.shape[-1] - unknowns
     outputs = Output((*batch, unknowns, sides), result), Output((*batch, sides), result)
-    least_value = _DEPENDENT * torch.finfo(computing_dtype(given)).eps
     kernels = Kernels(reference.back_substitute, cpu.back_substitute, ascend.back_substitute)
-    return prepare("lstsq", kernels, Call((damped, plain), outputs, (transposed, least_value)))
+    return prepare("lstsq", kernels, Call((damped, plain), outputs, (transposed, _least_value(given))))
 
 
 _substitute = cached_by_layout("lstsq", _prepare_substitution, call_context)

@@ -13,7 +13,7 @@ from ..common.route import Declined, Route, composed, unhooked
 from ..common.small_calls import leave_if_small
 from .functions import tsqr
 from .least_squares import has_many_rhs
-from .operators import check_lstsq
+from .operators import check_lstsq, fits_jointly
 
 aten = torch.ops.aten
 
@@ -25,7 +25,7 @@ def _is_vector(a: torch.Tensor, b: torch.Tensor) -> bool:
 def _reduced(a: torch.Tensor, b: torch.Tensor) -> tuple[torch.Tensor, ...]:
     """Reduce a and b to a few rows that keep the singular values of a, and ‖a x - b‖ for every x."""
     unknowns = a.shape[-1]
-    if a.shape[:-2] == b.shape[:-2] and not has_many_rhs(a, b):
+    if a.shape[:-2] == b.shape[:-2] and not has_many_rhs(a, b) and fits_jointly(a, b):
         r = torch.ops.ascend._joint_r.default(a, b)
         return r[..., :unknowns], r[..., unknowns:]
     q, r = tsqr(a.to(computing_dtype(a.dtype)))

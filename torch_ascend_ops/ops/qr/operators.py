@@ -10,7 +10,7 @@ from ...core.dtypes import FLOATS, computing_dtype
 from ...core.errors import ArgumentValueError
 from ..common.checks import broadcast, check_dtype, check_precision, check_same_device
 
-ASCEND_MAX_COLUMNS = 1024
+ASCEND_MAX_RANK = 4096
 MAX_ELEMENTS = 1 << 40  # an expanded input can be this large with no output to refuse it
 
 
@@ -26,9 +26,10 @@ def check_tsqr(a: torch.Tensor, *, mode: str = "reduced", block_size: int | None
         raise ArgumentValueError(f"tsqr: mode must be 'reduced' or 'r'; got {mode!r}")
     if block_size is not None and block_size <= 0:
         raise ArgumentValueError(f"tsqr: block_size must be positive; got {block_size}")
-    if runs_on_ascend(a) and a.shape[-1] > ASCEND_MAX_COLUMNS:
+    if runs_on_ascend(a) and a.shape[-1] > ASCEND_MAX_RANK and a.shape[-2] > ASCEND_MAX_RANK:
         raise ArgumentValueError(
-            f"tsqr: on Ascend a may have at most {ASCEND_MAX_COLUMNS} columns; got {a.shape[-1]}"
+            f"tsqr: on Ascend a must have at most {ASCEND_MAX_RANK} rows or at most {ASCEND_MAX_RANK} "
+            f"columns; got {a.shape[-2]} x {a.shape[-1]}"
         )
     if isinstance(count := a.numel(), int) and count > MAX_ELEMENTS:
         raise ArgumentValueError(f"tsqr: a may have at most {MAX_ELEMENTS} elements; got {count}")
@@ -77,10 +78,9 @@ def check_local_rows(a: torch.Tensor, b: torch.Tensor, ridge: float) -> Call:
         raise ArgumentValueError(
             f"lstsq: the square root of ridge must be at most {largest:.3g}; got ridge={ridge}"
         )
-    if runs_on_ascend(a) and unknowns + sides > ASCEND_MAX_COLUMNS:
+    if runs_on_ascend(a) and unknowns > ASCEND_MAX_RANK:
         raise ArgumentValueError(
-            f"lstsq: on Ascend a and b may have at most {ASCEND_MAX_COLUMNS} columns together; "
-            f"got {unknowns} and {sides}"
+            f"lstsq: on Ascend a may have at most {ASCEND_MAX_RANK} columns; got {unknowns}"
         )
     if isinstance(count := math.prod(batch) * rows * (unknowns + sides), int) and count > MAX_ELEMENTS:
         raise ArgumentValueError(
@@ -94,7 +94,21 @@ def check_local_rows(a: torch.Tensor, b: torch.Tensor, ridge: float) -> Call:
 JOINT_R = "_joint_r(Tensor a, Tensor b) -> Tensor"
 
 
+def fits_jointly(a: torch.Tensor, b: torch.Tensor) -> bool:
+    """Return whether the back end can factor [a | b], however many rows it has."""
+    return not runs_on_ascend(a) or a.shape[-1] + b.shape[-1] <= ASCEND_MAX_RANK
+
+
+def check_joint_columns(a: torch.Tensor, b: torch.Tensor) -> None:
+    if not fits_jointly(a, b):
+        raise ArgumentValueError(
+            f"lstsq: across Ascend devices a and b may have at most {ASCEND_MAX_RANK} columns together; "
+            f"got {a.shape[-1]} and {b.shape[-1]}"
+        )
+
+
 def check_joint_r(a: torch.Tensor, b: torch.Tensor) -> Call:
+    check_joint_columns(a, b)
     batch = broadcast("lstsq", "the batches of a and b", a.shape[:-2], b.shape[:-2])
     width, wide = a.shape[-1] + b.shape[-1], computing_dtype(torch.promote_types(a.dtype, b.dtype))
     return Call((a, b), (Output((*batch, torch.sym_min(a.shape[-2], width), width), wide),))

@@ -9,21 +9,38 @@ import torch
 
 from ..._torch.dispatch import without_autocast
 from ...backends.selection import backend_of
-from ...core.backend import Output, Prepared, in_python
+from ...core.backend import Call, Output, Prepared, in_python
 from ...core.dtypes import FLOATS, computing_dtype
 from ...core.views import strides_in_order
 from ..common.operator import prepare
 from ..common.outputs import Fit, as_planned, into_outputs
-from ..common.route import Declined, Route, composed, unhooked
+from ..common.route import Declined, Deferred, Route, composed, unhooked
 from ..common.small_calls import leave_if_small
 from . import NATIVE_LAPACK_FORM, TSQR
 from .lapack_form import qr_in_lapack_form
+from .operators import ASCEND_MAX_RANK
 
 aten = torch.ops.aten
 
 
 def _own_mode(a: torch.Tensor, mode: str) -> str:
     return "reduced" if mode == "complete" and a.dim() >= 2 and a.shape[-2] <= a.shape[-1] else mode
+
+
+def _check(a: torch.Tensor, mode: str) -> Call:
+    if _own_mode(a, mode) != "complete" or a.dim() < 2 or not backend_of(a).is_ascend:
+        return TSQR.check(a, mode=_own_mode(a, mode))
+    if a.shape[-2] > ASCEND_MAX_RANK:
+        raise Declined(f"on Ascend a complete Q may have at most {ASCEND_MAX_RANK} rows; got {a.shape[-2]}")
+    if not a.numel():
+        raise Declined("the matrix is empty")
+    return TSQR.check(a)
+
+
+def _differentiable(match_signs: bool, a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]:
+    if _own_mode(a, mode) == "complete":
+        raise Deferred("a complete Q has no derivative, which PyTorch reports")
+    return _call_operator(match_signs, a, mode)
 
 
 def _call_operator(match_signs: bool, a: torch.Tensor, mode: str = "reduced") -> tuple[torch.Tensor, ...]:
@@ -34,7 +51,7 @@ def _call_operator(match_signs: bool, a: torch.Tensor, mode: str = "reduced") ->
 
 
 def _qr(match_signs: bool, a: torch.Tensor, mode: str = "reduced", fit: Fit = as_planned) -> Prepared:
-    call = TSQR.check(a, mode=_own_mode(a, mode))
+    call = _check(a, mode)
     if match_signs and a.dtype == computing_dtype(a.dtype):
         leave_if_small("qr", a, a.numel())
     if backend_of(a).name != "native":
@@ -82,7 +99,7 @@ def _in_float32(call: Callable[..., Any], keys: torch.DispatchKeySet, a: torch.T
 def _routes(match_signs: bool) -> Iterator[Route]:
     prepare_qr, call_operator = (
         functools.partial(_qr, match_signs),
-        functools.partial(_call_operator, match_signs),
+        functools.partial(_differentiable, match_signs),
     )
     yield Route(aten.linalg_qr.default, "torch.linalg.qr", prepare_qr, call_operator, _in_float32)
     yield Route(aten.linalg_qr.out, "torch.linalg.qr", into_outputs(prepare_qr, direct="planned"))

@@ -13,6 +13,8 @@ from ....ascend.structs import U32
 from .level import LevelMethod, LevelPlan, fastest_method, plan_level, tallest_node
 from .nodes import REPEAT, TsqrLevel, plan_bands, product_cycles
 
+MOST_TREE_COLUMNS = 1024  # a node must hold two triangles in UB
+
 _WORKSPACE_RATIO = 2.5
 _WORKSPACE_ALLOWANCE = 15 * MIB // FLOAT_BYTES
 # A leaf count is one of these products times a power of two. That can match every chip's number of cores.
@@ -47,6 +49,9 @@ class TsqrPlan(NamedTuple):
     def workspace_floats(self) -> int:
         return (0 if self.stacks_in_q else sum(self.stack_floats)) + self.leaf_q_floats + self.scratch_floats
 
+    def cycles(self, soc: Soc) -> float:
+        return sum(step.cycles(soc) for step in self.levels + self.rebuilds)
+
 
 class _Method(NamedTuple):
     fan_ins: tuple[int, ...]  # from the leaves up
@@ -60,7 +65,7 @@ def plan_tsqr(
 
     A search takes milliseconds, so sizes within an eighth of each other share one, if its result suits them.
     """
-    limit = _workspace_limit(matrices, rows, columns)
+    limit = workspace_limit(matrices, rows, columns)
     for sizes in ((_rounded(matrices), _rounded(rows)), (matrices, rows)):
         method = _fastest_method(*sizes, columns, want_q, block_size, soc)
         plan = _plan_tree(_levels(matrices, rows, columns, method.fan_ins), method.levels, want_q, limit, soc)
@@ -74,7 +79,7 @@ def _rounded(count: int) -> int:
     return round_up(count, 1 << max(count.bit_length() - 4, 0))
 
 
-def _workspace_limit(matrices: int, rows: int, columns: int) -> int:
+def workspace_limit(matrices: int, rows: int, columns: int) -> int:
     return int(_WORKSPACE_RATIO * matrices * rows * columns) + _WORKSPACE_ALLOWANCE
 
 
@@ -83,7 +88,7 @@ def _fastest_method(
     matrices: int, rows: int, columns: int, want_q: bool, block_size: int | None, soc: Soc
 ) -> _Method:
     """Return the tree with the lowest estimate among those that keep to the limit on workspace."""
-    limit = _workspace_limit(matrices, rows, columns)
+    limit = workspace_limit(matrices, rows, columns)
     plans = {
         tree: _plan_tree(_levels(matrices, rows, columns, tree), None, want_q, limit, soc)
         for tree in _trees(matrices, rows, columns, block_size, soc)
@@ -91,9 +96,7 @@ def _fastest_method(
 
     def score(tree: tuple[int, ...]) -> tuple[int, float]:
         plan = plans[tree]
-        return max(plan.workspace_floats - limit, 0), sum(
-            step.cycles(soc) for step in plan.levels + plan.rebuilds
-        )
+        return max(plan.workspace_floats - limit, 0), plan.cycles(soc)
 
     best = min(plans, key=score)
     return _Method(best, tuple(level.method for level in plans[best].levels))

@@ -1,0 +1,131 @@
+// Decides from the Gram matrix G whether a pass is the last, and by how much to shift G's diagonal.
+//
+// All norms are those of G scaled to a unit diagonal.
+#pragma once
+
+#include "qr/cholesky/state.h"
+
+namespace ascend_ops::tsqr {
+
+class GramMeasurer {
+public:
+    __aicore__ inline GramMeasurer(AscendC::TPipe& pipe, const CholeskyTiling& tiling)
+        : tiling_(tiling),
+          layout_(tiling),
+          blocks_(pipe),
+          picker_(pipe, kSide + 1),
+          sums_(Room(pipe, kBlockFloats)),
+          diagonal_(Room(pipe, layout_.pitch)),
+          weights_(Reserve<float>(pipe, layout_.pitch)),
+          spread_(Reserve<float>(pipe, kSide * kFloatsPerBlock)),
+          scratch_(Room(pipe, 2 * kSide)) {}
+
+    __aicore__ inline void Run(GM_ADDR grams, GM_ADDR vectors, GM_ADDR flags) {
+        PassGate gate(flags, tiling_.current_pass);
+        const Range share = ShareOfCore(tiling_.matrices);
+        for (int64_t matrix = share.begin; matrix < share.end; ++matrix) {
+            if (!gate.Runs(matrix)) continue;
+            if (tiling_.fold > 1) Unfold(layout_.Gram(grams, matrix, 0, 0));
+            int32_t last_pass = TakeDiagonal(grams, matrix);
+            if (last_pass == kUndecided) {
+                const float squares = SquaredNorm(grams, matrix);
+                const float off_diagonal =
+                    squares - static_cast<float>(static_cast<int32_t>(tiling_.columns));
+                if (!has_zero_column_ && off_diagonal <= kNearIdentity * kNearIdentity) {
+                    last_pass = tiling_.current_pass;
+                } else if (tiling_.current_pass + 1 == tiling_.passes) {
+                    last_pass = kGaveUp;
+                }
+                Store(vectors, matrix, squares);
+            }
+            WriteFlags(flags, matrix, scratch_, last_pass, false, has_zero_column_);
+        }
+    }
+
+private:
+    // At a distance d from the identity, no squared column of R⁻¹ is longer than 1 / √(1 - d²). So this pass
+    // leaves a loss of orthogonality of at most 2.3 times G's rounding errors, and no other is needed.
+    static constexpr float kNearIdentity = 0.9f;
+    // The shift must cover G's rounding errors. It is this many times G's norm, and no less for a small G.
+    static constexpr float kShiftPerNorm = 0x1p-22f, kLeastShift = 0x1p-20f;
+    static constexpr float kLeastSquare = 0x1p-100f;
+    // A sound pass leaves no column much longer than 1. The bound on the residual relies on that.
+    static constexpr float kLongestSquare = 16.0f;
+
+    // The diagonal blocks of the folded matrix are the Gram matrices of every fold-th row.
+    __aicore__ inline void Unfold(const GlobalMatrix& gram) {
+        const uint32_t size = tiling_.columns;
+        AscendC::Duplicate(sums_, 0.0f, size * kSide);
+        for (uint32_t first = 0; first < layout_.width; first += size) {
+            Floats block = blocks_.Load(gram.At(first, first), size, size);
+            AscendC::Add(sums_, sums_, block, size * kSide);
+            blocks_.Free(block);
+        }
+        Drain();
+        StoreBlock(gram, sums_, size, size);
+        Drain();
+    }
+
+    // Returns kUndecided if the pass can go on. A zero column counts as one of unit length.
+    __aicore__ inline int32_t TakeDiagonal(GM_ADDR grams, int64_t matrix) {
+        for (uint32_t first = 0; first < tiling_.columns; first += kSide) {
+            const uint32_t side = SideAt(first, tiling_.columns);
+            Floats block = blocks_.Load(layout_.Gram(grams, matrix, first, first), side, side);
+            picker_.Pick(diagonal_[first], block, 0, side);
+            blocks_.Free(block);
+        }
+        has_zero_column_ = false;
+        for (uint32_t j = 0; j < tiling_.columns; ++j) {
+            const float square = diagonal_.GetValue(j);
+            if (tiling_.current_pass == 0 && !IsFinite(square)) return kNotFinite;
+            if (tiling_.current_pass > 0 && !(square >= kLeastSquare && square <= kLongestSquare))
+                return kGaveUp;
+            if (square >= kLeastSquare) continue;
+            diagonal_.SetValue(j, 1.0f);
+            has_zero_column_ = true;
+        }
+        return kUndecided;
+    }
+
+    __aicore__ inline float SquaredNorm(GM_ADDR grams, int64_t matrix) {
+        const uint32_t size = tiling_.columns, side = SideAt(0, size);
+        AscendC::Sqrt(weights_, diagonal_, size);
+        AscendC::Duplicate(sums_, 1.0f, size);
+        AscendC::Div(weights_, sums_, weights_, size);
+        AscendC::Duplicate(sums_, 0.0f, side * kSide);
+        for (uint32_t top = 0; top < size; top += kSide) {
+            const uint32_t rows = SideAt(top, size);
+            Spread(spread_, weights_[top], rows);
+            for (uint32_t left = top; left < size; left += kSide) {
+                const uint32_t columns = SideAt(left, size);
+                Floats block = blocks_.Load(layout_.Gram(grams, matrix, top, left), rows, columns);
+                ScaleRows(block, spread_, rows);
+                ScaleColumns(block, weights_[left], rows);
+                AscendC::Mul(block, block, block, rows * kSide);
+                AscendC::Axpy(sums_, block, left == top ? 1.0f : 2.0f, columns, rows,
+                              AscendC::UnaryRepeatParams(1, 1, kRowStride, kRowStride));
+                blocks_.Free(block);
+            }
+        }
+        SumRows(sums_, side);
+        return SumOf(sums_, scratch_, side);
+    }
+
+    __aicore__ inline void Store(GM_ADDR vectors, int64_t matrix, float squares) const {
+        AscendC::Duplicate(sums_, squares, kFloatsPerBlock);
+        AscendC::Sqrt(sums_, sums_, kFloatsPerBlock);
+        sums_.SetValue(0, Larger(kShiftPerNorm * sums_.GetValue(0), kLeastShift));
+        Drain();
+        CopyOut(layout_.VectorOf(vectors, matrix, kShift), sums_, 1);
+        CopyOut(layout_.VectorOf(vectors, matrix, kDiagonal), diagonal_, tiling_.columns);
+    }
+
+    const CholeskyTiling& tiling_;
+    const Layout layout_;
+    BlockQueue blocks_;
+    const Picker picker_;
+    const Floats sums_, diagonal_, weights_, spread_, scratch_;
+    bool has_zero_column_ = false;
+};
+
+}  // namespace ascend_ops::tsqr

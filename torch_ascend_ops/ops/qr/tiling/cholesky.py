@@ -1,0 +1,249 @@
+"""The plan of iterated Cholesky QR: csrc/ascend/qr/cholesky."""
+
+import functools
+from typing import NamedTuple
+
+from ....ascend import costs
+from ....ascend.arithmetic import BUFFERS, divide_up, round_up
+from ....ascend.cube import FLOAT_BYTES, CubeTiles, even_tile, plan_cube_tiles
+from ....ascend.soc import Soc
+from ....ascend.structs import I32, I64, U32
+from .blocked import (
+    BLOCK_FLOATS,
+    CUBE_LINES,
+    MOST_CHUNK,
+    PART_TERMS,
+    SIDE,
+    SUMMED_TERMS,
+    TILE_FLOATS,
+    ColumnReduction,
+    ColumnsTiling,
+    block_tiles,
+    counts_of_parts,
+    plan_columns,
+    start_cycles,
+    streaming_cycles,
+    tile_cycles,
+)
+from .nodes import BLOCK
+
+FLAGS = 8  # integers for each matrix
+VECTORS = 4
+USUAL_PASSES = 2  # enough up to a condition number of about 1000
+
+_MOST_FOLD = 16
+_PERTURBED_ROWS = 4  # for each column
+_LAST_RESORT_ROWS = 128
+_SPREAD = SIDE * BLOCK
+
+
+class CholeskyTiling(NamedTuple):
+    matrices: I64
+    rows: I64
+    parts: I64
+    columns: U32
+    fold: U32
+    bands: U32
+    chunk: U32
+    passes: I32
+    current_pass: I32
+    step: U32
+    want_q: U32
+    tiles: CubeTiles
+
+    @property
+    def width(self) -> int:
+        return self.columns * self.fold
+
+    @property
+    def pitch(self) -> int:
+        return round_up(self.width, SIDE)
+
+    @property
+    def panels(self) -> int:
+        return self.pitch // SIDE
+
+    @property
+    def gram_tiles(self) -> list[tuple[int, int]]:
+        """The rows and columns of each tile in the upper part of the Gram matrix."""
+        sides = [min(CUBE_LINES, self.width - first) for first in range(0, self.width, CUBE_LINES)]
+        return [(rows, columns) for index, rows in enumerate(sides) for columns in sides[index:]]
+
+    @property
+    def gram_floats(self) -> int:
+        return sum(rows * columns for rows, columns in self.gram_tiles)
+
+
+class Step(NamedTuple):
+    cores: int
+    tiling: CholeskyTiling
+    ub_bytes: int = 0
+
+
+class CholeskyPlan(NamedTuple):
+    largest: ColumnsTiling
+    scale: Step
+    gram: Step
+    total: ColumnsTiling  # the sum of the parts' Gram matrices, if there are several
+    measure: Step
+    update: Step
+    panel: Step
+    review: Step
+    perturb: Step
+    apply: Step
+    last_resort: Step
+    unscale: Step
+
+    @property
+    def buffer_floats(self) -> dict[str, int]:
+        """The sizes of the buffers in the workspace. Those that a call does not need are left out."""
+        t = self.gram.tiling
+        square, whole = t.width * t.pitch, t.rows * t.columns
+        sizes = {
+            "flags": FLAGS,
+            "vectors": VECTORS * t.pitch,
+            "largest": self.largest.bands * t.columns,
+            "parts": t.parts * t.gram_floats,
+            "grams": t.gram_floats if t.parts > 1 else 0,
+            "sums": SIDE * t.pitch if t.panels > 1 else 0,
+            **dict.fromkeys(("factor", "inverse", "total"), square),
+            "even": 0 if t.want_q else whole,
+            "odd": whole,
+        }
+        return {name: t.matrices * floats for name, floats in sizes.items() if floats}
+
+    @property
+    def workspace_floats(self) -> int:
+        return sum(self.buffer_floats.values())
+
+    def cycles(self, soc: Soc) -> float:
+        """Estimate the cycles for a matrix that takes the usual number of passes."""
+        t = self.gram.tiling
+        floats, waves = t.matrices * t.rows * t.columns, divide_up(t.matrices, soc.vector_cores)
+        from_memory = floats * FLOAT_BYTES / soc.memory_bytes_per_second * soc.megahertz * 1e6
+        scaling = 2 * self.largest.cycles(soc) + from_memory
+        blocks = t.panels * (t.panels + 1) // 2
+        check = start_cycles(self.measure.cores, soc) + waves * (3000 + 700 * blocks)
+        apply = _apply_cycles(self.apply, soc)
+        one_pass = _gram_cycles(t, soc) + check + _factor_cycles(self.panel, self.update, soc)
+        steps = [self.gram, self.measure, self.review, self.apply, *t.panels * [self.panel]]
+        skipped = sum(start_cycles(step.cores, soc) for step in steps + (t.panels - 1) * [self.update])
+        skipped += (t.parts > 1) * start_cycles(self.total.cores(soc), soc)
+        ending = streaming_cycles(
+            t.matrices * t.columns**2, t.matrices * t.panels**2, self.unscale.cores, soc
+        )
+        applied = USUAL_PASSES - (not t.want_q)
+        return (
+            scaling
+            + USUAL_PASSES * one_pass
+            + applied * apply
+            + 3 * check
+            + (t.passes - USUAL_PASSES) * skipped
+            + ending
+        )
+
+
+def most_passes(rows: int, columns: int) -> int:
+    """Return how many passes the launches allow.
+
+    That is at least one more than any matrix that we found. A pass gains less with many columns, and noise
+    separates the dependent columns of a square matrix far less than those of a tall one.
+    """
+    return 5 if rows >= 2 * columns and columns <= 256 else 7
+
+
+@functools.lru_cache(maxsize=1024)
+def plan_cholesky(matrices: int, rows: int, columns: int, want_q: bool, soc: Soc) -> CholeskyPlan:
+    """Plan the QR of matrices that have at least as many rows as columns."""
+    most = min(max(SIDE // columns, 1), _MOST_FOLD, rows)
+    folds = {most, max(most * 3 // 4, 1), max(most // 2, 1)}
+    plans = [_plan(matrices, rows, columns, fold, want_q, soc) for fold in sorted(folds)]
+    return min(plans, key=lambda plan: plan.cycles(soc))
+
+
+def _plan(matrices: int, rows: int, columns: int, fold: int, want_q: bool, soc: Soc) -> CholeskyPlan:
+    folded_rows, side = rows // fold, min(columns * fold, CUBE_LINES)
+    largest = plan_columns(matrices, rows, columns, ColumnReduction.LARGEST_MAGNITUDE, soc, True)
+    passes, tiles = most_passes(rows, columns), block_tiles(side, side, folded_rows, soc)
+    base = CholeskyTiling(
+        matrices, rows, 1, columns, fold, largest.bands, largest.chunk, passes, 0, 0, want_q, tiles
+    )
+    # The bounds grow with the columns, so wide parts may be longer. That keeps them smaller than the input.
+    choices = counts_of_parts(folded_rows, max(PART_TERMS, 4 * columns), soc)
+    t = min((base._replace(parts=parts) for parts in choices), key=lambda t: _gram_cycles(t, soc))
+    pitch, panels = t.pitch, t.panels
+
+    def on_vectors(items: int, floats: int) -> Step:
+        return Step(min(items, soc.vector_cores), t, FLOAT_BYTES * floats)
+
+    perturbed = divide_up(min(rows, max(_PERTURBED_ROWS * columns, SIDE)), SIDE) * panels
+    streamed = _LAST_RESORT_ROWS * (3 * SIDE + 2 * BLOCK) + 2 * SIDE + 2 * round_up(columns, BLOCK)
+    return CholeskyPlan(
+        largest,
+        on_vectors(
+            largest.items, largest.ub_bytes // FLOAT_BYTES + (3 + BUFFERS) * TILE_FLOATS + 2 * MOST_CHUNK
+        ),
+        Step(_gram_cores(t, soc), t),
+        _plan_total(t, soc),
+        on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 2 * pitch + _SPREAD + 3 * SIDE),
+        Step(min(matrices * panels, soc.cube_cores), t._replace(tiles=block_tiles(SIDE, SIDE, pitch, soc))),
+        on_vectors(matrices * panels, 5 * BLOCK_FLOATS + 4 * SIDE + BLOCK + _SPREAD),
+        on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 3 * pitch + BLOCK + _SPREAD + 3 * SIDE),
+        on_vectors(matrices * perturbed, 3 * BLOCK_FLOATS + 2 * SIDE),
+        _plan_apply(t, soc),
+        on_vectors(matrices, streamed),
+        on_vectors(matrices * panels * min(panels, 2), BLOCK_FLOATS + SIDE),
+    )
+
+
+def _plan_total(t: CholeskyTiling, soc: Soc) -> ColumnsTiling:
+    return plan_columns(t.matrices, t.parts, t.gram_floats, ColumnReduction.TOTAL, soc, False)
+
+
+def _plan_apply(t: CholeskyTiling, soc: Soc) -> Step:
+    rows, share = t.rows // t.fold, divide_up(soc.cube_cores, t.matrices)
+    most = max(min(4 * share, rows // SIDE), 1)
+
+    def step(bands: int) -> Step:
+        # Narrower tiles skip more of the triangle's zeros.
+        tiles = plan_cube_tiles(divide_up(rows, bands), even_tile(t.width, CUBE_LINES), t.width, soc)
+        return Step(min(t.matrices * bands, soc.cube_cores), t._replace(bands=bands, tiles=tiles))
+
+    counts = {
+        min(bands, most) for bands in (max(share // 2, 1), max(share - 1, 1), share, 2 * share, 4 * share)
+    }
+    return min(map(step, sorted(counts)), key=lambda step: _apply_cycles(step, soc))
+
+
+def _gram_cores(t: CholeskyTiling, soc: Soc) -> int:
+    return min(t.matrices * t.parts * len(t.gram_tiles), soc.cube_cores)
+
+
+def _gram_cycles(t: CholeskyTiling, soc: Soc) -> float:
+    depth, cores, tiles = divide_up(t.rows // t.fold, t.parts), _gram_cores(t, soc), t.gram_tiles
+    loads = 1 if len(tiles) == 1 else 2
+    each = [tile_cycles(*tile, depth, loads * depth, soc) for tile in tiles]
+    # A core takes consecutive tiles: whole sets of them, and at worst the largest ones of the next set.
+    sets, rest = divmod(divide_up(t.matrices * t.parts * len(tiles), cores), len(tiles))
+    total = _plan_total(t, soc).cycles(soc) if t.parts > 1 else 0
+    return start_cycles(cores, soc) + sets * sum(each) + rest * max(each) + total
+
+
+def _factor_cycles(panel: Step, update: Step, soc: Soc) -> float:
+    t = panel.tiling
+    items, side = t.matrices * t.panels, t.columns / t.panels
+    row = 7 * soc.cost("VECTOR_START_UP") + side * soc.cost("MULTIPLY_ADD_REPEAT")
+    eliminations = divide_up(items, panel.cores) * (side * row + 6 * soc.cost("COPY_LATENCY"))
+    depth = max(t.columns // 2, SUMMED_TERMS // 2)
+    sums = divide_up(items, update.cores) * 2 * depth * costs.FRACTAL_ROW
+    return t.panels * (start_cycles(panel.cores, soc) + eliminations) + (t.panels - 1) * (
+        start_cycles(update.cores, soc) + sums
+    )
+
+
+def _apply_cycles(step: Step, soc: Soc) -> float:
+    t, tiles = step.tiling, step.tiling.tiles
+    ends = [min(first + tiles.n, t.width) for first in range(0, t.width, tiles.n)]
+    row = sum(tile_cycles(tiles.m, tiles.n, end, tiles.m, soc) for end in ends) / tiles.m
+    band = divide_up(t.rows // t.fold, t.bands) * row + 4 * soc.cost("COPY_LATENCY")
+    return start_cycles(step.cores, soc) + divide_up(t.matrices * t.bands, step.cores) * band
