@@ -56,8 +56,8 @@ $(VENV)/.%: $(VENV)/.torch
 	$(call INSTALL,$(VENV)) --group $*
 	touch $@
 
-$(VENV)/.packages: $(VENV)/.torch
-	$(call INSTALL,$(VENV)) --no-deps --group packages
+$(VENV)/.packages $(VENV)/.models: $(VENV)/.%: $(VENV)/.torch
+	$(call INSTALL,$(VENV)) --no-deps --group $*
 	touch $@
 
 # Without CANN, torch_npu breaks `import torch`. So it has a folder of its own, which only the stand-in adds to the path.
@@ -131,12 +131,13 @@ test-npu:
 	$(PYTHON) -m torch_ascend_ops
 	$(PYTHON) -m pytest -q $(ON_NPU)
 
-test-long: $(WITH_NPU) test-sanitizers
+test-long: $(WITH_NPU) $(VENV)/.models test-sanitizers
 	$(PYTEST) -m '' --whole-grids
 	$(MAKE) test-cpu-builds GRIDS=--whole-grids
 	$(A2) $(NPU_TESTS) $(ON_NPU) --whole-grids
 	$(A2) $(NPU_TESTS) tests/npu -m long --whole-grids
 	$(A5) $(NPU_TESTS) tests/npu --whole-grids -k 'not test_models and not graph_engine'
+	$(A5) $(NPU_TESTS) tests/npu/test_audit.py tests/npu/test_packages.py tests/npu/test_real_view_opinfo.py -m long
 
 test-aarch64: $(VENV)/.tools
 	$(CONFIGURE) -B build/aarch64 $(DEVELOP) --toolchain cmake/aarch64.cmake -DLIBRARY_DIRECTORY=build/aarch64/lib

@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import blas
+from .acceleration.audit import audit
 from .acceleration.blocks import accelerate, disable, enable
 from .backends.blocks import simulate, use_backend
 from .core.version import VERSION as _VERSION
@@ -32,6 +33,7 @@ else:
 
 __all__ = [
     "accelerate",
+    "audit",
     "blas",
     "complex",
     "disable",

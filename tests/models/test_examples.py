@@ -5,6 +5,7 @@ import pytest
 import torch_ascend_ops as ours
 from examples import least_squares, neural_operator, power_sgd
 from examples.test_my_model import (  # noqa: F401
+    test_every_call_stays_on_the_ai_cores_within_accelerate,
     test_float64_is_caught_before_it_reaches_a_chip,
     test_the_kernels_agree_with_the_definition,
 )

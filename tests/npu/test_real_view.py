@@ -43,6 +43,14 @@ CALLS = {
     "assignments": assigned,
     "where": lambda z, w: torch.where(z.real > 0, w, z.conj_physical()),
     "products": lambda z, w: z @ w.mH + torch.mm(z, w.T) + torch.einsum("ij,ik,lk->il", z, w, w),
+    "numbers first": lambda z, w: (1 - z) * (2 / w) + 2**z / 64,
+    "more products": lambda z, w: torch.addcmul(z.mv(w[0])[:, None], z, w) * z[0].dot(w[1]) + z.mean(),
+    "linear": lambda z, w: torch.nn.functional.linear(z, w, w[:, 0]).repeat(2, 1),
+    "masks": lambda z, w: z.masked_fill(w.real > 0, 1j) * w * w.isfinite(),
+    "norms": lambda z, w: z.norm() + torch.linalg.vector_norm(w, 1, -1) + torch.linalg.matrix_norm(w),
+    "gather one": lambda z, w: z[0].gather(0, index(z, 3)[0]) * w,
+    "casts": lambda z, w: z.real.to(w.dtype) * w.mT.contiguous().mT,
+    "reflection": lambda z, w: torch.nn.functional.pad(z, (2, 1), "reflect") * w[0, 0],
     "Hermitian transforms": lambda z, w: torch.fft.ihfft2(torch.fft.hfft2(z, (4, 7))) * w[0, 0],
 }
 
@@ -57,7 +65,7 @@ def with_gradients(call, device):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_results_and_gradients(name):
-    skip_before_2_9(name in ("shifts", "products"))
+    skip_before_2_9(name in ("shifts", "products", "linear"))
     if name == "sum" and torch.__version__ < "2.8":
         pytest.skip("PyTorch's own transform on the CPU fails for an expanded gradient")
     with ops.accelerate():

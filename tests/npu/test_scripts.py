@@ -36,6 +36,41 @@ print(calls)
 raise ValueError("the script's own error")
 """
 
+# The stand-in's own runner imports torch_npu first, so this script sets the stand-in up itself.
+TORCH_NPU_LAST = """
+import importlib, pathlib, sys, torch, torch_ascend_ops as ops
+from torch_ascend_ops.acceleration.imports import after_import
+from torch_ascend_ops.core import libraries
+
+libraries.DIRECTORY = pathlib.Path("build/stand-in").resolve()
+after_import("torch_npu", lambda: importlib.import_module("tests.npu.stand_in.host_operators").install())
+ops.enable()
+assert "torch_npu" not in sys.modules
+import torch_npu
+
+z = torch.tensor([[1j, 2]]).npu()
+product, leaf, wide = z @ z.mT, z.clone().requires_grad_(), torch.tensor([0.1j], dtype=torch.complex128).npu()
+leaf[0][[1, 1, 0]].sum().real.backward()
+z[z.real > 1] = 0
+last = torch.fft.rfft(torch.ones(2).npu()).exp().log().abs().round()
+print([x.tolist() for x in (product, leaf.grad, z, torch.cat((wide, wide)), last)])
+"""
+
+
+def test_complex_built_ins_need_no_transform_before_them_and_no_order_of_imports():
+    ran = subprocess.run(
+        [sys.executable, "-c", TORCH_NPU_LAST],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"TORCH_DEVICE_BACKEND_AUTOLOAD": "0"},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert ran.returncode == 0, ran.stderr
+    assert ran.stdout.splitlines()[-1] == str(
+        [[[3 + 0j]], [[1 + 0j, 2 + 0j]], [[1j, 0j]], [0.1j, 0.1j], [2.0, 0.0]]
+    )
+
 
 def run(directory, source, *arguments, **variables):
     (script := directory / "script.py").write_text(source)

@@ -30,6 +30,11 @@ private = PrivateNames(
     complex_to_complex="torch:ops.aten._fft_c2c",
     conj_physical="torch:ops.aten._conj_physical",
     index_put_impl="torch:ops.aten._index_put_impl_",
+    foreach_add="torch:ops.aten._foreach_add",
+    foreach_add_="torch:ops.aten._foreach_add_",
+    foreach_mul_="torch:ops.aten._foreach_mul_",
+    foreach_neg="torch:ops.aten._foreach_neg",
+    foreach_zero_="torch:ops.aten._foreach_zero_",
 )
 _remove_from_thread = find("torch:_C._remove_obj_from_tls")  # the older releases lack it
 _THREAD_KEY = "torch_ascend_ops.accelerate"
@@ -75,11 +80,19 @@ def is_composite(operator: Overload) -> bool:
     return has_kernel(operator, "CompositeImplicitAutograd")
 
 
-def decompose(operator: Overload, keys: DispatchKeySet, *args: Any) -> Any:
+def calls_others(operator: Overload, key: str) -> bool:
+    """Return whether, for the device of `key`, PyTorch computes `operator` by calling other operators."""
+    if operator is torch.ops.aten.conj_physical_.default:  # declared so, but it calls the device's own code
+        return False
+    kinds = ("ImplicitAutograd", "ExplicitAutograd", "ExplicitAutogradNonFunctional")
+    return not has_kernel(operator, key) and any(has_kernel(operator, f"Composite{kind}") for kind in kinds)
+
+
+def decompose(operator: Overload, keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
     """Run PyTorch's definition of a composite operator."""
     if keys.has(DispatchKey.PythonDispatcher):
-        return operator.decompose(*args)  # may be in Python, for symbolic sizes
-    return operator.redispatch(CPU_KEYS, *args)  # leaves its warnings to the user's call
+        return operator.decompose(*args, **kwargs)  # may be in Python, for symbolic sizes
+    return operator.redispatch(CPU_KEYS, *args, **kwargs)  # leaves its warnings to the user's call
 
 
 def present_kernel(operator: Overload, key: str) -> Hook | None:

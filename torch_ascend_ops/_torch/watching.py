@@ -1,4 +1,4 @@
-"""Shows a function each operator that runs below autograd. The simulator's profiles use it."""
+"""Shows a function each operator that runs below autograd. The simulator's profiles and audit() use it."""
 
 import contextlib
 import functools
@@ -10,7 +10,7 @@ from .dispatch import Overload
 from .names import PrivateNames
 
 _private = PrivateNames(
-    "the profile of simulate()",
+    "audit() and the profile of simulate()",
     Mode="torch.utils._python_dispatch:TorchDispatchMode",
     push="torch:_C._push_on_torch_dispatch_stack",
     pop="torch:_C._pop_torch_dispatch_stack",
@@ -21,8 +21,12 @@ Watcher = Callable[[Overload, tuple[Any, ...], dict[str, Any]], Any]
 
 
 @functools.cache
-def _mode(watcher: Watcher) -> object:
+def _mode_class() -> Callable[[Watcher], object]:
     class Mode(_private.Mode):  # type: ignore[misc, name-defined]
+        def __init__(self, watcher: Watcher) -> None:
+            super().__init__()
+            self.watcher = watcher
+
         @classmethod
         def _should_skip_dynamo(cls) -> bool:
             return False  # or its first call would import Dynamo, which takes seconds
@@ -31,15 +35,15 @@ def _mode(watcher: Watcher) -> object:
         def __torch_dispatch__(
             self, operator: Overload, _: object, args: Any = (), kwargs: Any = None
         ) -> Any:
-            return watcher(operator, args, kwargs or {})
+            return self.watcher(operator, args, kwargs or {})
 
-    return Mode()
+    return Mode
 
 
 @contextlib.contextmanager
 def watching(watcher: Watcher) -> Iterator[None]:
     """Watch this thread alone. A mode's own `with` also sets flags that all threads share."""
-    _private.push(_mode(watcher))
+    _private.push(_mode_class()(watcher))
     try:
         yield
     finally:

@@ -13,6 +13,7 @@ from ..ops.fft.routes import transform_routes
 from ..ops.fft.short_time_routes import short_time_routes
 from ..ops.qr.least_squares_routes import lstsq_routes
 from ..ops.qr.routes import qr_routes
+from .imports import after_import
 from .numbers import passing_numbers
 from .remainder_pass import choose_pass
 from .router import router
@@ -47,6 +48,8 @@ def install_all_but(skipped: Collection[str], simulating: bool) -> None:
     sides: list[Keys] = [_shared_keys]
     if "torch_npu" in sys.modules:
         sides += _conjugate_keys, _npu_keys
+    else:
+        _install_after_torch_npu(frozenset(skipped))
     if simulating:
         sides += _conjugate_keys, _simulator_keys
     needed = [(group, keys) for group in GROUPS if group not in skipped for keys in sides]
@@ -59,6 +62,11 @@ def install_all_but(skipped: Collection[str], simulating: bool) -> None:
                 steps[-1]()
                 steps.pop()
         _installed.update(needed)
+
+
+@functools.cache
+def _install_after_torch_npu(skipped: frozenset[str]) -> None:
+    after_import("torch_npu", functools.partial(install_all_but, skipped, simulating=False))
 
 
 @functools.cache
@@ -92,8 +100,12 @@ def _shared_keys(route: Route) -> Iterator[str]:
 
 
 def _npu_keys(route: Route) -> Iterator[str]:
-    if route.npu_only:
-        yield "PrivateUse1" if hooks.CAN_REPLACE_KERNELS else "BackendSelect"
+    # An operator that only calls others needs no hook, because they have theirs.
+    if route.npu_only and not hooks.calls_others(route.operator, "PrivateUse1"):
+        if hooks.CAN_REPLACE_KERNELS:
+            yield "PrivateUse1"
+        elif not hooks.has_kernel(route.operator, "BackendSelect"):  # a factory has one, which we need
+            yield "BackendSelect"
     if route.differentiable or route.adapt:
         yield "AutogradPrivateUse1"
 

@@ -14,6 +14,8 @@ _CPU = torch.device("cpu")
 
 def passing_numbers(operator: Overload, key: str, pass_on: Hook) -> Hook:
     """Return `pass_on` for operands of which one may be a number. Where it can, the number stays one."""
+    if operator is torch.ops.aten.copy_.default:
+        return passing_copies(key, pass_on)
     scalar_form, divides = operator.overloadpacket.Scalar, operator.__name__.startswith("div")
     is_reachable = (
         key == "PrivateUse1" and operator.__name__.endswith(".Tensor") and has_kernel(scalar_form, key)
@@ -30,6 +32,22 @@ def passing_numbers(operator: Overload, key: str, pass_on: Hook) -> Hook:
             result = pass_on(keys, a, _widest(b).float(), **kwargs)
             return result.to(a.dtype) if not kwargs else result
         return pass_on(keys, *as_tensors(a, b, divides), **kwargs)
+
+    return kernel
+
+
+def passing_copies(key: str, pass_on: Hook) -> Hook:
+    """Return `pass_on` for `copy_`, whose source may be a number, and which may wait for the device."""
+
+    def kernel(keys: torch.DispatchKeySet, target: Any, source: Any, non_blocking: bool = False) -> Any:
+        with without_torch_function():
+            source = source if isinstance(source, torch.Tensor) else _widest(source)
+            # A replaced kernel runs with the GIL held. Other threads must go on while this one waits.
+            if target.is_cpu != source.is_cpu and not non_blocking and key == "PrivateUse1":
+                torch.get_device_module("npu").current_stream(
+                    (source if target.is_cpu else target).device
+                ).synchronize()
+        return pass_on(keys, target, source, non_blocking)
 
     return kernel
 

@@ -31,7 +31,12 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
     @never_compiled
     def hook(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
         blocks = open_blocks()
-        if not blocks or group in blocks[-1].skip or thread.is_unhooked or (only_if and not only_if(*args)):
+        if (
+            not blocks
+            or group in blocks[-1].skip
+            or thread.is_unhooked
+            or (only_if and not only_if(*args, **kwargs))
+        ):
             return pass_on(keys, *args, **kwargs)
 
         try:

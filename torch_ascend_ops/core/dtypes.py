@@ -2,6 +2,9 @@
 
 import torch
 
+from .._torch.dispatch import is_eager
+from .views import Sizes, memory_order
+
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 INTEGERS = (torch.int8, torch.uint8, torch.int16, torch.int32, torch.int64)
 REALS = (*FLOATS, *INTEGERS, torch.bool)
@@ -20,5 +23,29 @@ def spectrum_dtype(dtype: torch.dtype) -> torch.dtype:
 
 
 def parts(z: torch.Tensor) -> torch.Tensor:
-    """Return the real view [..., 2] of a complex tensor."""
-    return torch.view_as_real(z.resolve_conj())
+    """Return the real view [..., 2] of a complex tensor.
+
+    An NPU would copy a complex tensor on its AI CPU. So neither this nor its derivative copies one there.
+    """
+    if (order := order_on_npu(z)) is None:
+        return torch.view_as_real(z.resolve_conj())
+    if z.is_conj():
+        real, imag = parts(z.conj()).unbind(-1)
+        return torch.stack((real, -imag), -1)
+    return torch.view_as_real(z.permute(order)).permute(*_inverse(order), z.dim())
+
+
+def from_parts(pairs: torch.Tensor, order: Sizes | None = None) -> torch.Tensor:
+    """Return the complex tensor of a real view [..., 2], with no gaps and its dimensions in `order`."""
+    if order is None:
+        return torch.view_as_complex(pairs.contiguous())
+    return from_parts(pairs.permute(*order, len(order))).permute(_inverse(order))
+
+
+def order_on_npu(z: torch.Tensor) -> Sizes | None:
+    """Return the memory order of a tensor on an NPU. A compiler chooses layouts itself, so it gets None."""
+    return None if z.is_cpu or torch.compiler.is_compiling() or not is_eager(z) else memory_order(z.stride())
+
+
+def _inverse(order: Sizes) -> list[int]:
+    return [order.index(dim) for dim in range(len(order))]

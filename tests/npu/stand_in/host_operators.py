@@ -119,12 +119,22 @@ def check_devices(operator, args, kwargs):
         raise RuntimeError(f"Expected all tensors to be on the same device, but found {devices}")
 
 
+def call_parts(operator, *args, **kwargs):
+    """Compute as torch_npu does, by other operators. They are PyTorch's own, except for `clone`."""
+    if operator is not torch.ops.aten.clone.default:
+        return operator.redispatch(CPU_KEYS, *args, **kwargs)
+    (x,) = args
+    layout = torch.empty_strided(x.shape, x.stride(), device="meta")
+    strides = torch.empty_like(layout, **kwargs).stride()
+    return torch.empty_strided(x.shape, strides, dtype=x.dtype, device=x.device).copy_(x)
+
+
 def host_kernel(operator, most_dims=MOST_DIMS):
     def kernel(*args, **kwargs):
         tensors = [leaf for leaf in tree_leaves((args, kwargs)) if torch.is_tensor(leaf)]
         place = cann.place_of(ARCH, operator, args, kwargs)
         if place == cann.PARTS:
-            return operator.redispatch(CPU_KEYS, *args, **kwargs)
+            return call_parts(operator, *args, **kwargs)
         check_devices(operator, args, kwargs)
         check_dims(operator, tensors, most_dims)
         device = kwargs.pop("device", None) or next(tensor.device for tensor in tensors if not tensor.is_cpu)
@@ -135,9 +145,7 @@ def host_kernel(operator, most_dims=MOST_DIMS):
         host_args, host_kwargs = tree_map_only(torch.Tensor, values_on_host, (args, kwargs))
         result = operator(*host_args, **host_kwargs)
         # This comes after the call, so that wrong arguments get PyTorch's own error.
-        is_complex = any(map(torch.is_complex, tensors)) or complex in map(type, args)
-        is_slow_complex = is_complex and (place == cann.AI_CPU or operator is torch.ops.aten.copy_.default)
-        if place not in allowed_places and not is_slow_complex:
+        if place not in allowed_places:
             raise OffTheAiCores(operator, place, tensors)
         check_dims(operator, result, most_dims)
         if operator._schema.is_mutable:
@@ -155,6 +163,11 @@ def matmul_backward(grad, a, b, wanted):
     if grad.is_complex():
         raise OffTheAiCores(torch.ops.aten.matmul_backward.default, cann.REFUSED, [grad, a, b])
     return (grad @ b.mT).sum_to_size(a.shape), (a.mT @ grad).sum_to_size(b.shape)
+
+
+def attention(*args, **kwargs):
+    """torch_npu's own calls a fused kernel of CANN above autograd."""
+    return torch.ops.aten._scaled_dot_product_attention_math(*args, **kwargs)[0]
 
 
 def refuse_to_fall_back(operator, *args, **kwargs):
@@ -188,6 +201,7 @@ def replace_kernels():
             library.impl(name, functools.partial(refuse_to_fall_back, operator), "PrivateUse1")
 
     library.impl("matmul_backward", matmul_backward, "PrivateUse1")
+    library.impl("scaled_dot_product_attention", attention, "AutogradPrivateUse1")
     # Before torch 2.9, torch_npu's own copy is out of reach once it is replaced.
     real_copy = hasattr(torch.library, "get_kernel") and torch.library.get_kernel(
         "aten::copy_", "PrivateUse1"

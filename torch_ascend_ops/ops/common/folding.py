@@ -54,6 +54,9 @@ def fold_batch(
     def unfold(result: torch.Tensor, shape: Sequence[int]) -> torch.Tensor:
         if not result.numel():  # also an output that was not asked for, which has no batch
             return result.reshape(shape)
+        if result.is_complex() and order != sorted(order):  # an NPU would reorder it on its AI CPU
+            planes = [unfold(part, shape).view(-1) for part in torch.view_as_real(result).unbind(-1)]
+            return torch.view_as_complex(torch.stack(planes, -1)).view(shape)
         in_groups = result.reshape(*[whole[dim] for dim in order], *shape[depth:])
         return in_groups.movedim(tuple(range(depth)), tuple(order)).contiguous()
 

@@ -20,15 +20,10 @@ aten = torch.ops.aten
 _into = functools.partial(into_outputs, direct="elementwise")
 
 
-def _is_wanted_on(operator: Overload, device: torch.device) -> bool:
-    """Return whether we take the operator's complex calls on a device that is not the CPU."""
-    return is_usable(device)
-
-
-def _is_wanted(operator: Overload, needs_ascend: bool, *args: Any) -> bool:
+def _is_wanted(needs_ascend: bool, *args: Any, **_: object) -> bool:
     for arg in args:
         if isinstance(arg, torch.Tensor) and not arg.is_cpu:
-            return _is_wanted_on(operator, arg.device)
+            return is_usable(arg.device)
     # On the CPU, declining double precision and reporting it would slow a call of 50 µs by over a tenth.
     return current().backend.is_ascend or not (needs_ascend or args[0].dtype in DOUBLES)
 
@@ -41,7 +36,7 @@ def _route(
         operator,
         f"torch.{name}",
         prepare,
-        only_if=functools.partial(_is_wanted, operator, on_ascend),
+        only_if=functools.partial(_is_wanted, on_ascend),
         complex_only=name != "polar",
         npu_only=on_ascend,
         simulated=on_ascend,

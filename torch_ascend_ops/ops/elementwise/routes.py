@@ -12,7 +12,9 @@ from ..common.operator import Operator, prepare
 from ..common.outputs import Fit, as_planned, in_place, into_outputs
 from ..common.route import Declined, Route, provoke_warnings
 from ..common.small_calls import leave_if_small
-from . import COMPLEX, FLOOR_MOD, arithmetic_routes, real_view
+from . import COMPLEX, FLOOR_MOD, arithmetic_routes
+from .needed import where_needed
+from .real_view.routes import real_view_routes
 
 aten = torch.ops.aten
 
@@ -74,5 +76,5 @@ def remainder_routes() -> Iterator[Route]:
 def complex_routes() -> Iterator[Route]:
     yield Route(aten.complex.default, "torch.complex", _complex)
     yield Route(aten.complex.out, "torch.complex", into_outputs(_complex, direct="elementwise"))
-    yield from arithmetic_routes.routes()
-    yield from real_view.routes()
+    yield from map(where_needed, arithmetic_routes.routes())
+    yield from real_view_routes()

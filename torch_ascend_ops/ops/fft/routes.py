@@ -9,8 +9,9 @@ from typing import Any
 
 import torch
 
-from ..._torch.dispatch import without_torch_function
+from ..._torch.dispatch import Overload, without_torch_function
 from ..._torch.hooks import private
+from ...backends.selection import is_usable
 from ...core.backend import Call, Prepared
 from ...core.dtypes import INTEGERS, computing_dtype, spectrum_dtype
 from ...core.views import memory_order, strides_in_order
@@ -145,7 +146,7 @@ def _call_operator(operator: Operator, defaults: tuple[Any, ...], x: torch.Tenso
     return narrowed(result) if stays_half(x) else result
 
 
-def _decline_composite(*_: object) -> Prepared:
+def _decline_composite(*_: object, **__: object) -> Prepared:
     raise Declined("it is made of other transforms")
 
 
@@ -162,6 +163,28 @@ def on_widened(call: Callable[..., Any], keys: torch.DispatchKeySet, *args: Any)
     return call(keys, *args)
 
 
+def _is_float16_on_npu(x: torch.Tensor, *_: object, **__: object) -> bool:
+    """Return whether PyTorch's own definition of a transform refuses `x`, as it does except on CUDA."""
+    return x.dtype == torch.float16 and is_usable(x.device)
+
+
+def _on_widened_anywhere(call: Callable[..., Any], keys: torch.DispatchKeySet, *args: Any) -> Any:
+    with without_torch_function():
+        if _is_float16_on_npu(*args):
+            return narrowed(call(keys, args[0].float(), *args[1:]).resolve_conj())
+    return on_widened(call, keys, *args)
+
+
+def _into_half(
+    function: Overload, call: Callable[..., Any], keys: torch.DispatchKeySet, *args: Any, out: torch.Tensor
+) -> Any:
+    with without_torch_function():
+        result = function(*args)
+        if (out.dtype, out.device) == (result.dtype, result.device) and not result.requires_grad:
+            return out.resize_(result.shape).copy_(result)
+    return call(keys, *args, out=out)
+
+
 def _function_routes() -> Iterator[Route]:
     for suffix, operators, defaults in (
         ("", ALONG_ONE, ()),
@@ -172,19 +195,18 @@ def _function_routes() -> Iterator[Route]:
             whole, call_operator = (
                 functools.partial(each, operator, defaults) for each in (_prepare_function, _call_operator)
             )
-            yield _function_route(NAMES[kind] + suffix, whole, call_operator)
+            yield from _routes_of(NAMES[kind] + suffix, whole, call_operator, on_widened)
         for name in ("hfft", "ihfft"):
-            yield _function_route(name + suffix, _decline_composite, _decline_composite)
+            yield from _routes_of(name + suffix, _decline_composite, _decline_composite, _on_widened_anywhere)
 
 
-def _function_route(name: str, whole: Callable[..., Prepared], call_operator: Callable[..., Any]) -> Route:
-    return Route(
-        getattr(aten, f"fft_{name}").default,
-        f"torch.fft.{name}",
-        whole,
-        differentiable=call_operator,
-        adapt=on_widened,
-    )
+def _routes_of(
+    name: str, whole: Callable[..., Prepared], call_operator: Callable[..., Any], adapt: Callable[..., Any]
+) -> Iterator[Route]:
+    function = getattr(aten, f"fft_{name}")
+    yield Route(function.default, f"torch.fft.{name}", whole, differentiable=call_operator, adapt=adapt)
+    into = functools.partial(_into_half, function.default)
+    yield Route(function.out, None, _decline_composite, adapt=into, only_if=_is_float16_on_npu)
 
 
 def transform_routes() -> Iterator[Route]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import torch
 
 from ...core.backend import Call
-from ...core.dtypes import parts
+from ...core.dtypes import from_parts, order_on_npu, parts
 from ..common.batching import Dims, mapped_first, one_example
 from ..common.rules import Context, Gradient, Rules, product_tangent, save_factors
 from .axes import Axes, Kind
@@ -19,6 +19,7 @@ def of_transform(check: Callable[..., Call]) -> Rules:
     def setup(ctx: Context, _: object, x: torch.Tensor, lengths: object = None, *options: object) -> None:
         (ctx.axes,) = check(x, lengths, *options).options
         ctx.shape, ctx.dtype, ctx.resizes = x.shape, x.dtype, lengths is not None
+        ctx.order = order_on_npu(x)  # PyTorch would copy a complex gradient of another layout, on the AI CPU
 
     def vmap(_: object, mapped: Sequence[int], x: torch.Tensor, *options: object) -> tuple[torch.Tensor, int]:
         ((kind, lengths, dims, norm),) = check(one_example(x, mapped[0]), *options).options
@@ -44,7 +45,7 @@ def _transform_backward(ctx: Context, grad: torch.Tensor) -> tuple[torch.Tensor]
     if ctx.resizes:
         result = resized(result, ctx.axes.dims, ctx.shape)
     if ctx.dtype.is_complex:
-        return (torch.view_as_complex(result.to(ctx.dtype.to_real()).contiguous()),)
+        return (from_parts(result.to(ctx.dtype.to_real()), ctx.order),)
     return (result if ctx.axes.kind == Kind.TO_HALF else result[..., 0],)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import torch
 
-from ...core.dtypes import parts
+from ...core.dtypes import from_parts, parts
 from .axes import Axes, Kind
 from .operators import NAMES
 
@@ -26,7 +26,9 @@ def adjoint(grad: torch.Tensor, axes: Axes) -> torch.Tensor:
     """Apply the adjoint of the transform `axes` to `grad`. A complex result is returned as its real view."""
     kind, lengths, dims, norm = axes
     if kind == Kind.TO_HALF:
-        grad = torch.view_as_complex(_weigh_mirrored(parts(grad), axes, 0.5).contiguous())
+        grad = from_parts(_weigh_mirrored(parts(grad), axes, 0.5))
+    elif grad.is_conj():
+        grad = torch.view_as_complex(parts(grad))
     result = operator_of(_OPPOSITE_KINDS[kind])(grad, lengths, dims, _OPPOSITE_NORMS[norm])
     if kind == Kind.TO_HALF:
         return result
