@@ -29,11 +29,10 @@ def opinfo(name):
     )
 
 
-def samples(name, double=False, **options):
-    dtype = torch.float64 if double else torch.float32
-    for sample in opinfo(name).sample_inputs(
-        "cpu", dtype if name == "polar" else dtype.to_complex(), **options
-    ):
+def samples(name, dtype, requires_grad=False):
+    info = opinfo(name)  # its `sample_inputs` would spend most of the test's time on inspecting the stack
+    dtype = dtype.to_real() if name == "polar" else dtype
+    for sample in info.sample_inputs_func(info, "cpu", dtype, requires_grad):
         yield from (sample, sample.noncontiguous())
 
 
@@ -44,9 +43,9 @@ def noise(*shape):
 @each_place
 def test_samples_and_their_gradients(computed_on, name):
     with ours.use_backend(computed_on):
-        for sample in samples(name, requires_grad=True):
+        for sample in [*samples(name, torch.cfloat), *samples(name, torch.cfloat, requires_grad=True)]:
             assert f"torch.{name}" in taken(compare(program(opinfo(name).op, sample), 1e-6))
-        for sample in itertools.islice(samples(name, double=True), 2):
+        for sample in itertools.islice(samples(name, torch.cdouble), 4):
             assert OURS not in {where for _, where in table(compare(program(opinfo(name).op, sample), 0))}
 
 
@@ -56,7 +55,7 @@ def test_error_inputs_and_real_calls_are_pytorchs(computed_on, name):
     with ours.use_backend(computed_on):
         for error in info.error_inputs("cpu") if info.error_inputs_func else ():
             compare(program(info.op, error.sample_input), fails=True)
-        for sample in itertools.islice(info.sample_inputs("cpu", torch.float32), 2 * (name != "polar")):
+        for sample in itertools.islice(samples(name, torch.float32), 4 * (name != "polar")):
             assert not table(compare(program(info.op, sample), 0))
 
 
@@ -113,7 +112,7 @@ def test_in_place_forms_and_lazy_bits(computed_on):
 def gradients(z, x):
     z, x = z.requires_grad_(), x.clone().requires_grad_()
     result = (z * 2j / (3 - 1j) * (x * 1j).exp() / z.conj()).reciprocal()
-    return torch.autograd.grad(result, (z, x), z.detach())
+    return [each.contiguous() for each in torch.autograd.grad(result, (z, x), z.detach())]
 
 
 PROGRAMS = {
@@ -137,16 +136,20 @@ PROGRAMS = {
 }
 
 
-@needs_2_9
-@pytest.mark.parametrize("where", [CHIPS[0], *NPU])
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_programs_on_ascend(where, name):
+def check_program(backend, name):
     z, x = noise(6, 50), torch.randn(6, 50)
     expected = observe(lambda: PROGRAMS[name](z.clone(), x))
-    with ours.use_backend("native" if where == "npu" else "simulator"), ours.accelerate() as calls:
-        got = observe(lambda: Backend(where).run(PROGRAMS[name], z.clone(), x))
-    assert_same(got, expected, 2e-6)
-    assert OURS in {where for _, where in table(calls)}
+    for _ in range(2):  # the second run has its plans already
+        with ours.accelerate() as calls:
+            got = observe(lambda: backend.run(PROGRAMS[name], z.clone(), x))
+        assert_same(got, expected, 2e-6)
+        assert OURS in {where for _, where in table(calls)}
+
+
+@needs_2_9
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_programs_on_the_simulator(name, simulated):
+    check_program(Backend(CHIPS[0]), name)
 
 
 @pytest.mark.parametrize(
