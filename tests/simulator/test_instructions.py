@@ -59,12 +59,14 @@ def test_maximum_and_minimum_of_special_values():
 
 
 @pytest.mark.parametrize("mode, name", list(enumerate(["lt", "gt", "eq", "le", "ge", "ne"])))
-def test_compare_and_select(mode, name):
+@pytest.mark.parametrize("chip", [CHIP_910B, CHIP_950])
+def test_compare_and_select(mode, name, chip):
     a, b, c = np.round(noise())
     a[::7] = np.nan
-    assert_same_bits(
-        apply("compare_and_select", a, b, c, mode), np.where(getattr(operator, name)(a, b), c, -1)
-    )
+    holds = getattr(operator, name)(a, b)
+    if chip == CHIP_910B:  # A2's table of boundary values makes every relation false for NaN, even "ne"
+        holds &= ~np.isnan(a)
+    assert_same_bits(apply("compare_and_select", a, b, c, mode, chip=chip), np.where(holds, c, -1))
 
 
 def test_integers_wrap_and_shift():
