@@ -61,7 +61,7 @@ class BroadcastOperand(NamedTuple):
     bypasses_l2: U32 = 0
 
 
-_ABSENT = BroadcastOperand(Footprint((), 0, 0), Pieces(), _NO_RULE, Expansion.ABSENT, 0, 0)
+ABSENT = BroadcastOperand(Footprint((), 0, 0), Pieces(), _NO_RULE, Expansion.ABSENT, 0, 0)
 
 
 class BroadcastTiling(NamedTuple):
@@ -179,7 +179,7 @@ def _tiling(kernel: Kernel, boxes: Boxes, pieces: Sequence[Pieces]) -> Broadcast
     return BroadcastTiling(
         loops=tile_loops(kernel.name, [loop.size for loop in loops], ragged=loops.index(ragged_first[0])),
         first=first,
-        second=others[0] if others else _ABSENT,
+        second=others[0] if others else ABSENT,
         out=boxes.footprint(OUT, loops),
         result_bytes=kernel.result_bytes,
         capacity=capacity,

@@ -53,6 +53,8 @@ struct EntriesTiling {
     OffsetRule diagonal_to_lanes;
     OffsetRule lanes_to_rows;
     uint32_t lanes;
+    uint32_t
+        shared_group;  // if not 0, `a` is absent, and a band that 8 lanes share comes in groups this large
     float alpha;
     float beta;
 };

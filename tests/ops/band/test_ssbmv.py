@@ -64,6 +64,18 @@ def test_sizes(backend, n, k, layout):
         check(backend, a, x, torch.randn(n), alpha=0.7, beta=-0.9, upper=upper)
 
 
+@EITHER_TRIANGLE
+@pytest.mark.parametrize(
+    ("batch", "n", "k", "dtype"),
+    [((331,), 97, 8, torch.float32), ((21, 3), 171, 300, torch.float32), ((59,), 230, 150, torch.float16)],
+    ids=str,
+)
+def test_a_wide_band_that_many_vectors_share(ascend_backend, batch, n, k, dtype, upper):
+    a, x = band(n, k, upper, dtype=dtype), torch.randn(*batch, n).to(dtype)
+    x.view(-1, n)[5, 40] = math.inf
+    check(ascend_backend, a, x, torch.randn(n).to(dtype), alpha=0.7, beta=-0.9, upper=upper)
+
+
 @EITHER_LAYOUT
 @pytest.mark.parametrize(
     ("batch", "n", "k"), [(1, 150_001, 8), (1, 20_001, 40), (40_001, 5, 1), (130, 300, 4)]

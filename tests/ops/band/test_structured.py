@@ -54,6 +54,11 @@ def test_a_wide_moving_average_of_a_constant(backend, layout):
     assert_rows_near(backend.run(ops.ssbmv, a, x)[None], ssbmv(a, x)[None], 1e-5)
 
 
+def test_a_shared_moving_average_of_constants(ascend_backend):
+    a, x = torch.full((256, 400), 1 / 511), torch.linspace(0.1, 1, 57)[:, None].repeat(1, 400)
+    assert_rows_near(ascend_backend.run(ops.ssbmv, a, x), ssbmv(a, x), 1e-5)
+
+
 @pytest.mark.parametrize("value", [math.nan, math.inf])
 @pytest.mark.parametrize("layout", [torch.clone, column_major])
 @pytest.mark.parametrize("k", [2, 20])

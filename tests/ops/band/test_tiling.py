@@ -57,16 +57,16 @@ def check_segments(tiling, problem, tile):
 def check_entries(tiling, problem, tile):
     n, shape = problem.n, (*problem.batch, problem.n)
     tiles.assert_covered_once(tiling.loops, tiling.out, problem.entries * n)
-    assert tiling.lanes % 8 == 0
+    assert tiling.lanes % 8 == 0 and (tiling.lanes == 8 or not tiling.shared_group)
     first, count = tiles.locate(tiling.loops, tiling.out, tile)
     a, x, y = (tiles.locate(tiling.loops, part.footprint, tile)[0] for part in (tiling.a, tiling.x, tiling.y))
     first_diagonal = (*problem.strides[A][:-2], problem.strides[A][-1])
     for index in (0, count // 3, count - 1):
         in_lanes = tiles.apply_rule(tiling.lanes_to_rows, index)
         assert in_lanes == index % n * tiling.lanes + index // n
-        assert a + tiles.apply_rule(tiling.diagonal_to_lanes, in_lanes) == tiles.offset_of(
-            first + index, shape, first_diagonal
-        )
+        assert tiling.shared_group or a + tiles.apply_rule(
+            tiling.diagonal_to_lanes, in_lanes
+        ) == tiles.offset_of(first + index, shape, first_diagonal)
         assert x + tiles.place_in_footprint(tiling.x, in_lanes) == tiles.offset_of(
             first + index, shape, problem.strides[X]
         )
@@ -118,6 +118,8 @@ def test_each_kernel_has_its_kind_of_problem():
     assert plan_ssbmv(ordinary((), 2**21, 8), A2).kernel == "ssbmv_segments"
     assert plan_ssbmv(ordinary((10**5,), 5, 1), A2).kernel == "ssbmv_entries"
     assert plan_ssbmv(ordinary((), 2**21, 8), SIMT).kernel == "ssbmv_segments"
+    shared = ordinary((1000,), 200, 199)._replace(strides=((0, 200, 1), (200, 1), (0, 0)))
+    assert all(plan_ssbmv(shared, soc).tiling.shared_group for soc in (A2, SIMT))
     narrow, wide = (ordinary((), 2**21, k)._replace(strides=((2**22, 2), (1,), (0,))) for k in (8, 100))
     assert (
         plan_ssbmv(narrow, SIMT).kernel == "ssbmv_simt"
