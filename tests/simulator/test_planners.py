@@ -7,8 +7,8 @@ import torch_ascend_ops as ops
 from tests.conftest import CHIPS
 from tests.ops.qr.oracle import with_condition
 from tests.ops.qr.passes import always_cholesky
+from torch_ascend_ops.ops.band.tiling import pieces, segments
 from torch_ascend_ops.ops.band.tiling import plan as band_plan
-from torch_ascend_ops.ops.band.tiling import segments
 from torch_ascend_ops.ops.fft.tiling import plan as fft_plan
 from torch_ascend_ops.ops.qr import ascend as qr_launches
 from torch_ascend_ops.ops.qr.tiling import plan as qr_plan
@@ -29,6 +29,7 @@ def regret(chip, replace_planner):
             fft_plan._fastest_method,
             qr_plan._fastest_method,
             band_plan.plan_ssbmv,
+            pieces._fastest_plan,
         ):
             cached.cache_clear()
 
@@ -91,3 +92,10 @@ def test_tree_or_cholesky(chip, replace_planner, shape):
 def test_band_tiles(regret, shape, by_columns):
     a, x = torch.randn(shape[::-1]).T if by_columns else torch.randn(shape), torch.randn(shape[1])
     assert regret(segments, "_fitting_tiles", lambda: ops.ssbmv(a, x)) <= 1.15
+
+
+@pytest.mark.parametrize("shape", long((1, 3, 30000), (20, 2, 3000), (2, 9, 4000)), ids=str)
+def test_band_pieces(regret, shape):
+    a, b = torch.rand(shape), torch.randn(shape[0], shape[2])
+    a[:, -1] += 2 * shape[1]
+    assert regret(pieces, "piece_plans", lambda: ops.solveh_banded(a, b)) <= 1.15
