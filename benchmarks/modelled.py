@@ -119,7 +119,7 @@ def _chosen_cases() -> Iterator[Case]:
     yield from _complex_arithmetic(COUNT // 2)
     yield Case("ssbmv", "n = 2^21, k = 8", _noise((9, 1 << 21), (1 << 21,)), 0.75)
     yield Case("ssbmv", "the same, BLAS layout", functools.partial(_blas_band, 1 << 21, 8))
-    yield Case("ssbmv", "1000 share n = 200, k = 199", _noise((200, 200), (1000, 200)))
+    yield Case("ssbmv", "1000 share a 200² band", _noise((200, 200), (1000, 200)))
     yield Case("solveh_banded", "65536 of n = 365, k = 2", functools.partial(_definite, 65536, 365, 2), 0.25)
     yield Case("solveh_banded", "100000 of n = 5, k = 2", functools.partial(_definite, 100000, 5, 2))
     for batch, n, k, most in (
