@@ -160,7 +160,7 @@ bench: build $(VENV)/.bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
 		python -m benchmarks.measured --json build/bench.json --chart build/bench.png $(ARGS)
 
-bench-jobs: build $(VENV)/.jobs $(VENV)/.packages
+bench-jobs: build $(VENV)/.jobs $(VENV)/.packages $(VENV)/.models
 	python -m benchmarks.jobs $(ARGS)
 
 bench-calls: stand-in $(VENV)/.npu

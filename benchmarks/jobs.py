@@ -14,7 +14,17 @@ from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops
 
-from .packages import Run, convolution, fno_step, import_alone, import_torchaudio, toeplitz_solve
+from .packages import (
+    Run,
+    convolution,
+    fno_step,
+    galore_step,
+    import_alone,
+    import_torchaudio,
+    pissa,
+    rigid_registration,
+    toeplitz_solve,
+)
 from .timing import turn
 
 
@@ -99,6 +109,7 @@ class Job(NamedTuple):
     make: Callable[[], Run]
     target: float
     tolerance: float = 1e-3
+    match_signs: bool = True
 
 
 JOBS = [
@@ -119,6 +130,9 @@ JOBS = [
     Job("torchaudio's GriffinLim", griffin_lim, 1.7, tolerance=0.2),
     Job("torchaudio's fftconvolve", reverberation, 4.5),
     Job("Kokoro's STFT and inverse", kokoro, 1.6),
+    Job("peft's PiSSA", lambda: pissa(896, 4864, 16), 2),
+    Job("GaLore step", lambda: galore_step(384, 1536, 128), 1.3),
+    Job("roma's rigid registration", lambda: rigid_registration(16384, 10), 4, match_signs=False),
 ]
 
 
@@ -127,14 +141,15 @@ def measure(job: Job, rounds: int) -> None:
     torch.manual_seed(0)
     run = job.make()
     expected = run()
-    with torch_ascend_ops.accelerate() as calls:
+    with torch_ascend_ops.accelerate(match_signs=job.match_signs) as calls:
         got = run()
     for ours, theirs in zip(tree_leaves(got), tree_leaves(expected), strict=True):
         torch.testing.assert_close(ours, theirs, rtol=job.tolerance, atol=job.tolerance)
     plain, accelerated = [], []
     for _ in range(rounds):
         plain.append(turn(run))
-        accelerated.append(turn(torch_ascend_ops.accelerate()(run)))  # each step enters the block
+        # Each step enters the block.
+        accelerated.append(turn(torch_ascend_ops.accelerate(match_signs=job.match_signs)(run)))
     # Neighbouring turns share the state of the machine, so their ratios are steadier than the best times.
     ratio = statistics.median(a / b for a, b in zip(plain, accelerated, strict=True))
     times = (f"{1e3 * statistics.median(seconds):.2f}" for seconds in (plain, accelerated))

@@ -1,4 +1,4 @@
-"""Spectral jobs from other people's packages, unmodified. The tests run small cases of them too."""
+"""Jobs from other people's packages, unmodified. The tests run small cases of them too."""
 
 import importlib
 import importlib.util
@@ -68,3 +68,57 @@ def toeplitz_solve(points: int, sides: int) -> Run:
             return ToeplitzLinearOperator(column).solve(right)
 
     return solve
+
+
+def pissa(rows: int, columns: int, rank: int, device: str = "cpu") -> Run:
+    """Return a job that starts peft's PiSSA adapter on one layer. It gives the residual and the adapter."""
+    import peft
+
+    weight = torch.randn(rows, columns).to(device) * torch.linspace(2, 0.1, rows).to(device)[:, None] ** 4
+    layer = torch.nn.Linear(columns, rows, bias=False, device=device)
+    config = peft.LoraConfig(r=rank, lora_alpha=rank, init_lora_weights="pissa", target_modules=["0"])
+
+    def start() -> object:
+        layer.weight.data = weight
+        adapted = peft.get_peft_model(torch.nn.Sequential(layer), config).base_model.model[0]
+        return adapted.base_layer.weight, adapted.get_delta_weight("default")
+
+    return start
+
+
+def _steps(make: Callable[[torch.Tensor], torch.optim.Optimizer], gradients: torch.Tensor) -> Run:
+    def run() -> torch.Tensor:
+        weight = torch.zeros_like(gradients[0], requires_grad=True)
+        optimiser = make(weight)
+        for gradient in gradients:
+            weight.grad = gradient.clone()
+            optimiser.step()
+        return weight.detach()
+
+    return run
+
+
+def galore_step(rows: int, columns: int, rank: int, device: str = "cpu") -> Run:
+    """Return GaLore's first step, in which it finds its projection."""
+    from pytorch_optimizer import GaLore
+
+    options = {"lr": 1.0, "eps": 1.0, "update_proj_gap": 200, "scale": 0.25, "projection_type": "std"}
+    gradients = torch.randn(1, rows, columns) * torch.linspace(2, 0.1, rows)[:, None] ** 4
+    return _steps(lambda weight: GaLore([weight], rank=rank, **options), gradients.to(device))
+
+
+def soap_steps(size: int, device: str = "cpu") -> Run:
+    """Return SOAP's first steps. It starts its bases by eigh, and renews them by QR."""
+    from pytorch_optimizer import SOAP
+
+    options = {"lr": 1.0, "eps": 1e-2, "precondition_frequency": 2}
+    return _steps(lambda weight: SOAP([weight], **options), torch.randn(3, size, size).to(device))
+
+
+def rigid_registration(sets: int, points: int) -> Run:
+    """Return a job that aligns point sets. Without a scale, roma 1.8 uses a closed form and no SVD."""
+    import roma
+
+    x = torch.randn(sets, points, 3)
+    y = x @ roma.random_rotmat(sets).mT + torch.randn(sets, 1, 3) + 0.01 * torch.randn_like(x)
+    return lambda: roma.rigid_points_registration(x, y, compute_scaling=True)

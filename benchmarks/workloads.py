@@ -114,6 +114,29 @@ def lstsq_job(device: str, *shape: int) -> Job:
     )
 
 
+def _spectral_job(a: torch.Tensor, ours: Callable[[], Any], theirs: Callable[[], Any]) -> Job:
+    count = min(a.shape[-2:])
+
+    def error(factors: Any) -> float:
+        results = [*map(_wide, factors)]
+        u, s, vh = results if len(results) == 3 else (results[1], results[0], results[1].mT)
+        skew = max(float((x.mT @ x - torch.eye(count)).abs().max()) for x in (u, vh.mT))
+        return max(skew, _relative_error(a)(u * s.unsqueeze(-2) @ vh))
+
+    return Job(str(tuple(a.shape)), ours, {"torch": theirs}, error, 1e-5 * max(1, count / 256), 2 * a.nbytes)
+
+
+def svd_job(device: str, *shape: int) -> Job:
+    a = torch.randn(shape).to(device)
+    return _spectral_job(a, lambda: ops.svd(a), lambda: torch.linalg.svd(a, full_matrices=False))
+
+
+def eigh_job(device: str, *shape: int) -> Job:
+    a = torch.randn(shape)
+    a = (a + a.mT).to(device)
+    return _spectral_job(a, lambda: ops.eigh(a), lambda: torch.linalg.eigh(a))
+
+
 def solve_job(device: str, batch: int, n: int, k: int) -> Job:
     """Return the job of a band solve. torch_npu has none, so the peer is on the CPU for either device."""
     a, b = torch.rand(batch, k + 1, n), torch.randn(batch, n)
@@ -240,6 +263,8 @@ _PLANE_NEIGHBOURS = [
     *_along_last_two((999, 28, 28), (64, 85, 85), (24, 224, 224), (7, 286, 286), (1, 1080, 1920)),
     ((4, 64, 64, 64), (-3, -2, -1)), ((8, 56, 56, 96), (1, 2))]
 _MILLION = (1 << 20,)
+_SMALL_SQUARES = [((1 << 20) // n**2, n, n) for n in (3, 8, 16, 32)]
+_OTHER_SQUARES = [(50001, 2, 2), (1001, 17, 17), (33, 65, 65), (3, 48, 48), (64, 64), (129, 129), (512, 512)]
 
 WORKLOADS = {
     "tsqr": Workload(
@@ -270,6 +295,12 @@ WORKLOADS = {
         [(1000000, 16), (65536, 64), (256, 500, 8), (20000, 12, 4)],
         [(300001, 15), (200000, 2), (30011, 65), (4099, 129), (33, 1025, 31), (50001, 9, 3), (100, 10)],
         5, 3),
+    "svd": Workload(
+        svd_job,
+        [*_SMALL_SQUARES, (50000, 64), (100, 10000), (896, 4864), (384, 1536)],
+        [*_OTHER_SQUARES, (20001, 8, 9), (257, 255, 5), (4099, 129), (33, 1001), (300, 256)],
+        4, 1.8),
+    "eigh": Workload(eigh_job, _SMALL_SQUARES, _OTHER_SQUARES, 8, 3.5),
     "solveh_banded": Workload(
         solve_job,
         [(1, 1000000, 1), (1, 1000000, 2), (1, 100000, 16), (4096, 365, 2), (1024, 1024, 1)],

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import torch_ascend_ops as ops
+from tests.ops.svd.oracle import check_eigh, check_svd
 from tests.sampling import some
 
 FLOATS = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
@@ -113,6 +114,14 @@ def test_opinfo_qr(backend):
         assert (q @ r - a).norm() <= bound * a.norm()
         assert torch.equal(r, r.triu())
         assert (r.diagonal(dim1=-2, dim2=-1) >= 0).all()
+
+
+def test_opinfo_svd_and_eigh(backend):
+    for (a,), _ in inputs("linalg.svdvals", [torch.float32, torch.float64], backend):
+        check_svd(a, *backend.run(ops.svd, a))
+    for (a,), options in inputs("linalg.eigh", [torch.float32, torch.float64], backend):
+        upper = options["UPLO"] == "U"
+        check_eigh(a, *backend.run(ops.eigh, a, upper=upper), upper)
 
 
 @pytest.mark.parametrize("name", ["native", "reference"])

@@ -1,4 +1,4 @@
-"""QR and least squares, FFTs, band products and solves, exact remainder and complex, for NPUs and CPUs.
+"""QR, least squares, SVD, eigh, FFTs, band matrices, exact remainder and complex, for NPUs and CPUs.
 
 Importing the package registers `torch.ops.ascend.*`. Names outside `__all__` are private, except
 `distributed` and `__version__`.
@@ -17,6 +17,7 @@ from .ops.elementwise.functions import complex, floor_mod
 from .ops.fft.functions import fft, fft2, fftn, ifft, ifft2, ifftn, irfft, irfft2, irfftn, rfft, rfft2, rfftn
 from .ops.fft.short_time import istft, stft
 from .ops.qr.functions import lstsq, tsqr
+from .ops.svd.functions import eigh, eigvalsh, svd, svdvals
 
 __version__ = _VERSION
 
@@ -37,6 +38,8 @@ __all__ = [
     "blas",
     "complex",
     "disable",
+    "eigh",
+    "eigvalsh",
     "enable",
     "fft",
     "fft2",
@@ -57,6 +60,8 @@ __all__ = [
     "solveh_banded",
     "ssbmv",
     "stft",
+    "svd",
+    "svdvals",
     "tsqr",
     "use_backend",
 ]

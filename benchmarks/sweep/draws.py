@@ -117,6 +117,19 @@ def _lstsq(dice: Dice) -> Draw:
     return dice.call("torch.linalg.lstsq", a, dice.tensor((*a.shape[:-1], *sides), a.dtype), driver=driver)
 
 
+def _svd(dice: Dice) -> Draw:
+    a = _matrices(dice, most_columns=512)
+    if dice.chance(0.3):
+        return dice.call("torch.linalg.svdvals", a)
+    is_full = max(a.shape[-2:]) <= 2 * min(a.shape[-2:]) and dice.chance(0.3)
+    return dice.call("torch.linalg.svd", a, full_matrices=is_full)
+
+
+def _eigh(dice: Dice) -> Draw:
+    a = _matrices(dice, is_square=True, most_columns=512)
+    return dice.call(dice.choice(("torch.linalg.eigh", "torch.linalg.eigvalsh")), a, UPLO=dice.choice("LU"))
+
+
 def _transform(dice: Dice) -> Draw:
     kind = dice.choice(("rfft", "irfft", "fft", "ifft") * 3 + ("hfft", "ihfft"))
     rank = dice.choice((1, 1, 1, 2, 2, 3))
@@ -214,6 +227,8 @@ def _polar_form(dice: Dice) -> Draw:
 KINDS: dict[str, tuple[Callable[[Dice], Draw], int]] = {
     "qr": (_qr, 3),
     "lstsq": (_lstsq, 2),
+    "svd": (_svd, 2),
+    "eigh": (_eigh, 1),
     "fft": (_transform, 8),
     "stft": (_stft, 2),
     "istft": (_istft, 2),

@@ -1,4 +1,4 @@
-"""Principal components of handwritten digits: tsqr shrinks the data to a small R, whose SVD is cheap."""
+"""Principal components of handwritten digits: svd shrinks the data to a small R, and decomposes that."""
 
 import numpy as np
 import torch
@@ -12,11 +12,10 @@ def run() -> None:
     centred = torch.tensor(pixels - pixels.mean(axis=0), dtype=torch.float32)
 
     def variances() -> torch.Tensor:
-        _, r = torch.linalg.qr(centred, mode="r")
-        return torch.linalg.svdvals(r) ** 2 / (len(centred) - 1)
+        return torch.linalg.svd(centred, full_matrices=False).S ** 2 / (len(centred) - 1)
 
     found = report(
-        f"tsqr: PCA of {len(pixels)} digits of {pixels.shape[1]} pixels",
+        f"svd: PCA of {len(pixels)} digits of {pixels.shape[1]} pixels",
         variances,
         relative_error(np.linalg.eigvalsh(np.cov(pixels.T))[::-1]),
         "the covariance's eigenvalues in float64",

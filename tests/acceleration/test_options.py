@@ -15,8 +15,8 @@ from .differential import steps, taken
 FUNCTIONS = {
     "qr": {"torch.linalg.qr"},
     "lstsq": {"torch.linalg.lstsq"},
-    "svd": set(),
-    "eigh": set(),
+    "svd": {"torch.linalg.svdvals"},
+    "eigh": {"torch.linalg.eigvalsh"},
     "fft": {"torch.fft.rfft", "torch.stft", "torch.istft"},
     "remainder": {"torch.remainder"},
     "complex": {"torch.complex"},
@@ -27,6 +27,7 @@ EVERYTHING = set().union(*FUNCTIONS.values())
 def call_everything():
     x, window = torch.randn(30, 3), torch.ones(4)
     torch.linalg.qr(x), torch.linalg.lstsq(x, x), torch.fft.rfft(x), x % 3, torch.complex(x, x)
+    torch.linalg.svdvals(x), torch.linalg.eigvalsh(x[:3])
     torch.istft(torch.stft(x[:, 0], 4, window=window, return_complex=True), 4, window=window)
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import torch_ascend_ops as ours
 from tests.models.cases import assert_near
 
-from .differential import OURS, compare, observe, table, taken
+from .differential import OURS, assert_same, compare, observe, table, taken
 
 
 @st.composite
@@ -135,7 +135,9 @@ def test_column_major_factors_from_each_native_method(shape, threads):
 @pytest.mark.parametrize("wrap", [torch.clone, torch.nn.Parameter])
 def test_seeded_low_rank_decompositions(backend, wrap):
     a = wrap(torch.randn(500, 50))
-    calls = compare(lambda: (torch.pca_lowrank(a, q=8), torch.svd_lowrank(a.mT, 4, 1)), 1e-3)
+    with ours.accelerate(skip="svd") as calls:  # its signs are LAPACK's only on the native back end
+        got = observe(lambda: (torch.pca_lowrank(a, q=8), torch.svd_lowrank(a.mT, 4, 1)))
+    assert_same(got, observe(lambda: (torch.pca_lowrank(a, q=8), torch.svd_lowrank(a.mT, 4, 1))), 1e-3)
     assert taken(calls) == {"torch.linalg.qr": 5 + 3}
 
 

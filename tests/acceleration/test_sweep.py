@@ -16,6 +16,7 @@ SEED, ELEMENTS = 0, 2000
 def test_every_function_with_a_route_is_drawn():
     routes = [route for group in GROUPS.values() for routes in group for route in routes()]
     names = {route.name for route in routes if isinstance(route.name, str) and not route.npu_only}
+    names |= {f"torch.linalg.{name}" for name in ("svd", "svdvals", "eigh", "eigvalsh")}  # named by each call
     assert names == {draw(SEED, index, 100).name for index in range(1500)}
 
 

@@ -14,7 +14,7 @@ from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distrib
 from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops as ours
-from tests.models.cases import assert_near, band_product, qr
+from tests.models.cases import assert_near, band_product, eigh, qr, svd
 
 from .ranks import LOOPBACK, Collectives, Ranks
 
@@ -80,10 +80,33 @@ def test_row_sharded_tsqr_gathers_only_r(ranks, name):
     ranks.run(on_rows, name)
 
 
+def on_rows_of_an_svd(name):
+    for shape in [(41, 4), (2, 5, 5), (2, 3)]:
+        a, rows = torch.randn(shape), Shard(len(shape) - 2)
+        with ours.use_backend(name):
+            placements, sent = compare(ours.svd, svd, [a], [spread(a, rows)])
+        assert placements == [(rows,), (ALL,), (ALL,)]
+        assert [collective for collective, _ in sent] == ["all_gather_into_tensor"]
+    # The values have a gradient at any rank, though the QR has none.
+    a = spread(torch.ones(6, 3), Shard(0))
+    no_u, s, no_vh = ours.svd(a, compute_uv=False)
+    s.full_tensor()[0].backward()
+    assert no_u.shape == no_vh.shape == (0,)
+    assert_near(a.grad.full_tensor(), torch.full((6, 3), 18**-0.5))
+
+
+@COMPUTED_ON
+def test_row_sharded_svd_gathers_only_r(ranks, name):
+    ranks.run(on_rows_of_an_svd, name)
+
+
 def on_batches(name, size):
     r = functools.partial(torch.randn, size)
     calls = [
         (ours.tsqr, qr, [(r(6, 3), Shard(0))]),
+        (ours.svd, svd, [(r(3, 2), Shard(0))]),
+        (ours.eigh, eigh, [(r(2, 2), Shard(0))]),
+        (ours.eigvalsh, torch.linalg.eigvalsh, [(r(2, 2), Shard(0))]),
         (ours.rfft, torch.fft.rfft, [(r(10), Shard(0))]),
         (lambda x: ours.rfft(x, 7, 0), lambda x: torch.fft.rfft(x, 7, 0), [(r(5).T, Shard(1))]),
         (ours.irfft, torch.fft.irfft, [(r(5), Shard(0))]),

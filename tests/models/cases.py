@@ -43,6 +43,21 @@ def fit(a, b, *, ridge=0.0):
     return x, (a @ x - b).square().sum(-2)
 
 
+def _leading_signs(vectors, dim):
+    return vectors.gather(dim, vectors.abs().argmax(dim, keepdim=True)).sign().detach()
+
+
+def svd(a):
+    u, s, vh = torch.linalg.svd(a, full_matrices=False)
+    signs = _leading_signs(vh, -1)
+    return u * signs.mT, s, vh * signs
+
+
+def eigh(a):
+    w, v = torch.linalg.eigh(a)
+    return w, v * _leading_signs(v, -2)
+
+
 def _dense(a, upper):
     k, n = a.shape[-2] - 1, a.shape[-1]
     dense = 0
@@ -97,6 +112,9 @@ CASES = {
     "lstsq solution alone": _lstsq(lambda f, a, b: f(a, b)[0], (1, 6, 2), (2, 2, 6, 1)),
     "lstsq residuals alone": _lstsq(lambda f, a, b: f(a, b, ridge=0.5)[1], (5, 2), (5, 2)),
     "lstsq wide": _lstsq(lambda f, a, b: f(a, b, ridge=1.5), (2, 3), (2, 1)),
+    "svd tall": _pair(ours.svd, svd, lambda f, a: f(a), (2, 4, 2)),
+    "svd wide": _pair(ours.svd, svd, lambda f, a: f(a), (2, 3)),
+    "eigh": _pair(ours.eigh, eigh, lambda f, a: f(a + a.mT), (3, 3)),
     "solveh_banded upper": _solve(lambda f, a, b: f(_definite(a, 2), b), (3, 5), (2, 5)),
     "solveh_banded lower": _solve(lambda f, a, b: f(_definite(a, 0), b, upper=False), (2, 4, 3), (3,)),
     "rfft even": _rfft(lambda f, x: f(x), (2, 6)),

@@ -86,6 +86,12 @@ def test_the_self_check_covers_the_npu(capsys, monkeypatch):
         name: given._replace(large=lambda noise, given=given: given.ordinary(noise, 64))
         for name, given in SAMPLES.items()
     }
+    for name in (
+        "tsqr",
+        "svd",
+        "eigh",
+    ):  # torch_npu computes these off the AI cores, which the stand-in refuses
+        small[name] = small[name]._replace(built_in=None)
     monkeypatch.setattr(times, "samples", lambda: small)
     assert main(["--bench"]) == 0
     _, checks, arithmetic, table = capsys.readouterr().out.split("\n\n")

@@ -8,7 +8,7 @@ import torch_npu  # noqa: F401
 from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops as ops
-from tests.models.cases import assert_near, band_product, band_solve, fit, qr
+from tests.models.cases import assert_near, band_product, band_solve, fit, qr, svd
 from tests.npu.releases import skip_before_2_9
 
 pytestmark = pytest.mark.npu
@@ -19,6 +19,10 @@ SHARED = (2, 1, 1, 1, 1, 2)  # varies along dimensions that are not adjacent
 
 def well_conditioned(function):
     return lambda a: function(a.tanh() + 3 * torch.eye(2, 3).to(a))
+
+
+def spread_values(function):
+    return lambda a: function(a.tanh() / 2 + torch.tensor([[5.0, 0, 0], [0, 2, 0]]).to(a))
 
 
 def definite(function):
@@ -43,6 +47,7 @@ def fft_by_parts(x):
 CASES = {
     "tsqr of 7": (ops.tsqr, qr, [(*BATCH[1:], 4, 2)]),
     "tsqr of 8": (well_conditioned(ops.tsqr), well_conditioned(qr), [(*BATCH, 2, 3)]),
+    "svd": (spread_values(ops.svd), spread_values(svd), [(*BATCH, 2, 3)]),
     "lstsq": (ops.lstsq, fit, [(*SHARED, 6, 2), (*BATCH[2:], 6, 2)]),
     "lstsq of one matrix": (ops.lstsq, fit, [(6, 2), (*BATCH, 6, 1)]),
     "ssbmv": (ops.ssbmv, band_product, [(*SHARED, 2, 3), (2, *BATCH, 3), (2, 1, 3)]),

@@ -13,6 +13,7 @@ from tests.samples import OPERATORS, on_one_tensor
 CALLS = {name: on_one_tensor(name) for name in OPERATORS} | {
     **{f"rfft {dim}": partial(ops.rfft, dim=dim) for dim in range(2)},
     **{f"irfft {dim} to {n}": partial(ops.irfft, n=n, dim=dim) for dim in range(3) for n in (1, 4)},
+    "eigh": lambda x: ops.eigh(x @ x.mT),
     "lstsq of many sides": lambda x: ops.lstsq(x, x.repeat(1, 1, 50), ridge=1.0),
 }
 # These need an option for some of the shapes.

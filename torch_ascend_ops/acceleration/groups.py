@@ -13,6 +13,7 @@ from ..ops.fft.routes import transform_routes
 from ..ops.fft.short_time_routes import short_time_routes
 from ..ops.qr.least_squares_routes import lstsq_routes
 from ..ops.qr.routes import qr_routes
+from ..ops.svd.routes import eigh_routes, svd_routes
 from .imports import after_import
 from .numbers import passing_numbers
 from .remainder_pass import choose_pass
@@ -23,8 +24,8 @@ Keys = Callable[[Route], Iterable[str]]  # the dispatch keys of a route's hooks,
 GROUPS: dict[str, tuple[Callable[[], Iterable[Route]], ...]] = {
     "qr": (qr_routes,),
     "lstsq": (lstsq_routes,),
-    "svd": (),
-    "eigh": (),
+    "svd": (svd_routes,),
+    "eigh": (eigh_routes,),
     "fft": (transform_routes, short_time_routes),
     "remainder": (remainder_routes,),
     "complex": (complex_routes,),

@@ -46,6 +46,8 @@ class Kernels(NamedTuple):
     cpu: Callable[..., None]  # adds launches on views to a NativeProgram, which it gets first
     # The same, to a DeviceProgram. If it is None, `reference` must use only operators that an NPU has.
     ascend: Callable[..., None] | None
+    # Prepares a native call that is more than launches, as when it needs LAPACK. None leaves it to `cpu`.
+    cpu_steps: Callable[[Call], Prepared | None] = lambda call: None
 
 
 class Backend(abc.ABC):

@@ -74,6 +74,8 @@ class Native(Backend):
     name = "native"
 
     def prepare(self, operator: str, kernels: Kernels, call: Call) -> Prepared:
+        if composed := kernels.cpu_steps(call):
+            return composed
         program = NativeProgram(call)
         kernels.cpu(program, *program.operands, *program.outputs, *call.options)
         sources = [_source(buffer) for buffer in program.buffers]

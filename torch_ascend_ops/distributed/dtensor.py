@@ -15,12 +15,13 @@ from ..ops.common.operator import OPERATORS, library
 from ..ops.common.rules import Context
 from .factor import Spread, factor
 from .fit import fit
+from .singular import decompose
 
 _SHARDINGS = {operator.overload: operator.sharding for operator in OPERATORS.values() if operator.sharding}
 
 
 def run_on_shards(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Keep the shardings that split only the batch, or the rows of tsqr or lstsq; redistribute the others."""
+    """Keep the shardings that split only the batch, or the rows for tsqr's tree; redistribute the rest."""
     name = operator.name().removeprefix("ascend::")
     core_ranks, whole_dims = _SHARDINGS[operator]
     mesh = next(arg.device_mesh for arg in args if isinstance(arg, DTensor))
@@ -41,7 +42,7 @@ def run_on_shards(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, A
     }
     for dim in whole_dims(*args) if batch else ():
         sources[0].pop(dim % len(batch), None)
-    by_rows: Any = {"tsqr": _tsqr, "lstsq": _lstsq}.get(name)
+    by_rows: Any = {"tsqr": _tsqr, "lstsq": _lstsq, "svd": _svd}.get(name)
     if by_rows:
         OPERATORS[name].check(*args, **kwargs)
         for i, shape in batches.items():
@@ -51,7 +52,13 @@ def run_on_shards(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, A
     local = [_local(tensors[i], sources[i], axes) if i in tensors else arg for i, arg in enumerate(args)]
     if by_rows:
         return by_rows(mesh, axes, (*batch, tensors[0].shape[-2]), *local, **kwargs)
-    return _as_dtensor(operator(*local, **kwargs), mesh, axes, batch)
+    results = operator(*local, **kwargs)
+    if not isinstance(results, tuple):
+        return _as_dtensor(results, mesh, axes, batch)
+    # An output that was not asked for is empty, and has no batch.
+    return tuple(
+        _as_dtensor(x, mesh, axes if x.dim() > len(batch) else [None] * mesh.ndim, batch) for x in results
+    )
 
 
 def _on_mesh(name: str, tensor: torch.Tensor, mesh: DeviceMesh) -> DTensor:
@@ -174,6 +181,27 @@ def _lstsq(
     spreads = _spreads(mesh, axes, sizes)
     results = fit(a, b, spreads, ridge) if spreads else torch.ops.ascend.lstsq.default(a, b, ridge=ridge)
     return tuple(_replicated(result, mesh, axes, sizes, spreads) for result in results)
+
+
+def _svd(
+    mesh: DeviceMesh,
+    axes: Sequence[int | None],
+    sizes: Sequence[int],
+    a: torch.Tensor,
+    compute_uv: bool = True,
+) -> tuple[DTensor, ...]:
+    if spreads := _spreads(mesh, axes, sizes):
+        u, s, vh = decompose(a, spreads, sizes[-1], compute_uv)
+    else:
+        u, s, vh = torch.ops.ascend.svd.default(a, compute_uv=compute_uv)
+    values = _replicated(s, mesh, axes, sizes, spreads)
+    if not compute_uv:
+        return (
+            _as_dtensor(u, mesh, [None] * mesh.ndim, sizes),
+            values,
+            _as_dtensor(vh, mesh, [None] * mesh.ndim, sizes),
+        )
+    return _as_dtensor(u, mesh, axes, sizes), values, _replicated(vh, mesh, axes, sizes, spreads)
 
 
 def _chunks(size: int, ranks: int) -> list[int]:

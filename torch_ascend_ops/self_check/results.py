@@ -15,6 +15,7 @@ from ..ops.elementwise.functions import complex, floor_mod
 from ..ops.fft.functions import rfft
 from ..ops.qr import samples as qr_samples
 from ..ops.qr.functions import tsqr
+from ..ops.svd.functions import eigvalsh, svdvals
 from .targets import REFERENCE, Target, on_cpu, samples, seeded_noise
 
 Results = Sequence[torch.Tensor]
@@ -60,6 +61,9 @@ def checks(target: Target) -> Iterator[tuple[str, Callable[[], bool]]]:
         for on_cube, x in ((rfft, noise(3, 400)), (rfft, noise(3, 4096)), (tsqr, noise(3, 2000, 20))):
             label = f"{on_cube.__name__} of {tuple(x.shape)}, {value} through the cube"
             yield label, functools.partial(_stays_in_its_entry, target, on_cube, x, value)
+        for function, x in ((svdvals, noise(3, 7, 7)), (eigvalsh, noise(3, 7, 7))):
+            label = f"{function.__name__}, {value} in one lane"
+            yield label, functools.partial(_stays_in_its_entry, target, function, x, value)
     if target.device.type == "npu":
         for name, given in samples().items():
             yield f"{name}, captured in a graph", functools.partial(_replays, target, given)

@@ -1,5 +1,6 @@
 """The definitions of tsqr and of the steps of lstsq."""
 
+import numpy as np
 import torch
 
 # Two fractions of a column's norm, in units of epsilon.
@@ -72,4 +73,5 @@ def back_substitute(
 def _smallest_scaled_value(matrix: torch.Tensor) -> torch.Tensor:
     """Return the smallest singular value after the columns are scaled to unit length."""
     matrix = matrix / matrix.abs().amax(-2, keepdim=True)
-    return torch.linalg.svdvals((matrix / matrix.norm(dim=-2, keepdim=True)).nan_to_num(0))[..., -1]
+    unit = (matrix / matrix.norm(dim=-2, keepdim=True)).nan_to_num(0).numpy(force=True)
+    return torch.from_numpy(np.linalg.svd(unit, compute_uv=False))[..., -1]  # PyTorch's may be ours

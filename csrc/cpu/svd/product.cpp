@@ -1,0 +1,77 @@
+// The product of tsqr's Q with the vectors of its R. PyTorch's own product would round to bfloat16 under
+// set_float32_matmul_precision, and its bits may depend on the number of threads.
+#include <algorithm>
+
+#include "buffer.h"
+#include "claims.h"
+#include "packing.h"
+#include "svd/api.h"
+#include "unroll.h"
+
+namespace ascend_ops::svd {
+namespace {
+
+constexpr int64_t kBlockRows = 64, kProductsPerThread = 1 << 18;
+// The sums that stay in registers: this many vectors of rows, for this many columns.
+constexpr int kVectors = kRegisters / 8, kColumns = 6;
+
+// Multiplies `rows` rows of a block by w. All three are column-major, and the blocks have kBlockRows rows.
+template <class T>
+void multiply_block(const T* block, const T* w, int64_t rows, int64_t n, T* result) {
+    in_runs_of<kColumns>(0, n, [&](int64_t first, auto run) INLINED {
+        constexpr int columns = run;
+        for (int64_t row = 0; row < rows; row += kVectors * kLanes<T>) {
+            Vec<T> sums[columns][kVectors] = {};
+            for (int64_t k = 0; k < n; ++k) {
+                Vec<T> x[kVectors];
+                UNROLLED for (int i = 0; i < kVectors; ++i) x[i] =
+                    load(block + k * kBlockRows + row + i * kLanes<T>);
+                UNROLLED for (int j = 0; j < columns; ++j) {
+                    const Vec<T> factor = broadcast(w[(first + j) * n + k]);
+                    UNROLLED for (int i = 0; i < kVectors; ++i) sums[j][i] =
+                        multiply_add(x[i], factor, sums[j][i]);
+                }
+            }
+            UNROLLED for (int j = 0; j < columns; ++j) {
+                UNROLLED for (int i = 0; i < kVectors; ++i)
+                    store(result + (first + j) * kBlockRows + row + i * kLanes<T>, sums[j][i]);
+            }
+        }
+    });
+}
+
+template <class T>
+void multiply(const TensorView& q, const TensorView& w, const TensorView& result, int threads) {
+    const int64_t rows = q.size(1), n = q.size(0), count = q.extent() / (rows * n);
+    const int64_t blocks = ceil_div(rows, kBlockRows);
+    advise_huge_pages(result.data(), q.extent() * item_bytes(result.dtype()));
+    parallel_claims(count * blocks, kProductsPerThread / (kBlockRows * n * n), threads, [&](Claims claims) {
+        const Buffer<T> packed(kBlockRows * n), product(kBlockRows * n);
+        std::fill_n(packed.data(), kBlockRows * n, T(0));
+        claims.for_each([&](int64_t task) {
+            const int64_t entry = task / blocks, first = task % blocks * kBlockRows;
+            const int64_t height = std::min(kBlockRows, rows - first);
+            const auto block_of = [&](const TensorView& x) {
+                return View{x.data(), x.dtype(), x.stride(1), x.stride(0)}
+                    .advanced(entry * rows * n)
+                    .from(first, 0);
+            };
+            pack(block_of(q), height, n, packed.data(), kBlockRows);
+            multiply_block(packed.data(), reinterpret_cast<const T*>(w.data()) + entry * n * n, height, n,
+                           product.data());
+            unpack(block_of(result), height, n, product.data(), kBlockRows);
+        });
+    });
+}
+
+}  // namespace
+}  // namespace ascend_ops::svd
+
+using namespace ascend_ops;
+
+CPU_ENTRY(cpu_long_product) {
+    Arguments arguments(description, data);
+    const TensorView q = arguments.tensor(), w = arguments.tensor(), result = arguments.tensor();
+    const auto multiply = q.dtype() == Dtype::Float64 ? svd::multiply<double> : svd::multiply<float>;
+    return guarded([&] { multiply(q, w, result, threads); });
+}

@@ -1,0 +1,56 @@
+"""The SVD of a long matrix with LAPACK's signs, on the native back end.
+
+LAPACK gets a small matrix on which it makes the same reflections, and tsqr's Q then extends the vectors.
+"""
+
+import torch
+
+from ..common.route import Declined
+from . import lapack, native
+from .layouts import Factors
+
+# LAPACK starts with a QR from a ratio of 11 / 6 between the sides. For a wide matrix, MKL waits until 20.
+_TALL, _WIDE = 2, 20
+_WORTH_SHORTENING = 4  # the ratio from which a wide matrix gains, as measured
+
+UNKNOWN_SIGNS = "only LAPACK can tell its signs"
+
+
+def can_match(a: torch.Tensor) -> bool:
+    rows, columns = a.shape[-2:]
+    return a.numel() > 0 and (rows >= _TALL * columns or columns >= _WORTH_SHORTENING * rows)
+
+
+def svd(a: torch.Tensor, *_: object) -> Factors:
+    rows, columns = a.shape[-2:]
+    return _by_two_squares(a) if rows < columns < _WIDE * rows else _by_triangle(a)
+
+
+def _by_triangle(a: torch.Tensor) -> Factors:
+    """Give LAPACK the triangle that its own QR would leave."""
+    is_wide = a.shape[-2] < a.shape[-1]
+    q, r, signs, unsure = native.qr(a.mT if is_wide else a, True, True)
+    if unsure.any():
+        raise Declined(f"{UNKNOWN_SIGNS}, or a value is not finite")
+    r = r.mul_(signs.unsqueeze(-1)).triu_()  # the sign of a zero can decide a reflector's
+    u, s, vh = lapack.svd(r.mT if is_wide else r, True)
+    (vh.mT if is_wide else u).mul_(signs.unsqueeze(-1))
+    u, vh = native.with_q(q, u, vh, is_wide, by_columns=True)
+    return u, s, vh
+
+
+def _by_two_squares(a: torch.Tensor) -> Factors:
+    """Keep the first square of a wide matrix, and reduce the rest to a triangle.
+
+    Every pivot lies in that square. The other columns enter only through their rows' inner products.
+    """
+    count = a.shape[-2]
+    square, rest = a[..., :count], a[..., count:]
+    # A pivot that stays exactly zero in LAPACK would get the sign of our rounding errors.
+    if not (square.diagonal(0, -2, -1).all() and square.diagonal(-1, -2, -1).all()):
+        raise Declined(UNKNOWN_SIGNS)
+    q, r = native.qr(rest.mT, True, False)
+    u, s, vh = lapack.svd(torch.cat((square.mT, r), -2).mT, True)
+    v_of_rest = native.product(q, vh[..., count:].mT, False)
+    del q, r
+    return u, s, torch.cat((vh[..., :count].mT, v_of_rest), -2).mT

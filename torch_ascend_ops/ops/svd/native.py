@@ -1,0 +1,139 @@
+"""The three methods of the native back end: a small matrix in each lane, tsqr first, or PyTorch's LAPACK."""
+
+import math
+from collections.abc import Callable
+
+import torch
+
+from ...backends.selection import call_context
+from ...core.backend import Call, Kernels, Output, Prepared, in_python
+from ...core.cache import cached_by_layout
+from ...core.dtypes import computing_dtype
+from ...core.native import instruction_set
+from ..common.operator import prepare
+from . import cpu, lapack
+from .layouts import Factors, laid_out, strides_of
+from .operators import check_eigh, check_svd
+
+_VECTOR_BYTES = {"baseline": 16, "avx2": 32, "avx512": 64}
+_MOST_IN_LANES = 128  # rows or columns
+
+
+def fits_lanes(a: torch.Tensor) -> bool:
+    """Return whether the lanes are the fastest method. The limits are measured."""
+    *batch, rows, columns = a.shape
+    longer, lanes = max(rows, columns), _VECTOR_BYTES[instruction_set()] // computing_dtype(a.dtype).itemsize
+    if longer > _MOST_IN_LANES or (longer > _MOST_IN_LANES // 2 and is_long(a)):
+        return not a.numel()
+    # A group takes as long with one matrix as with all its lanes full.
+    return min(rows, columns) <= 24 * min(math.prod(batch), lanes) or not a.numel()
+
+
+def is_long(a: torch.Tensor) -> bool:
+    """Return whether it is faster to reduce `a` to a square first."""
+    return 2 * max(a.shape[-2:]) >= 3 * min(a.shape[-2:])
+
+
+def svd_steps(call: Call, by_columns: bool = False) -> Prepared | None:
+    """Prepare a call that is too large for the lanes."""
+    if fits_lanes(call.operands[0]):
+        return None
+    method, (compute_uv,) = _by_qr if is_long(call.operands[0]) else _svd_by_lapack, call.options
+
+    def run(a: torch.Tensor, *_: object, **__: object) -> Factors:
+        u, s, vh = method(a, compute_uv, by_columns)
+        return _result(u, a.dtype, by_columns), _result(s, a.dtype), _result(vh, a.dtype, by_columns)
+
+    return in_python(run)
+
+
+def eigh_steps(call: Call, by_columns: bool = False) -> Prepared | None:
+    if fits_lanes(call.operands[0]):
+        return None
+    upper, compute_v = call.options
+
+    def run(a: torch.Tensor, *_: object, **__: object) -> Factors:
+        w, v = lapack.eigh(a.to(computing_dtype(a.dtype)), upper, compute_v)
+        if compute_v:
+            _set_signs(v, None)
+        return _result(w, a.dtype), _result(v, a.dtype, by_columns)
+
+    return in_python(run)
+
+
+def prepare_svd(a: torch.Tensor, compute_uv: bool, by_columns: bool) -> Prepared:
+    """Prepare svd with a choice of the vectors' layout."""
+    call = check_svd(a, compute_uv=compute_uv)
+    return svd_steps(call, by_columns) or _launching(cpu.svd, _in_layout(call, by_columns, (0, 2)))
+
+
+def prepare_eigh(a: torch.Tensor, upper: bool, compute_v: bool, by_columns: bool) -> Prepared:
+    call = check_eigh(a, upper=upper, compute_v=compute_v)
+    return eigh_steps(call, by_columns) or _launching(cpu.eigh, _in_layout(call, by_columns, (1,)))
+
+
+def _result(x: torch.Tensor, dtype: torch.dtype, by_columns: bool = False) -> torch.Tensor:
+    """Return `x` as an operator's result, which must not count as a view."""
+    return laid_out(x, dtype, by_columns).detach()
+
+
+def _svd_by_lapack(a: torch.Tensor, compute_uv: bool, by_columns: bool) -> Factors:
+    """Call LAPACK. For vectors that lie by rows it gets the transpose, which saves a copy."""
+    a = a.to(computing_dtype(a.dtype))
+    u, s, vh = lapack.svd(a if by_columns else a.mT, compute_uv)
+    if compute_uv:
+        u, vh = (u, vh) if by_columns else (vh.mT, u.mT)
+        _set_signs(vh.mT, u)
+    return u, s, vh
+
+
+def _by_qr(a: torch.Tensor, compute_uv: bool, by_columns: bool) -> Factors:
+    is_wide = a.shape[-2] < a.shape[-1]
+    q, r = qr(a.mT if is_wide else a, compute_uv, False)
+    u, s, vh = _svd(r.mT if is_wide else r, compute_uv, not is_wide)
+    if compute_uv:
+        u, vh = with_q(q, u, vh, is_wide, by_columns)
+        if is_wide:
+            _set_signs(vh.mT, u)
+    return u, s, vh
+
+
+def with_q(q: torch.Tensor, u: torch.Tensor, vh: torch.Tensor, is_wide: bool, by_columns: bool) -> Factors:
+    """Return the vectors of a matrix from those of its triangle. `by_columns` is the long ones' layout."""
+    return (u, product(q, vh.mT, not by_columns).mT) if is_wide else (product(q, u, by_columns), vh)
+
+
+def _prepare_qr(a: torch.Tensor, want_q: bool, want_lapack_signs: bool) -> Prepared:
+    batch, count, dtype = a.shape[:-2], a.shape[-1], computing_dtype(a.dtype)
+    outputs = [Output(a.shape if want_q else (0,), dtype), Output((*batch, count, count), dtype)]
+    if want_lapack_signs:
+        outputs += Output((*batch, count), dtype), Output(batch, torch.bool)
+    return _launching(cpu.qr, Call((a,), tuple(outputs)))
+
+
+def _prepare_product(q: torch.Tensor, w: torch.Tensor, by_columns: bool) -> Prepared:
+    return _launching(cpu.product, Call((q, w), (Output(q.shape, q.dtype, strides_of(q.shape, by_columns)),)))
+
+
+def _prepare_signs(vectors: torch.Tensor, partners: torch.Tensor | None) -> Prepared:
+    signs = Output((*vectors.shape[:-2], vectors.shape[-1]), vectors.dtype)
+    return _launching(cpu.set_signs, Call((vectors, partners), (signs,)))
+
+
+_svd = cached_by_layout("svd", prepare_svd, call_context)
+_set_signs = cached_by_layout("svd", _prepare_signs, call_context)
+qr = cached_by_layout("svd", _prepare_qr, call_context)
+product = cached_by_layout("svd", _prepare_product, call_context)
+
+
+def _in_layout(call: Call, by_columns: bool, vectors: tuple[int, ...]) -> Call:
+    outputs = (
+        output._replace(strides=strides_of(output.shape, by_columns and index in vectors))
+        for index, output in enumerate(call.outputs)
+    )
+    return call._replace(outputs=tuple(outputs))
+
+
+def _launching(kernel: Callable[..., None], call: Call) -> Prepared:
+    """Prepare a call of a function in cpu.py. No other back end gets here."""
+    return prepare("svd", Kernels(kernel, kernel, None), call)
