@@ -22,8 +22,11 @@ void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 1
     }
     for (int64_t j = job.available; j < n; ++j) x[j] = Vec<T>{};
     rfft.run(work);
-    const Vec<T> scale = broadcast(job.scale);
-    bins.write(n / 2 + 1, next_input, [=](int64_t k) { return work[k] * scale; });
+    const int64_t count = job.whole == Kind::ToHalf ? n / 2 + 1 : n;
+    for (int64_t k = n / 2 + 1; k < count; ++k) work[k] = conj(work[n - k]);
+    const Vec<T> scale = broadcast(job.scale), signed_scale = job.whole == Kind::Backward ? -scale : scale;
+    bins.write(count, next_input,
+               [=](int64_t k) { return ComplexVec<T>{work[k].re * scale, work[k].im * signed_scale}; });
 }
 
 template <class T>
@@ -110,7 +113,7 @@ void run_all(const Job<T>& job, const Fft& fft) {
     const int64_t groups = ceil_div(job.signals.count(), kLanes<T>);
     const int64_t grain = ceil_div(kSamplesPerThread, job.n * kLanes<T>);
     parallel_claims(groups, grain, job.threads, [&](Claims claims) {
-        const Buffer<ComplexVec<T>> work(fft.work_length());
+        const Buffer<ComplexVec<T>> work(std::max(fft.work_length(), job.whole == Kind::ToHalf ? 0 : job.n));
         while (const auto claim = claims.next()) {
             run_groups<InputParts, OutputParts>(job, fft, claim.begin, claim.end, work.data());
         }

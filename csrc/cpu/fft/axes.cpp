@@ -11,6 +11,8 @@ namespace ascend_ops::fft {
 namespace {
 
 constexpr int64_t kCachedBytes = 128 << 10;
+// A shorter spectrum is mirrored in the lanes, because its half fills too few vectors in memory.
+constexpr int64_t kShortestMirrored = 128;
 
 // Completes the spectra of real signals from their halves along the first step's axis, the innermost of all.
 template <class T>
@@ -79,6 +81,10 @@ void run_on_slabs(Transform<T> whole, T* spectrum, int threads) {
         job.window = window;
         job.scale = T(step.scale);
         job.threads = threads;
+        if (mirrors && steps.size() == 1 && step.n < kShortestMirrored) {
+            job.whole = step.kind;
+            return run_across_lanes<T, false>(job);
+        }
         run_job(job);
         along.is_transformed = true;
         along.given = job.kind == Kind::ToHalf ? step.n / 2 + 1 : step.n;
@@ -95,7 +101,8 @@ void run_steps(Transform<T> transform, int threads) {
     std::vector<Axis>& axes = transform.axes;
     const std::vector<Step>& steps = transform.steps;
     const bool mirrors = transform.is_real && steps[0].kind != Kind::ToHalf;
-    if (steps.size() == 1 && !mirrors) return run_on_slabs<T>(std::move(transform), nullptr, threads);
+    if (steps.size() == 1 && (!mirrors || steps[0].n < kShortestMirrored))
+        return run_on_slabs<T>(std::move(transform), nullptr, threads);
 
     // A slab is everything inside the outermost transformed axis. One more axis counts the slabs of a task.
     int64_t rank = 0, slab_values = 2;

@@ -15,11 +15,17 @@ template <class T, bool IsComplex>
 struct DriverCosts final : Plan {
     static constexpr int L = kLanes<T>;
     double across_lanes, interlaced, split;
+    int width = kWidth<T>;  // the better one for the interlaced driver
 
     explicit DriverCosts(int64_t n)
         : across_lanes(across_lanes_cost(n, IsComplex)),
           interlaced(interlaced_cost(n, kWidth<T>, IsComplex)),
-          split(cheapest_split(n, L, IsComplex).cost) {}
+          split(cheapest_split(n, L, IsComplex).cost) {
+        // Narrow rows are read and written in smaller pieces.
+        const double narrow = 1.15 * interlaced_cost(n, kNarrowWidth<T>, true);
+        if (IsComplex && narrow * kNarrowWidth<T> < interlaced * width)
+            interlaced = narrow, width = kNarrowWidth<T>;
+    }
     static std::unique_ptr<const DriverCosts> make(int64_t n) { return std::make_unique<DriverCosts>(n); }
     int64_t bytes() const override { return sizeof *this; }
 };
@@ -30,17 +36,19 @@ template <class T, bool IsComplex>
 void run_cheapest_driver(const Job<T>& job) {
     constexpr int L = kLanes<T>;
     constexpr double kStridedCost = IsComplex ? 6 : 4;  // cycles for each sample that is moved alone
-    if (job.n < kWidth<T> * kWidth<T>) return run_across_lanes<T, IsComplex>(job);
+    constexpr int kLeastWidth = IsComplex ? kNarrowWidth<T> : kWidth<T>;
+    if (job.n < kLeastWidth * kLeastWidth) return run_across_lanes<T, IsComplex>(job);
     const auto costs = cached_plan<DriverCosts<T, IsComplex>>(job.n);
     const bool strided_input = job.input_stride != input_parts(job.kind);
     const bool strided_output = job.output_stride != output_parts(job.kind);
     const int64_t count = job.signals.count();
     const double moving = (strided_input + strided_output) * kStridedCost * job.n * count;
-    const double interlaced = strided_output ? INFINITY : ceil_div(count, L / kWidth<T>) * costs->interlaced;
+    const double interlaced =
+        strided_output ? INFINITY : ceil_div(count, L / costs->width) * costs->interlaced;
     const double split = job.n < 128 ? INFINITY : count * costs->split;
     if (ceil_div(count, L) * costs->across_lanes < std::min(interlaced, split) + moving)
         return run_across_lanes<T, IsComplex>(job);
-    interlaced < split ? run_interlaced<T, IsComplex>(job) : run_split<T, IsComplex>(job);
+    interlaced < split ? run_interlaced<T, IsComplex>(job, costs->width) : run_split<T, IsComplex>(job);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The driver for lengths that W = kWidth divides. Lane l transforms samples l, l + W, l + 2 W and so on of a
+// The driver for lengths that a width W divides. Lane l transforms samples l, l + W, l + 2 W and so on of a
 // signal, and a step across the lanes joins them in registers. It is the four-step FFT of a matrix W wide:
 // memory is not transposed, and the first and the last step read and write it themselves.
 //
@@ -15,13 +15,13 @@ namespace {
 
 constexpr int64_t kPrefetchedBytes = 6 << 10;
 
-template <class T, Kind K>
+template <class T, Kind K, int W>
 class Interlaced final : public Plan {
     using V = Vec<T>;
     using Z = ComplexVec<T>;
-    using Input = Interlacing<const T>;
-    using Output = Interlacing<T>;
-    static constexpr int L = kLanes<T>, W = kWidth<T>;
+    using Input = Interlacing<const T, W>;
+    using Output = Interlacing<T, W>;
+    static constexpr int L = kLanes<T>;
     static constexpr bool kIsReal = K != Kind::Forward;
 
 public:
@@ -255,17 +255,17 @@ const T* staged(const Job<T>& job, const T* input, T* __restrict to, int64_t val
     return to;
 }
 
-template <class T, Kind K>
+template <class T, Kind K, int W>
 void run_all(const Job<T>& job) {
-    constexpr int kCount = Interlacing<T>::kCount;
-    const auto fft = cached_plan<Interlaced<T, K>>(job.n);
+    constexpr int kCount = Interlacing<T, W>::kCount;
+    const auto fft = cached_plan<Interlaced<T, K, W>>(job.n);
     const int64_t count = job.signals.count(),
                   values = K == Kind::FromHalf ? job.n + 2 : job.n * input_parts(K);
     const bool in_place =
         !job.window && job.input_stride == input_parts(K) && job.available * input_parts(K) == values;
     const int64_t pitch = round_up(values, kLanes<T>), grain = ceil_div(kSamplesPerThread, job.n * kCount);
     const int64_t run = job.signals.rank ? job.signals.sizes[0] : 1;
-    typename Interlaced<T, K>::Signals common{{}, {}, {}, {}, job.scale, job.sign()};
+    typename Interlaced<T, K, W>::Signals common{{}, {}, {}, {}, job.scale, job.sign()};
     for (const Operand operand : {kInput, kOutput}) {
         common.step[operand] = job.signals.rank ? kCount * job.signals.strides[0][operand] : 0;
         common.ahead[operand] =
@@ -299,14 +299,16 @@ void run_all(const Job<T>& job) {
 }  // namespace
 
 template <class T, bool IsComplex>
-void run_interlaced(const Job<T>& job) {
-    if (IsComplex) return run_all<T, Kind::Forward>(job);
-    job.kind == Kind::ToHalf ? run_all<T, Kind::ToHalf>(job) : run_all<T, Kind::FromHalf>(job);
+void run_interlaced(const Job<T>& job, int width) {
+    constexpr int W = kWidth<T>;
+    if (width != W) return run_all<T, Kind::Forward, kNarrowWidth<T>>(job);
+    if (IsComplex) return run_all<T, Kind::Forward, W>(job);
+    job.kind == Kind::ToHalf ? run_all<T, Kind::ToHalf, W>(job) : run_all<T, Kind::FromHalf, W>(job);
 }
 
-template void run_interlaced<float, false>(const Job<float>&);
-template void run_interlaced<float, true>(const Job<float>&);
-template void run_interlaced<double, false>(const Job<double>&);
-template void run_interlaced<double, true>(const Job<double>&);
+template void run_interlaced<float, false>(const Job<float>&, int);
+template void run_interlaced<float, true>(const Job<float>&, int);
+template void run_interlaced<double, false>(const Job<double>&, int);
+template void run_interlaced<double, true>(const Job<double>&, int);
 
 }  // namespace ascend_ops::fft

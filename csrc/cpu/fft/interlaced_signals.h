@@ -14,12 +14,17 @@ namespace ascend_ops::fft {
 template <class T>
 constexpr int kWidth = std::min(kLanes<T>, 8);
 
-// Every access is to kWidth consecutive elements of each signal.
-template <class Value>
+// Complex signals may take this many instead. It divides more lengths, and leaves fewer rows of squares
+// empty.
+template <class T>
+constexpr int kNarrowWidth = std::min(kLanes<T>, 4);
+
+// Every access is to W consecutive elements of each signal.
+template <class Value, int W>
 struct Interlacing {
     using T = std::remove_const_t<Value>;
     using V = Vec<T>;
-    static constexpr int L = kLanes<T>, W = kWidth<T>, kCount = L / W;
+    static constexpr int L = kLanes<T>, kCount = L / W;
 
     Value* starts[kCount];
 
@@ -35,7 +40,7 @@ struct Interlacing {
 
     template <bool Reversed = false>
     SIMD_INLINE ComplexVec<T> load_bins(int64_t k) const {
-        const V a = in_register(load(starts[0] + 2 * k)), b = in_register(load(second() + 2 * k));
+        const V a = in_register(load_half<0>(k)), b = in_register(load_half<1>(k));
         if constexpr (Reversed && kCount == 2) {
             return {shuffle<L>(a, b, [](int i) { return 2 * (i ^ (W - 1)); }),
                     shuffle<L>(a, b, [](int i) { return 2 * (i ^ (W - 1)) + 1; })};
@@ -51,10 +56,8 @@ struct Interlacing {
             store_interleaved_in_reverse(starts[0] + 2 * k, z);
         } else {
             constexpr int kFlip = Reversed ? W - 1 : 0;
-            store(starts[0] + 2 * k,
-                  shuffle<L>(z.re, z.im, [](int i) { return (i / 2 ^ kFlip) + i % 2 * L; }));
-            store(second() + 2 * k,
-                  shuffle<L>(z.re, z.im, [](int i) { return ((L + i) / 2 ^ kFlip) + i % 2 * L; }));
+            store_half<0>(k, shuffle<L>(z.re, z.im, [](int i) { return (i / 2 ^ kFlip) + i % 2 * L; }));
+            store_half<1>(k, shuffle<L>(z.re, z.im, [](int i) { return ((L + i) / 2 ^ kFlip) + i % 2 * L; }));
         }
     }
 
@@ -78,8 +81,24 @@ struct Interlacing {
     }
 
 private:
-    // Returns the address of the second vector of interleaved bins.
-    SIMD_INLINE Value* second() const { return kCount == 1 ? starts[0] + L : starts[kCount - 1]; }
+    // The bins from k on fill two vectors. These load and store one of them.
+    template <int Half>
+    SIMD_INLINE V load_half(int64_t k) const {
+        if constexpr (kCount == 1) return load(starts[0] + 2 * k + Half * L);
+        if constexpr (kCount == 2) return load(starts[Half] + 2 * k);
+        if constexpr (kCount == 4)
+            return concatenate(load<T, L / 2>(starts[2 * Half] + 2 * k),
+                               load<T, L / 2>(starts[2 * Half + 1] + 2 * k));
+    }
+
+    template <int Half>
+    SIMD_INLINE void store_half(int64_t k, V bins) const {
+        if constexpr (kCount == 1) store(starts[0] + 2 * k + Half * L, bins);
+        if constexpr (kCount == 2) store(starts[Half] + 2 * k, bins);
+        if constexpr (kCount == 4)
+            store(starts[2 * Half] + 2 * k, low_half(bins)),
+                store(starts[2 * Half + 1] + 2 * k, high_half(bins));
+    }
 
     SIMD_INLINE Value* spaced(int lane, int64_t k, int64_t step) const {
         return starts[lane / W] + 2 * (k + lane % W / 2 * step);

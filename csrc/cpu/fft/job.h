@@ -32,6 +32,8 @@ struct Job {
     const T* window;
     T scale;
     int threads;
+    // Across the lanes, real input may give all n bins, as a transform of this kind gives them.
+    Kind whole = Kind::ToHalf;
 
     // The factor of the imaginary parts at the input and output of a complex transform.
     T sign() const { return kind == Kind::Backward ? -1 : 1; }
@@ -48,10 +50,10 @@ void run_job(const Job<T>& job);
 template <class T, bool IsComplex>
 void run_across_lanes(const Job<T>& job);
 
-// Transforms one or two signals at a time, each spread over W lanes. n is a multiple of W, and at least W W;
-// twice that if real. The output is dense.
+// Transforms a few signals at a time, each spread over `width` lanes. n is a multiple of the width, and at
+// least its square; twice that if real. The output is dense.
 template <class T, bool IsComplex>
-void run_interlaced(const Job<T>& job);
+void run_interlaced(const Job<T>& job, int width);
 
 // Transforms one signal at a time, as a matrix whose columns, and then rows, fill the lanes.
 template <class T, bool IsComplex>

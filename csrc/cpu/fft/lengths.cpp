@@ -164,7 +164,8 @@ double across_lanes_cost(int64_t n, bool is_complex) {
 double interlaced_cost(int64_t n, int width, bool is_complex) {
     const int64_t step = is_complex ? width : 2 * width, rows = n / step;
     if (n % step != 0 || rows < width || n > kMaxInterlacedLength) return INFINITY;
-    return 30 + complex_cost(rows) + (is_complex ? 8 : 10) * round_up(rows, width);
+    const bool stays_in_registers = is_complex && rows == width;
+    return (stays_in_registers ? 0 : 30) + complex_cost(rows) + (is_complex ? 8 : 10) * round_up(rows, width);
 }
 
 }  // namespace ascend_ops::fft

@@ -4,12 +4,13 @@ import ctypes
 import math
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 import torch
 
 from tests.ops.fft import oracle as oracle
 from tests.ops.fft.oracle import FLOAT64_BOUND, NOISE_BOUND, assert_close, noise
-from torch_ascend_ops import irfft, rfft
+from torch_ascend_ops import fft, ifft, irfft, rfft
 
 BOUNDS = {torch.float32: NOISE_BOUND, torch.float64: FLOAT64_BOUND}
 in_both_precisions = pytest.mark.parametrize("dtype", BOUNDS, ids=str)
@@ -117,6 +118,17 @@ def test_each_radix_first_and_after_another(radix, dtype):
 def test_every_height_of_an_interlaced_signal(dtype):
     for n in range(112, 1300, 8):
         check_both_ways(noise(1, n, dtype=dtype))
+
+
+@in_both_precisions
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_short_two_sided_transforms_of_a_batch_that_leaves_lanes_spare(is_complex, dtype):
+    bound = FLOAT64_BOUND if dtype == torch.float64 else NOISE_BOUND
+    for n in [*range(1, 130), *range(132, 520, 4)]:
+        x = torch.randn(67, n + n % 3 - 1 or 1, dtype=dtype.to_complex() if is_complex else dtype)
+        for ours, theirs in ((fft, np.fft.fft), (ifft, np.fft.ifft)):
+            expected = theirs(x.numpy().astype(np.complex128), n)
+            assert np.linalg.norm(ours(x, n).numpy() - expected) <= bound * np.linalg.norm(expected), n
 
 
 @in_both_precisions
