@@ -11,6 +11,8 @@ import torch
 
 import torch_ascend_ops as ops
 from torch_ascend_ops.ascend.soc import DEFAULT_SOC
+from torch_ascend_ops.backends.selection import runs_on_ascend
+from torch_ascend_ops.ops.elementwise import arithmetic
 from torch_ascend_ops.self_check.targets import samples
 
 COUNT = 1 << 24
@@ -88,6 +90,11 @@ def _factorisations() -> Iterator[Case]:
         yield Case("lstsq", f"{rows, columns}, κ = 1000, {sides} b", fit, most_seconds=most)
 
 
+def _arithmetic(name: str, *operands: torch.Tensor) -> torch.Tensor:
+    """Call our kernel on the simulator, and PyTorch's otherwise. A block takes products only on an NPU."""
+    return getattr(arithmetic if runs_on_ascend(operands[0]) else torch, name)(*operands)
+
+
 def _complex_arithmetic(count: int) -> Iterator[Case]:
     one, two = (_noise(*[(count,)] * operands, dtype=torch.complex64) for operands in (1, 2))
     rotary = _noise((count // 4096, 64, 64), (count // 4096, 1, 64), dtype=torch.complex64)
@@ -103,7 +110,7 @@ def _complex_arithmetic(count: int) -> Iterator[Case]:
         ("exp", "2^23 complex", one, 0.3),
         ("polar", "2^23 float32", _noise((count,), (count,)), 0.3),
     ):
-        yield Case(name, label, arguments, share, function=getattr(torch, name))
+        yield Case(name, label, arguments, share, function=functools.partial(_arithmetic, name))
 
 
 def _chosen_cases() -> Iterator[Case]:

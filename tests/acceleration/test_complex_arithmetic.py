@@ -6,18 +6,15 @@ import pytest
 import torch
 
 import torch_ascend_ops as ours
-from tests.conftest import CHIPS, NPU, Backend
+from tests.conftest import NPU
 from tests.processes import in_own_process
-from torch_ascend_ops._torch.hooks import CAN_REPLACE_KERNELS
+from torch_ascend_ops.ops.elementwise import arithmetic
 
 from .differential import OURS, assert_same, compare, observe, table, taken
 from .test_opinfo import program
 
 POLAR_FORM = ["abs", "angle", "exp", "sgn", "polar"]
-PRODUCTS = ["mul", "div", "reciprocal"]
-needs_2_9 = pytest.mark.skipif(not CAN_REPLACE_KERNELS, reason="these hooks need torch 2.9")
 PLACES = [("native", name) for name in POLAR_FORM] + [("simulator", name) for name in POLAR_FORM]
-PLACES += [pytest.param("simulator", name, marks=needs_2_9) for name in PRODUCTS]
 each_place = pytest.mark.parametrize("computed_on, name", PLACES)
 
 
@@ -74,7 +71,7 @@ OUTPUTS = {
 
 def arguments_of(name):
     z, w = noise(2, 5, 40)
-    return {"polar": (z.real, w.imag), "mul": (z, w), "div": (z.real, w)}.get(name, (z.T,))
+    return {"polar": (z.real, w.imag)}.get(name, (z.T,))
 
 
 @each_place
@@ -109,49 +106,6 @@ def test_in_place_forms_and_lazy_bits(computed_on):
     assert calls.items() >= {"torch.exp": 10, "torch.sgn": 10, "torch.angle": 10}.items()
 
 
-def gradients(z, x):
-    z, x = z.requires_grad_(), x.clone().requires_grad_()
-    result = (z * 2j / (3 - 1j) * (x * 1j).exp() / z.conj()).reciprocal()
-    return [each.contiguous() for each in torch.autograd.grad(result, (z, x), z.detach())]
-
-
-PROGRAMS = {
-    "gradients": gradients,
-    "numbers": lambda z, x: (z * 2, 0.5 * z, z / 3, 1j * x, x / (1 + 2j), 2 / z, z * True, z[0, 0] * 0.1),
-    "scalar overloads": lambda z, x: (torch.ops.aten.mul.Scalar(z, 2j), torch.ops.aten.div_.Scalar(z, 3)),
-    "0-dim CPU tensors": lambda z, x: [
-        operation(*pair)
-        for scalar in (
-            torch.tensor(0.3).bfloat16(),
-            torch.tensor(7),
-            torch.tensor(1 - 2j, dtype=torch.cdouble).conj(),
-        )
-        for pair in ((z, scalar), (scalar, z))
-        for operation in (torch.mul, torch.div)
-    ],
-    "real factors": lambda z, x: (x * z, z / x, x / z, z * (x > 0), z * x.half(), z * x[:, :1], z.T * x.T),
-    "conjugates": lambda z, x: (z * z.conj(), z.conj() / z[0], x * z.conj(), z.conj() * 2, z.conj().imag * z),
-    "in place": lambda z, x: (z.mul_(x), z.div_(2), z.mul_(z), z.reciprocal_(), z.div_(z[0].clone())),
-    "polar form": lambda z, x: (torch.polar(z.abs(), z.angle()), z.sgn(), torch.exp(1j * x)),
-}
-
-
-def check_program(backend, name):
-    z, x = noise(6, 50), torch.randn(6, 50)
-    expected = observe(lambda: PROGRAMS[name](z.clone(), x))
-    for _ in range(2):  # the second run has its plans already
-        with ours.accelerate() as calls:
-            got = observe(lambda: backend.run(PROGRAMS[name], z.clone(), x))
-        assert_same(got, expected, 2e-6)
-        assert OURS in {where for _, where in table(calls)}
-
-
-@needs_2_9
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_programs_on_the_simulator(name, simulated):
-    check_program(Backend(CHIPS[0]), name)
-
-
 @pytest.mark.parametrize(
     "call",
     [
@@ -172,17 +126,22 @@ def test_other_errors(call, simulated):
     compare(call, fails=True)
 
 
-@needs_2_9
-def test_each_call_is_one_launch_whichever_block_is_outermost():
+def test_each_call_is_one_launch():
     z, x = noise(3000), torch.randn(3000)
     with ours.accelerate(), ours.simulate() as profile:
-        results = z * z.conj(), x / z, 1j * x, z / 2, z.reciprocal(), z.abs(), z.angle(), z.exp(), z.sgn()
+        results = [z.abs(), z.angle(), z.exp(), z.sgn(), arithmetic.reciprocal(z)]
+        results += (
+            arithmetic.mul(z, z.conj()),
+            arithmetic.div(x, z),
+            arithmetic.mul(1j, x),
+            arithmetic.div(z, 2),
+        )
     assert [launch.kernel for launch in profile.launches] == ["complex_arithmetic"] * len(results)
 
 
-def multiply_in_a_native_block():
+def multiply_in_a_block():
     before = torch._C._dispatch_dump("aten::mul.Tensor"), torch._C._dispatch_dump("aten::div.Tensor")
-    with ours.accelerate() as calls:
+    with ours.simulate(), ours.accelerate() as calls:
         noise(3) * noise(3) / 2
     assert not table(calls)
     assert before == (
@@ -194,4 +153,4 @@ def multiply_in_a_native_block():
 @pytest.mark.long
 @pytest.mark.skipif(bool(NPU), reason="torch_npu brings hooks of its own")
 def test_cpu_products_meet_no_hook():
-    in_own_process(multiply_in_a_native_block)
+    in_own_process(multiply_in_a_block)

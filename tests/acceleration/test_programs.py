@@ -68,7 +68,7 @@ def test_gradients_in_every_mode(simulated):
         )
 
     transformed()  # forward mode loads its formulas, and warns as it does
-    assert taken(compare(transformed)).keys() - {"torch.mul", "torch.div"} == {*TAKEN, "torch.fft.ifft"}
+    assert taken(compare(transformed)).keys() == {*TAKEN, "torch.fft.ifft"}
 
 
 @pytest.mark.parametrize("nested", [False, True])

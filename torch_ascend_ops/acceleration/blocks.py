@@ -5,11 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from .._torch.compile import break_graph
 from .._torch.hooks import drop_thread_list, new_thread_list, thread_list
-from ..backends.blocks import before_simulating
-from ..backends.selection import current
 from ..core.block import Block, holding
 from .groups import GROUPS, install_all_but
-from .report import OpenBlock, Report, every_thread, open_blocks
+from .report import OpenBlock, Report, every_thread
 
 
 def accelerate(*, skip: Iterable[str] = (), match_signs: bool = True) -> Block[Report]:
@@ -34,7 +32,7 @@ def enable(*, skip: Iterable[str] = (), match_signs: bool = True) -> Report:
     Another call replaces the options, and returns the same report.
     """
     new = OpenBlock(*_options("enable", skip, match_signs))
-    install_all_but(new.skip, current().backend.is_ascend)
+    install_all_but(new.skip)
     every_thread.append(new)
     del every_thread[1:]  # of threads that call this together, all get the first one's block
     block = next(iter(every_thread), new)
@@ -59,19 +57,10 @@ def _options(function: str, skip: Iterable[str], match_signs: bool) -> tuple[fro
 
 @contextlib.contextmanager
 def _accelerate(skip: frozenset[str], match_signs: bool) -> Iterator[Report]:
-    install_all_but(skip, current().backend.is_ascend)
+    install_all_but(skip)
     block = OpenBlock(skip, match_signs)
     try:
         yield from holding(thread_list() or new_thread_list(), block, block.report)
     finally:
         if not thread_list():
             drop_thread_list()
-
-
-def _install_for_the_simulator() -> None:
-    """Let `simulate()` inside a block do what a block inside `simulate()` does."""
-    for block in open_blocks():
-        install_all_but(block.skip, simulating=True)
-
-
-before_simulating.append(_install_for_the_simulator)

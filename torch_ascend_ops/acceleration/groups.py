@@ -31,7 +31,7 @@ GROUPS: dict[str, tuple[Callable[[], Iterable[Route]], ...]] = {
     "complex": (complex_routes,),
 }
 
-_BELOW_AUTOGRAD = ("Conjugate", "BackendSelect", "PrivateUse1", "CPU")
+_BELOW_AUTOGRAD = ("Conjugate", "BackendSelect", "PrivateUse1")
 _installed: set[tuple[str, Keys]] = set()
 _lock = threading.RLock()
 
@@ -44,15 +44,13 @@ def _renew_lock() -> None:
 os.register_at_fork(after_in_child=_renew_lock)
 
 
-def install_all_but(skipped: Collection[str], simulating: bool) -> None:
+def install_all_but(skipped: Collection[str]) -> None:
     """Install the hooks that are still missing. Those for an NPU wait until torch_npu has been imported."""
     sides: list[Keys] = [_shared_keys]
     if "torch_npu" in sys.modules:
-        sides += _conjugate_keys, _npu_keys
+        sides.append(_npu_keys)
     else:
         _install_after_torch_npu(frozenset(skipped))
-    if simulating:
-        sides += _conjugate_keys, _simulator_keys
     needed = [(group, keys) for group in GROUPS if group not in skipped for keys in sides]
     if _installed.issuperset(needed):
         return
@@ -67,7 +65,7 @@ def install_all_but(skipped: Collection[str], simulating: bool) -> None:
 
 @functools.cache
 def _install_after_torch_npu(skipped: frozenset[str]) -> None:
-    after_import("torch_npu", functools.partial(install_all_but, skipped, simulating=False))
+    after_import("torch_npu", functools.partial(install_all_but, skipped))
 
 
 @functools.cache
@@ -109,13 +107,5 @@ def _npu_keys(route: Route) -> Iterator[str]:
             yield "BackendSelect"
     if route.differentiable or route.adapt:
         yield "AutogradPrivateUse1"
-
-
-def _simulator_keys(route: Route) -> Iterator[str]:
-    if route.simulated and hooks.CAN_REPLACE_KERNELS:
-        yield "CPU"
-
-
-def _conjugate_keys(route: Route) -> Iterator[str]:
     if route.with_conjugates and hooks.CAN_REPLACE_KERNELS:
         yield "Conjugate"

@@ -27,10 +27,6 @@ def passing_numbers(operator: Overload, key: str, pass_on: Hook) -> Hook:
             return pass_on(keys, a, b, **kwargs)
         if with_number and isinstance(a, torch.Tensor):
             return with_number(keys, a, b, **kwargs)
-        if key == "CPU" and type(b) in (int, float) and _is_half_scalar(a):
-            # PyTorch keeps the number in float32. As a tensor, that would also widen a new result.
-            result = pass_on(keys, a, _widest(b).float(), **kwargs)
-            return result.to(a.dtype) if not kwargs else result
         return pass_on(keys, *as_tensors(a, b, divides), **kwargs)
 
     return kernel
@@ -50,10 +46,6 @@ def passing_copies(key: str, pass_on: Hook) -> Hook:
         return pass_on(keys, target, source, non_blocking)
 
     return kernel
-
-
-def _is_half_scalar(x: Any) -> bool:
-    return isinstance(x, torch.Tensor) and x.dtype in (torch.float16, torch.bfloat16) and not x.dim()
 
 
 def as_tensors(a: Any, b: Any, divides: bool = False) -> tuple[Any, ...]:

@@ -1,7 +1,7 @@
 """use_backend() and simulate(): the blocks that choose a back end for CPU tensors."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from .._torch.compile import break_graph, is_recording_a_program
@@ -9,8 +9,6 @@ from ..ascend.soc import SOCS
 from ..core.block import Block, holding
 from ..simulator.profile import Profile
 from .selection import NAMES, Choice, current, one_of, thread
-
-before_simulating: list[Callable[[], None]] = []  # called when a block chooses the simulator
 
 
 def use_backend(name: str) -> Block[None]:
@@ -37,6 +35,4 @@ def _choose(block: str, name: str, soc: str | None) -> Iterator[Any]:
     chip = current().soc if soc is None else one_of(SOCS, soc, "simulate: soc")
     profile = Profile(SOCS[chip]) if block == "simulate" else None
     profiles = current().profiles if profile is None else (*current().profiles, profile)
-    for listener in before_simulating if name == "simulator" else ():
-        listener()
     yield from holding(thread.choices, Choice(name, chip, profiles), profile)

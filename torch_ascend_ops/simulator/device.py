@@ -62,16 +62,20 @@ class SimulatedDevice(Device):
         return Entries(self._library, "ascend")
 
     def link(self, operator: str, program: DeviceProgram) -> Prepared:
-        def run(*args: Any, **_: object) -> Any:
-            return result_of(self.run(program, args, self._open_profiles())[: len(program.outputs)])
+        def run(*args: Any, into: Sequence[torch.Tensor] = (), **_: object) -> Any:
+            return result_of(self.run(program, args, self._open_profiles(), into)[: len(program.outputs)])
 
         return in_python(run)
 
     def run(
-        self, program: DeviceProgram, args: Sequence[Any], profiles: Sequence[Profile]
+        self,
+        program: DeviceProgram,
+        args: Sequence[Any],
+        profiles: Sequence[Profile],
+        into: Sequence[torch.Tensor] = (),
     ) -> list[torch.Tensor]:
         """Run a program on the simulator, and return its buffers."""
-        with on_host(), contextlib.closing(_Simulation(self, program, args, profiles)) as simulation:
+        with on_host(), contextlib.closing(_Simulation(self, program, args, profiles, into)) as simulation:
             for copy in program.before:
                 simulation.copy(copy)
             for launch in program.launches:
@@ -103,10 +107,14 @@ class _Simulation:
         program: DeviceProgram,
         args: Sequence[Any],
         profiles: Sequence[Profile],
+        into: Sequence[torch.Tensor],
     ) -> None:
         soc = self._soc = device.soc
         self._entries, self._sources, self._profiles = device.entries, program.buffers, profiles
-        self.buffers: list[torch.Tensor] = [_buffer(source, args) for source in program.buffers]
+        self.buffers: list[torch.Tensor] = [
+            *into,
+            *(_buffer(source, args) for source in program.buffers[len(into) :]),
+        ]
         self._blank = {
             index for index, source in enumerate(program.buffers) if isinstance(source, Allocation)
         }

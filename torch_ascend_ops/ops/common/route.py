@@ -46,8 +46,6 @@ class Route:
 
     # CPU tensors then do not pass through this route.
     npu_only: bool = False
-    # They do all the same, once a block and the simulator have been used together.
-    simulated: bool = False
     # Set this if one of the first two arguments may be a number, which the route gets as a 0-dim CPU tensor.
     # It is the overload of two tensors, and gets the calls that are passed on.
     of_tensors: Overload | None = None

@@ -1,6 +1,5 @@
-"""The routes of complex products and quotients on Ascend, and of the polar form on every back end."""
+"""The routes of complex products and quotients on an NPU, and of the polar form on every back end."""
 
-import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -29,17 +28,16 @@ def _is_wanted(needs_ascend: bool, *args: Any, **_: object) -> bool:
 
 
 def _route(
-    operator: Overload, prepare: Callable[..., Prepared], on_ascend: bool = False, **fields: Any
+    operator: Overload, prepare: Callable[..., Prepared], npu_only: bool = False, **fields: Any
 ) -> Route:
     name = operator.overloadpacket.__name__.rstrip("_")
     return Route(
         operator,
         f"torch.{name}",
         prepare,
-        only_if=functools.partial(_is_wanted, on_ascend),
+        only_if=functools.partial(_is_wanted, npu_only),
         complex_only=name != "polar",
-        npu_only=on_ascend,
-        simulated=on_ascend,
+        npu_only=npu_only,
         **fields,
     )
 
@@ -50,16 +48,13 @@ def _binary_routes(name: str) -> list[Route]:
     of_tensors = _route(
         new.Tensor, prepare, True, of_tensors=new.Tensor, with_conjugates=getattr(arithmetic, name)
     )
-    # On the CPU the overloads of a number lead to those of two tensors. torch_npu has kernels for them.
-    of_numbers = [
-        _route(new.Scalar, prepare, True, of_tensors=new.Tensor),
-        _route(updating.Scalar, in_place(prepare), True, of_tensors=updating.Tensor),
-    ]
     return [
         of_tensors,
         _route(new.out, _into(prepare, casts=True), True, of_tensors=new.out),
         _route(updating.Tensor, in_place(prepare), True, of_tensors=updating.Tensor),
-        *(dataclasses.replace(route, simulated=False) for route in of_numbers),
+        # torch_npu has kernels of its own for the overloads of a number.
+        _route(new.Scalar, prepare, True, of_tensors=new.Tensor),
+        _route(updating.Scalar, in_place(prepare), True, of_tensors=updating.Tensor),
     ]
 
 
