@@ -48,6 +48,15 @@ def test_an_ordinary_model_has_no_rows():
     assert not found.rows and "no problems" in str(found)
 
 
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+def test_the_parts_of_a_composite_operator_are_found(mode):
+    x = torch.eye(4)
+    with mode():
+        assert rows_of(x.det).keys() == {"linalg_det"}
+        assert rows_of(lambda: torch.fft.rfft(x.true_divide(2))).keys() == {"fft_r2c"}
+        assert "linalg_svd" in rows_of(x.pinverse)
+
+
 def test_the_chip_counts():
     z = torch.ones(3, 3, dtype=torch.complex64)
     assert rows_of(z.tril) == {"tril": ("refused", OURS)}

@@ -65,7 +65,7 @@ def with_gradients(call, device):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_results_and_gradients(name):
-    skip_before_2_9(name in ("shifts", "products", "linear"))
+    skip_before_2_9(name in ("shifts", "products", "linear", "reflection"))
     if name == "sum" and torch.__version__ < "2.8":
         pytest.skip("PyTorch's own transform on the CPU fails for an expanded gradient")
     with ops.accelerate():

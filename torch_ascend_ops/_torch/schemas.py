@@ -35,6 +35,14 @@ def output_names(operator: Overload) -> frozenset[str]:
     return frozenset(argument.name for argument in _arguments(operator) if argument.is_out)
 
 
+def has_wrapped_number(operator: Overload, args: tuple[Any, ...]) -> bool:
+    """Return whether a number stands for a tensor. Such a call cannot be given straight to a kernel."""
+    pairs = zip(_arguments(operator), args, strict=False)
+    return any(
+        isinstance(x, int | float | complex) and str(argument.type) == "Tensor" for argument, x in pairs
+    )
+
+
 def _inputs(operator: Overload) -> list[str]:
     return [str(argument.type) for argument in _arguments(operator) if not argument.is_out]
 

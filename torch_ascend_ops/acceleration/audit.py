@@ -14,7 +14,7 @@ import torch
 from .._torch import hooks
 from .._torch.compile import break_graph, never_compiled
 from .._torch.dispatch import Overload, is_eager, without_torch_function
-from .._torch.schemas import base_name
+from .._torch.schemas import base_name, has_wrapped_number
 from .._torch.watching import watching
 from ..ascend.cann import PARTS, Operands, facts_of, is_special
 from ..ascend.soc import DEFAULT_SOC, SOCS, Soc
@@ -79,22 +79,30 @@ class _Auditor:
 
     def watch(self, operator: Overload, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         with without_torch_function():
-            dtype = None if _thread.is_in_whole_call else _listed_dtype(operator, args, kwargs)
-            if dtype is None:
+            if _thread.is_in_whole_call or _computes_nothing(operator):
                 return operator(*args, **kwargs)
-            if operator.overloadpacket in _KEPT_WHOLE or not self._has_parts(operator, dtype):
-                with self.counting(operator, dtype, args, kwargs):
+            operands = Operands(operator, args, kwargs)
+            if not all(map(_is_dense_on_cpu, operands.inputs + operands.outputs)):
+                return operator(*args, **kwargs)
+            dtype = _listed_dtype(operator, operands)
+            if self._has_parts(operator, dtype):
+                if has_wrapped_number(operator, args):
                     return operator(*args, **kwargs)
-            with watching(self.watch):
-                return operator.redispatch(hooks.CPU_KEYS, *args, **kwargs)
+                with watching(self.watch):
+                    return operator.redispatch(hooks.CPU_KEYS, *args, **kwargs)
+            with self.counting(operator, dtype, args, kwargs) if dtype else contextlib.nullcontext():
+                return operator(*args, **kwargs)
 
-    def _has_parts(self, operator: Overload, dtype: torch.dtype) -> bool:
-        if operator.namespace != "aten":
+    def _has_parts(self, operator: Overload, dtype: torch.dtype | None) -> bool:
+        if operator.namespace != "aten" or operator.overloadpacket in _KEPT_WHOLE:
+            return False
+        # Autograd splits a composite operator, so it comes here whole only when autograd is off.
+        if hooks.is_composite(operator):
+            return hooks.calls_others(operator, "CPU")
+        if dtype is None:
             return False
         facts = facts_of(self._arch, operator)
-        if facts is None or hooks.is_composite(operator):
-            return hooks.calls_others(operator, "CPU")
-        return facts.get(dtype) == PARTS
+        return hooks.calls_others(operator, "CPU") if facts is None else facts.get(dtype) == PARTS
 
     @contextlib.contextmanager
     def counting(
@@ -111,18 +119,14 @@ class _Auditor:
         self.rows[name, dtype, places] = row._replace(calls=row.calls + 1)
 
 
-def _listed_dtype(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, Any]) -> torch.dtype | None:
+def _is_dense_on_cpu(x: torch.Tensor) -> bool:
+    return is_eager(x) and x.is_cpu and x.layout == torch.strided and not (x.is_nested or x.is_quantized)
+
+
+def _listed_dtype(operator: Overload, operands: Operands) -> torch.dtype | None:
     """Return the dtype under which a call is listed, or None if it is an ordinary one."""
-    if _computes_nothing(operator):
-        return None
-    operands = Operands(operator, args, kwargs)
-    tensors = operands.inputs + operands.outputs
-    if not tensors and base_name(operator) == "to_copy":  # a number that PyTorch has wrapped
-        return None
-    if not all(is_eager(x) and x.is_cpu and x.layout == torch.strided for x in tensors):
-        return None
     # A cast to an ordinary dtype is listed under the dtype that it leaves.
-    dtypes = [operands.dtype, *(x.dtype for x in tensors if x.dim())]
+    dtypes = [operands.dtype, *(x.dtype for x in operands.inputs + operands.outputs if x.dim())]
     is_listed = operator.namespace == "ascend" or base_name(operator) in ("complex", "polar")
     return next((dtype for dtype in dtypes if is_listed or is_special(operator, dtype)), None)
 

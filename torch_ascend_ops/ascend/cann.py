@@ -84,7 +84,7 @@ class Operands:
         self.names = [name for name in named if name not in POSITIONS and name not in outputs]
         self.inputs = [*_leaves(named[name] for name in self.names)]
         self.outputs = [*_leaves(named.get(name) for name in outputs)]
-        self.dtype: torch.dtype | None = named.get("dtype")
+        self.dtype = named["dtype"] if isinstance(named.get("dtype"), torch.dtype) else None
         if self.dtype is None:
             self.dtype = _promoted(self.inputs or self.outputs)
             if self.dtype and any(isinstance(named.get(name), complex) for name in _NUMBER_OPERANDS):

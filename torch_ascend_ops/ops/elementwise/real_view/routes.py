@@ -8,7 +8,7 @@ import torch
 
 from ...._torch.dispatch import Overload
 from ...._torch.hooks import CPU_KEYS, decompose, is_composite, private
-from ...._torch.schemas import other_forms
+from ...._torch.schemas import base_name, other_forms
 from ....ascend.cann import Operands
 from ....core.backend import Prepared
 from ....core.dtypes import DOUBLES
@@ -21,6 +21,9 @@ from .pieces import Function
 
 aten = torch.ops.aten
 Prepare = Callable[..., Prepared]
+
+# PyTorch may give these a number in the place of a tensor.
+_TAKE_NUMBERS = ("add", "sub", "rsub", "pow", "eq", "ne", "copy")
 
 
 def _prepare(operator: Overload, function: Function, moves: bool, *args: Any, **kwargs: Any) -> Prepared:
@@ -52,9 +55,8 @@ def _unreported(operator: Overload, prepare: Prepare, **fields: Any) -> Route:
 
 
 def _route(operator: Overload, prepare: Prepare) -> Route:
-    # PyTorch gives these a number in the place of a tensor.
-    takes_numbers = operator.overloadpacket in (aten.add, aten.add_, aten.sub, aten.sub_, aten.copy_)
-    of_tensors = operator if takes_numbers and "Scalar" not in operator.__name__ else None
+    takes_numbers = base_name(operator) in _TAKE_NUMBERS and "Scalar" not in operator.__name__
+    of_tensors = operator if takes_numbers else None
     return where_needed(_unreported(operator, prepare, of_tensors=of_tensors))
 
 
