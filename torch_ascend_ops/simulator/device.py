@@ -163,12 +163,12 @@ class _Simulation:
     def require_written(self, view: View, role: str) -> None:
         if view.buffer not in self._blank or not view.numel:
             return
-        storage, size = self.buffers[view.buffer].data_ptr(), view.dtype.itemsize
-        first = self._runtime.ascend_simulator_find_unwritten(
-            self._call, storage, view.offset, view.extent * size
-        )
+        tensor, size = self.buffers[view.buffer], view.dtype.itemsize
+        storage = tensor.untyped_storage().data_ptr()
+        offset = tensor.data_ptr() - storage + view.offset
+        first = self._runtime.ascend_simulator_find_unwritten(self._call, storage, offset, view.extent * size)
         if first >= 0:
-            element = (first - view.offset) // size
+            element = (first - offset) // size
             raise SimulatorError(f"no kernel wrote element {element} of {role}, of shape {view.shape}")
 
     def _range(self, view: View, writable: bool) -> runtime.Range:
