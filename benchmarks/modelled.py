@@ -113,6 +113,21 @@ def _complex_arithmetic(count: int) -> Iterator[Case]:
         yield Case(name, label, arguments, share, function=functools.partial(_arithmetic, name))
 
 
+def _decompositions() -> Iterator[Case]:
+    yield Case("svd", "(65536, 64), κ = 1000", functools.partial(_conditioned, 65536, 64), most_seconds=1e-3)
+    limits = {
+        (270000, 3, 3): 5e-4,
+        (4096, 16, 16): 9e-4,
+        (1024, 32, 32): 2e-3,
+        (256, 256): 7e-3,
+        (512, 512): 18e-3,
+        (1024, 1024): 45e-3,
+    }
+    for name in ("svd", "eigh"):
+        for shape, most in limits.items():
+            yield Case(name, str(shape), _noise(shape), most_seconds=most)
+
+
 def _chosen_cases() -> Iterator[Case]:
     yield Case("complex", "2^24 float32", _noise((COUNT,), (COUNT,)), 0.85)
     yield Case("complex", "(4096, 1) with (1, 4096)", _noise((4096, 1), (1, 4096)), 0.8)
@@ -159,6 +174,7 @@ def _chosen_cases() -> Iterator[Case]:
     yield Case("tsqr", "(270000, 3, 3)", _noise((270000, 3, 3)))
     yield Case("tsqr", "(1024, 1024)", _noise((1024, 1024)))
     yield Case("lstsq", "(1000000, 16), one b", _noise((1000000, 16), (1000000, 1)))
+    yield from _decompositions()
 
 
 def _cases() -> Iterator[Case]:
@@ -178,22 +194,31 @@ def _verdict(case: Case, soc: str, share: float, seconds: float) -> str:
     return ""
 
 
+def _comparable(operator: str, results: Any) -> tuple[torch.Tensor, ...]:
+    """Return the results as a tuple. Factors that rounding can change entirely are multiplied out."""
+    if operator == "tsqr":
+        return results.R, results.Q @ results.R
+    if operator == "svd":
+        return results.S, results.U * results.S[..., None, :] @ results.Vh
+    if operator == "eigh":
+        values, vectors = results
+        return values, vectors * values[..., None, :] @ vectors.mT
+    return results if isinstance(results, tuple) else (results,)
+
+
 def _row(case: Case, soc: str, verbose: bool) -> str:
     torch.manual_seed(0)
     operator, arguments = case.function or getattr(ops, case.operator), case.arguments()
     with ops.simulate(soc) as profile, ops.accelerate() if case.function else contextlib.nullcontext():
         results = operator(*arguments)
-    results = results if isinstance(results, tuple) else (results,)
-    expected = operator(*arguments)
-    pairs = [*zip(results, expected if isinstance(expected, tuple) else (expected,), strict=True)]
-    if case.operator == "tsqr":  # a matrix of low rank has many Qs
-        pairs[0] = results[0] @ results[1], arguments[0]
-    for got, native in pairs:
+    compared = (_comparable(case.operator, each) for each in (results, operator(*arguments)))
+    for got, native in zip(*compared, strict=True):
         # This only guards against timing a wrong kernel.
         if not (got - native).abs().double().norm() <= 1e-3 * native.abs().double().norm():
             raise SystemExit(
                 f"{case.operator} {case.label}: the simulated result differs from the native one"
             )
+    results = results if isinstance(results, tuple) else (results,)
     seconds = profile.modelled_seconds
     share = (
         sum(tensor.nbytes for tensor in (*arguments, *results) if torch.is_tensor(tensor))

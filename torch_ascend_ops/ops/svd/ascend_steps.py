@@ -6,7 +6,7 @@ import torch
 
 from ...ascend.device import DeviceProgram, Views
 from ...core.views import View, contiguous_strides
-from ..qr.ascend import tsqr
+from ..qr.ascend import factor
 from .tiling.blocks import Step
 from .tiling.products import plan_product
 
@@ -53,5 +53,5 @@ def factor_qr(program: DeviceProgram, a: View, q: View | None) -> View:
     entries, _, _, columns = a.shape
     r = scratch(program, entries, 1, columns, columns)
     with program.reusing_workspace():
-        tsqr(program, a, q or r, r, q is not None, None)
+        factor(program, a, q, r)
     return r
