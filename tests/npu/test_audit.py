@@ -58,6 +58,8 @@ PROGRAMS = {
     "complex qr": lambda x, z, w: torch.linalg.qr(z),
     "svd": lambda x, z, w: torch.linalg.svd(x),
     "eigh": lambda x, z, w: torch.linalg.eigh(x),
+    "pinv": lambda x, z, w: (torch.linalg.pinv(x), torch.linalg.pinv(x, rtol=0.1)),
+    "matrix_rank": lambda x, z, w: (torch.linalg.matrix_rank(x), torch.linalg.matrix_rank(x, rtol=0.1)),
     "lstsq": lambda x, z, w: torch.linalg.lstsq(x[:, :2], x),
     "det": lambda x, z, w: torch.linalg.det(x),
     "solve": lambda x, z, w: torch.linalg.solve(x, x),

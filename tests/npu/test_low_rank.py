@@ -36,6 +36,7 @@ def inverse_root(a):
 CALLS = {
     "svd_lowrank": lambda a: product(*torch.svd_lowrank(a, 6)),
     "pca_lowrank": lambda a: product(*torch.pca_lowrank(a, 6)),
+    "pinv": lambda a: (linalg.pinv(a), linalg.pinv(a, rtol=1e-3), torch.pinverse(a)),
     "norms": lambda a: (linalg.matrix_norm(a, 2), linalg.matrix_norm(a, "nuc"), linalg.eigvalsh(a[:6])),
     "full matrices": nearest_rotation,
     "eigh": inverse_root,
@@ -57,6 +58,36 @@ def test_pytorchs_functions_and_their_gradients(name):
         got = run(a.npu())
     assert_near(got, run(a.double()), 1e-4)
     assert {"torch.linalg.svd", "torch.linalg.eigh"} & set(taken(calls))
+
+
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+@pytest.mark.parametrize("function", [linalg.pinv, linalg.matrix_rank])
+def test_tolerances(mode, function):
+    skip_before_2_9(True)
+    a, half = torch.tensor([[4, 2e-7, 0.6, 0], [1, 1, 1e-3, 0.1]]).diag_embed(), torch.tensor(0.5)
+
+    def run(a, half):
+        choices = (
+            {},
+            {"atol": 0.5},
+            {"atol": 1e300},
+            {"rtol": 0.5},
+            {"atol": half},
+            {"rtol": half, "hermitian": True},
+        )
+        return [function(a, **options) for options in choices]
+
+    with mode(), ops.accelerate():
+        got = run(a.npu(), half.npu())
+    assert_near(got, run(a, half))
+
+
+def test_half_types_keep_their_dtype():
+    a = torch.randn(9, 7).half()
+    with ops.accelerate():
+        factors = linalg.svd(a.npu())
+    assert {x.dtype for x in factors} == {torch.float16}
+    assert_near(factors.S, linalg.svdvals(a.double()), 1e-3)
 
 
 PACKAGES = {

@@ -34,7 +34,13 @@ _BOOKKEEPING = re.compile(
     r"|efficientzerotensor|linalg_check_errors|assert_|result_type|promote_types|pin_memory"
 )
 # torch_npu has kernels for these, but on the CPU they are split into parts that it would run on the host.
-_KEPT_WHOLE = (aten.linalg_cholesky, aten.inverse, aten.slogdet)
+_KEPT_WHOLE: tuple[Overload, ...] = (aten.linalg_cholesky.default, aten.inverse.default, aten.slogdet.default)
+# A block takes these whole, so their parts say nothing about it.
+_KEPT_WHOLE += (
+    aten.linalg_pinv.atol_rtol_float,
+    aten.linalg_matrix_rank.atol_rtol_float,
+    aten.linalg_matrix_rank.atol_rtol_tensor,
+)
 _NOT_THE_USERS = (
     os.path.dirname(torch.__file__) + os.sep,
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
@@ -94,7 +100,7 @@ class _Auditor:
                 return operator(*args, **kwargs)
 
     def _has_parts(self, operator: Overload, dtype: torch.dtype | None) -> bool:
-        if operator.namespace != "aten" or operator.overloadpacket in _KEPT_WHOLE:
+        if operator.namespace != "aten" or operator in _KEPT_WHOLE:
             return False
         # Autograd splits a composite operator, so it comes here whole only when autograd is off.
         if hooks.is_composite(operator):
@@ -151,8 +157,8 @@ def _users_line() -> str:
 @functools.cache
 def _hook_whole_calls() -> None:
     hooks.private.check()
-    for packet in _KEPT_WHOLE:
-        hooks.install(packet.default, "AutogradCPU", calls.make_kernel(_whole_call_hook(packet.default)))
+    for operator in _KEPT_WHOLE:
+        hooks.install(operator, "AutogradCPU", calls.make_kernel(_whole_call_hook(operator)))
 
 
 def _whole_call_hook(operator: Overload) -> hooks.Hook:

@@ -14,6 +14,7 @@ from ..ops.fft.short_time_routes import short_time_routes
 from ..ops.qr.least_squares_routes import lstsq_routes
 from ..ops.qr.routes import qr_routes
 from ..ops.svd.routes import eigh_routes, svd_routes
+from ..ops.svd.tolerance_routes import tolerance_routes
 from .imports import after_import
 from .numbers import passing_numbers
 from .remainder_pass import choose_pass
@@ -24,7 +25,7 @@ Keys = Callable[[Route], Iterable[str]]  # the dispatch keys of a route's hooks,
 GROUPS: dict[str, tuple[Callable[[], Iterable[Route]], ...]] = {
     "qr": (qr_routes,),
     "lstsq": (lstsq_routes,),
-    "svd": (svd_routes,),
+    "svd": (svd_routes, tolerance_routes),
     "eigh": (eigh_routes,),
     "fft": (transform_routes, short_time_routes),
     "remainder": (remainder_routes,),
@@ -99,8 +100,8 @@ def _shared_keys(route: Route) -> Iterator[str]:
 
 
 def _npu_keys(route: Route) -> Iterator[str]:
-    # An operator that only calls others needs no hook, because they have theirs.
-    if route.npu_only and not hooks.calls_others(route.operator, "PrivateUse1"):
+    # An operator that only calls others needs no hook for complex tensors, because they have theirs.
+    if route.npu_only and not (route.complex_only and hooks.calls_others(route.operator, "PrivateUse1")):
         if hooks.CAN_REPLACE_KERNELS:
             yield "PrivateUse1"
         elif not hooks.has_kernel(route.operator, "BackendSelect"):  # a factory has one, which we need

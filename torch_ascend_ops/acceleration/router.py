@@ -101,7 +101,7 @@ def _attempt(route: Route, above_autograd: bool) -> Callable[..., Any]:
         # A checkpoint must save the same tensors when it recomputes, which may be after the block.
         if route.differentiable and keys.has(DispatchKey.PrivateUse1) and not saves_through_hooks():
             _check_devices(args)
-            return in_python(route.differentiable)(*args)
+            return in_python(route.differentiable)(*args, **kwargs)
         is_recorded = calls.may_need_derivative(args)
         return Deferred("a gradient is recorded" if is_recorded else "the input is copied first")
 

@@ -12,9 +12,8 @@ CPU_ENTRY(cpu_svd);
 // The same for eigh. Tensors a, values and vectors. Only the lower triangle of a is used.
 CPU_ENTRY(cpu_eigh);
 
-// Tensors q, w and result: q[..., M, K] times w[..., K, K]. All are float32 or float64, and
-// w lies by columns.
-CPU_ENTRY(cpu_long_product);
+// Tensors q[..., M, K] and w[..., K, K], in float32 or float64. Replaces q by q w. w lies by columns.
+CPU_ENTRY(cpu_multiply_in_place);
 
 // Tensors vectors[..., N, K], partners[..., M, K] and signs[..., K], in float32 or float64. Finds the sign of
 // the first element of largest magnitude in each column of the vectors, and multiplies that column of both by

@@ -41,25 +41,21 @@ void multiply_block(const T* block, const T* w, int64_t rows, int64_t n, T* resu
 }
 
 template <class T>
-void multiply(const TensorView& q, const TensorView& w, const TensorView& result, int threads) {
+void multiply(const TensorView& q, const TensorView& w, int threads) {
     const int64_t rows = q.size(1), n = q.size(0), count = q.extent() / (rows * n);
     const int64_t blocks = ceil_div(rows, kBlockRows);
-    advise_huge_pages(result.data(), q.extent() * item_bytes(result.dtype()));
+    const View all{q.data(), q.dtype(), q.stride(1), q.stride(0)};
     parallel_claims(count * blocks, kProductsPerThread / (kBlockRows * n * n), threads, [&](Claims claims) {
         const Buffer<T> packed(kBlockRows * n), product(kBlockRows * n);
         std::fill_n(packed.data(), kBlockRows * n, T(0));
         claims.for_each([&](int64_t task) {
             const int64_t entry = task / blocks, first = task % blocks * kBlockRows;
             const int64_t height = std::min(kBlockRows, rows - first);
-            const auto block_of = [&](const TensorView& x) {
-                return View{x.data(), x.dtype(), x.stride(1), x.stride(0)}
-                    .advanced(entry * rows * n)
-                    .from(first, 0);
-            };
-            pack(block_of(q), height, n, packed.data(), kBlockRows);
+            const View block = all.advanced(entry * rows * n).from(first, 0);
+            pack(block, height, n, packed.data(), kBlockRows);
             multiply_block(packed.data(), reinterpret_cast<const T*>(w.data()) + entry * n * n, height, n,
                            product.data());
-            unpack(block_of(result), height, n, product.data(), kBlockRows);
+            unpack(block, height, n, product.data(), kBlockRows);
         });
     });
 }
@@ -69,9 +65,9 @@ void multiply(const TensorView& q, const TensorView& w, const TensorView& result
 
 using namespace ascend_ops;
 
-CPU_ENTRY(cpu_long_product) {
+CPU_ENTRY(cpu_multiply_in_place) {
     Arguments arguments(description, data);
-    const TensorView q = arguments.tensor(), w = arguments.tensor(), result = arguments.tensor();
+    const TensorView q = arguments.tensor(), w = arguments.tensor();
     const auto multiply = q.dtype() == Dtype::Float64 ? svd::multiply<double> : svd::multiply<float>;
-    return guarded([&] { multiply(q, w, result, threads); });
+    return guarded([&] { multiply(q, w, threads); });
 }

@@ -21,11 +21,12 @@ def qr(program: NativeProgram, a: View, q: View, r: View, *signs_and_unsure: Vie
         program.launch("lapack_signs", (a, r, *signs_and_unsure), True)
 
 
-def product(program: NativeProgram, q: View, w: View, result: View) -> None:
-    program.launch("long_product", (q, _transposed(program.dense(_transposed(w), w.dtype)), result))
+def multiply_in_place(program: NativeProgram, q: View, w: View) -> None:
+    program.launch("multiply_in_place", (q, _transposed(program.dense(_transposed(w), w.dtype))))
 
 
-def set_signs(program: NativeProgram, vectors: View, partners: View | None, signs: View) -> None:
+def set_signs(program: NativeProgram, vectors: View, partners: View | None) -> None:
+    signs = program.temporary((*vectors.shape[:-2], vectors.shape[-1]), vectors.dtype)
     program.launch("set_signs", (vectors, partners, signs))
 
 

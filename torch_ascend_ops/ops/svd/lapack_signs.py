@@ -29,14 +29,13 @@ def svd(a: torch.Tensor, *_: object) -> Factors:
 def _by_triangle(a: torch.Tensor) -> Factors:
     """Give LAPACK the triangle that its own QR would leave."""
     is_wide = a.shape[-2] < a.shape[-1]
-    q, r, signs, unsure = native.qr(a.mT if is_wide else a, True, True)
+    q, r, signs, unsure = native.qr(a.mT if is_wide else a, True, not is_wide, True)
     if unsure.any():
         raise Declined(f"{UNKNOWN_SIGNS}, or a value is not finite")
     r = r.mul_(signs.unsqueeze(-1)).triu_()  # the sign of a zero can decide a reflector's
     u, s, vh = lapack.svd(r.mT if is_wide else r, True)
-    (vh.mT if is_wide else u).mul_(signs.unsqueeze(-1))
-    u, vh = native.with_q(q, u, vh, is_wide, by_columns=True)
-    return u, s, vh
+    native.multiply_in_place(q, (vh.mT if is_wide else u).mul_(signs.unsqueeze(-1)))
+    return (u, s, q.mT) if is_wide else (q, s, vh)
 
 
 def _by_two_squares(a: torch.Tensor) -> Factors:
@@ -49,8 +48,7 @@ def _by_two_squares(a: torch.Tensor) -> Factors:
     # A pivot that stays exactly zero in LAPACK would get the sign of our rounding errors.
     if not (square.diagonal(0, -2, -1).all() and square.diagonal(-1, -2, -1).all()):
         raise Declined(UNKNOWN_SIGNS)
-    q, r = native.qr(rest.mT, True, False)
+    q, r = native.qr(rest.mT, True, False, False)
     u, s, vh = lapack.svd(torch.cat((square.mT, r), -2).mT, True)
-    v_of_rest = native.product(q, vh[..., count:].mT, False)
-    del q, r
-    return u, s, torch.cat((vh[..., :count].mT, v_of_rest), -2).mT
+    native.multiply_in_place(q, vh[..., count:].mT)
+    return u, s, torch.cat((vh[..., :count].mT, q), -2).mT

@@ -78,52 +78,46 @@ def _result(x: torch.Tensor, dtype: torch.dtype, by_columns: bool = False) -> to
 
 
 def _svd_by_lapack(a: torch.Tensor, compute_uv: bool, by_columns: bool) -> Factors:
-    """Call LAPACK. For vectors that lie by rows it gets the transpose, which saves a copy."""
-    a = a.to(computing_dtype(a.dtype))
-    u, s, vh = lapack.svd(a if by_columns else a.mT, compute_uv)
+    """Call LAPACK. It is faster on a tall matrix, and on a square's transpose it gives vectors by rows."""
+    a, (rows, columns) = a.to(computing_dtype(a.dtype)), a.shape[-2:]
+    is_transposed = rows < columns or (rows == columns and not by_columns)
+    u, s, vh = lapack.svd(a.mT if is_transposed else a, compute_uv)
     if compute_uv:
-        u, vh = (u, vh) if by_columns else (vh.mT, u.mT)
+        u, vh = (vh.mT, u.mT) if is_transposed else (u, vh)
         _set_signs(vh.mT, u)
     return u, s, vh
 
 
 def _by_qr(a: torch.Tensor, compute_uv: bool, by_columns: bool) -> Factors:
     is_wide = a.shape[-2] < a.shape[-1]
-    q, r = qr(a.mT if is_wide else a, compute_uv, False)
-    u, s, vh = _svd(r.mT if is_wide else r, compute_uv, not is_wide)
-    if compute_uv:
-        u, vh = with_q(q, u, vh, is_wide, by_columns)
-        if is_wide:
-            _set_signs(vh.mT, u)
-    return u, s, vh
+    q, r = qr(a.mT if is_wide else a, compute_uv, by_columns != is_wide, False)
+    u, s, vh = _svd(r, compute_uv, True)
+    if not compute_uv:
+        return u, s, vh
+    multiply_in_place(q, u)
+    if not is_wide:
+        return q, s, vh
+    _set_signs(q, vh.mT)
+    return vh.mT, s, q.mT
 
 
-def with_q(q: torch.Tensor, u: torch.Tensor, vh: torch.Tensor, is_wide: bool, by_columns: bool) -> Factors:
-    """Return the vectors of a matrix from those of its triangle. `by_columns` is the long ones' layout."""
-    return (u, product(q, vh.mT, not by_columns).mT) if is_wide else (product(q, u, by_columns), vh)
-
-
-def _prepare_qr(a: torch.Tensor, want_q: bool, want_lapack_signs: bool) -> Prepared:
+def _prepare_qr(a: torch.Tensor, want_q: bool, by_columns: bool, want_lapack_signs: bool) -> Prepared:
     batch, count, dtype = a.shape[:-2], a.shape[-1], computing_dtype(a.dtype)
-    outputs = [Output(a.shape if want_q else (0,), dtype), Output((*batch, count, count), dtype)]
+    shapes = a.shape if want_q else (0,), (*batch, count, count)
+    outputs = [Output(shape, dtype, strides_of(shape, by_columns)) for shape in shapes]
     if want_lapack_signs:
         outputs += Output((*batch, count), dtype), Output(batch, torch.bool)
     return _launching(cpu.qr, Call((a,), tuple(outputs)))
 
 
-def _prepare_product(q: torch.Tensor, w: torch.Tensor, by_columns: bool) -> Prepared:
-    return _launching(cpu.product, Call((q, w), (Output(q.shape, q.dtype, strides_of(q.shape, by_columns)),)))
-
-
-def _prepare_signs(vectors: torch.Tensor, partners: torch.Tensor | None) -> Prepared:
-    signs = Output((*vectors.shape[:-2], vectors.shape[-1]), vectors.dtype)
-    return _launching(cpu.set_signs, Call((vectors, partners), (signs,)))
+def _in_place(kernel: Callable[..., None]) -> Prepared:
+    """Return a function that launches a kernel which has no outputs, because it changes its operands."""
+    return cached_by_layout("svd", lambda *operands: _launching(kernel, Call(operands, ())), call_context)
 
 
 _svd = cached_by_layout("svd", prepare_svd, call_context)
-_set_signs = cached_by_layout("svd", _prepare_signs, call_context)
 qr = cached_by_layout("svd", _prepare_qr, call_context)
-product = cached_by_layout("svd", _prepare_product, call_context)
+multiply_in_place, _set_signs = _in_place(cpu.multiply_in_place), _in_place(cpu.set_signs)
 
 
 def _in_layout(call: Call, by_columns: bool, vectors: tuple[int, ...]) -> Call:

@@ -30,8 +30,14 @@ def _svd_name(a: torch.Tensor, full_matrices: bool = False, compute_uv: bool = T
     return "torch.linalg.svd" if compute_uv else "torch.linalg.svdvals"
 
 
-def _check_svd(a: torch.Tensor, full_matrices: bool, compute_uv: bool) -> bool:
+def _check_driver(driver: str | None) -> None:
+    if driver is not None:
+        raise Declined("a driver is named")
+
+
+def _check_svd(a: torch.Tensor, full_matrices: bool, compute_uv: bool, driver: str | None) -> bool:
     """Refuse a call that we do not cover. Return whether the vectors must be completed to a basis."""
+    _check_driver(driver)
     SVD.check(a, compute_uv=compute_uv)
     if not (full_matrices and compute_uv and a.shape[-2] != a.shape[-1]):
         return False
@@ -61,8 +67,10 @@ def _completed(u: torch.Tensor, s: torch.Tensor, vh: torch.Tensor) -> Factors:
         )
 
 
-def _call_svd(a: torch.Tensor, full_matrices: bool = False, compute_uv: bool = True) -> Factors:
-    is_completed = _check_svd(a, full_matrices, compute_uv)
+def _call_svd(
+    a: torch.Tensor, full_matrices: bool = False, compute_uv: bool = True, *, driver: str | None = None
+) -> Factors:
+    is_completed = _check_svd(a, full_matrices, compute_uv, driver)
     _leave_checkpoints(compute_uv)
     with without_autocast():
         u, s, vh = _ascend.svd.default(a, compute_uv=compute_uv)
@@ -79,9 +87,7 @@ def _svd(
     *,
     driver: str | None = None,
 ) -> Prepared:
-    if driver is not None:
-        raise Declined("a driver is named")
-    is_completed = _check_svd(a, full_matrices, compute_uv)
+    is_completed = _check_svd(a, full_matrices, compute_uv, driver)
     if backend_of(a).name != "native":
         return _finite_only(a, _call_svd, values=1)
     if compute_uv and match_signs and a.dtype == computing_dtype(a.dtype):
@@ -167,8 +173,7 @@ def _routes(
         plain = functools.partial(prepare, match_signs)
 
         def prepare_into(*args: Any, driver: str | None = None, **outputs: torch.Tensor) -> Prepared:
-            if driver is not None:
-                raise Declined("a driver is named")
+            _check_driver(driver)
             return into_outputs(plain)(*args, **outputs)
 
         adapt = functools.partial(_in_float32, operator)
