@@ -54,7 +54,8 @@ def test_the_parts_of_a_composite_operator_are_found(mode):
     with mode():
         assert rows_of(x.det).keys() == {"linalg_det"}
         assert rows_of(lambda: torch.fft.rfft(x.true_divide(2))).keys() == {"fft_r2c"}
-        assert "linalg_svd" in rows_of(x.pinverse)
+        assert rows_of(x.pinverse) == {"linalg_pinv": ("AI CPU", "torch_ascend_ops")}
+        assert "linalg_svd" in rows_of(lambda: torch.linalg.cond(x))
 
 
 def test_the_chip_counts():

@@ -50,6 +50,8 @@ private:
     static constexpr int64_t kSweepsPerValue = 30;  // about two are usual
     static constexpr T kEpsilon = std::numeric_limits<T>::epsilon();
     static constexpr T kGraded = sizeof(T) == 4 ? 0x1p-10 : 0x1p-20;
+    // A block that is not graded then has no element of d below kFloor, at which rotations are skipped.
+    static constexpr T kNegligible = 4 * kFloor<T> / kGraded;
 
     // Zeroes the negligible elements of e, and describes each lane's block. Returns whether any lane has one.
     NOT_INLINED bool find_blocks() {
@@ -61,7 +63,7 @@ private:
             const V index = V{} + T(k), size = abs(e[k]), upper = abs(d[k]), lower = abs(d[k + 1]);
             // An element far smaller than those below it goes too: their shift would underflow on its way.
             const Mask is_kept = (size * size > 4 * kEpsilon * kEpsilon * (upper * lower)) &
-                                 (size > larger(kEpsilon * kEpsilon * below, V{} + kFloor<T>));
+                                 (size > larger(kEpsilon * kEpsilon * below, V{} + kNegligible));
             e[k] = is_kept ? e[k] : V{};
             below = is_kept ? larger(below, larger(size, lower)) : V{};
             const Mask is_last = is_kept & (begin < 0),

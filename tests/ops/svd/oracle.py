@@ -76,6 +76,7 @@ def check_eigvalsh(a, w, upper=False):
     _check_layout(a, w, a.shape[:-1])
     assert (w[..., :-1] <= w[..., 1:]).all()
     matrices, values = scaled(symmetric(a, upper), w)
+    matrices[np.abs(matrices) < 1e-100] = 0  # LAPACK's own values lose digits where a square is subnormal
     _check_near(values, np.linalg.eigvalsh(matrices), bound(a.dtype, a.shape[-1]))
 
 

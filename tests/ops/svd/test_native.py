@@ -42,6 +42,19 @@ def test_hard_matrices_through_lapack(size):
         check_eigh(a, *ops.eigh(a))
 
 
+def test_constant_blocks_on_which_lapack_breaks_the_bound_in_float32():
+    block = torch.arange(256) // 64
+    a = torch.stack([noise(1, 256).expand(256, 256), noise(256, 256), noise(4, 4)[block][:, block]])
+    check_svd(a, *ops.svd(a))
+
+
+def test_a_block_at_the_lower_end_of_the_range_converges():
+    a = torch.tensor([4.321e-27, 1.249e-24, 7.301e-15, -9.271e-02]).diag()
+    a = (a + torch.tensor([-4.226e-26, -4.629e-20, 4.710e-08]).diag(1)).repeat(2000, 1, 1)
+    a *= 1 + noise(2000, 4, 4) / 4
+    check_svd(a, *ops.svd(a))
+
+
 def slow_to_converge(count, size, dtype):
     """Random matrices of the kinds on which a QR iteration may stall, or lose its bulge to underflow."""
     limits, identity = torch.finfo(dtype), torch.eye(size, dtype=dtype)

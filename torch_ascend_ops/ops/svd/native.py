@@ -81,7 +81,7 @@ def _svd_by_lapack(a: torch.Tensor, compute_uv: bool, by_columns: bool) -> Facto
     """Call LAPACK. It is faster on a tall matrix, and on a square's transpose it gives vectors by rows."""
     a, (rows, columns) = a.to(computing_dtype(a.dtype)), a.shape[-2:]
     is_transposed = rows < columns or (rows == columns and not by_columns)
-    u, s, vh = lapack.svd(a.mT if is_transposed else a, compute_uv)
+    u, s, vh = lapack.accurate_svd(a.mT if is_transposed else a, compute_uv)
     if compute_uv:
         u, vh = (vh.mT, u.mT) if is_transposed else (u, vh)
         _set_signs(vh.mT, u)
