@@ -46,6 +46,8 @@ function(add_simulated_kernels name)
 endfunction()
 
 if(ASCEND_SOURCES)
+    # Each of its instructions treats a whole block, so optimising the code between them gains nothing.
+    set_source_files_properties(csrc/ascend/qr/blocked.asc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
     add_simulated_kernels(simulator ${ASCEND_SOURCES})
 endif()
 

@@ -11,6 +11,7 @@ from torch_ascend_ops.ops.band.tiling import pieces, segments
 from torch_ascend_ops.ops.band.tiling import plan as band_plan
 from torch_ascend_ops.ops.fft.tiling import plan as fft_plan
 from torch_ascend_ops.ops.qr import ascend as qr_launches
+from torch_ascend_ops.ops.qr import projection
 from torch_ascend_ops.ops.qr.tiling import plan as qr_plan
 
 pytestmark = pytest.mark.parametrize("chip", CHIPS)
@@ -99,3 +100,25 @@ def test_band_pieces(regret, shape):
     a, b = torch.rand(shape), torch.randn(shape[0], shape[2])
     a[:, -1] += 2 * shape[1]
     assert regret(pieces, "piece_plans", lambda: ops.solveh_banded(a, b)) <= 1.15
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        (1, 1000, 8, 40),
+        *long((1, 30000, 8, 1), (1, 200, 40, 2), (32, 4096, 16, 1), (300, 40, 8, 20), (2000, 10, 3, 50)),
+        *long((40, 256, 64, 8), (4, 100, 100, 1)),
+    ],
+    ids=str,
+)
+def test_joint_factors_or_projection(chip, replace_planner, shape):
+    a, b = (torch.randn(*shape[:2], columns) for columns in shape[2:])
+
+    def seconds(planner):
+        replace_planner(projection, "prefers_projection", planner)
+        with ops.simulate(chip) as profile:
+            ops.lstsq(a, b)
+        return profile.modelled_seconds
+
+    chosen = seconds(projection.prefers_projection)
+    assert chosen <= 1.3 * min(seconds(lambda *_: True), seconds(lambda *_: False))

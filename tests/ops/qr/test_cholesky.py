@@ -204,7 +204,7 @@ def test_a_search_for_the_worst_input(chip, kind):
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    "matrix", [("low rank", 5000, 1100, 1), ("Hilbert", 1536, 1536, 1), ("graded", 4096, 4096, 1e4)], ids=str
+    "matrix", [("low rank", 5000, 1100, 1), ("Hilbert", 1536, 1536, 1), ("shift", 4096, 4096, 1e5)], ids=str
 )
 def test_more_columns_than_a_tree_takes(matrix):
     assert not factor(hard_matrix(*matrix).float()).last_resort
