@@ -5,7 +5,7 @@ from .cholesky import CholeskyPlan, plan_cholesky
 from .plan import MOST_TREE_COLUMNS, TsqrPlan, plan_tsqr, workspace_limit
 
 # A badly conditioned matrix takes more passes than the estimate counts, so a near tie goes to the tree.
-_LEAST_GAIN = 1.25
+_LEAST_GAIN = 1.3
 
 
 def choose_method(

@@ -29,8 +29,8 @@ from .nodes import BLOCK
 
 FLAGS = 8  # integers for each matrix
 VECTORS = 4
-USUAL_PASSES = 2  # enough up to a condition number of about 1000
 
+_MOST_COLUMNS_IN_TWO_PASSES = 180
 _MOST_FOLD = 16
 _PERTURBED_ROWS = 4  # for each column
 _LAST_RESORT_ROWS = 128
@@ -117,8 +117,9 @@ class CholeskyPlan(NamedTuple):
         return sum(self.buffer_floats.values())
 
     def cycles(self, soc: Soc) -> float:
-        """Estimate the cycles for a matrix that takes the usual number of passes."""
+        """Estimate the cycles for a matrix whose condition number is 1000."""
         t = self.gram.tiling
+        passes = 2 if t.columns <= _MOST_COLUMNS_IN_TWO_PASSES else 3
         floats, waves = t.matrices * t.rows * t.columns, divide_up(t.matrices, soc.vector_cores)
         from_memory = floats * FLOAT_BYTES / soc.memory_bytes_per_second * soc.megahertz * 1e6
         scaling = 2 * self.largest.cycles(soc) + from_memory
@@ -132,14 +133,9 @@ class CholeskyPlan(NamedTuple):
         ending = streaming_cycles(
             t.matrices * t.columns**2, t.matrices * t.panels**2, self.unscale.cores, soc
         )
-        applied = USUAL_PASSES - (not t.want_q)
+        applied = passes - (not t.want_q) + 2 * (passes > 2)  # a refinement is two more products
         return (
-            scaling
-            + USUAL_PASSES * one_pass
-            + applied * apply
-            + 3 * check
-            + (t.passes - USUAL_PASSES) * skipped
-            + ending
+            scaling + passes * one_pass + applied * apply + 3 * check + (t.passes - passes) * skipped + ending
         )
 
 
