@@ -154,3 +154,19 @@ def test_a_reason_names_the_function_and_the_argument_that_the_user_wrote(requir
         torch.fft.rfft(torch.ones((1 << 22) + 2, requires_grad=requires_grad))
     ((function, where),) = table(calls)
     assert function == "torch.fft.rfft" and where.startswith("PyTorch: rfft: on Ascend n may be at most")
+
+
+def test_a_watching_mode_outlives_its_removal_from_the_stack(monkeypatch):
+    """PyTorch's `pop` would return freed memory, if the stack had the only reference."""
+    from torch_ascend_ops._torch import watching
+
+    pop, references = watching._private.pop, []
+
+    def counting_pop(key):
+        mode = pop(key)
+        references.append(sys.getrefcount(mode))
+
+    monkeypatch.setattr(watching._private, "pop", counting_pop)
+    with watching.watching(lambda operator, args, kwargs: operator(*args, **kwargs)):
+        torch.ones(1)
+    assert references[0] > 2  # `mode` and the argument of getrefcount are two

@@ -43,7 +43,8 @@ def _mode_class() -> Callable[[Watcher], object]:
 @contextlib.contextmanager
 def watching(watcher: Watcher) -> Iterator[None]:
     """Watch this thread alone. A mode's own `with` also sets flags that all threads share."""
-    _private.push(_mode_class()(watcher))
+    mode = _mode_class()(watcher)  # held here, because `pop` uses it after dropping its own reference
+    _private.push(mode)
     try:
         yield
     finally:
