@@ -80,7 +80,7 @@ lint: $(VENV)/.lint
 	@clang-format --dry-run --Werror $(CXX_FILES)
 
 test-python: build-dev $(VENV)/.test $(VENV)/.packages
-	$(PYTEST)
+	$(PYTEST) $(GRIDS)
 
 # test-python ran the processor's best build. These are the ones below it, or a stand-in for AVX-512.
 test-cpu-builds: build-dev $(VENV)/.test
@@ -118,10 +118,10 @@ test-torch-npu: $(WITH_NPU)
 # Each other release of torch takes gigabytes. A release of torch_npu goes with the torch of its own number.
 test-versions:
 	for release in $(OTHER_TORCHES); do \
-		$(MAKE) test-python VENV=.venv-torch-$$release TORCH=torch==$$release || exit; done
+		$(MAKE) test-python VENV=.venv-torch-$$release TORCH=torch==$$release GRIDS=--other-torch || exit; done
 	for release in $(OTHER_TORCH_NPUS); do \
 		$(MAKE) test-torch-npu VENV=.venv-torch-$${release%.*} TORCH=torch==$${release%.*} \
-			TORCH_NPU=torch_npu==$$release AROUND_KERNELS="$(ON_NPU)" || exit; done
+			TORCH_NPU=torch_npu==$$release AROUND_KERNELS="$(ON_NPU) --other-torch" || exit; done
 
 # On a machine with an NPU, in the active environment, whose torch and torch_npu match the machine's CANN.
 test-npu: PATH := $(OUTER_PATH)

@@ -37,6 +37,7 @@ collect_ignore = [] if HAS_NPU else ["npu"]
 def pytest_addoption(parser):
     parser.addoption("--libraries", type=Path, help="load the shared libraries from this directory")
     parser.addoption("--cpu-build", help="run this native build, such as wide, not the processor's own")
+    parser.addoption("--other-torch", action="store_true", help="sample all grids of the kernels")
     parser.addoption("--whole-grids", action="store_true", help="do not sample the repeated grids")
 
 

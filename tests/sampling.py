@@ -10,6 +10,7 @@ import zlib
 
 REPEATING_BACKENDS = ("reference", "Ascend950PR_9579")
 FOLDERS = ("tests/ops/", "tests/acceleration/", "tests/models/")
+KERNEL_FOLDERS = ("tests/ops/", "tests/simulator/")  # these depend little on the release of torch
 keeps_all = False  # set by --whole-grids
 
 
@@ -20,6 +21,7 @@ def left_out(config, items):
         given = getattr(getattr(item, "callspec", None), "params", {})
         backend = given.get("backend") or given.get("ascend_backend")
         repeats = item.nodeid.startswith(FOLDERS) and (is_other_build or backend in REPEATING_BACKENDS)
+        repeats |= config.getoption("--other-torch") and item.nodeid.startswith(KERNEL_FOLDERS)
         if repeats or item.get_closest_marker("sampled"):
             grids[item.nodeid.partition("[")[0], backend].append(item)
     # By a hash, since every fourth case of a product would always skip the same values.
