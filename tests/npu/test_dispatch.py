@@ -1,6 +1,8 @@
 """Operators on NPU tensors. These run on a real NPU, and on the stand-in."""
 
 import re
+from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -50,6 +52,26 @@ def test_compiled(name):
     given = sample(name)
     compiled = torch.compile(given.operator, backend="aot_eager", fullgraph=True, dynamic=True)
     given.check(compiled(*(argument.npu() for argument in given.arguments)))
+
+
+def test_dynamo_is_not_offered_the_hooks_of_real_calls():
+    from torch._dynamo import convert_frame
+
+    with ops.accelerate():
+        x, offered = torch.ones(4).npu(), []
+
+    def note(code, *_, **__):
+        offered.append(code.co_filename)
+        return convert_frame.ConvertFrameReturn()  # the frame runs as it is
+
+    def calls():
+        return x * 2, x / x, x.clone().copy_(x), x.abs(), x % 2
+
+    with mock.patch.object(convert_frame, "_compile", note):
+        torch.compile(calls, backend="eager")()
+    torch.compiler.reset()
+    assert __file__ in offered
+    assert not [path for path in offered if Path(path).parent.name == "acceleration"]
 
 
 def test_the_cpu_back_end_choice_does_not_reach_npu_tensors():

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 
+from .._torch.compile import never_compiled
 from .._torch.dispatch import Overload, without_torch_function
 from .._torch.hooks import Hook, has_kernel, present_kernel
 from ..ops.elementwise.arithmetic import number_beside
@@ -22,6 +23,7 @@ def passing_numbers(operator: Overload, key: str, pass_on: Hook) -> Hook:
     )
     with_number = present_kernel(scalar_form, key) if is_reachable else None
 
+    @never_compiled
     def kernel(keys: torch.DispatchKeySet, a: Any, b: Any, **kwargs: Any) -> Any:
         if isinstance(a, torch.Tensor) and isinstance(b, torch.Tensor):
             return pass_on(keys, a, b, **kwargs)
@@ -35,6 +37,7 @@ def passing_numbers(operator: Overload, key: str, pass_on: Hook) -> Hook:
 def passing_copies(key: str, pass_on: Hook) -> Hook:
     """Return `pass_on` for `copy_`, whose source may be a number, and which may wait for the device."""
 
+    @never_compiled
     def kernel(keys: torch.DispatchKeySet, target: Any, source: Any, non_blocking: bool = False) -> Any:
         with without_torch_function():
             source = source if isinstance(source, torch.Tensor) else _widest(source)
