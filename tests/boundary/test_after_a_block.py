@@ -104,6 +104,9 @@ def functions():
         lambda x: torch.polar(x.abs(), x.exp()).sgn().angle(),
         lambda x: x % x[0],
         lambda x: x % 0.3,
+        lambda x: torch.remainder(0.3, x),
+        lambda x: torch.linalg.svdvals(x),
+        lambda x: torch.linalg.eigh(x[:4]),
     ]
     wrappers = [
         lambda f, x: f(x),
@@ -111,6 +114,8 @@ def functions():
         lambda f, x: f(x.half()),
         lambda f, x: f(x[:0]),
         lambda f, x: f(x.to_sparse()),
+        lambda f, x: f(x.to_sparse_csr()),
+        lambda f, x: f(torch.nested.nested_tensor([x, x[:3]])),
         lambda f, x: f(x.to("meta")),
         lambda f, x: f((x * 1j).conj()),
         lambda f, x: torch.inference_mode()(f)(x),
@@ -133,7 +138,9 @@ def opinfo_samples():
 def described(leaf):
     if not isinstance(leaf, torch.Tensor):
         return leaf
-    if leaf.is_meta or leaf.is_sparse:
+    if leaf.is_nested:
+        return [*map(described, leaf.unbind())]
+    if leaf.is_meta or leaf.layout != torch.strided:
         return leaf.dtype, leaf.shape, leaf.layout
     return leaf.dtype, leaf.shape, leaf.stride(), leaf.is_conj(), leaf.requires_grad, repr(leaf.tolist())
 

@@ -77,7 +77,8 @@ def _pending(group: str, keys: Keys) -> list[Callable[[], None]]:
     for route in (route for routes in GROUPS[group] for route in routes()):
         for key in keys(route):
             if pass_on := hooks.present_kernel(route.of_tensors or route.operator, key):
-                pass_on = passing_numbers(route.of_tensors, key, pass_on) if route.of_tensors else pass_on
+                if route.of_tensors:
+                    pass_on = passing_numbers(route.operator, route.of_tensors, key, pass_on)
                 hook = router(route, group, pass_on, key not in _BELOW_AUTOGRAD)
                 steps.append(functools.partial(hooks.install, route.operator, key, hook))
     if group == "remainder" and keys is _shared_keys:

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from .._torch.compile import never_compiled
-from .._torch.dispatch import Overload, without_torch_function
+from .._torch.dispatch import Overload, is_plain, without_torch_function
 from .._torch.hooks import Hook, has_kernel, present_kernel
 from ..ops.elementwise.arithmetic import number_beside
 
@@ -13,8 +13,11 @@ _WIDEST = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: to
 _CPU = torch.device("cpu")
 
 
-def passing_numbers(operator: Overload, key: str, pass_on: Hook) -> Hook:
-    """Return `pass_on` for operands of which one may be a number. Where it can, the number stays one."""
+def passing_numbers(hooked: Overload, operator: Overload, key: str, pass_on: Hook) -> Hook:
+    """Return what passes on the calls of `hooked`, in which one operand may be a number.
+
+    `pass_on` is the kernel of `operator`, the overload of two tensors. Where it can, the number stays one.
+    """
     if operator is torch.ops.aten.copy_.default:
         return passing_copies(key, pass_on)
     scalar_form, divides = operator.overloadpacket.Scalar, operator.__name__.startswith("div")
@@ -22,11 +25,15 @@ def passing_numbers(operator: Overload, key: str, pass_on: Hook) -> Hook:
         key == "PrivateUse1" and operator.__name__.endswith(".Tensor") and has_kernel(scalar_form, key)
     )
     with_number = present_kernel(scalar_form, key) if is_reachable else None
+    # Other layouts and devices may have their own kernel for a number, or their own error.
+    own = present_kernel(hooked, key) if hooked is not operator and key == "BackendSelect" else None
 
     @never_compiled
     def kernel(keys: torch.DispatchKeySet, a: Any, b: Any, **kwargs: Any) -> Any:
         if isinstance(a, torch.Tensor) and isinstance(b, torch.Tensor):
             return pass_on(keys, a, b, **kwargs)
+        if own and not is_plain(keys):
+            return own(keys, a, b, **kwargs)
         if with_number and isinstance(a, torch.Tensor):
             return with_number(keys, a, b, **kwargs)
         return pass_on(keys, *as_tensors(a, b, divides), **kwargs)
