@@ -113,3 +113,11 @@ def test_mixed_scales(ascend_backend):
 @pytest.mark.long
 def test_more_columns_than_a_tree_takes(ascend_backend):
     check(ascend_backend, torch.randn(3000, 1100), torch.randn(3000, 1100), bound=2e-5)
+
+
+def test_only_joint_factors_limit_the_right_hand_sides(ascend_backend):
+    """The distributed lstsq is made of them."""
+    a, b = torch.ones(3, 1), torch.ones(3, 4096)
+    with pytest.raises(ValueError, match="at most 4096 columns together; got 1 and 4096"):
+        ascend_backend.run(torch.ops.ascend._joint_r, a, b)
+    check(ascend_backend, a, b)
