@@ -74,7 +74,7 @@ def pissa(rows: int, columns: int, rank: int, device: str = "cpu") -> Run:
     """Return a job that starts peft's PiSSA adapter on one layer. It gives the residual and the adapter."""
     import peft
 
-    weight = torch.randn(rows, columns).to(device) * torch.linspace(2, 0.1, rows).to(device)[:, None] ** 4
+    weight = (torch.randn(rows, columns) * torch.linspace(1, 0.05, rows)[:, None] ** 4).to(device)
     layer = torch.nn.Linear(columns, rows, bias=False, device=device)
     config = peft.LoraConfig(r=rank, lora_alpha=rank, init_lora_weights="pissa", target_modules=["0"])
 
@@ -116,9 +116,9 @@ def soap_steps(size: int, device: str = "cpu") -> Run:
 
 
 def rigid_registration(sets: int, points: int) -> Run:
-    """Return a job that aligns point sets. Without a scale, roma 1.8 uses a closed form and no SVD."""
+    """Return a job that aligns point sets by an SVD. roma 1.8 uses a closed form instead."""
     import roma
 
     x = torch.randn(sets, points, 3)
     y = x @ roma.random_rotmat(sets).mT + torch.randn(sets, 1, 3) + 0.01 * torch.randn_like(x)
-    return lambda: roma.rigid_points_registration(x, y, compute_scaling=True)
+    return lambda: roma.rigid_points_registration(x, y)

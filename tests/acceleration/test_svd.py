@@ -164,3 +164,19 @@ def test_a_checkpoint_that_is_computed_again_after_the_block(backend):
     with ours.accelerate(match_signs=False):
         u = checkpoint(lambda a: linalg.svd(a).U, a, use_reentrant=False)
     assert_near(torch.autograd.grad((u.square() * weights).sum(), a), expected)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("computed_on", ["native", "simulator"])
+def test_inductor_with_dynamic_shapes(computed_on):
+    def model(a):
+        factors = *ours.svd(a), *ours.eigh(a.mT @ a), *linalg.svd(a, False), *linalg.eigh(a.mT @ a)
+        return sum((x * x).sin().sum() for x in factors)
+
+    compiled = torch.compile(model, fullgraph=True, dynamic=True)
+    for shape in [(2, 9, 4), (3, 70, 5)]:
+        a = (torch.randn(shape) / 9 + torch.eye(*shape[1:]) * torch.arange(shape[2]) / 2).requires_grad_()
+        with ours.use_backend(computed_on), ours.accelerate(match_signs=False) as calls:
+            got = torch.autograd.grad(compiled(a), a)
+        assert taken(calls) == {"torch.linalg.svd": 1, "torch.linalg.eigh": 1}
+        assert_near(got, torch.autograd.grad(model(a), a), 1e-3)

@@ -108,11 +108,8 @@ def test_the_self_check_covers_the_npu(capsys, monkeypatch):
         name: given._replace(large=lambda noise, given=given: given.ordinary(noise, 64))
         for name, given in SAMPLES.items()
     }
-    for name in (
-        "tsqr",
-        "svd",
-        "eigh",
-    ):  # torch_npu computes these off the AI cores, which the stand-in refuses
+    # torch_npu computes these off the AI cores, which the stand-in refuses.
+    for name in ("tsqr", "svd", "eigh"):
         small[name] = small[name]._replace(built_in=None)
     monkeypatch.setattr(times, "samples", lambda: small)
     assert main(["--bench"]) == 0

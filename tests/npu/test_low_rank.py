@@ -43,6 +43,7 @@ CALLS = {
 }
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", CALLS)
 def test_pytorchs_functions_and_their_gradients(name):
     skip_before_2_9(True)

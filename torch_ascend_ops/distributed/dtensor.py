@@ -196,11 +196,8 @@ def _svd(
         u, s, vh = torch.ops.ascend.svd.default(a, compute_uv=compute_uv)
     values = _replicated(s, mesh, axes, sizes, spreads)
     if not compute_uv:
-        return (
-            _as_dtensor(u, mesh, [None] * mesh.ndim, sizes),
-            values,
-            _as_dtensor(vh, mesh, [None] * mesh.ndim, sizes),
-        )
+        unsplit = [None] * mesh.ndim
+        return _as_dtensor(u, mesh, unsplit, sizes), values, _as_dtensor(vh, mesh, unsplit, sizes)
     return _as_dtensor(u, mesh, axes, sizes), values, _replicated(vh, mesh, axes, sizes, spreads)
 
 
