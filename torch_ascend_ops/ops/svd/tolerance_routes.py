@@ -12,6 +12,7 @@ from ..._torch.dispatch import Overload
 from ..._torch.hooks import CPU_KEYS
 from ...core.backend import Prepared
 from ..common.route import Route, composed
+from ..elementwise.needed import is_on_npu
 from . import SVD
 
 aten = torch.ops.aten
@@ -49,7 +50,9 @@ def _route(operator: Overload, compute: Function, is_above_autograd: bool = True
         SVD.check(a)
         return composed(run)
 
-    return Route(operator, None, prepare, run if is_above_autograd else None, npu_only=True)
+    return Route(
+        operator, None, prepare, run if is_above_autograd else None, only_if=is_on_npu, npu_only=True
+    )
 
 
 def tolerance_routes() -> Iterator[Route]:
