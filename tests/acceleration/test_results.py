@@ -124,7 +124,7 @@ def test_a_complete_qr_on_ascend_has_no_derivative(ascend_backend):
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize(
-    "shape", [(2, 700, 203), (20011, 13), (9001, 1), (2, 45, 301), (77, 9, 5), (77, 4, 6)]
+    "shape", [(2, 700, 203), (20011, 13), (9001, 1), (2, 45, 301), (40, 3, 90), (77, 9, 5), (77, 4, 6)]
 )
 def test_column_major_factors_from_each_native_method(shape, threads):
     torch.set_num_threads(threads)

@@ -107,8 +107,8 @@ public:
             if (q.data) form_q(following(q, rows_ * rank_, rank_));
         }
         if (scaled) unscale_r();
-        write(r_, rank_ * columns_, r, count);
-        if (q.data) write(q_, rows_ * rank_, q, count);
+        write(r_, rank_ * columns_, r, problem_.r_step, count);
+        if (q.data) write(q_, rows_ * rank_, q, rows_ * rank_, count);
     }
 
 private:
@@ -153,8 +153,8 @@ private:
         }
     }
 
-    static void write(LaneMatrix<V> matrix, int64_t size, const View& to, int64_t count) {
-        unpack(View{to.data, to.dtype, size, 1}, count, size, elements(matrix.data), kMatrices);
+    static void write(LaneMatrix<V> matrix, int64_t size, const View& to, int64_t step, int64_t count) {
+        unpack(View{to.data, to.dtype, step, 1}, count, size, elements(matrix.data), kMatrices);
     }
 
     // Returns whether any column needed scaling.

@@ -19,6 +19,7 @@ struct Problem {
     int64_t rows, columns;
     int64_t rank;  // the smaller of rows and columns
     int64_t leaf_rows;
+    int64_t r_step;  // the elements from one R to the next
 
     bool wants_q() const { return q.data != nullptr; }
     Source a_of(int64_t entry) const {
@@ -26,7 +27,7 @@ struct Problem {
         return {a.left.advanced(at.offset(0)), a.right.advanced(at.offset(1)), a.left_columns};
     }
     View q_of(int64_t entry) const { return q.advanced(entry * rows * rank); }
-    View r_of(int64_t entry) const { return r.advanced(entry * rank * columns); }
+    View r_of(int64_t entry) const { return r.advanced(entry * r_step); }
 };
 
 // A matrix with far more columns than rows takes a square factorisation and a product. The source must be one

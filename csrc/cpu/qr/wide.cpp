@@ -16,17 +16,18 @@ constexpr int64_t kRun = 32;  // the longest sum taken term by term
 constexpr int64_t kStripElements = 3072, kNarrowestStrip = 192;
 constexpr int64_t kWorkPerThread = 1 << 19;
 
-// Computes `Rows` rows of Q'W for kTileVectors vectors of columns. q is row-major and starts at the first of
-// them.
+// Computes `Rows` rows of Q'W for kTileVectors vectors of columns. q starts at the first of them.
 template <int Rows, class T>
-SIMD_INLINE void multiply_tile(const T* q, int64_t size, const T* w, int64_t stride, T* product) {
+SIMD_INLINE void multiply_tile(const View& q, int64_t size, const T* w, int64_t stride, T* product) {
+    const T* const values = static_cast<const T*>(q.data);
+    const int64_t down = q.row_stride, across = q.column_stride;
     for (int64_t begin = 0; begin < size; begin += kRun) {
         Vec<T> sums[Rows][kTileVectors] = {};
         for (int64_t k = begin; k < std::min(begin + kRun, size); ++k) {
             Vec<T> x[kTileVectors];
             UNROLLED for (int j = 0; j < kTileVectors; ++j) x[j] = load(w + k * stride + j * kLanes<T>);
             UNROLLED for (int i = 0; i < Rows; ++i) {
-                const Vec<T> y = broadcast(q[k * size + i]);
+                const Vec<T> y = broadcast(values[k * down + i * across]);
                 UNROLLED for (int j = 0; j < kTileVectors; ++j) sums[i][j] =
                     multiply_add(x[j], y, sums[i][j]);
             }
@@ -42,7 +43,7 @@ SIMD_INLINE void multiply_tile(const T* q, int64_t size, const T* w, int64_t str
 
 // product = Q'W for one tile's columns, which are scaled in place if they need it.
 template <class T>
-void multiply_columns(const T* q, int64_t size, T* w, int64_t stride, T* product) {
+void multiply_columns(const View& q, int64_t size, T* w, int64_t stride, T* product) {
     Vec<T> scales[kTileVectors] = {};
     for (int64_t i = 0; i < size; ++i) {
         UNROLLED for (int j = 0; j < kTileVectors; ++j) {
@@ -63,7 +64,7 @@ void multiply_columns(const T* q, int64_t size, T* w, int64_t stride, T* product
     };
     if (scaled) apply_scales(w);
     in_runs_of<kTileRows>(0, size, [&](int64_t row, auto rows) {
-        multiply_tile<rows>(q + row, size, w, stride, product + row * stride);
+        multiply_tile<rows>(q.from(0, row), size, w, stride, product + row * stride);
     });
     if (!scaled) return;
     for (Vec<T>& scale : scales) scale = 1 / scale;
@@ -78,11 +79,14 @@ template <class T>
 void factor_wide(const Problem& problem, int threads) {
     constexpr int kTileColumns = kTileVectors * kLanes<T>;
     const int64_t count = problem.batch.count(), size = problem.rows, area = size * size;
-    const Buffer<T> q(count * area), r(count * area);
+    // The square's factors go straight to the outputs, if they have the right dtype and no gaps there.
+    const bool needs_own_q = !problem.wants_q() || problem.q.dtype != kDtypeOf<T>;
+    const bool needs_own_r = problem.r.column_stride == 1;
+    const Buffer<T> q(needs_own_q ? count * area : 0), r(needs_own_r ? count * area : 0);
     Problem square = problem;
     square.columns = size;
-    square.q = {q.data(), kDtypeOf<T>, size, 1};
-    square.r = {r.data(), kDtypeOf<T>, size, 1};
+    if (needs_own_q) square.q = {q.data(), kDtypeOf<T>, size, 1};
+    if (needs_own_r) square.r = {r.data(), kDtypeOf<T>, size, 1}, square.r_step = area;
     factor<T>(square, threads);
 
     const int64_t rest = problem.columns - size;
@@ -96,8 +100,8 @@ void factor_wide(const Problem& problem, int threads) {
             const int64_t entry = task / strips, first = size + task % strips * width;
             const int64_t columns = std::min(width, problem.columns - first);
             if (first == size) {
-                unpack(problem.r_of(entry).transposed(), size, size, &r[entry * area], size);
-                if (problem.wants_q())
+                if (needs_own_r) unpack(problem.r_of(entry).transposed(), size, size, &r[entry * area], size);
+                if (needs_own_q && problem.wants_q())
                     unpack(problem.q_of(entry).transposed(), size, size, &q[entry * area], size);
             }
             pack(problem.a_of(entry).left.from(0, first).transposed(), columns, size, w.data(), stride);
@@ -105,7 +109,7 @@ void factor_wide(const Problem& problem, int threads) {
                 std::fill(&w[i * stride + columns], &w[i * stride + round_up(columns, kTileColumns)], T(1));
             }
             for (int64_t j = 0; j < columns; j += kTileColumns) {
-                multiply_columns(&q[entry * area], size, &w[j], stride, &product[j]);
+                multiply_columns(square.q_of(entry), size, &w[j], stride, &product[j]);
             }
             unpack(problem.r_of(entry).from(0, first).transposed(), columns, size, product.data(), stride);
         }
