@@ -35,7 +35,7 @@ def test_results_and_gradients(name, driver, of_a, of_b):
     if name == "native" and of_b == (5, 60):
         assert "less memory for so many right-hand sides" in str(calls)
     else:
-        assert taken(calls) == ONE
+        assert taken(calls) == ONE | {"torch.linalg.svd": 1}  # the gradient uses pinv
 
 
 @pytest.mark.parametrize("driver", ["gelsd", "gelss"])

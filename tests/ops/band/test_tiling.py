@@ -59,7 +59,8 @@ def check_entries(tiling, problem, tile):
     tiles.assert_covered_once(tiling.loops, tiling.out, problem.entries * n)
     assert tiling.lanes % 8 == 0 and (tiling.lanes == 8 or not tiling.shared_group)
     first, count = tiles.locate(tiling.loops, tiling.out, tile)
-    a, x, y = (tiles.locate(tiling.loops, part.footprint, tile)[0] for part in (tiling.a, tiling.x, tiling.y))
+    x, y = (tiles.locate(tiling.loops, part.footprint, tile)[0] for part in (tiling.x, tiling.y))
+    a = None if tiling.shared_group else tiles.locate(tiling.loops, tiling.a.footprint, tile)[0]
     first_diagonal = (*problem.strides[A][:-2], problem.strides[A][-1])
     for index in (0, count // 3, count - 1):
         in_lanes = tiles.apply_rule(tiling.lanes_to_rows, index)
