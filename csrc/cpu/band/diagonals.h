@@ -15,8 +15,9 @@ namespace ascend_ops {
 template <class Stored, class T>
 class DiagonalKernel {
 public:
-    // A block borrows k columns from its neighbour, so wide bands get long blocks.
-    static int64_t preferred_rows(int64_t k) { return std::max<int64_t>(1024, 8 * k); }
+    // A block borrows k columns from its neighbour, so wide bands get long blocks. So do bands of several
+    // panels, each of which starts with nothing prefetched.
+    static int64_t preferred_rows(int64_t k) { return std::max<int64_t>(k > kPanel ? 4096 : 1024, 8 * k); }
 
     // A pitch of an odd number of cache lines spreads a gathered panel over the cache's sets.
     DiagonalKernel(const Band<Stored>& band, int64_t rows)
@@ -156,7 +157,7 @@ private:
                 const Vec<int32_t> in_matrix = AtEdge ? lane_indices<T>() < int32_t(lanes) : ~Vec<int32_t>{};
                 // A panel has more streams than the hardware prefetcher can follow.
                 if (v * N % kLine == 0)
-                    prefetch(band.memory.data, (a_at + d * a_step + v * N + 6 * kLine) * sizeof(Stored));
+                    prefetch(band.memory.data, (a_at + d * a_step + v * N + 12 * kLine) * sizeof(Stored));
                 const Vec<T> a = in_register(
                     masked(band.memory.template load<T, AtEdge>(a_at + d * a_step + v * N), in_matrix));
                 const Vec<T> xs = masked(x.memory.template load<T, AtEdge>(x_at + d + v * N), in_matrix);

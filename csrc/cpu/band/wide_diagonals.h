@@ -86,6 +86,9 @@ private:
 #pragma GCC unroll 4
             for (int v = 0; v < kStrip; ++v) {
                 if (t < v || t - v >= kPanel) continue;
+                if (v * N * sizeof(Stored) % kCacheLineBytes == 0)
+                    prefetch(band.memory.data,
+                             (a_at + (t - v) * a_step + v * N) * sizeof(Stored) + 8 * kCacheLineBytes);
                 const Vec<T> a = in_register(
                     masked(band.memory.template load<T, AtEdge>(a_at + (t - v) * a_step + v * N), in_matrix));
                 strip[v] = multiply_add(a, row_xs, strip[v]);
