@@ -117,3 +117,11 @@ def test_the_self_check_covers_the_npu(capsys, monkeypatch):
     assert re.search(r"npu:0 +\d+ checks, ok", checks)
     assert "multiply-adds are fused" in arithmetic
     assert re.search(r"\| rfft \| \(3, 64\) \| \d+ \| \d+ \| \d+ \|", table)
+
+
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+def test_a_strided_lazy_conjugate_is_read_on_the_ai_cores(mode):
+    z = torch.randn(6, 16, dtype=torch.cfloat)
+    with mode():
+        got = ops.fft(z.npu()[:, ::2].mT.conj()).cpu()
+    torch.testing.assert_close(got, torch.fft.fft(z[:, ::2].mT.conj()))

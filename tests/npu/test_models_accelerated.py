@@ -44,7 +44,7 @@ def test_calls_are_taken_and_give_pytorchs_results(name, mode):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_gradients_stay_on_the_device_after_the_block(name):
-    skip_before_2_9(name == "stft")
+    skip_before_2_9(name in ("stft", "linalg.qr"))
 
     def gradients(device):
         torch.manual_seed(0)

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import torch_ascend_ops
+from tests.npu.stand_in_only import allowing
 from tests.ops import values as elementwise
 from tests.ops.elementwise import floor_mod_oracle as oracle
 from tests.ops.values import (
@@ -145,7 +146,8 @@ def test_promotion(backend):
 
 
 def test_a_wider_0_dim_operand_is_rounded_to_the_result_first(backend):
-    check(backend, torch.randn(100) * 100, torch.tensor(0.1, dtype=torch.float64))
+    with allowing("AI CPU"):  # which alone can read float64
+        check(backend, torch.randn(100) * 100, torch.tensor(0.1, dtype=torch.float64))
     check(backend, torch.tensor(1000.1), torch.randn(100).half())
 
 

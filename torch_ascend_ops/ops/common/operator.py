@@ -15,6 +15,7 @@ from ...backends.selection import backend_of, call_context
 from ...backends.steps import with_recorded_steps
 from ...core.backend import Call, Kernels, Prepared, Reference, in_python, result_of
 from ...core.cache import cached_by_layout
+from ...core.dtypes import parts
 from ...core.libraries import calls
 from .folding import fold_batch, needs_folding
 from .rules import Rules, register_rules
@@ -94,12 +95,22 @@ def register(operator: Operator) -> Operator:
     library.define(operator.schema, tags=(torch.Tag.pt2_compliant_tag,))
     for key in ("CPU", "PrivateUse1"):
         library.impl(name, calls.make_kernel(run), key)
+    library.impl(name, functools.partial(_with_conjugates_resolved, operator.overload), "Conjugate")
     torch.library.register_fake(f"ascend::{name}", fake, lib=library)
     if operator.rules is not None:
         register_rules(library, operator.overload, operator.rules, run, operator.within_limits)
     convert_by_callback(operator.overload)
     OPERATORS[name] = operator
     return operator
+
+
+@never_compiled
+def _with_conjugates_resolved(operator: Overload, *args: Any, **kwargs: Any) -> Any:
+    """Resolve lazy conjugates on the real view. PyTorch's own copy would leave an NPU's AI cores."""
+    resolved = (
+        torch.view_as_complex(parts(x)) if isinstance(x, torch.Tensor) and x.is_conj() else x for x in args
+    )
+    return operator(*resolved, **kwargs)
 
 
 def prepare(name: str, kernels: Kernels | Callable[..., Any], call: Call) -> Prepared:
