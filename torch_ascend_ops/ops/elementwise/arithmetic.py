@@ -108,7 +108,7 @@ def number_beside(tensor: Tensor, number: complex) -> Tensor:
     A real number stays real, and half types keep it in single precision, as in PyTorch.
     """
     dtype = torch.result_type(tensor, number)
-    if dtype == torch.complex32 and tensor.dim():
+    if dtype.itemsize < torch.complex64.itemsize and tensor.dim():
         dtype = torch.complex64
     return as_tensor(number, dtype if isinstance(number, complex) else dtype.to_real())
 
