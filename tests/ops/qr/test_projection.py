@@ -115,6 +115,12 @@ def test_more_columns_than_a_tree_takes(ascend_backend):
     check(ascend_backend, torch.randn(3000, 1100), torch.randn(3000, 1100), bound=2e-5)
 
 
+def test_a_joint_factor_with_more_columns_than_a_tree_takes(ascend_backend):
+    a, b = torch.randn(6, 4), torch.randn(6, 1030)
+    r, joint = ascend_backend.run(torch.ops.ascend._joint_r, a, b).double(), torch.cat((a, b), -1).double()
+    torch.testing.assert_close(r.mT @ r, joint.mT @ joint, rtol=0, atol=1e-4)
+
+
 def test_only_joint_factors_limit_the_right_hand_sides(ascend_backend):
     """The distributed lstsq is made of them."""
     a, b = torch.ones(3, 1), torch.ones(3, 4096)

@@ -30,12 +30,16 @@ def tsqr(program: DeviceProgram, a: View, q: View, r: View, want_q: bool, block_
 def factor(program: DeviceProgram, a: View, q: View | None, r: View, block_size: int | None = None) -> None:
     """Factor `a`, of any layout, into contiguous float32 `q` and `r`."""
     *batch, rows, columns = a.shape
-    if columns > max(rows, MOST_TREE_COLUMNS):
+    if _is_too_wide(rows, columns):
         return _factor_wide(program, a, q, r, block_size)
     plan = choose_method(math.prod(batch), rows, columns, q is not None, block_size, program.soc)
     if isinstance(plan, CholeskyPlan):
         return run_passes(program, plan, program.dense(a, torch.float32), q, r)
     return _run_tree(program, plan, program.dense(a, torch.float32), q, r)
+
+
+def _is_too_wide(rows: int, columns: int) -> bool:
+    return columns > max(rows, MOST_TREE_COLUMNS)
 
 
 def _factor_wide(program: DeviceProgram, a: View, q: View | None, r: View, block_size: int | None) -> None:
@@ -53,8 +57,10 @@ def _factor_wide(program: DeviceProgram, a: View, q: View | None, r: View, block
 
 
 def joint_r(program: DeviceProgram, a: View, b: View, r: View) -> None:
-    if all(x.dtype == r.dtype and x.is_contiguous and x.shape[:-2] == r.shape[:-2] for x in (a, b)):
-        shape = (*a.shape[:-1], r.shape[-1])
+    shape = (*a.shape[:-1], r.shape[-1])
+    are_dense = all(x.dtype == r.dtype and x.is_contiguous and x.shape[:-2] == r.shape[:-2] for x in (a, b))
+    # The left square of a wide matrix is copied before the first launch, so no launch may make the matrix.
+    if are_dense and not _is_too_wide(*shape[-2:]):
         joint = program.temporary(shape, r.dtype)
         cores, tiling, ub_bytes = plan_join(math.prod(shape[:-1]), a.shape[-1], b.shape[-1], program.soc)
         program.launch("lstsq_join", cores, tiling, (a, b), (joint,), ub_bytes)
