@@ -85,13 +85,13 @@ def assert_same(got, expected, bound=2e-5):
             assert a == b
 
 
-def compare(program, bound=2e-5, fails=False):
-    """Returns the report."""
+def compare(program, bound=2e-5, fails=False, inside=None):
+    """Return the report. `inside` replaces the program in the block, to run it on another device."""
     expected = observe(program)
     if not fails and expected.error is not None:
         raise expected.error
     assert fails == (expected.error is not None)
     with ours.accelerate() as calls:
-        got = observe(program)
+        got = observe(inside or program)
     assert_same(got, expected, bound)
     return calls

@@ -95,11 +95,15 @@ def structured_matrices():
 
 @pytest.mark.parametrize("mode", ["reduced", "r"])
 def test_qr_has_lapacks_signs_and_strides(backend, mode):
+    def compare_qr(a):
+        qr = partial(torch.linalg.qr, mode=mode)
+        return compare(partial(qr, a), 1e-4, inside=partial(backend.run, qr, a))
+
     shapes = [(3000, 5), (2, 3, 40, 17), (200, 3, 3), (33, 33), (4, 90), (70, 8), (1, 1), (0, 3), (2, 4, 0)]
     for a in [*map(torch.randn, shapes), torch.randn(2, 6, 50).mT[..., ::2]]:
-        assert taken(compare(lambda a=a: torch.linalg.qr(a, mode), 1e-4)) == {"torch.linalg.qr": 1}
+        assert taken(compare_qr(a)) == {"torch.linalg.qr": 1}
     for a in structured_matrices():
-        calls = compare(lambda a=a: torch.linalg.qr(a, mode), 1e-4)
+        calls = compare_qr(a)
         assert backend.name == "native" or taken(calls)  # only there can LAPACK settle a doubt
 
 
