@@ -68,10 +68,10 @@ __aicore__ inline void AddMultiples(const Floats& block, const Floats& row, cons
 }
 
 // Leaves the sum of the rows in the first. It adds them pairwise.
-__aicore__ inline void SumRows(const Floats& block, uint32_t rows) {
+__aicore__ inline void SumRows(const Floats& block, uint32_t rows, uint32_t pitch = kSide) {
     while (rows > 1) {
         const uint32_t kept = DivideUp(rows, 2U);
-        AscendC::Add(block, block, block[kept * kSide], (rows - kept) * kSide);
+        AscendC::Add(block, block, block[kept * pitch], (rows - kept) * pitch);
         rows = kept;
     }
 }

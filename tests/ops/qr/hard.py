@@ -57,6 +57,13 @@ def _few_distinct_rows(rng, rows, columns, size):
     return _noise(rng, count, columns)[np.arange(rows) * count // rows]
 
 
+def over_constants(rng, rows, columns, size):
+    """Two leaning columns of a diagonal, over constants whose squares are near its rounding errors."""
+    a = np.eye(rows, columns) + 10 ** rng.uniform(-4.4, -3.6) * rng.uniform(1, 1.3, columns)
+    a[0, 1:2] = size * rng.uniform(0.2, 0.82)
+    return a
+
+
 # Each takes a generator, the rows, the columns, and a size from 1 to 1e9 that says how hard the matrix is.
 KINDS = {
     "graded": graded,
@@ -78,6 +85,7 @@ KINDS = {
     "constant columns": _constant_columns,
     "large mean": lambda g, m, n, k: g.uniform(0.5, 2) + _noise(g, m, n) / k,
     "constant plus diagonal": lambda g, m, n, k: g.uniform(0.5, 2) + np.eye(m, n) * m**0.5 / k,
+    "diagonal over constants": over_constants,
     "few distinct rows": _few_distinct_rows,
     "signs": lambda g, m, n, k: np.sign(_noise(g, m, 1) + _noise(g, m, n) / k**0.3) * g.uniform(0.5, 2, n),
     "indicators": lambda g, m, n, k: _replace(

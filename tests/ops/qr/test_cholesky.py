@@ -99,6 +99,14 @@ def test_shapes(ascend_backend, shape):
     check_r(a, ascend_backend.run(tsqr, a, mode="r").R)
 
 
+@both_chips
+def test_the_last_pass_does_not_multiply_errors_that_all_round_one_way(chip):
+    a = torch.tensor([6.983765e-5, 5.9068803e-5]).repeat(100, 4096, 1)
+    a[:, :2] += torch.eye(2)
+    a[:, 0, 1] = torch.linspace(0.2, 0.8, 100)
+    factor(a, chip)
+
+
 DECISIONS = [
     (("graded", 700, 24, 1), Decisions(1)),
     (("graded", 700, 24, 100), Decisions(2)),

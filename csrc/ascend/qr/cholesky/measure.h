@@ -17,6 +17,7 @@ public:
           sums_(Room(pipe, kBlockFloats)),
           diagonal_(Room(pipe, layout_.pitch)),
           weights_(Reserve<float>(pipe, layout_.pitch)),
+          totals_(Reserve<float>(pipe, kSide)),
           spread_(Reserve<float>(pipe, kSide * kFloatsPerBlock)),
           scratch_(Room(pipe, 2 * kSide)) {}
 
@@ -29,9 +30,7 @@ public:
             int32_t last_pass = TakeDiagonal(grams, matrix);
             if (last_pass == kUndecided) {
                 const float squares = SquaredNorm(grams, matrix);
-                const float off_diagonal =
-                    squares - static_cast<float>(static_cast<int32_t>(tiling_.columns));
-                if (!has_zero_column_ && off_diagonal <= kNearIdentity * kNearIdentity) {
+                if (!has_zero_column_ && IsNearIdentity(squares)) {
                     last_pass = tiling_.current_pass;
                 } else if (tiling_.current_pass + 1 == tiling_.passes) {
                     last_pass = kGaveUp;
@@ -44,8 +43,11 @@ public:
 
 private:
     // At a distance d from the identity, no squared column of R⁻¹ is longer than 1 / √(1 - d²). So this pass
-    // leaves a loss of orthogonality of at most 2.3 times G's rounding errors, and no other is needed.
+    // leaves a loss of orthogonality of at most 2.3 times G's rounding errors, if they are independent.
     static constexpr float kNearIdentity = 0.9f;
+    // Those of constant columns are not, and can reach 3e-6. A column of G whose squares above the diagonal
+    // add up to c multiplies them by about (1 + 3 c) / (1 - c). The bound grows past 256 columns.
+    static constexpr float kMostColumnSquares = 0.125f;
     // The shift must cover G's rounding errors. It is this many times G's norm, and no less for a small G.
     static constexpr float kShiftPerNorm = 0x1p-22f, kLeastShift = 0x1p-20f;
     static constexpr float kLeastSquare = 0x1p-100f;
@@ -55,12 +57,10 @@ private:
     // The diagonal blocks of the folded matrix are the Gram matrices of every fold-th row.
     __aicore__ inline void Unfold(const GlobalMatrix& gram) {
         const uint32_t size = tiling_.columns;
-        AscendC::Duplicate(sums_, 0.0f, size * kSide);
-        for (uint32_t first = 0; first < layout_.width; first += size) {
-            Floats block = blocks_.Load(gram.At(first, first), size, size);
-            AscendC::Add(sums_, sums_, block, size * kSide);
-            blocks_.Free(block);
-        }
+        for (uint32_t first = 0; first < layout_.width; first += size)
+            LoadBlock(sums_[first * kSide], gram.At(first, first), size, size);
+        Drain();
+        SumRows(sums_, tiling_.fold, size * kSide);
         Drain();
         StoreBlock(gram, sums_, size, size);
         Drain();
@@ -87,12 +87,14 @@ private:
         return kUndecided;
     }
 
+    // Also leaves in `sums_` each column's squares, down to the end of its diagonal block.
     __aicore__ inline float SquaredNorm(GM_ADDR grams, int64_t matrix) {
         const uint32_t size = tiling_.columns, side = SideAt(0, size);
         AscendC::Sqrt(weights_, diagonal_, size);
         AscendC::Duplicate(sums_, 1.0f, size);
         AscendC::Div(weights_, sums_, weights_, size);
-        AscendC::Duplicate(sums_, 0.0f, side * kSide);
+        AscendC::Duplicate(sums_, 0.0f, size);
+        AscendC::Duplicate(totals_, 0.0f, side);
         for (uint32_t top = 0; top < size; top += kSide) {
             const uint32_t rows = SideAt(top, size);
             Spread(spread_, weights_[top], rows);
@@ -102,13 +104,20 @@ private:
                 ScaleRows(block, spread_, rows);
                 ScaleColumns(block, weights_[left], rows);
                 AscendC::Mul(block, block, block, rows * kSide);
-                AscendC::Axpy(sums_, block, left == top ? 1.0f : 2.0f, columns, rows,
-                              AscendC::UnaryRepeatParams(1, 1, kRowStride, kRowStride));
+                SumRows(block, rows);
+                AscendC::Add(sums_[left], sums_[left], block, columns);
+                AscendC::Axpy(totals_, block, left == top ? 1.0f : 2.0f, columns);
                 blocks_.Free(block);
             }
         }
-        SumRows(sums_, side);
-        return SumOf(sums_, scratch_, side);
+        return SumOf(totals_, scratch_, side);
+    }
+
+    __aicore__ inline bool IsNearIdentity(float squares) const {
+        const float size = static_cast<float>(static_cast<int32_t>(tiling_.columns));
+        if (!(squares - size <= kNearIdentity * kNearIdentity)) return false;
+        AscendC::ReduceMax(scratch_, sums_, spread_, tiling_.columns);
+        return scratch_.GetValue(0) - 1.0f <= kMostColumnSquares * Larger(size / 256.0f, 1.0f);
     }
 
     __aicore__ inline void Store(GM_ADDR vectors, int64_t matrix, float squares) const {
@@ -124,7 +133,7 @@ private:
     const Layout layout_;
     BlockQueue blocks_;
     const Picker picker_;
-    const Floats sums_, diagonal_, weights_, spread_, scratch_;
+    const Floats sums_, diagonal_, weights_, totals_, spread_, scratch_;
     bool has_zero_column_ = false;
 };
 

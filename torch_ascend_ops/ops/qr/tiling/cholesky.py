@@ -181,7 +181,7 @@ def _plan(matrices: int, rows: int, columns: int, fold: int, want_q: bool, soc: 
         ),
         Step(_gram_cores(t, soc), t),
         _plan_total(t, soc),
-        on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 2 * pitch + _SPREAD + 3 * SIDE),
+        on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 2 * pitch + _SPREAD + 4 * SIDE),
         Step(min(matrices * panels, soc.cube_cores), t._replace(tiles=block_tiles(SIDE, SIDE, pitch, soc))),
         on_vectors(matrices * panels, 5 * BLOCK_FLOATS + 4 * SIDE + BLOCK + _SPREAD),
         on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 3 * pitch + BLOCK + _SPREAD + 3 * SIDE),
