@@ -221,6 +221,7 @@ def test_more_columns_than_a_tree_takes(matrix):
 @settings(max_examples=100)
 @given(st.sampled_from(list(SOCS.values())), up_to(16), up_to(30), up_to(12), st.booleans())
 @example(SOCS["Ascend910B3"], 1, 0, 4096, False)
+@example(SOCS["Ascend950PR_9589"], 1, 9001, 3000, False)
 def test_plans_fit_the_chip(soc, matrices, spare_rows, columns, want_q):
     rows = columns + spare_rows
     plan = cholesky.plan_cholesky(matrices, rows, columns, want_q, soc)
@@ -237,5 +238,5 @@ def test_plans_fit_the_chip(soc, matrices, spare_rows, columns, want_q):
     folded = rows // plan.gram.tiling.fold
     assert max(plan.gram.tiling.parts, plan.apply.tiling.bands) <= folded and plan.largest.bands <= rows
     floats = matrices * rows * columns
-    limit = 2.5 * floats + 4e6 if columns <= 1024 else 2.5 * floats + 5 * matrices * columns**2 + 16e6
+    limit = 2.5 * floats + 4e6 + (columns > 1024) * 5 * matrices * columns**2
     assert choose_method(matrices, rows, columns, want_q, None, soc).workspace_floats <= limit

@@ -32,6 +32,7 @@ VECTORS = 4
 
 _MOST_COLUMNS_IN_TWO_PASSES = 180
 _MOST_FOLD = 16
+_PARTS_ALLOWANCE = 2_000_000  # floats
 _PERTURBED_ROWS = 4  # for each column
 _LAST_RESORT_ROWS = 128
 _SPREAD = SIDE * BLOCK
@@ -166,7 +167,11 @@ def _plan(matrices: int, rows: int, columns: int, fold: int, want_q: bool, soc: 
     )
     # The bounds grow with the columns, so wide parts may be longer. That keeps them smaller than the input.
     choices = counts_of_parts(folded_rows, max(PART_TERMS, 4 * columns), soc)
-    t = min((base._replace(parts=parts) for parts in choices), key=lambda t: _gram_cycles(t, soc))
+    # Further parts may take half the size of the input, and a fixed allowance.
+    most = max((rows * columns // 2 + _PARTS_ALLOWANCE // matrices) // base.gram_floats, choices.start)
+    t = min(
+        (base._replace(parts=parts) for parts in choices if parts <= most), key=lambda t: _gram_cycles(t, soc)
+    )
     pitch, panels = t.pitch, t.panels
 
     def on_vectors(items: int, floats: int) -> Step:
