@@ -14,10 +14,10 @@ constexpr bool kDivFlushes = ASCEND_ARCH == 3510;
 // With this numerator, even the inverse of the largest float is normal.
 constexpr float kInverseNumerator = 4.0f;
 
-enum Product { kMultiply, kMultiplyAdd, kDivide };
+enum RowOperation { kMultiply, kMultiplyAdd, kDivide };
 
 // `extent` is a count, or a mask with repeats and their strides.
-template <Product kProduct, typename... Extent>
+template <RowOperation kProduct, typename... Extent>
 __aicore__ inline void Apply(const Floats& to, const Floats& left, const Floats& right, Extent... extent) {
     if constexpr (kProduct == kMultiply) {
         AscendC::Mul(to, left, right, extent...);
@@ -35,7 +35,7 @@ struct SpacedRows {
 };
 
 // Applies the product to many[i] and `one`, into to[i], for `count` rows of `lanes` floats.
-template <Product kProduct>
+template <RowOperation kProduct>
 __aicore__ inline void WithOneRow(const SpacedRows& to, const SpacedRows& many, const Floats& one,
                                   uint32_t count, uint32_t lanes) {
     if (to.step == kFloatsPerBlock && many.step == kFloatsPerBlock) {  // a repeat takes eight rows

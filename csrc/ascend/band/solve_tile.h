@@ -24,7 +24,7 @@ __aicore__ inline uint32_t FactorWidth(const SolveTiling& tiling) {
 }
 
 // Applies the product to `from` and `factors`, for `rows` rows. A shared factor must fill its block.
-template <Product kProduct>
+template <RowOperation kProduct>
 __aicore__ inline void WithFactors(const Floats& to, const Floats& from, const Floats& factors, uint32_t rows,
                                    const SolveTiling& tiling) {
     const uint32_t width = tiling.tile_lanes;
