@@ -300,7 +300,8 @@ def test_empty_batches_work(backend):
 
 def test_a_number_that_does_not_fit_wraps_as_in_pytorch(backend):
     x = torch.arange(-60, 60, dtype=torch.int8)
-    assert taken(compare(lambda: backend.run(torch.remainder, x, 300))) == {"torch.remainder": 1}
+    calls = compare(partial(torch.remainder, x, 300), inside=partial(backend.run, torch.remainder, x, 300))
+    assert taken(calls) == {"torch.remainder": 1}
 
 
 def test_a_sparse_tensor_is_reported_and_a_meta_tensor_is_not():
