@@ -86,7 +86,7 @@ private:
         AscendC::Sub(quotient, quotient, quotient_high, count);
         if constexpr (kIsFloat32) {
             KeepBits(high, divisor_, kTwelveDigits, count);
-            // FusedMulAdd is four times as fast as MulAddDst, but overwrites a factor, so each factor is
+            // FusedMulAdd is at least twice as fast as MulAddDst, but overwrites a factor, so each factor is
             // overwritten at its last use.
             const Floats low = remainder_;
             AscendC::Mul(sum, quotient_high, high, count);
