@@ -20,6 +20,8 @@ public:
         if (type == &PyUnicode_Type) return add_text(argument);
         if (type == &PyList_Type || type == &PyTuple_Type) return add_all(Object(PySequence_Tuple(argument)));
         if (is_tensor(argument)) return add_tensor(tensor_of(argument));
+        if (torch().is_constant(type)) return add_identity(argument);
+        if (type == &PyComplex_Type) return add_complex(argument);
         is_complete_ = false;
     }
 
@@ -63,6 +65,12 @@ private:
         add_identity(&PyFloat_Type);
         add_bytes(&value, sizeof value);
         add_bytes(&narrow, sizeof narrow);
+    }
+
+    void add_complex(PyObject* number) {
+        add_identity(&PyComplex_Type);
+        add_real(PyComplex_RealAsDouble(number));
+        add_real(PyComplex_ImagAsDouble(number));
     }
 
     void add_text(PyObject* text) {

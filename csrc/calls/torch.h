@@ -35,6 +35,14 @@ struct Torch {
     PyObject* const requires_grad = checked(PyUnicode_InternFromString("requires_grad"));
     PyObject* const tensor_type = attribute(Object(PyImport_ImportModule("torch")), "Tensor").release();
     PyObject* const dtype_type = attribute(Object(PyImport_ImportModule("torch")), "dtype").release();
+    PyObject* const layout_type = attribute(Object(PyImport_ImportModule("torch")), "layout").release();
+    PyObject* const format_type =
+        attribute(Object(PyImport_ImportModule("torch")), "memory_format").release();
+
+    // PyTorch makes one object for each value of these types, and never frees it.
+    bool is_constant(const void* type) const {
+        return type == dtype_type || type == layout_type || type == format_type;
+    }
 
     static bool is_complex(int32_t dtype) { return dtype >= 8 && dtype <= 10; }
 

@@ -77,6 +77,7 @@ def test_a_call_is_prepared_once_and_keeps_no_tensor(backend, replace_planner, n
     samples = [sample(name, seed=seed) for seed in range(2)]
     prepare, calls = operators.prepare, []
     replace_planner(operators, "prepare", lambda *arguments: calls.append(1) or prepare(*arguments))
+    replace_planner(cache, "_check_storage", lambda name, *_: pytest.fail(f"a step of {name} has no key"))
     references, counts = [], []
     while samples:
         given = samples.pop()
@@ -89,6 +90,13 @@ def test_a_call_is_prepared_once_and_keeps_no_tensor(backend, replace_planner, n
         gc.collect()
     assert counts[0] == counts[1] > 0
     assert not any(reference() is not None for reference in references)
+
+
+def test_dtypes_layouts_and_complex_numbers_have_keys_of_their_own():
+    values = [torch.float32, torch.float64, torch.strided, torch.sparse_coo, torch.preserve_format]
+    values += [torch.contiguous_format, None, 0, 0.0, 0j, complex(0, -0.0), 1j, 1 + 0j, (0.0, 1.0)]
+    first, second = ([cache.calls.key_of((value,), {}) for value in values] for _ in range(2))
+    assert first == second and len(set(first) - {None}) == len(values)
 
 
 def test_a_warm_call_still_sees_a_storage_that_has_shrunk(backend):
