@@ -14,6 +14,28 @@ namespace {
 constexpr int64_t kBlockRows = 64, kProductsPerThread = 1 << 18;
 // The sums that stay in registers: this many vectors of rows, for this many columns.
 constexpr int kVectors = kRegisters / 8, kColumns = 6;
+// Equal terms all round the same way. One sum of 256 of them would break svd's bound.
+constexpr int64_t kTerms = 32;
+
+// Adds kTerms terms, or the `count` that are left, to a tile of the result.
+template <int kWidth, class T>
+SIMD_INLINE void add_terms(const T* block, const T* w, int64_t count, int64_t n, bool is_first, T* result) {
+    Vec<T> sums[kWidth][kVectors] = {};
+    for (int64_t k = 0; k < std::min(count, kTerms); ++k) {
+        Vec<T> x[kVectors];
+        UNROLLED for (int i = 0; i < kVectors; ++i) x[i] = load(block + k * kBlockRows + i * kLanes<T>);
+        UNROLLED for (int j = 0; j < kWidth; ++j) {
+            const Vec<T> factor = broadcast(w[j * n + k]);
+            UNROLLED for (int i = 0; i < kVectors; ++i) sums[j][i] = multiply_add(x[i], factor, sums[j][i]);
+        }
+    }
+    UNROLLED for (int j = 0; j < kWidth; ++j) {
+        UNROLLED for (int i = 0; i < kVectors; ++i) {
+            T* const place = result + j * kBlockRows + i * kLanes<T>;
+            store(place, is_first ? sums[j][i] : load(place) + sums[j][i]);
+        }
+    }
+}
 
 // Multiplies `rows` rows of a block by w. All three are column-major, and the blocks have kBlockRows rows.
 template <class T>
@@ -21,20 +43,9 @@ void multiply_block(const T* block, const T* w, int64_t rows, int64_t n, T* resu
     in_runs_of<kColumns>(0, n, [&](int64_t first, auto run) INLINED {
         constexpr int columns = run;
         for (int64_t row = 0; row < rows; row += kVectors * kLanes<T>) {
-            Vec<T> sums[columns][kVectors] = {};
-            for (int64_t k = 0; k < n; ++k) {
-                Vec<T> x[kVectors];
-                UNROLLED for (int i = 0; i < kVectors; ++i) x[i] =
-                    load(block + k * kBlockRows + row + i * kLanes<T>);
-                UNROLLED for (int j = 0; j < columns; ++j) {
-                    const Vec<T> factor = broadcast(w[(first + j) * n + k]);
-                    UNROLLED for (int i = 0; i < kVectors; ++i) sums[j][i] =
-                        multiply_add(x[i], factor, sums[j][i]);
-                }
-            }
-            UNROLLED for (int j = 0; j < columns; ++j) {
-                UNROLLED for (int i = 0; i < kVectors; ++i)
-                    store(result + (first + j) * kBlockRows + row + i * kLanes<T>, sums[j][i]);
+            for (int64_t k = 0; k < n; k += kTerms) {
+                add_terms<columns>(block + k * kBlockRows + row, w + first * n + k, n - k, n, k == 0,
+                                   result + first * kBlockRows + row);
             }
         }
     });

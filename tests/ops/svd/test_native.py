@@ -42,9 +42,40 @@ def test_hard_matrices_through_lapack(size):
         check_eigh(a, *ops.eigh(a))
 
 
-def test_constant_blocks_on_which_lapack_breaks_the_bound_in_float32():
-    block = torch.arange(256) // 64
-    a = torch.stack([noise(1, 256).expand(256, 256), noise(256, 256), noise(4, 4)[block][:, block]])
+def test_equal_entries_on_which_lapack_breaks_the_bound_in_float32():
+    index = torch.arange(256)
+    spiked, border = 0.9 + 30 * (index < 8).diag(), index.clamp(max=16)
+    a = torch.stack([noise(1, 256).expand(256, 256), noise(256, 256), spiked])
+    check_svd(a, *ops.svd(a))
+    a = torch.stack([noise(256, 256), noise(17, 17, seed=10)[border][:, border]])
+    check_eigh(a, *ops.eigh(a))
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+@pytest.mark.parametrize("name, spoiled", [("svd", 0), ("svd", 1), ("svd", 2), ("eigh", 0), ("eigh", 1)])
+def test_only_the_matrix_with_an_error_is_factored_again(monkeypatch, name, spoiled, scale):
+    solve, wide = getattr(torch.linalg, name), []
+
+    def inexact(a, *args, **options):
+        factors = solve(a, *args, **options)
+        if a.dtype == torch.float64:
+            wide.append(len(a))
+        elif factors[spoiled].dim() == 2:
+            factors[spoiled][1] *= 1 + 1.2e-5
+        else:
+            factors[spoiled][1].diagonal()[7] += 1.2e-5 / factors[spoiled][1, 7].abs().max()
+        return factors
+
+    monkeypatch.setattr(torch.linalg, name, inexact)
+    a = noise(2, 50, 50) * scale
+    with torch.autocast("cpu"):
+        factors = getattr(ops, name)(a)
+    (check_svd if name == "svd" else check_eigh)(a, *factors)
+    assert wide == [1]
+
+
+def test_the_product_with_q_keeps_the_bound_when_its_terms_are_equal():
+    a = 1.1 + 10 * torch.eye(400, 256) * (torch.arange(256) >= 248)
     check_svd(a, *ops.svd(a))
 
 

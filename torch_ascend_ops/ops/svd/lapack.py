@@ -10,7 +10,6 @@ from ..common.route import unhooked
 from .layouts import Factors
 
 Solver = Callable[[torch.Tensor], Factors]
-_SHORT_SUMS, _LOW_RANK, _NEGLIGIBLE = 96, 7, 1e-2
 _NotConverged = torch.linalg.LinAlgError  # type: ignore[attr-defined]
 
 
@@ -21,21 +20,6 @@ def svd(a: torch.Tensor, compute_uv: bool) -> Factors:
         return a.new_empty(0), torch.linalg.svdvals(a), a.new_empty(0)
 
     return _if_it_works(solve, a) or _one_by_one(solve, a)
-
-
-def accurate_svd(a: torch.Tensor, compute_uv: bool) -> Factors:
-    """Return `svd`, with float64 for the large matrices of very low rank.
-
-    In a constant matrix, or one of a few constant blocks, LAPACK's long sums all round the same way. In
-    float32 that gave up to 2.4 times our bound.
-    """
-    factors = svd(a, compute_uv)
-    if compute_uv and a.dtype == torch.float32 and min(a.shape[-2:]) > _SHORT_SUMS:
-        is_low_rank = factors[1][..., _LOW_RANK] < _NEGLIGIBLE * factors[1][..., 0]
-        if is_low_rank.any():
-            for factor, better in zip(factors, svd(a[is_low_rank].double(), True), strict=True):
-                factor[is_low_rank] = better.float()
-    return factors
 
 
 def eigh(a: torch.Tensor, upper: bool, compute_v: bool) -> Factors:

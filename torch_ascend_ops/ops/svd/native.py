@@ -11,7 +11,7 @@ from ...core.cache import cached_by_layout
 from ...core.dtypes import computing_dtype
 from ...core.native import instruction_set
 from ..common.operator import prepare
-from . import cpu, lapack
+from . import checked, cpu
 from .layouts import Factors, laid_out, strides_of
 from .operators import check_eigh, check_svd
 
@@ -53,7 +53,7 @@ def eigh_steps(call: Call, by_columns: bool = False) -> Prepared | None:
     upper, compute_v = call.options
 
     def run(a: torch.Tensor, *_: object, **__: object) -> Factors:
-        w, v = lapack.eigh(a.to(computing_dtype(a.dtype)), upper, compute_v)
+        w, v = checked.eigh(a.to(computing_dtype(a.dtype)), upper, compute_v)
         if compute_v:
             _set_signs(v, None)
         return _result(w, a.dtype), _result(v, a.dtype, by_columns)
@@ -81,7 +81,7 @@ def _svd_by_lapack(a: torch.Tensor, compute_uv: bool, by_columns: bool) -> Facto
     """Call LAPACK. It is faster on a tall matrix, and on a square's transpose it gives vectors by rows."""
     a, (rows, columns) = a.to(computing_dtype(a.dtype)), a.shape[-2:]
     is_transposed = rows < columns or (rows == columns and not by_columns)
-    u, s, vh = lapack.accurate_svd(a.mT if is_transposed else a, compute_uv)
+    u, s, vh = checked.svd(a.mT if is_transposed else a, compute_uv)
     if compute_uv:
         u, vh = (vh.mT, u.mT) if is_transposed else (u, vh)
         _set_signs(vh.mT, u)
