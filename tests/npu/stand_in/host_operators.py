@@ -12,6 +12,7 @@ import os
 import re
 import warnings
 
+import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -34,6 +35,8 @@ BOOKKEEPING = re.compile(
 # Not for the host to compute whole.
 COMPOSED = {"stft", "istft", "matmul_backward"}
 TAKE_CPU_TENSORS = [torch.ops.aten.copy_, torch.ops.aten._foreach_copy_]
+# torch_npu has one kernel for both. The CPU's first would round the number to a half type.
+ON_HOST = {torch.ops.aten.mul_.Scalar: torch.ops.aten.mul_.Tensor}
 MOST_DIMS, MOST_MATMUL_DIMS = 8, 6
 FRACTAL_NZ, TILE = 29, 16
 LAZY_BITS = torch.DispatchKeySet(torch.DispatchKey.Conjugate).add(torch.DispatchKey.Negative)
@@ -96,7 +99,9 @@ def values_on_host(tensor):
 
 def written(tensor, values):
     """Return `tensor` once it holds `values`, which came from `values_on_host` and were then changed."""
-    if is_tiled(tensor):
+    if values.shape != tensor.shape:  # the operator resized an empty output
+        on_host(tensor.resize_(values.shape)).copy_(values)
+    elif is_tiled(tensor):
         tiles_of(tensor).copy_(values.unflatten(1, (-1, TILE)))
     return tensor
 
@@ -143,17 +148,18 @@ def host_kernel(operator, most_dims=MOST_DIMS):
         assert runtime.stand_in_catch_up(stream) == 0, runtime.aclGetRecentErrMsg()
         leaves = tree_leaves((args, kwargs))
         host_args, host_kwargs = tree_map_only(torch.Tensor, values_on_host, (args, kwargs))
-        result = operator(*host_args, **host_kwargs)
+        result = ON_HOST.get(operator, operator)(*host_args, **host_kwargs)
         # This comes after the call, so that wrong arguments get PyTorch's own error.
         if place not in allowed_places:
             raise OffTheAiCores(operator, place, tensors)
         check_dims(operator, result, most_dims)
-        if operator._schema.is_mutable:
-            given = {
-                id(host): own for host, own in zip(tree_leaves((host_args, host_kwargs)), leaves, strict=True)
-            }
-            return tree_map_only(torch.Tensor, lambda host: written(given[id(host)], host), result)
-        return tree_map_only(torch.Tensor, functools.partial(placed, device), result)
+        pairs = zip(tree_leaves((host_args, host_kwargs)), leaves, strict=True)
+        given = {id(host): own for host, own in pairs} if operator._schema.is_mutable else {}
+
+        def on_device(host):
+            return written(given[id(host)], host) if id(host) in given else placed(device, host)
+
+        return tree_map_only(torch.Tensor, on_device, result)
 
     return kernel
 
@@ -210,6 +216,7 @@ def replace_kernels():
     host_transfer = host_kernel(torch.ops.aten.copy_.default, most_dims=math.inf)
 
     def copy(keys, to, source, non_blocking=False):
+        source = source if torch.is_tensor(source) else torch.from_numpy(np.array(source))
         # Plain transfers stay with torch_npu, so that the runtime sees whether they wait.
         alike = (to.dtype, to.shape) == (source.dtype, source.shape)
         plain = all(t.is_contiguous() and not t.is_conj() and not t.is_neg() for t in (to, source))
@@ -218,7 +225,7 @@ def replace_kernels():
         # On a 950, torch_npu copies only through built-in operators.
         if real_copy and alike and plain and transfer and "950" not in os.environ["STAND_IN_SOC"]:
             return real_copy.call_boxed(keys, to, source, non_blocking)
-        if transfer and not non_blocking:
+        if transfer and not non_blocking and to.numel():
             torch.npu.current_stream().synchronize()
         return (host_transfer if transfer and plain else host_copy)(to, source)
 
