@@ -7,10 +7,17 @@ import torch
 from .._torch.compile import never_compiled
 from .._torch.dispatch import Overload, is_plain, without_torch_function
 from .._torch.hooks import Hook, has_kernel, present_kernel
+from .._torch.schemas import base_name, output_names
 from ..ops.elementwise.arithmetic import number_beside
 
 _WIDEST = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 _CPU = torch.device("cpu")
+_KEEP_NUMBERS_WIDE = (
+    "add",
+    "sub",
+    "mul",
+    "div",
+)  # beside half types, these do not round their second operand
 
 
 def passing_numbers(hooked: Overload, operator: Overload, key: str, pass_on: Hook) -> Hook:
@@ -27,6 +34,8 @@ def passing_numbers(hooked: Overload, operator: Overload, key: str, pass_on: Hoo
     with_number = present_kernel(scalar_form, key) if is_reachable else None
     # Other layouts and devices may have their own kernel for a number, or their own error.
     own = present_kernel(hooked, key) if hooked is not operator and key == "BackendSelect" else None
+    is_written = operator.overloadpacket.__name__.endswith("_") or bool(output_names(operator))
+    keeps_wide = base_name(operator) in _KEEP_NUMBERS_WIDE
 
     @never_compiled
     def kernel(keys: torch.DispatchKeySet, a: Any, b: Any, **kwargs: Any) -> Any:
@@ -36,7 +45,12 @@ def passing_numbers(hooked: Overload, operator: Overload, key: str, pass_on: Hoo
             return own(keys, a, b, **kwargs)
         if with_number and isinstance(a, torch.Tensor):
             return with_number(keys, a, b, **kwargs)
-        return pass_on(keys, *as_tensors(a, b, divides), **kwargs)
+        with without_torch_function():
+            if not (keeps_wide and _is_one_half(a) and type(b) in (int, float)):
+                return pass_on(keys, *as_tensors(a, b, divides), **kwargs)
+            # A half type would round the number, and a loss scale such as 65536 to infinity.
+            result = pass_on(keys, a, _widest(b).to(torch.float32), **kwargs)
+            return result if is_written else result.to(a.dtype)
 
     return kernel
 
@@ -49,7 +63,13 @@ def passing_copies(key: str, pass_on: Hook) -> Hook:
         with without_torch_function():
             source = source if isinstance(source, torch.Tensor) else _widest(source)
             # A replaced kernel runs with the GIL held. Other threads must go on while this one waits.
-            if target.is_cpu != source.is_cpu and not non_blocking and key == "PrivateUse1":
+            # torch_npu would wait for the same stream, and only in these cases.
+            if (
+                target.is_cpu != source.is_cpu
+                and not non_blocking
+                and key == "PrivateUse1"
+                and target.numel()
+            ):
                 torch.get_device_module("npu").current_stream(
                     (source if target.is_cpu else target).device
                 ).synchronize()
@@ -75,7 +95,12 @@ def as_tensors(a: Any, b: Any, divides: bool = False) -> tuple[Any, ...]:
             return tuple(wide)
         if divides and not (dtype.is_floating_point or dtype.is_complex):
             dtype = torch.get_default_dtype()  # that of the quotient, so the number does not wrap
-        return tuple(x if x is given else x.to(dtype) for x, given in zip(wide, (a, b), strict=True))
+        pairs = zip(wide, (a, b), strict=True)
+        return tuple(x if x is given or type(given) is bool else x.to(dtype) for x, given in pairs)
+
+
+def _is_one_half(x: Any) -> bool:
+    return isinstance(x, torch.Tensor) and x.dtype in (torch.float16, torch.bfloat16) and not x.dim()
 
 
 def _holds(dtype: torch.dtype, number: float) -> bool:
