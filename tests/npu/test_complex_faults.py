@@ -139,6 +139,12 @@ def test_eight_dimensions_need_no_ninth(name):
         lambda z: torch.cat((z, z[0])),
         lambda z: z.real.clone().fill_(1j),
         lambda z: z.expand(2, 2, 3).copy_(z),
+        lambda z: z.mT - (z.real > 0).mT,
+        lambda z: torch.sub(True, z.real[0, 0]),
+        lambda z: torch.addcdiv(z, z.real.int(), z.real.int()),
+        lambda z: torch.eye(-1, dtype=z.dtype, device=z.device),
+        lambda z: torch.neg(z.real, out=z.new_empty(3, 2).mT),
+        lambda z: torch.mm(z, z.mT, out=z.new_empty(2, 2, dtype=torch.complex128)),
     ],
 )
 def test_errors_are_pytorchs(call):
@@ -146,6 +152,59 @@ def test_errors_are_pytorchs(call):
     expected = observe(lambda: call(z))
     assert expected.error
     assert_same(observe(lambda: call(z.npu())), expected)
+
+
+def strided_output(z):
+    return z.new_empty(2, 2)[:, 0]
+
+
+MIXED = {
+    "a product of half types": lambda z, x: torch.addcmul(z, x.half(), x.half()),
+    "a product of bytes": lambda z, x: torch.addcmul(z, x.abs().byte(), x.abs().byte()),
+    "a real outer factor": lambda z, x: torch.addr(z, x, z),
+    "a number out of range": lambda z, x: z == 1e40,
+    "a lazily negated source": lambda z, x: z.clone().copy_(z.conj().imag),
+    "eye": lambda z, x: torch.eye(2, 3, out=z.new_empty(0)),
+    "ones": lambda z, x: torch.ones(2, out=strided_output(z)),
+}
+LEFT_TO_TORCH_NPU = {
+    "a real root": lambda z, x: torch.sqrt(x, out=strided_output(z)),
+    "a wider sum": lambda z, x: (
+        torch.sum(z[:, None], 0, out=z.new_empty(1, dtype=torch.complex128)).real - 2**24
+    ),
+    "a resized output": lambda z, x: torch.cat((z, z), out=z.new_empty(0, dtype=torch.complex128)),
+}
+
+
+@pytest.mark.parametrize("name", MIXED | LEFT_TO_TORCH_NPU)
+def test_operands_and_outputs_of_other_dtypes(name):
+    z, x = torch.tensor([2**24 + 1j, 0.5 - 2j]), torch.tensor([-300.0, 200.0])
+    call = (MIXED | LEFT_TO_TORCH_NPU)[name]
+    with allowing("AI core" if name in MIXED else "AI CPU"):
+        got = call(z.npu(), x.npu())
+    torch.testing.assert_close(got.cpu(), call(z, x), equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: x * 65536,
+        lambda x: x.mul_(1e5),
+        lambda x: torch.mul(x, 1e5, out=torch.empty_like(x)),
+        lambda x: torch.mul(x.bfloat16() + 3, 1.003, out=x.new_empty((), dtype=torch.bfloat16)),
+        lambda x: torch.div(x + 2, 1e5, out=torch.empty_like(x)),
+    ],
+)
+def test_a_number_beside_one_real_half_is_not_rounded(call):
+    x = torch.tensor(1e-3, dtype=torch.float16)
+    torch.testing.assert_close(call(x.npu()).cpu(), call(x), rtol=0, atol=0)
+
+
+@needs_stand_in
+def test_a_copy_onto_its_own_source_is_left_to_torch_npu_which_refuses_it():
+    z = npu([1, 2, 3], torch.complex128)
+    with pytest.raises(AssertionError, match=r"aten\.copy_.*complex128"):
+        z[1:] = z[:-1]
 
 
 @pytest.mark.parametrize("combine", [torch.add, torch.mul, torch.div, torch.matmul, lambda *z: torch.cat(z)])
@@ -190,5 +249,5 @@ def test_a_transfer_waits_for_the_device_before_it_holds_the_gil(monkeypatch):
     monkeypatch.setattr(
         torch.npu.Stream, "synchronize", lambda stream: waits.append(sys._getframe(1).f_globals["__name__"])
     )
-    x.clone(), x.cpu()
+    x.clone(), x.cpu(), x[:0].cpu(), x.to("cpu", non_blocking=True)
     assert waits.count("torch_ascend_ops.acceleration.numbers") == 1

@@ -143,7 +143,7 @@ def test_all_samples_in_all_forms(name, dtype):
         expected = assert_agrees(info, info.op, sample)
         if info.inplace_variant and not (name == "addbmm" and sample.broadcasts_input):  # it would resize
             assert_agrees(info, info.inplace_variant, sample)
-        if info.supports_out and not expected.error and name not in ("eye", "ones"):
+        if info.supports_out and not expected.error:
             assert_agrees(info, info.op, sample, expected.results[0])
 
 

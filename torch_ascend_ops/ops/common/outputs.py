@@ -117,11 +117,11 @@ def _check_fit(out: torch.Tensor, result: torch.Tensor, args: Sequence[Any], cas
         raise Declined("the output has another shape")
     if any(size > 1 and not stride for size, stride in zip(out.shape, out.stride(), strict=True)):
         raise Declined("the output overlaps itself")
-    if any(_overlap_in_part(out, tensor) for tensor in inputs):
+    if any(overlap_in_part(out, tensor) for tensor in inputs):
         raise Declined("the output overlaps an input")
 
 
-def _overlap_in_part(a: torch.Tensor, b: torch.Tensor) -> bool:
+def overlap_in_part(a: torch.Tensor, b: torch.Tensor) -> bool:
     """Return whether two tensors overlap in part. Like PyTorch, it judges only dense tensors."""
     first, second = ((t.data_ptr(), t.data_ptr() + t.nbytes, t.stride()) for t in (a, b))
     overlap = max(first[0], second[0]) < min(first[1], second[1])

@@ -14,7 +14,7 @@ from ..common.route import Declined, Route
 
 def _npu_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Device | None:
     """Return the NPU of a call, if we have kernels for it. For audit(), CPU tensors are on one."""
-    leaves = [leaf for arg in args for leaf in (arg if type(arg) is list else [arg])]
+    leaves = [leaf for arg in (*args, kwargs.get("out")) for leaf in (arg if type(arg) is list else [arg])]
     devices = [x.device for x in leaves if isinstance(x, torch.Tensor)]
     devices = [kwargs["device"]] if kwargs.get("device") else devices
     device = next((each for each in devices if each.type != "cpu"), None)

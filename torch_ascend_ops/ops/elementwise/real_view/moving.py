@@ -11,6 +11,7 @@ from ...._torch.dispatch import Overload
 from ...._torch.hooks import private
 from ...._torch.schemas import by_name
 from ....ascend.cann import Operands
+from ...common.outputs import overlap_in_part
 from ...common.route import Declined, provoke_warnings
 from .pieces import Function, as_complex, check_one_dtype, from_words, on_pieces, operands_as, planes, words
 
@@ -47,7 +48,9 @@ def _copy(target: Tensor, source: Tensor, non_blocking: bool = False) -> Tensor:
         sample = torch.zeros(1, dtype=source.dtype, device="cpu")
         provoke_warnings(aten.copy_.default, sample.real.clone(), sample)
         return target.copy_(real)
-    if target.is_neg() or source.is_neg():
+    if overlap_in_part(target, source):
+        raise Declined("PyTorch raises for a source that overlaps the target")
+    if target.is_neg() or (source.is_neg() and source.is_complex()):
         raise Declined("only a private function of PyTorch negates a complex tensor lazily")
     flips = target.is_conj() != source.is_conj()
     stored_target, stored = (z.conj() if z.is_conj() else z for z in (target, source))
@@ -73,9 +76,12 @@ def _index_put(
     return z
 
 
-def _eye(n: int, m: int | None = None, **options: Any) -> Tensor:
-    z = torch.zeros((n, n if m is None else m), **options)
-    z.diagonal().fill_(1)
+def _eye(n: int, m: int | None = None, *, out: Tensor | None = None, **options: Any) -> Tensor:
+    shape = n, n if m is None else m
+    if min(shape) < 0:
+        raise Declined("PyTorch raises for a negative size")
+    z = torch.empty(shape, **options) if out is None else out.resize_(shape)
+    z.zero_().diagonal().fill_(1)
     return z
 
 
@@ -110,8 +116,7 @@ def functions() -> dict[Overload, Function]:
         private.index_put_impl.default: _index_put,
         private.conj_physical.default: _conjugated,
         aten.conj_physical.default: _conjugated,
-        aten.eye.default: _eye,
-        aten.eye.m: _eye,
+        **dict.fromkeys((aten.eye.default, aten.eye.m, aten.eye.out, aten.eye.m_out), _eye),
     }
 
 

@@ -1,14 +1,15 @@
 """Matrix products as four real ones, and the operators that add a product to a tensor."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor
 
 from ...._torch.dispatch import Overload
+from ....ascend.cann import Operands
 from ...common.route import Declined
-from .pieces import Function, as_complex, check_one_dtype, from_planes, planes
+from .pieces import Function, as_complex, check_one_dtype, from_planes, operands_as, planes
 
 aten = torch.ops.aten
 
@@ -42,8 +43,24 @@ def _summed_batch(a: Tensor, b: Tensor) -> Tensor:
     return torch.bmm(a, b).sum(0)
 
 
-def _add_elementwise(combine: Function, z: Tensor, a: Tensor, b: Tensor, *, value: complex = 1) -> Tensor:
+def _add_elementwise(operator: Overload, z: Tensor, a: Tensor, b: Tensor, *, value: complex = 1) -> Tensor:
+    if operator is aten.addcdiv.default and not any(x.is_floating_point() or x.is_complex() for x in (a, b)):
+        raise Declined("PyTorch raises for a quotient of integers")
+    combine = torch.div if operator is aten.addcdiv.default else torch.mul
+    z, a, b = _promoted(operator, z, a, b)
     return z + _scaled(combine(a, b), value)
+
+
+def _add_outer(z: Tensor, a: Tensor, b: Tensor, **factors: complex) -> Tensor:
+    z, a, b = _promoted(aten.addr.default, z, a, b)
+    return _add_product(torch.outer, z, a, b, **factors)
+
+
+def _promoted(operator: Overload, *tensors: Tensor) -> Iterable[Tensor]:
+    """Cast all to the result's dtype, so that a product of half types or of integers does not overflow."""
+    dtype = Operands(operator, tensors, {}).dtype
+    assert dtype is not None
+    return operands_as(dtype, operator, tensors, {}).values()
 
 
 def functions() -> dict[Overload, Function]:
@@ -53,12 +70,14 @@ def functions() -> dict[Overload, Function]:
         aten.baddbmm.default: torch.bmm,
         aten.addbmm.default: _summed_batch,
         aten.addmv.default: torch.mv,
-        aten.addr.default: torch.outer,
     }
     return {
         **{each: functools.partial(_product, each) for each in plain},
         **{each: functools.partial(_add_product, multiply) for each, multiply in added.items()},
         aten.vdot.default: lambda a, b: _product(torch.dot, a.conj(), b),
-        aten.addcmul.default: functools.partial(_add_elementwise, torch.mul),
-        aten.addcdiv.default: functools.partial(_add_elementwise, torch.div),
+        aten.addr.default: _add_outer,
+        **{
+            each: functools.partial(_add_elementwise, each)
+            for each in (aten.addcmul.default, aten.addcdiv.default)
+        },
     }

@@ -8,7 +8,7 @@ import torch
 
 from ...._torch.dispatch import Overload
 from ...._torch.hooks import CPU_KEYS, decompose, is_composite, private
-from ...._torch.schemas import base_name, other_forms
+from ...._torch.schemas import base_name, other_forms, output_names
 from ....ascend.cann import Operands
 from ....core.backend import Prepared
 from ....core.dtypes import DOUBLES
@@ -24,6 +24,11 @@ Prepare = Callable[..., Prepared]
 
 # PyTorch may give these a number in the place of a tensor.
 _TAKE_NUMBERS = ("add", "sub", "rsub", "pow", "eq", "ne", "copy")
+# These cast their result to the dtype of `out=`. The others refuse another dtype, or compute in it.
+_CAST_RESULTS = (
+    *("add", "sub", "rsub", "addcmul", "addcdiv", "addr", "eq", "ne", "cat", "stack"),
+    *("log", "log2", "log10", "sqrt", "rsqrt", "pow"),
+)
 
 
 def _prepare(operator: Overload, function: Function, moves: bool, *args: Any, **kwargs: Any) -> Prepared:
@@ -34,17 +39,19 @@ def _prepare(operator: Overload, function: Function, moves: bool, *args: Any, **
     if any(x.dim() > MOST_DIMS for x in placed):
         raise Declined("an NPU's real operators refuse so many dimensions too")
     dtypes = {operands.dtype, *(x.dtype for x in placed)}
+    if not any(dtype and dtype.is_complex for dtype in (*dtypes, *(x.dtype for x in operands.inputs))):
+        raise Declined("only the output is complex")
     if dtypes.intersection(DOUBLES) and not (moves and dtypes == {torch.complex128}):
         raise Declined("arithmetic in double precision is left to torch_npu")
     return composed(function)
 
 
-def _writing(prepare: Prepare, is_in_place: bool) -> Prepare:
+def _writing(prepare: Prepare, is_in_place: bool, casts: bool = False) -> Prepare:
     """Turn `prepare` into that of the in-place or the `out=` form."""
 
     def prepare_into(*args: Any, out: torch.Tensor | None = None, **options: Any) -> Prepared:
         run = prepare(*args, **options)
-        write = into_outputs(lambda *_: lambda *args, **_: run(*args, **options), casts=True)(*args)
+        write = into_outputs(lambda *_: lambda *args, **_: run(*args, **options), casts=casts)(*args)
         return lambda *args, **kwargs: write(*args, out=args[0] if is_in_place else kwargs["out"])
 
     return prepare_into
@@ -66,12 +73,15 @@ def _forms(operator: Overload, function: Function, moves: bool) -> Iterator[Rout
 
     new = prepare(operator, function)
     yield _route(operator, new)
+    if output_names(operator):
+        return
     in_place, into = other_forms(operator)
+    casts = base_name(operator) in _CAST_RESULTS
     if in_place:
         direct = moving.in_place(in_place)
-        yield _route(in_place, prepare(in_place, direct) if direct else _writing(new, True))
+        yield _route(in_place, prepare(in_place, direct) if direct else _writing(new, True, casts))
     if into:
-        yield _route(into, _writing(new, False))
+        yield _route(into, _writing(new, False, casts))
 
 
 def _decomposed(operator: Overload) -> Route:
@@ -105,6 +115,7 @@ def _routes() -> Iterator[Route]:
         aten.fill_diagonal_.default,
         aten.constant_pad_nd.default,
         aten.ones.default,
+        aten.ones.out,
         aten.ones_like.default,
         private.foreach_add.List,
         private.foreach_add_.List,

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ...._torch.dispatch import Overload
 from ...._torch.hooks import CAN_REPLACE_KERNELS
+from ...._torch.schemas import base_name
 from ....ascend.cann import Operands
 from ...common.route import Declined, unhooked
 from .pieces import Function, as_complex, check_one_dtype, from_planes, on_pieces, operands_as, planes
@@ -27,6 +28,8 @@ def _complex_dtype(operator: Overload, args: tuple[Any, ...], kwargs: dict[str, 
 def _add(operator: Overload, *args: Any, **kwargs: Any) -> Tensor:
     """Give torch_npu contiguous complex64 operands, which it adds on the AI cores."""
     dtype = _complex_dtype(operator, args, kwargs)
+    if base_name(operator) != "add" and any(getattr(x, "dtype", type(x)) in (torch.bool, bool) for x in args):
+        raise Declined("PyTorch raises for a difference with a mask")
     dense = [_compact(x) if isinstance(x, Tensor) else x for x in args]
     result = unhooked(operator, *dense, **kwargs)
     return as_complex(result, dtype)
@@ -54,7 +57,7 @@ def _compare(
     operator: Overload, join: Callable[[Tensor, Tensor], Tensor], a: Tensor, b: Tensor | complex
 ) -> Tensor:
     dtype = _complex_dtype(operator, (a, b), {})
-    b = b if isinstance(b, Tensor) else torch.scalar_tensor(b, dtype=dtype, device="cpu")
+    b = b if isinstance(b, Tensor) else torch.scalar_tensor(b, dtype=torch.complex128, device="cpu")
     of_tensors = operator.overloadpacket.Tensor
     return join(*on_pieces(of_tensors, operands_as(dtype, of_tensors, (a, b), {}), dtype, planes))
 
