@@ -12,12 +12,8 @@ from ..ops.elementwise.arithmetic import number_beside
 
 _WIDEST = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 _CPU = torch.device("cpu")
-_KEEP_NUMBERS_WIDE = (
-    "add",
-    "sub",
-    "mul",
-    "div",
-)  # beside half types, these do not round their second operand
+# Beside a half type, these do not round a number that comes second.
+_KEEP_NUMBERS_WIDE = ("mul", "div")
 
 
 def passing_numbers(hooked: Overload, operator: Overload, key: str, pass_on: Hook) -> Hook:
@@ -45,9 +41,9 @@ def passing_numbers(hooked: Overload, operator: Overload, key: str, pass_on: Hoo
             return own(keys, a, b, **kwargs)
         if with_number and isinstance(a, torch.Tensor):
             return with_number(keys, a, b, **kwargs)
+        if not (keeps_wide and type(b) in (int, float) and _is_one_half(a)):
+            return pass_on(keys, *as_tensors(a, b, divides), **kwargs)
         with without_torch_function():
-            if not (keeps_wide and _is_one_half(a) and type(b) in (int, float)):
-                return pass_on(keys, *as_tensors(a, b, divides), **kwargs)
             # A half type would round the number, and a loss scale such as 65536 to infinity.
             result = pass_on(keys, a, _widest(b).to(torch.float32), **kwargs)
             return result if is_written else result.to(a.dtype)
@@ -100,7 +96,8 @@ def as_tensors(a: Any, b: Any, divides: bool = False) -> tuple[Any, ...]:
 
 
 def _is_one_half(x: Any) -> bool:
-    return isinstance(x, torch.Tensor) and x.dtype in (torch.float16, torch.bfloat16) and not x.dim()
+    with without_torch_function():
+        return isinstance(x, torch.Tensor) and x.dtype in (torch.float16, torch.bfloat16) and not x.dim()
 
 
 def _holds(dtype: torch.dtype, number: float) -> bool:
