@@ -17,7 +17,10 @@ def built_libraries() -> list[str]:
 
 def _built(file: str) -> Path:
     if not (path := DIRECTORY / file).exists():
-        raise RuntimeError(f"{path} was not built: run `pip install .` or `make build` in the source tree")
+        raise RuntimeError(
+            f"{path} was not built. After `pip install`, start Python outside the source tree, "
+            "which hides the installed package. To use the source tree itself, run `make build` in it"
+        )
     return path
 
 
