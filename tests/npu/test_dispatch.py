@@ -13,7 +13,7 @@ import torch_ascend_ops as ops
 from tests.samples import OPERATORS, SAMPLES, noise, sample
 from torch_ascend_ops.__main__ import main
 from torch_ascend_ops.ascend import npu
-from torch_ascend_ops.self_check import times
+from torch_ascend_ops.self_check import targets, times
 
 pytestmark = pytest.mark.npu
 each_operator = pytest.mark.parametrize("name", OPERATORS)
@@ -112,6 +112,9 @@ def test_the_self_check_covers_the_npu(capsys, monkeypatch):
     for name in ("tsqr", "svd", "eigh"):
         small[name] = small[name]._replace(built_in=None)
     monkeypatch.setattr(times, "samples", lambda: small)
+    monkeypatch.setattr(times, "_ROUNDS", 1)
+    monkeypatch.setattr(times, "_CALLS", 1)
+    monkeypatch.setattr(targets, "on_host", list)  # tests/self_check has those
     assert main(["--bench"]) == 0
     _, checks, arithmetic, table = capsys.readouterr().out.split("\n\n")
     assert re.search(r"npu:0 +\d+ checks, ok", checks)
