@@ -246,7 +246,8 @@ def _nan_where_uncovered(envelope: list[torch.Tensor]) -> list[torch.Tensor]:
     pieces = [part.detach() for part in envelope]
     # The squares of a complex envelope may overflow or vanish, but only far from the threshold.
     sizes = pieces[0].abs() if len(pieces) == 1 else (pieces[0].square() + pieces[1].square()).sqrt()
-    return [part.masked_fill(sizes < _LEAST_OVERLAP, torch.nan) for part in envelope]
+    nan = sizes.new_zeros(()) / 0  # torch 2.7 cannot save an exported program that has a constant NaN
+    return [torch.where(sizes < _LEAST_OVERLAP, nan, part) for part in envelope]
 
 
 def _padded(signal: torch.Tensor, margin: int, mode: str) -> torch.Tensor:
