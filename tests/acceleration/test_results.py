@@ -28,7 +28,7 @@ def laid_out(draw, shape, dtype=torch.float32, broadcast=True):
 
 SHAPES = st.lists(st.integers(1, 4), min_size=1, max_size=4)
 needs_expanded_transforms = pytest.mark.skipif(
-    torch.__version__ < "2.7", reason="its own fail on a stride of 0"
+    torch.__version__ < "2.8", reason="its own fail on a stride of 0"
 )
 
 

@@ -39,7 +39,7 @@ NUMBERS = [
     float("nan"),
     2j,
 ]
-if torch.__version__ < "2.7":  # it cannot hand so large a number to any Python kernel
+if torch.__version__ < "2.8":  # it cannot hand so large a number to any Python kernel
     NUMBERS.remove(2**63 + 5)
 
 

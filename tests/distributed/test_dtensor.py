@@ -209,7 +209,7 @@ def on_two_dimensions():
         assert actual == [placements, of_r] and len(sent) == gathers
 
 
-@pytest.mark.skipif(torch.__version__ < "2.7", reason="backward fails while redistributing")
+@pytest.mark.skipif(torch.__version__ < "2.8", reason="backward fails while redistributing")
 def test_a_mesh_of_two_dimensions(tmp_path):
     with contextlib.closing(Ranks(4, tmp_path / "store")) as ranks:
         ranks.run(on_two_dimensions)
