@@ -21,8 +21,10 @@ WERROR ?= ON
 DEVELOP = -DTORCH_ASCEND_OPS_DEVELOP=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)
 # Every core has a test process, so idle threads must sleep, not spin.
 QUIET_THREADS = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
+# Thousands of short tests would spend much of their time on getting freed pages back.
+KEEP_PAGES = MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432
 WORKERS = -n $(JOBS) --dist worksteal
-PYTEST = $(QUIET_THREADS) python -m pytest -q $(WORKERS)
+PYTEST = $(QUIET_THREADS) $(KEEP_PAGES) python -m pytest -q $(WORKERS)
 ON_NPU = tests/npu tests/ops -m 'npu and not long'
 NATIVE = tests/ops tests/core/test_native_threads.py -k 'native and not scratch_memory and not openmp_grants'
 # The operators' grids of shapes run the same kernels as they do on the simulator.
@@ -93,7 +95,7 @@ endif
 
 STAND_IN = env -u ASCEND_HOME_PATH LD_LIBRARY_PATH=$(CURDIR)/build/stand-in PYTHONPATH=$(abspath $(VENV))/npu:$$PYTHONPATH \
 	$(QUIET_THREADS) python
-NPU_TESTS = $(STAND_IN) -m pytest -q $(WORKERS) -p tests.npu.stand_in.host_operators --libraries=build/stand-in
+NPU_TESTS = $(KEEP_PAGES) $(STAND_IN) -m pytest -q $(WORKERS) -p tests.npu.stand_in.host_operators --libraries=build/stand-in
 WITH_NPU = stand-in $(VENV)/.test $(VENV)/.packages $(VENV)/.npu
 # Core counts that the hardware table does not have, so they must come from the device.
 A2 = STAND_IN_SOC=Ascend910B3 STAND_IN_CUBE_CORES=10

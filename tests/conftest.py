@@ -1,3 +1,4 @@
+import ctypes
 import gc
 import importlib.util
 import os
@@ -25,6 +26,10 @@ settings.load_profile("seeded")
 
 # Inductor would otherwise spend half a minute on a trial program for each instruction set.
 os.environ.setdefault("TORCHINDUCTOR_VEC_ISA_OK", "1")
+
+if "STAND_IN_SOC" in os.environ:
+    # A thread of torch_npu polls with the shortest sleeps. PR_SET_TIMERSLACK makes them 2 ms.
+    ctypes.CDLL(None).prctl(29, ctypes.c_ulong(2_000_000))
 
 CHIPS = ["Ascend910B3", "Ascend950PR_9579"]
 HAS_NPU = importlib.util.find_spec("torch_npu") is not None and torch.npu.is_available()

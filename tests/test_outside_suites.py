@@ -18,11 +18,12 @@ def inputs(name, dtypes, backend):
     from torch.testing._internal.common_methods_invocations import op_db
 
     info = next(info for info in op_db if info.name == name and not info.variant_test_name)
-    count = 0
+    # `info.reference_inputs` would spend most of the time on inspecting the stack.
+    make, count = info.reference_inputs_func or info.sample_inputs_func, 0
     for dtype in dtypes:
         if backend.is_ascend and dtype in DOUBLES:
             continue
-        for given in some(info.reference_inputs("cpu", dtype), (name, dtype, backend.name)):
+        for given in some(make(info, "cpu", dtype, False), (name, dtype, backend.name)):
             for laid_out in (given, given.noncontiguous()):
                 count += 1
                 yield (laid_out.input, *laid_out.args), laid_out.kwargs

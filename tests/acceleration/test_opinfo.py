@@ -34,6 +34,11 @@ def opinfo(name):
     return next(info for info in op_db if info.name == name and not info.variant_test_name)
 
 
+def inputs_of(info, dtype, requires_grad=False):
+    """`info.sample_inputs` would spend most of a test's time on inspecting the stack."""
+    return info.sample_inputs_func(info, "cpu", dtype, requires_grad)
+
+
 def program(function, sample):
     """The call on fresh copies, with the gradients of all that requires one."""
 
@@ -53,7 +58,7 @@ def program(function, sample):
 def samples(name, dtype):
     info = opinfo(name)
     for requires_grad in {False, dtype in SINGLE + DOUBLE}:
-        for sample in info.sample_inputs("cpu", dtype, requires_grad=requires_grad):
+        for sample in inputs_of(info, dtype, requires_grad):
             yield from (sample, sample.noncontiguous())
 
 
@@ -94,7 +99,7 @@ def test_outputs_that_are_given(name, form):
         ),
     }[form]
     function = opinfo(name).op
-    for sample in some(opinfo(name).sample_inputs("cpu", torch.float32), (name, form)):
+    for sample in some(inputs_of(opinfo(name), torch.float32), (name, form)):
         shaped = function(sample.input, *sample.args, **sample.kwargs)
 
         def run(sample=sample, shaped=shaped):

@@ -251,6 +251,7 @@ def test_a_trace_records_pytorchs_operators_and_follows_its_input(simulated):
 
 @pytest.mark.skipif(torch.__version__ < "2.7", reason="its own istft cannot be exported with dynamic sizes")
 @pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.sampled
 def test_an_export_records_what_it_would_without_the_block(simulated, strict):
     def vocoder(spectrum):
         signal = torch.istft(spectrum, 8, window=torch.ones(8))

@@ -106,6 +106,7 @@ def test_every_operator_has_a_sample():
 
 @COMPUTED_ON
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES.keys())
+@pytest.mark.sampled
 def test_opcheck(name, sample):
     with ours.use_backend(name):
         assert set(torch.library.opcheck(*sample()).values()) == {"SUCCESS"}
@@ -144,9 +145,10 @@ def with_gradient(model, x):
 SHAPES = [(3, 20, 4), (5, 31, 4), (9, 57, 4)]
 
 
-def test_one_inductor_graph_serves_every_size_forward_and_backward():
+@pytest.mark.parametrize("compiler", ["aot_eager", pytest.param("inductor", marks=pytest.mark.long)])
+def test_one_graph_serves_every_size_forward_and_backward(compiler):
     model = EveryOperator()
-    compiled = torch.compile(model, fullgraph=True, dynamic=True)
+    compiled = torch.compile(model, backend=compiler, fullgraph=True, dynamic=True)
     for name in ["native", "simulator"]:
         for shape in SHAPES:
             x = torch.randn(shape)

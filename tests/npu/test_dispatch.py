@@ -10,6 +10,7 @@ import torch_npu  # noqa: F401
 from torch.utils._pytree import tree_leaves
 
 import torch_ascend_ops as ops
+from tests import sampling
 from tests.samples import OPERATORS, SAMPLES, noise, sample
 from torch_ascend_ops.__main__ import main
 from torch_ascend_ops.ascend import npu
@@ -115,7 +116,9 @@ def test_the_self_check_covers_the_npu(capsys, monkeypatch):
     monkeypatch.setattr(times, "_ROUNDS", 1)
     monkeypatch.setattr(times, "_CALLS", 1)
     monkeypatch.setattr(targets, "on_host", list)  # tests/self_check has those
-    assert main(["--bench"]) == 0
+    npus = targets.npus() if sampling.keeps_all else targets.npus()[:1]
+    monkeypatch.setattr(targets, "npus", lambda: npus)
+    assert main(["--bench"]) == 0, capsys.readouterr().out
     _, checks, arithmetic, table = capsys.readouterr().out.split("\n\n")
     assert re.search(r"npu:0 +\d+ checks, ok", checks)
     assert "multiply-adds are fused" in arithmetic

@@ -89,6 +89,7 @@ def with_derivatives(function, shapes, place):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.sampled
 def test_results_and_derivatives(name):
     function, oracle, shapes = CASES[name]
     got = with_derivatives(function, shapes, torch.Tensor.npu)

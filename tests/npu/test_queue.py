@@ -54,6 +54,7 @@ def test_kernels_go_on_the_current_stream(name):
 
 @each_operator
 @pytest.mark.parametrize("stream", [torch.npu.default_stream, torch.npu.Stream], ids=["default", "side"])
+@pytest.mark.sampled
 def test_a_call_does_not_drain_the_queue_and_its_memory_is_free_at_once_and_reused_in_order(name, stream):
     samples = [sample(name, 603, seed) for seed in range(3)]
     with torch.npu.stream(stream()):
@@ -137,5 +138,6 @@ def leave_calls_in_the_queue(directory):
         ops.complex(x, x)
 
 
+@pytest.mark.long
 def test_a_program_may_end_without_waiting():
     in_own_process(leave_calls_in_the_queue, str(libraries.DIRECTORY))

@@ -90,6 +90,7 @@ def test_a_thread_that_has_set_no_device_opens_only_the_card_of_its_tensors(tmp_
     assert ran.stdout.splitlines()[-1] == "[[2.0, 2.0], [[18.0, 0.0], [0.0, 0.0]]] 0b10"
 
 
+@pytest.mark.long
 def test_a_script_gets_its_chip_and_arguments_and_its_error_fails_the_run(tmp_path):
     ran = run(tmp_path, ON_AN_OLD_CHIP, "--flag", STAND_IN_SOC="Ascend310P3")
     assert ran.returncode == 1 and "ValueError: the script's own error" in ran.stderr, ran.stderr

@@ -100,6 +100,7 @@ def test_arithmetic(case, kernel, bound, chip):
         ("pair_sums", [np.pad(TILES[0, ::2] + TILES[0, 1::2], (0, 128))]),
     ],
 )
+@pytest.mark.sampled
 def test_correct_kernels_raise_no_alarm(case, kernel, expected, chip):
     assert case(kernel, chip) == (0, [])
     np.testing.assert_array_equal(output()[: len(expected)], expected)
