@@ -11,25 +11,15 @@ from tests.processes import in_own_process
 from torch_ascend_ops.ops.elementwise import arithmetic
 
 from .differential import OURS, assert_same, compare, observe, table, taken
-from .test_opinfo import program
+from .test_opinfo import inputs_of, opinfo, program
 
 POLAR_FORM = ["abs", "angle", "exp", "sgn", "polar"]
 PLACES = [("native", name) for name in POLAR_FORM] + [("simulator", name) for name in POLAR_FORM]
 each_place = pytest.mark.parametrize("computed_on, name", PLACES)
 
 
-def opinfo(name):
-    from torch.testing._internal.common_methods_invocations import op_db
-
-    return next(
-        info for info in op_db if info.name == name and info.variant_test_name in ("", "no_rounding_mode")
-    )
-
-
 def samples(name, dtype, requires_grad=False):
-    info = opinfo(name)  # its `sample_inputs` would spend most of the test's time on inspecting the stack
-    dtype = dtype.to_real() if name == "polar" else dtype
-    for sample in info.sample_inputs_func(info, "cpu", dtype, requires_grad):
+    for sample in inputs_of(opinfo(name), dtype.to_real() if name == "polar" else dtype, requires_grad):
         yield from (sample, sample.noncontiguous())
 
 
