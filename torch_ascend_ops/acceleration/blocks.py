@@ -13,13 +13,13 @@ from .report import OpenBlock, Report, every_thread
 def accelerate(*, skip: Iterable[str] = (), match_signs: bool = True) -> Block[Report]:
     """Run PyTorch's own calls on our operators, for this thread and the backward passes that it starts.
 
-    Covers `torch.linalg.qr` and `lstsq`, the transforms of `torch.fft`, `torch.stft` and `istft`,
-    `torch.remainder` and complex arithmetic, whoever calls them. Results are PyTorch's, except that
-    remainders are exact, complex infinities follow C99, and half types and empty batches work. Print the
-    yielded report to see where each call ran.
+    Covers `torch.linalg.qr`, `lstsq`, `svd` and `eigh`, the transforms of `torch.fft`, `torch.stft` and
+    `istft`, `torch.remainder` and complex arithmetic, whoever calls them. Results are PyTorch's, except that
+    remainders are exact, complex infinities follow C99, and half types and empty batches work. On Ascend,
+    singular vectors and eigenvectors have our signs. Print the yielded report to see where each call ran.
 
     `skip` names groups to leave to PyTorch: "qr", "lstsq", "svd", "eigh", "fft", "remainder" or "complex".
-    With `match_signs=False` a QR has the signs of `tsqr` in place of LAPACK's, and is faster.
+    With `match_signs=False` QR, SVD and `eigh` have our signs in place of LAPACK's, and are faster.
     """
     options = _options("accelerate", skip, match_signs)
     break_graph("accelerate")
