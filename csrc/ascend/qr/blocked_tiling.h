@@ -7,6 +7,7 @@
 
 namespace ascend_ops {
 
+// kSquaredDifference also replaces the second matrix by the first minus the second.
 enum ColumnReduction : uint32_t { kLargestMagnitude, kTotal, kSquaredDifference };
 
 // Reduces each band of rows of each matrix to one row. The results are contiguous.
@@ -54,7 +55,16 @@ struct CholeskyTiling {
     int32_t current_pass;
     uint32_t step;  // the panel of this launch
     uint32_t want_q;
+    uint32_t unknowns;  // in a fit, the leading columns that are `a`; otherwise 0
     CubeTiles tiles;
+};
+
+// Corrects Qᵀb and the misfits, for contiguous matrices.
+struct CorrectionTiling {
+    int64_t matrices;
+    int64_t sides;
+    uint32_t unknowns;
+    uint32_t bands;  // of the misfit's rows; none if it is known to be zero
 };
 
 // Solves R X = C, or Rᵀ X = C, for contiguous matrices.

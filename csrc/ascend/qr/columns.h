@@ -58,11 +58,12 @@ public:
           total_(Room(pipe, kTileFloats)),
           offsets_(Reserve<int32_t>(pipe, kMostChunk)) {
         pipe.InitBuffer(in_, kQueueBuffers, kTileFloats * sizeof(float));
-        if (reduction == kSquaredDifference)
-            pipe.InitBuffer(other_, kQueueBuffers, kTileFloats * sizeof(float));
+        if (reduction != kSquaredDifference) return;
+        pipe.InitBuffer(other_, kQueueBuffers, kTileFloats * sizeof(float));
+        pipe.InitBuffer(differences_, kQueueBuffers, kTileFloats * sizeof(float));
     }
 
-    // Returns a value for each column. Only a difference reads `other`.
+    // Returns a value for each column. Only a difference uses `other`, which it replaces.
     __aicore__ inline Floats Reduce(const GlobalFloats& from, const GlobalFloats& other, int64_t rows,
                                     const RowTiles& tiles) {
         const uint32_t floats = tiles.rows * tiles.pitch;
@@ -91,14 +92,21 @@ private:
         const uint32_t floats = rows * tiles.pitch;
         Floats tile = tiles.Load(in_, from, rows);
         if (reduction_ == kLargestMagnitude) AscendC::Abs(tile, tile, floats);
-        if (reduction_ == kSquaredDifference) {
-            Floats second = tiles.Load(other_, other, rows);
-            AscendC::Sub(tile, tile, second, floats);
-            other_.FreeTensor(second);
-            AscendC::Mul(tile, tile, tile, floats);
-        }
+        if (reduction_ == kSquaredDifference) SquareDifference(tile, other, rows, tiles);
         Combine(sums, tile, floats);
         in_.FreeTensor(tile);
+    }
+
+    __aicore__ inline void SquareDifference(const Floats& tile, const GlobalFloats& other, uint32_t rows,
+                                            const RowTiles& tiles) {
+        Floats second = tiles.Load(other_, other, rows), difference = differences_.AllocTensor<float>();
+        AscendC::Sub(difference, tile, second, rows * tiles.pitch);
+        other_.FreeTensor(second);
+        AscendC::Mul(tile, difference, difference, rows * tiles.pitch);
+        differences_.EnQue(difference);
+        difference = differences_.DeQue<float>();
+        tiles.Store(other, difference, rows);
+        differences_.FreeTensor(difference);
     }
 
     __aicore__ inline void Combine(const Floats& into, const Floats& from, uint32_t floats) const {
@@ -123,6 +131,7 @@ private:
     const Floats recent_, total_;
     const Ints offsets_;
     InQueue in_, other_;
+    OutQueue differences_;
 };
 
 // `Gate::Runs(matrix)` says which matrices to reduce.

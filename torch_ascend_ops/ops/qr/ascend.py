@@ -22,19 +22,32 @@ from .tiling.level import LevelPlan
 from .tiling.plan import MOST_TREE_COLUMNS, TsqrPlan
 
 
-def tsqr(program: DeviceProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None) -> None:
+def tsqr(
+    program: DeviceProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None, unknowns: int = 0
+) -> None:
     wide_q = program.writable(q, torch.float32) if want_q else None
-    factor(program, a, wide_q, program.writable(r, torch.float32), block_size)
+    factor(program, a, wide_q, program.writable(r, torch.float32), block_size, unknowns)
 
 
-def factor(program: DeviceProgram, a: View, q: View | None, r: View, block_size: int | None = None) -> None:
-    """Factor `a`, of any layout, into contiguous float32 `q` and `r`."""
+def factor(
+    program: DeviceProgram,
+    a: View,
+    q: View | None,
+    r: View,
+    block_size: int | None = None,
+    unknowns: int = 0,
+) -> None:
+    """Factor `a`, of any layout, into contiguous float32 `q` and `r`.
+
+    For a fit, `unknowns` counts the leading columns that are not right-hand sides. Cholesky QR then keeps the
+    digits of their light rows.
+    """
     *batch, rows, columns = a.shape
     if _is_too_wide(rows, columns):
-        return _factor_wide(program, a, q, r, block_size)
+        return _factor_wide(program, a, q, r, block_size, unknowns)
     plan = choose_method(math.prod(batch), rows, columns, q is not None, block_size, program.soc)
     if isinstance(plan, CholeskyPlan):
-        return run_passes(program, plan, program.dense(a, torch.float32), q, r)
+        return run_passes(program, plan, program.dense(a, torch.float32), q, r, unknowns)
     return _run_tree(program, plan, program.dense(a, torch.float32), q, r)
 
 
@@ -42,13 +55,15 @@ def _is_too_wide(rows: int, columns: int) -> bool:
     return columns > max(rows, MOST_TREE_COLUMNS)
 
 
-def _factor_wide(program: DeviceProgram, a: View, q: View | None, r: View, block_size: int | None) -> None:
+def _factor_wide(
+    program: DeviceProgram, a: View, q: View | None, r: View, block_size: int | None, unknowns: int
+) -> None:
     """Factor the square on the left. The rest of R is Qᵀ times the rest of `a`."""
     *batch, rows, columns = a.shape
     matrices, a = math.prod(batch), program.dense(a, torch.float32)
     q = q or program.workspace(matrices * rows * rows)
     triangle = program.temporary((*batch, rows, rows), torch.float32)
-    factor(program, a.narrow(-1, 0, rows), q, triangle, block_size)
+    factor(program, a.narrow(-1, 0, rows), q, triangle, block_size, min(unknowns, rows))
     program.after.insert(0, Copy(triangle, r.narrow(-1, 0, rows)))
     whole = BatchStrides.dense(rows, columns)
     strides = BatchStrides.dense(rows, rows).transposed(), whole, whole
@@ -66,7 +81,7 @@ def joint_r(program: DeviceProgram, a: View, b: View, r: View) -> None:
         program.launch("lstsq_join", cores, tiling, (a, b), (joint,), ub_bytes)
     else:
         joint = side_by_side(program, a, b, r)
-    tsqr(program, joint, r, r, False, None)
+    tsqr(program, joint, r, r, False, None, a.shape[-1])
 
 
 def back_substitute(

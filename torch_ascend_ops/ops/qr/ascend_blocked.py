@@ -8,8 +8,10 @@ from .tiling.blocked import BatchProductTiling, ColumnReduction, ColumnsTiling, 
 def reduce_columns(
     program: DeviceProgram, tiling: ColumnsTiling, source: View, target: View, other: View | None = None
 ) -> None:
-    reads = source, other or source
-    program.launch("qr_reduce", tiling.cores(program.soc), tiling, reads, (target,), tiling.ub_bytes)
+    """Reduce `source` to `target`. A difference also replaces `other` by `source` - `other`."""
+    program.launch(
+        "qr_reduce", tiling.cores(program.soc), tiling, (source,), (other, target), tiling.ub_bytes
+    )
 
 
 def sum_parts(program: DeviceProgram, matrices: int, parts: int, source: View, target: View) -> None:

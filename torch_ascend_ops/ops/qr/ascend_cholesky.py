@@ -6,8 +6,10 @@ from .ascend_blocked import reduce_columns
 from .tiling.cholesky import CholeskyPlan, Step
 
 
-def run_passes(program: DeviceProgram, plan: CholeskyPlan, a: View, q: View | None, r: View) -> None:
-    soc, whole = program.soc, plan.gram.tiling
+def run_passes(
+    program: DeviceProgram, plan: CholeskyPlan, a: View, q: View | None, r: View, unknowns: int
+) -> None:
+    soc, whole = program.soc, plan.gram.tiling._replace(unknowns=unknowns)
     room = {name: program.workspace(floats) for name, floats in plan.buffer_floats.items()}
     flags, vectors, parts, odd = room["flags"], room["vectors"], room["parts"], room["odd"]
     factor, inverse, total = room["factor"], room["inverse"], room["total"]
@@ -16,18 +18,13 @@ def run_passes(program: DeviceProgram, plan: CholeskyPlan, a: View, q: View | No
     def launch(
         name: str, kind: Step, reads: Views, writes: Views, current_pass: int = 0, step: int = 0
     ) -> None:
-        tiling = kind.tiling._replace(current_pass=current_pass, step=step)
+        tiling = kind.tiling._replace(current_pass=current_pass, step=step, unknowns=unknowns)
         program.launch(f"cholesky_{name}", kind.cores, tiling, reads, writes, kind.ub_bytes)
 
-    reduce_columns(program, plan.largest, a, room["largest"])
-    launch("scale", plan.scale, (a, room["largest"]), (even, vectors, flags))
-    for index in range(whole.passes):
-        launch("gram", plan.gram, (flags, odd if index % 2 else even), (parts,), index)
-        if whole.parts > 1:
-            tiling = plan.total._replace(current_pass=index)
-            program.launch(
-                "cholesky_sum", tiling.cores(soc), tiling, (flags, parts), (grams,), tiling.ub_bytes
-            )
+    def factor_gram(index: int) -> None:
+        if whole.panels == 1:
+            launch("one_panel", plan.panel, (), (grams, vectors, flags, factor, inverse, total), index)
+            return
         launch("measure", plan.measure, (), (grams, vectors, flags), index)
         for step in range(whole.panels):
             if step:
@@ -36,8 +33,20 @@ def run_passes(program: DeviceProgram, plan: CholeskyPlan, a: View, q: View | No
             launch("panel", plan.panel, reads, (factor, inverse, total), index, step)
         if index < whole.passes - 1:
             launch("review", plan.review, (vectors, factor, inverse), (flags,), index)
-        if index == 0:
-            launch("perturb", plan.perturb, (flags, vectors), (even,))
+
+    reduce_columns(program, plan.largest, a, room["largest"])
+    launch("scale", plan.scale, (a, room["largest"]), (even, vectors, flags))
+    for index in range(whole.passes):
+        w = odd if index % 2 else even
+        launch("gram", plan.gram, (flags, w), (parts,), index)
+        if whole.parts > 1:
+            tiling = plan.total._replace(current_pass=index)
+            program.launch(
+                "cholesky_sum", tiling.cores(soc), tiling, (flags, parts), (grams,), tiling.ub_bytes
+            )
+        factor_gram(index)
+        if index == whole.noisy_pass:
+            launch("perturb", plan.perturb, (flags, vectors), (w,), index)
         launch("apply", plan.apply, (flags, factor, inverse), (total, even, odd), index)
     launch("last_resort", plan.last_resort, (flags, vectors, a), (total, even, odd))
     launch("unscale", plan.unscale, (flags, vectors, total), (r,))

@@ -13,7 +13,7 @@ from ...core.dtypes import computing_dtype
 from ..common.operator import prepare
 from . import ascend, cpu, reference
 from .composed import right_inverse
-from .projection import is_faster_by_projection, is_faster_in_panels, project, solve_triangle
+from .projection import factor_fit, is_faster_by_projection, is_faster_in_panels, project, solve_triangle
 
 _ascend = torch.ops.ascend
 
@@ -39,7 +39,7 @@ def lstsq(a: torch.Tensor, b: torch.Tensor, *, ridge: float = 0.0) -> Results:
     def solve(a: torch.Tensor, b: torch.Tensor) -> Results:
         unknowns, plain = a.shape[-1], _ascend._joint_r.default(a, b)
         if ridge:
-            damped = _r(_with_ridge_rows(plain, unknowns, ridge))
+            damped = _qr(_with_ridge_rows(plain, unknowns, ridge), unknowns)[1]
             return _substitute(damped, plain, unknowns, False, dtype, dtype)
         return _substitute(plain, None, unknowns, False, dtype, dtype)
 
@@ -65,7 +65,7 @@ def _solve_wide(a: torch.Tensor, b: torch.Tensor, ridge: float, dtype: torch.dty
     rows, wide = a.shape[-2], computing_dtype(torch.promote_types(a.dtype, b.dtype))
     batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     with without_autocast():
-        q, r = _ascend.tsqr.default(_with_ridge_rows(a.mT.to(wide), rows, ridge))
+        q, r = _qr(_with_ridge_rows(a.mT.to(wide), rows, ridge), rows, True)
         r, b = (part.to(wide).expand(*batch, -1, -1) for part in (r, b))
         if backend_of(a).is_ascend and is_faster_in_panels(r, b):
             y, _ = solve_triangle(r, b, None, True, _least_value(dtype), wide)
@@ -125,9 +125,18 @@ def _with_ridge_rows(
     return torch.cat((rows if scales is None else rows / scales, matrix), -2)
 
 
-def _r(matrix: torch.Tensor) -> torch.Tensor:
+def _qr(matrix: torch.Tensor, unknowns: int, want_q: bool = False) -> Results:
+    """Factor a matrix whose columns after the first `unknowns` are right-hand sides."""
     with without_autocast():
-        return _ascend.tsqr.default(matrix, mode="r")[1]
+        if backend_of(matrix).is_ascend:
+            q, r = factor_fit(matrix, unknowns, want_q)
+        else:
+            q, r = _ascend.tsqr.default(matrix, mode="reduced" if want_q else "r")
+    return q, r
+
+
+def _r(matrix: torch.Tensor) -> torch.Tensor:
+    return _qr(matrix, matrix.shape[-1])[1]
 
 
 def _least_value(given: torch.dtype) -> float:

@@ -1,4 +1,4 @@
-"""The two steps of lstsq by projection, which only Ascend uses, and their launches."""
+"""The steps of lstsq that only Ascend uses, and their launches: mainly those of projection."""
 
 import math
 from typing import cast
@@ -11,10 +11,11 @@ from ...core.backend import Call, Output, Prepared
 from ...core.cache import cached_by_layout
 from ...core.views import View
 from ..common.operator import prepare
-from .ascend import factor
-from .ascend_blocked import multiply, reduce_columns, sum_parts
+from .ascend import factor, tsqr
+from .ascend_blocked import multiply, reduce_columns
 from .tiling.blocked import SIDE
 from .tiling.projection import (
+    CORRECTION_UB_BYTES,
     PANEL_UB_BYTES,
     TriangleTiling,
     plan_known_terms,
@@ -34,6 +35,14 @@ def is_faster_in_panels(r: torch.Tensor, c: torch.Tensor) -> bool:
     return prefers_panels(math.prod(c.shape[:-2]), c.shape[-2], c.shape[-1], cast(Device, backend_of(r)).soc)
 
 
+def _prepare_factors(matrix: torch.Tensor, unknowns: int, want_q: bool) -> Prepared:
+    """Prepare tsqr's results for a matrix whose leading columns are the `unknowns` of a fit."""
+    *batch, rows, columns = matrix.shape
+    shapes = (*batch, rows, min(rows, columns)) if want_q else (0,), (*batch, min(rows, columns), columns)
+    outputs = tuple(Output(shape, matrix.dtype) for shape in shapes)
+    return prepare("lstsq", ascend_only(tsqr), Call((matrix,), outputs, (want_q, None, unknowns)))
+
+
 def _prepare_projection(a: torch.Tensor, b: torch.Tensor) -> Prepared:
     """Prepare R, Qᵀb and the squared norms of b - Q Qᵀb, in float32. `a` and `b` have the same batch."""
     batch, unknowns, sides = a.shape[:-2], a.shape[-1], b.shape[-1]
@@ -45,19 +54,21 @@ def _prepare_projection(a: torch.Tensor, b: torch.Tensor) -> Prepared:
 def _project(program: DeviceProgram, a: View, b: View, r: View, inside: View, outside: View) -> None:
     *batch, rows, unknowns = a.shape
     plan = plan_projection(math.prod(batch), rows, unknowns, b.shape[-1], program.soc)
-    q, b, misfits = program.workspace(a.numel), program.dense(b, torch.float32), plan.misfits
+    q, b = program.workspace(a.numel), program.dense(b, torch.float32)
     with program.reusing_workspace():
-        factor(program, a, q, r)
+        factor(program, a, q, r, unknowns=unknowns)
     with program.reusing_workspace():
         multiply(program, plan.inside, q, b, inside)
     # Subtracting the squared norms of b and Qᵀb would lose the digits of a small misfit.
-    fitted = b if rows == unknowns else program.workspace(b.numel)
-    if rows > unknowns:
-        multiply(program, plan.fitted, q, inside, fitted)
-    bands = program.workspace(misfits.results) if misfits.bands > 1 else outside
-    reduce_columns(program, misfits, b, bands, fitted)
-    if misfits.bands > 1:
-        sum_parts(program, misfits.matrices, misfits.bands, bands, outside)
+    misfit, bands = program.workspace(b.numel), program.workspace(plan.misfits.results)
+    multiply(program, plan.fitted, q, inside, misfit)
+    reduce_columns(program, plan.misfits, b, bands, misfit)
+    # Q is orthogonal only to within rounding, so heavy rows of b leak into the small elements of Qᵀb and
+    # into the misfit. Projecting the misfit finds that leak.
+    leak, correction = program.workspace(inside.numel), plan.correction
+    multiply(program, plan.inside, q, misfit, leak)
+    cores = correction.cores(program.soc)
+    program.launch("lstsq_correct", cores, correction, (leak, bands), (inside, outside), CORRECTION_UB_BYTES)
 
 
 def _prepare_triangle(
@@ -107,5 +118,6 @@ def _solve(
         program.launch("lstsq_panel", min(tiling.panel_items, most), panel, reads, (x,), PANEL_UB_BYTES)
 
 
+factor_fit = cached_by_layout("lstsq", _prepare_factors, call_context)
 project = cached_by_layout("lstsq", _prepare_projection, call_context)
 solve_triangle = cached_by_layout("lstsq", _prepare_triangle, call_context)

@@ -30,14 +30,14 @@ public:
             int32_t last_pass = TakeDiagonal(grams, matrix);
             if (last_pass == kUndecided) {
                 const float squares = SquaredNorm(grams, matrix);
-                if (!has_zero_column_ && IsNearIdentity(squares)) {
+                if (noisy_columns_ == 0 && IsNearIdentity(squares)) {
                     last_pass = tiling_.current_pass;
                 } else if (tiling_.current_pass + 1 == tiling_.passes) {
                     last_pass = kGaveUp;
                 }
                 Store(vectors, matrix, squares);
             }
-            WriteFlags(flags, matrix, scratch_, last_pass, false, has_zero_column_);
+            WriteFlags(flags, matrix, scratch_, last_pass, false, noisy_columns_);
         }
     }
 
@@ -74,15 +74,15 @@ private:
             picker_.Pick(diagonal_[first], block, 0, side);
             blocks_.Free(block);
         }
-        has_zero_column_ = false;
+        noisy_columns_ = 0;
         for (uint32_t j = 0; j < tiling_.columns; ++j) {
             const float square = diagonal_.GetValue(j);
             if (tiling_.current_pass == 0 && !IsFinite(square)) return kNotFinite;
-            if (tiling_.current_pass > 0 && !(square >= kLeastSquare && square <= kLongestSquare))
-                return kGaveUp;
+            if (tiling_.current_pass > 0 && !(square <= kLongestSquare)) return kGaveUp;
             if (square >= kLeastSquare) continue;
+            if (tiling_.current_pass > NoisyPass(tiling_)) return kGaveUp;
             diagonal_.SetValue(j, 1.0f);
-            has_zero_column_ = true;
+            noisy_columns_ = Larger(noisy_columns_, NoisyColumns(tiling_, j));
         }
         return kUndecided;
     }
@@ -134,7 +134,7 @@ private:
     BlockQueue blocks_;
     const Picker picker_;
     const Floats sums_, diagonal_, weights_, totals_, spread_, scratch_;
-    bool has_zero_column_ = false;
+    uint32_t noisy_columns_ = 0;  // for the sake of zero columns
 };
 
 }  // namespace ascend_ops::tsqr

@@ -3,6 +3,10 @@
 //
 // Dependent columns that round alike, such as equal or constant ones, would otherwise stay dependent in every
 // pass. A zero column becomes noise of unit length, and its column of R is later scaled by zero.
+//
+// The noise is sized by whole columns, so it drowns the light rows under a few heavy ones. Those rows can
+// decide a fit. So a fit gets its noise one pass later, when only dependent columns are still nearly
+// singular. And in [a | b], `a` gets none for the sake of `b`.
 #pragma once
 
 #include "qr/cholesky/state.h"
@@ -21,13 +25,14 @@ public:
           noise_(Reserve<float>(pipe, kBlockFloats)) {}
 
     __aicore__ inline void Run(GM_ADDR flags, GM_ADDR vectors, GM_ADDR copy) {
-        PassGate gate(flags, 0);
+        PassGate gate(flags, tiling_.current_pass);
         const uint32_t blocks = DivideUp(rows_, kSide) * layout_.panels;
         const Range share = ShareOfCore(tiling_.matrices * blocks);
         for (int64_t item = share.begin; item < share.end;) {
             const int64_t matrix = item / blocks, end = Smaller(share.end, (matrix + 1) * blocks);
-            const bool perturbs = gate.Has(matrix, kPerturbs);
-            for (; perturbs && item < end; ++item) Perturb(vectors, copy, matrix, item % blocks);
+            const uint32_t noisy = gate.Read(matrix, kNoisyColumns);
+            for (; noisy > 0 && item < end && gate.Runs(matrix); ++item)
+                Perturb(vectors, copy, matrix, item % blocks, tiling_.columns - noisy);
             item = end;
         }
     }
@@ -36,9 +41,11 @@ private:
     static constexpr uint32_t kRowsPerColumn = 4;
     static constexpr float kRelativeNorm = 2e-7f;
 
-    __aicore__ inline void Perturb(GM_ADDR vectors, GM_ADDR copy, int64_t matrix, uint32_t index) const {
+    __aicore__ inline void Perturb(GM_ADDR vectors, GM_ADDR copy, int64_t matrix, uint32_t index,
+                                   uint32_t first_noisy) const {
         const uint32_t top = index / layout_.panels * kSide, left = index % layout_.panels * kSide;
         const uint32_t rows = SideAt(top, rows_), columns = SideAt(left, tiling_.columns);
+        if (left + columns <= first_noisy) return;
         const GlobalMatrix place = layout_.Whole(copy, matrix).At(top, left);
         LoadBlock(block_, place, rows, columns);
         CopyIn(sizes_, layout_.VectorOf(vectors, matrix, kDiagonal)[left], columns);
@@ -50,7 +57,8 @@ private:
         AscendC::Sqrt(sizes_, sizes_, columns);
         for (uint32_t j = 0; j < columns; ++j) {
             const bool is_zero = sizes_.GetValue(kSide + j) == 0.0f;
-            sizes_.SetValue(j, sizes_.GetValue(j) * (is_zero ? 0x1p-31f : kRelativeNorm * 0x1p-31f));
+            const float norm = left + j < first_noisy ? 0.0f : is_zero ? 1.0f : kRelativeNorm;
+            sizes_.SetValue(j, sizes_.GetValue(j) * (norm * 0x1p-31f));
         }
         ScaleColumns(noise_, sizes_, rows);
         AscendC::Add(block_, block_, noise_, rows * kSide);

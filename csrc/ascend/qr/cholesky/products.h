@@ -89,7 +89,7 @@ public:
                 UpdateTotal(RowMajorAt(total, layout_.SquareStart(matrix), layout_.pitch), band);
             const bool is_last = gate.IsLast(matrix), is_even = tiling_.current_pass % 2 == 0;
             if (is_last && !tiling_.want_q) continue;
-            const bool refines = !is_last && gate.Has(matrix, kRefines);
+            const bool refines = !is_last && gate.Read(matrix, kRefines) != 0;
             const Matrix from = RowMajorAt(is_even ? even : odd, matrix * layout_.floats, layout_.width);
             const Matrix to =
                 RowMajorAt(is_even && !is_last ? odd : even, matrix * layout_.floats, layout_.width);

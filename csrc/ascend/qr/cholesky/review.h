@@ -19,7 +19,7 @@ public:
           lengths_(Reserve<float>(pipe, layout_.pitch)),
           growths_(Reserve<float>(pipe, layout_.pitch)),
           spread_(Reserve<float>(pipe, kSide * kFloatsPerBlock)),
-          scratch_(Room(pipe, 3 * kSide)) {}
+          scratch_(Room(pipe, kSide)) {}
 
     __aicore__ inline void Run(GM_ADDR vectors, GM_ADDR factor, GM_ADDR inverse, GM_ADDR flags) {
         PassGate gate(flags, tiling_.current_pass);
@@ -31,11 +31,16 @@ public:
             CopyIn(diagonal_[layout_.pitch], layout_.VectorOf(vectors, matrix, kShift), 1);
             AscendC::Duplicate(lengths_, 0.0f, layout_.pitch);
             AscendC::Duplicate(growths_, 0.0f, layout_.pitch);
-            const bool has_zero_column = gate.Has(matrix, kPerturbs);
+            uint32_t noisy_columns = gate.Read(matrix, kNoisyColumns);
             Drain();
+            const float shift = diagonal_.GetValue(layout_.pitch);
             float trace = 0.0f;
             for (uint32_t top = 0; top < size; top += kSide) {
-                trace += SpreadInverseNorms(layout_.Square(inverse, matrix), top);
+                SpreadInverseNorms(layout_.Square(inverse, matrix), top);
+                for (uint32_t k = top; k < Smaller(top + kSide, size - noisy_columns); ++k) {
+                    trace += scratch_.GetValue(k - top);
+                    if (trace * shift > kSingular) noisy_columns = NoisyColumns(tiling_, k);
+                }
                 AddRows(layout_.Square(factor, matrix), top);
             }
             const float most = MostSquaredGrowth();
@@ -46,8 +51,7 @@ public:
                            growth <= kMostRefinedGrowth * kMostRefinedGrowth * length;
                 refines = refines || growth > most * length;
             }
-            const bool is_singular = has_zero_column || trace * diagonal_.GetValue(layout_.pitch) > kSingular;
-            WriteFlags(flags, matrix, scratch_, is_sound ? kUndecided : kGaveUp, refines, is_singular);
+            WriteFlags(flags, matrix, scratch_, is_sound ? kUndecided : kGaveUp, refines, noisy_columns);
         }
     }
 
@@ -56,7 +60,8 @@ private:
     static constexpr float kLongest = 1.25f;
     // Refinement squares the residual, which this growth keeps near 1e-6.
     static constexpr float kMostRefinedGrowth = 16000.0f;
-    // The shift times Σ xₖ² counts the eigenvalues of G that are lost in the shift.
+    // The shift times Σ xₖ² counts the eigenvalues that are lost in the shift, in the part of G up to column
+    // k.
     static constexpr float kSingular = 0.5f;
 
     // Without refinement, the worst residuals that we found are u √N / 3 times the growth. This keeps them at
@@ -68,8 +73,8 @@ private:
         return allowance * allowance / size;
     }
 
-    // Spreads xₖ² for the panel's rows, and returns their sum.
-    __aicore__ inline float SpreadInverseNorms(const GlobalMatrix& inverse, uint32_t top) {
+    // Spreads xₖ² for the panel's rows, and leaves them in `scratch_` too.
+    __aicore__ inline void SpreadInverseNorms(const GlobalMatrix& inverse, uint32_t top) {
         const uint32_t rows = SideAt(top, tiling_.columns);
         AscendC::Duplicate(sums_, 0.0f, rows * kSide);
         for (uint32_t left = 0; left <= top; left += kSide) {
@@ -83,7 +88,6 @@ private:
         }
         AscendC::WholeReduceSum(scratch_, sums_, kSide, rows, 1, 1, kRowStride);
         Spread(spread_, scratch_, rows);
-        return SumOf(scratch_, scratch_[kSide], rows);
     }
 
     __aicore__ inline void AddRows(const GlobalMatrix& factor, uint32_t top) {

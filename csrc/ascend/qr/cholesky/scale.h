@@ -40,7 +40,7 @@ public:
             CopyOut(layout_.VectorOf(vectors, matrix, kScales)[first], scales_, count);
             CopyOut(layout_.VectorOf(vectors, matrix, kUnscales)[first], unscales_, count);
             Drain();
-            if (first == 0) WriteFlags(flags, matrix, scales_, kUndecided, false, false);
+            if (first == 0) WriteFlags(flags, matrix, scales_, kUndecided, false, 0);
         }
     }
 

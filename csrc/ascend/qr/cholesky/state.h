@@ -10,7 +10,7 @@
 
 namespace ascend_ops::tsqr {
 
-enum Flag : uint32_t { kLastPass, kRefines, kPerturbs, kFlags = 8 };
+enum Flag : uint32_t { kLastPass, kRefines, kNoisyColumns, kFlags = 8 };
 
 // The values of kLastPass that are no pass. The launches of a pass run if it is not after the last one.
 constexpr int32_t kUndecided = 1000, kGaveUp = -1, kNotFinite = -2;
@@ -21,14 +21,22 @@ enum Vector : uint32_t { kScales, kUnscales, kDiagonal, kShift, kVectors };
 // The Gram matrix is kept in strips of this many rows, each from its diagonal block on.
 constexpr uint32_t kStripRows = 128;
 
+// perturb.h gives the reasons for these two.
+__aicore__ inline int32_t NoisyPass(const CholeskyTiling& tiling) { return tiling.unknowns > 0 ? 1 : 0; }
+
+// Returns how many of the last columns get noise, if the columns up to `column` are nearly singular.
+__aicore__ inline uint32_t NoisyColumns(const CholeskyTiling& tiling, uint32_t column) {
+    return tiling.columns - (column < tiling.unknowns ? 0 : tiling.unknowns);
+}
+
 class PassGate {
 public:
     __aicore__ inline PassGate(GM_ADDR flags, int32_t pass) : flags_(flags), pass_(pass) {}
 
     __aicore__ inline bool Runs(int64_t matrix) { return pass_ <= LastPass(matrix); }
     __aicore__ inline bool IsLast(int64_t matrix) { return pass_ == LastPass(matrix); }
-    __aicore__ inline bool Has(int64_t matrix, Flag flag) const {
-        return ReadFlag(flags_, matrix * kFlags + flag) != 0;
+    __aicore__ inline uint32_t Read(int64_t matrix, Flag flag) const {
+        return ReadFlag(flags_, matrix * kFlags + flag);
     }
 
     __aicore__ inline int32_t LastPass(int64_t matrix) {
@@ -46,13 +54,13 @@ private:
 
 // Only a launch that gives each matrix to one core may write its flags.
 __aicore__ inline void WriteFlags(GM_ADDR flags, int64_t matrix, const Floats& room, int32_t last_pass,
-                                  bool refines, bool perturbs) {
+                                  bool refines, uint32_t noisy_columns) {
     const Ints values = As<int32_t>(room);
     values.SetValue(kLastPass, last_pass);
     values.SetValue(kRefines, refines ? 1 : 0);
-    values.SetValue(kPerturbs, perturbs ? 1 : 0);
+    values.SetValue(kNoisyColumns, static_cast<int32_t>(noisy_columns));
     Drain();
-    CopyOut(Global<int32_t>(flags)[matrix * kFlags], values, kPerturbs + 1);
+    CopyOut(Global<int32_t>(flags)[matrix * kFlags], values, kNoisyColumns + 1);
     Drain();
 }
 

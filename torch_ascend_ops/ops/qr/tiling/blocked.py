@@ -46,8 +46,8 @@ class ColumnsTiling(NamedTuple):
 
     @property
     def ub_bytes(self) -> int:
-        sources = 1 + (self.reduction == ColumnReduction.SQUARED_DIFFERENCE)
-        return FLOAT_BYTES * ((2 + sources * BUFFERS) * TILE_FLOATS + MOST_CHUNK)
+        queues = 3 if self.reduction == ColumnReduction.SQUARED_DIFFERENCE else 1
+        return FLOAT_BYTES * ((2 + queues * BUFFERS) * TILE_FLOATS + MOST_CHUNK)
 
     def cores(self, soc: Soc) -> int:
         most = max(useful_cores(self.matrices * self.rows * self.columns, soc), self.matrices)

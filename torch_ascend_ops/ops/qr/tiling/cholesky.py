@@ -50,7 +50,13 @@ class CholeskyTiling(NamedTuple):
     current_pass: I32
     step: U32
     want_q: U32
+    unknowns: U32
     tiles: CubeTiles
+
+    @property
+    def noisy_pass(self) -> int:
+        """The pass that may add noise. csrc/ascend/qr/cholesky/perturb.h says why a fit waits."""
+        return 1 if self.unknowns else 0
 
     @property
     def width(self) -> int:
@@ -88,7 +94,7 @@ class CholeskyPlan(NamedTuple):
     total: ColumnsTiling  # the sum of the parts' Gram matrices, if there are several
     measure: Step
     update: Step
-    panel: Step
+    panel: Step  # a single panel measures and reviews too, in the same UB
     review: Step
     perturb: Step
     apply: Step
@@ -125,11 +131,13 @@ class CholeskyPlan(NamedTuple):
         from_memory = floats * FLOAT_BYTES / soc.memory_bytes_per_second * soc.megahertz * 1e6
         scaling = 2 * self.largest.cycles(soc) + from_memory
         blocks = t.panels * (t.panels + 1) // 2
-        check = start_cycles(self.measure.cores, soc) + waves * (3000 + 700 * blocks)
+        # With one panel, the two checks are part of the panel's launch.
+        check_start = start_cycles(self.measure.cores, soc) if t.panels > 1 else soc.cost("COPY_LATENCY")
+        check = check_start + waves * (3000 + 700 * blocks)
         apply = _apply_cycles(self.apply, soc)
         one_pass = _gram_cycles(t, soc) + check + _factor_cycles(self.panel, self.update, soc)
-        steps = [self.gram, self.measure, self.review, self.apply, *t.panels * [self.panel]]
-        skipped = sum(start_cycles(step.cores, soc) for step in steps + (t.panels - 1) * [self.update])
+        steps = [self.gram, self.apply, *t.panels * [self.panel], *(t.panels - 1) * [self.update]]
+        skipped = 2 * check_start + sum(start_cycles(step.cores, soc) for step in steps)
         skipped += (t.parts > 1) * start_cycles(self.total.cores(soc), soc)
         ending = streaming_cycles(
             t.matrices * t.columns**2, t.matrices * t.panels**2, self.unscale.cores, soc
@@ -163,7 +171,7 @@ def _plan(matrices: int, rows: int, columns: int, fold: int, want_q: bool, soc: 
     largest = plan_columns(matrices, rows, columns, ColumnReduction.LARGEST_MAGNITUDE, soc, True)
     passes, tiles = most_passes(rows, columns), block_tiles(side, side, folded_rows, soc)
     base = CholeskyTiling(
-        matrices, rows, 1, columns, fold, largest.bands, largest.chunk, passes, 0, 0, want_q, tiles
+        matrices, rows, 1, columns, fold, largest.bands, largest.chunk, passes, 0, 0, want_q, 0, tiles
     )
     # The bounds grow with the columns, so wide parts may be longer. That keeps them smaller than the input.
     choices = counts_of_parts(folded_rows, max(PART_TERMS, 4 * columns), soc)
@@ -189,7 +197,7 @@ def _plan(matrices: int, rows: int, columns: int, fold: int, want_q: bool, soc: 
         on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 2 * pitch + _SPREAD + 4 * SIDE),
         Step(min(matrices * panels, soc.cube_cores), t._replace(tiles=block_tiles(SIDE, SIDE, pitch, soc))),
         on_vectors(matrices * panels, 5 * BLOCK_FLOATS + 4 * SIDE + BLOCK + _SPREAD),
-        on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 3 * pitch + BLOCK + _SPREAD + 3 * SIDE),
+        on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 3 * pitch + BLOCK + _SPREAD + SIDE),
         on_vectors(matrices * perturbed, 3 * BLOCK_FLOATS + 2 * SIDE),
         _plan_apply(t, soc),
         on_vectors(matrices, streamed),

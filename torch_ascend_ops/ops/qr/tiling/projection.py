@@ -26,6 +26,25 @@ from .nodes import BLOCK
 from .plan import MOST_TREE_COLUMNS, plan_tsqr
 
 PANEL_UB_BYTES = FLOAT_BYTES * (3 * BLOCK_FLOATS + (2 + BLOCK) * SIDE)
+CORRECTION_UB_BYTES = FLOAT_BYTES * 2 * (BLOCK_FLOATS + SIDE)
+
+
+class CorrectionTiling(NamedTuple):
+    matrices: I64
+    sides: I64
+    unknowns: U32
+    bands: U32
+
+    @property
+    def items(self) -> int:
+        return self.matrices * divide_up(self.sides, SIDE)
+
+    def cores(self, soc: Soc) -> int:
+        return min(self.items, soc.vector_cores)
+
+    def cycles(self, soc: Soc) -> float:
+        each = (2 * divide_up(self.unknowns, SIDE) + 2) * soc.cost("COPY_LATENCY")
+        return start_cycles(self.cores(soc), soc) + divide_up(self.items, self.cores(soc)) * each
 
 
 class TriangleTiling(NamedTuple):
@@ -48,20 +67,24 @@ class TriangleTiling(NamedTuple):
 
 @dataclass(frozen=True)
 class ProjectionPlan:
-    inside: BatchProductTiling  # Qᵀb
-    fitted: BatchProductTiling  # Q times that
+    inside: BatchProductTiling  # Qᵀb, and later Qᵀ times the misfit
+    fitted: BatchProductTiling  # Q Qᵀb
     misfits: ColumnsTiling
+    correction: CorrectionTiling
 
     def cycles(self, soc: Soc) -> float:
-        return self.inside.cycles(soc) + self.fitted.cycles(soc) + self.misfits.cycles(soc)
+        steps = self.inside, self.fitted, self.misfits, self.inside, self.correction
+        return sum(step.cycles(soc) for step in steps)
 
 
 def plan_projection(matrices: int, rows: int, unknowns: int, sides: int, soc: Soc) -> ProjectionPlan:
     q, b, c = (BatchStrides.dense(*shape) for shape in ((rows, unknowns), (rows, sides), (unknowns, sides)))
+    misfits = plan_columns(matrices, rows, sides, ColumnReduction.SQUARED_DIFFERENCE, soc, True)
     return ProjectionPlan(
         plan_product(matrices, (unknowns, sides, rows), (q.transposed(), b, c), soc, in_parts=True),
         plan_product(matrices, (rows, sides, unknowns), (q, c, b), soc),
-        plan_columns(matrices, rows, sides, ColumnReduction.SQUARED_DIFFERENCE, soc, True),
+        misfits,
+        CorrectionTiling(matrices, sides, unknowns, misfits.bands if rows > unknowns else 0),
     )
 
 
