@@ -20,6 +20,7 @@ def _matrices(noise: Noise) -> dict[str, tuple[Any, ...]]:
         "Q on the cube": (noise(24, 150, 40),),
         "swept": (noise(150, 200) + 40 * torch.eye(150, 200),),
         "Cholesky QR": (noise(1500, 70),),
+        "Cholesky QR in one panel": (noise(1500, 60),),
         "wide": (noise(8, 1100) + 8 * torch.eye(8, 1100),),
     }
 

@@ -22,11 +22,14 @@ from .blocked import (
     start_cycles,
 )
 from .choice import choose_method
+from .cholesky import CholeskyPlan
 from .nodes import BLOCK
-from .plan import MOST_TREE_COLUMNS, plan_tsqr
+from .plan import MOST_TREE_COLUMNS
 
 PANEL_UB_BYTES = FLOAT_BYTES * (3 * BLOCK_FLOATS + (2 + BLOCK) * SIDE)
 CORRECTION_UB_BYTES = FLOAT_BYTES * 2 * (BLOCK_FLOATS + SIDE)
+
+_JOINT_PASSES = 1.5  # a close fit makes [a | b] nearly singular, so Cholesky QR takes three passes for two
 
 
 class CorrectionTiling(NamedTuple):
@@ -130,15 +133,16 @@ def prefers_panels(matrices: int, unknowns: int, sides: int, soc: Soc) -> bool:
 def prefers_projection(
     matrices: int, rows: int, unknowns: int, sides: int, groups: int, group_sides: int, soc: Soc
 ) -> bool:
-    """Return whether projection is faster than a tree on [a | b] for each group of right-hand sides."""
+    """Return whether projection is faster than the R of [a | b] for each group of right-hand sides."""
     width, fits = unknowns + group_sides, matrices * groups
     if width > MOST_TREE_COLUMNS:
         return True
     copying = fits * rows * 4 * max(costs.SMALLEST_PIECE, width * FLOAT_BYTES) / costs.VECTOR_COPY_BYTES
+    factoring = choose_method(fits, rows, width, False, None, soc)
     joint = (
         start_cycles(soc.vector_cores, soc)
         + copying / soc.vector_cores
-        + plan_tsqr(fits, rows, width, False, None, soc).cycles(soc)
+        + factoring.cycles(soc) * (_JOINT_PASSES if isinstance(factoring, CholeskyPlan) else 1)
         + _scalar_cycles(fits, unknowns, group_sides, soc)
     )
     steps = (
