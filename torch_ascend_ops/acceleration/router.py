@@ -12,12 +12,20 @@ from .._torch.dispatch import is_plain, without_torch_function
 from .._torch.hooks import Hook, is_composite
 from ..backends.selection import backend_of, call_context
 from ..core.backend import Prepared, in_python
-from ..core.cache import cached_by_layout
+from ..core.cache import find_plan
 from ..core.errors import Refusal
 from ..core.libraries import calls
 from ..ops.common.route import Declined, Deferred, Route, thread, unhooked
 from .numbers import as_tensors
 from .report import TAKEN, OpenBlock, count, open_blocks
+
+
+class _Left(Declined):
+    """A refusal while planning. It is cached like a plan, so that the checks run only once."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(reason)
+        self.row = name, reason  # of the report
 
 
 def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hook:
@@ -30,11 +38,10 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
 
     @never_compiled
     def hook(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
-        blocks = open_blocks()
         if (
-            not blocks
+            thread.is_unhooked
+            or not (blocks := open_blocks())
             or group in blocks[-1].skip
-            or thread.is_unhooked
             or (only_if and not only_if(*args, **kwargs))
         ):
             return pass_on(keys, *args, **kwargs)
@@ -47,11 +54,20 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
                 result = attempt(keys, args, kwargs)
         except Refusal as refusal:  # for a reason that lies in the values or the addresses
             result = Deferred(str(refusal)) if isinstance(refusal, Deferred) else _declined(refusal)
+        if type(result) is _Left and not has_parts and thread.outcomes is None:
+            # This repeats the general steps below without their calls, which would slow 50 µs by a tenth.
+            for block in blocks:
+                block.counts[result.row] += 1
+            try:
+                thread.is_unhooked = True
+                return leave(keys, *args, **kwargs)
+            finally:
+                thread.is_unhooked = False
         if not isinstance(result, Declined):
             _report(route, args, TAKEN, blocks)
             return result
 
-        if type(result) is Declined and not has_parts:
+        if not (has_parts or isinstance(result, Deferred)):
             _report(route, args, str(result), blocks)
             return unhooked(leave, keys, *args, **kwargs)
         is_outermost = thread.outcomes is None
@@ -74,21 +90,23 @@ def _attempt(route: Route, above_autograd: bool) -> Callable[..., Any]:
     """Return a function that gives a call's result, or a `Declined`. One with no reason is not reported."""
 
     @never_compiled
-    def prepare(*args: Any, **kwargs: Any) -> Prepared:
+    def prepare(*args: Any, **kwargs: Any) -> Prepared | Declined:
         try:
             _check_devices(args)
             return route.prepare(*args, **kwargs)
         except Refusal as refusal:
-            declined = _declined(refusal)  # cached like a plan, so that the checks run only once
-            return never_compiled(lambda *_, **__: declined)
+            declined, name = _declined(refusal), _name(route, args)
+            return _Left(name, str(declined)) if name and str(declined) else declined
 
-    run = cached_by_layout(route.operator.name(), prepare, call_context)
+    operator = route.operator.name()
 
     def attempt(keys: DispatchKeySet, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if route.of_tensors and not (isinstance(args[0], Tensor) and isinstance(args[1], Tensor)):
             args = *as_tensors(args[0], args[1]), *args[2:]
         if is_plain(keys) and not (above_autograd and calls.may_need_derivative(args)):
-            return run(*args, **kwargs)
+            with without_torch_function():
+                plan = find_plan(operator, prepare, call_context(), args, kwargs)
+                return plan if isinstance(plan, Declined) else plan(*args, **kwargs)
         if route.with_conjugates and keys.has(DispatchKey.Conjugate):
             is_only_conjugated = is_plain(keys.remove(DispatchKey.Conjugate))
             return in_python(route.with_conjugates)(*args) if is_only_conjugated else Deferred()

@@ -7,7 +7,7 @@ strides, device and memory format. Of anything else it has the type and value. A
 import contextlib
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 
@@ -20,9 +20,11 @@ from .program import Launch
 
 CAPACITY = 4096
 
+Plan = TypeVar("Plan")
+
 # Only single steps under the GIL touch it, so it needs no lock, and a fork cannot leave it half changed.
 # Freeing an entry may release the GIL, so no step does.
-_cache: OrderedDict[Hashable, Prepared] = OrderedDict()
+_cache: OrderedDict[Hashable, Any] = OrderedDict()
 
 
 class Replay(NamedTuple):
@@ -53,19 +55,28 @@ def cached_by_layout(
     @never_compiled
     def run(*args: Any, **kwargs: Any) -> Any:
         with without_torch_function():
-            layouts = calls.key_of(args, kwargs)
-            if layouts is None:  # an argument has no key, or a tensor lies outside its storage
-                _check_storage(name, *args, *kwargs.values())
-                return prepare(*args, **kwargs)(*args, **kwargs)
-            key = prepare, context(), layouts
-            if (prepared := _cache.get(key)) is None:
-                prepared = _cache.setdefault(key, prepare(*args, **kwargs))
-                if len(_cache) > CAPACITY:
-                    with contextlib.suppress(KeyError):  # another thread has emptied it
-                        _cache.popitem(last=False)
-            return prepared(*args, **kwargs)
+            return find_plan(name, prepare, context(), args, kwargs)(*args, **kwargs)
 
     return run
+
+
+@never_compiled
+def find_plan(
+    name: str, prepare: Callable[..., Plan], context: Hashable, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Plan:
+    """Return what `prepare` gives for such arguments. Torch functions must be off."""
+    layouts = calls.key_of(args, kwargs)
+    if layouts is None:  # an argument has no key, or a tensor lies outside its storage
+        _check_storage(name, *args, *kwargs.values())
+        return prepare(*args, **kwargs)
+    key = prepare, context, layouts
+    plan: Plan | None = _cache.get(key)
+    if plan is None:
+        plan = _cache.setdefault(key, prepare(*args, **kwargs))
+        if len(_cache) > CAPACITY:
+            with contextlib.suppress(KeyError):  # another thread has emptied it
+                _cache.popitem(last=False)
+    return plan
 
 
 def forget_all() -> None:

@@ -6,6 +6,7 @@ from .._torch.dispatch import is_eager
 from .views import Sizes, memory_order
 
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
+HALVES = (torch.float16, torch.bfloat16)
 INTEGERS = (torch.int8, torch.uint8, torch.int16, torch.int32, torch.int64)
 REALS = (*FLOATS, *INTEGERS, torch.bool)
 COMPLEXES = (torch.complex32, torch.complex64, torch.complex128)

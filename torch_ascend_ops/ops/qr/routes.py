@@ -10,7 +10,7 @@ import torch
 from ..._torch.dispatch import without_autocast
 from ...backends.selection import backend_of
 from ...core.backend import Call, Output, Prepared, in_python
-from ...core.dtypes import FLOATS, computing_dtype
+from ...core.dtypes import FLOATS, HALVES, computing_dtype
 from ...core.views import strides_in_order
 from ..common.operator import prepare
 from ..common.outputs import Fit, as_planned, into_outputs
@@ -91,7 +91,7 @@ def _redo_with_lapack(
 
 def _in_float32(call: Callable[..., Any], keys: torch.DispatchKeySet, a: torch.Tensor, *mode: str) -> Any:
     """Give PyTorch float32, because its QR on the CPU and its derivative refuse half types."""
-    if not (a.is_cpu and a.dtype in (torch.float16, torch.bfloat16)):
+    if a.dtype not in HALVES or not a.is_cpu:
         return call(keys, a, *mode)
     return tuple(factor.to(a.dtype) for factor in aten.linalg_qr.default(a.float(), *mode))
 

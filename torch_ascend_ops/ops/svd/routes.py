@@ -13,7 +13,7 @@ from ..._torch.dispatch import Overload, without_autocast
 from ..._torch.hooks import private
 from ...backends.selection import backend_of
 from ...core.backend import Prepared
-from ...core.dtypes import computing_dtype
+from ...core.dtypes import HALVES, computing_dtype
 from ..common.outputs import into_outputs
 from ..common.route import Declined, Route, composed
 from ..common.small_calls import leave_if_small
@@ -157,7 +157,7 @@ def _in_float32(
     **options: Any,
 ) -> Any:
     """Give PyTorch float32. Its CPU kernel refuses half types, and its derivative needs distinct values."""
-    if not (a.is_cpu and a.dtype in (torch.float16, torch.bfloat16)):
+    if a.dtype not in HALVES or not a.is_cpu:
         return call(keys, a, *args, **options)
     return tuple(factor.to(a.dtype) for factor in operator(a.float(), *args, **options))
 
