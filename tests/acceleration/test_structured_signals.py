@@ -9,7 +9,7 @@ import torch_ascend_ops as ours
 from tests.ops.linearised import as_real, in_double
 from tests.ops.structured import assert_rows_near, signals
 
-from .differential import taken
+from .differential import compare, taken
 
 WINDOW = torch.hann_window(48)
 
@@ -62,3 +62,26 @@ def test_one_special_value_in_a_signal(backend, program):
     assert torch.equal(got.isfinite(), expected.isfinite())
     got, expected = (each.masked_fill(~each.isfinite(), 0) for each in (got, expected))
     assert_rows_near(got, in_double(expected), 1e-5)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("width, length", [(12, None), (9, 4100), (12, 9003)])
+def test_planned_short_time_calls_give_the_bits_of_the_general_steps(dtype, width, length):
+    x, window = torch.randn(2, 9000, dtype=dtype), torch.rand(2 * width, dtype=dtype)[::2].add_(1)
+    framing, both_sides = (12, 5, width, window), torch.randn(2, 12, 1801, dtype=dtype.to_complex())
+
+    def program(module):
+        spectrum = module.stft(x, *framing, return_complex=True)
+        inverses = (spectrum, False), (both_sides, False), (both_sides, True)
+        return [spectrum, *(module.istft(z, *framing, length=length, return_complex=c) for z, c in inverses)]
+
+    assert taken(compare(lambda: program(torch))) == {"torch.stft": 1, "torch.istft": 3}
+    with ours.accelerate():
+        planned = program(torch)
+    assert all(map(torch.equal, planned, program(ours)))
+
+
+def test_a_planned_istft_checks_each_window():
+    spectrum = torch.randn(5, 6, dtype=torch.complex64)
+    assert taken(compare(lambda: torch.istft(spectrum, 8, 4, window=torch.ones(8))))
+    compare(lambda: torch.istft(spectrum, 8, 4, window=torch.eye(8)[0]), fails=True)

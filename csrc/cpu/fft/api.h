@@ -10,6 +10,7 @@
 // spectrum ignores the imaginary parts of its real bins.
 CPU_ENTRY(cpu_fft);
 
-// Tensors frames, window and signal, all of one dtype; the integer hop. Sets signal[t * hop + j] to the sum
-// of frames[t, j] * window[j]. The window and the signal are contiguous.
+// Tensors frames, window, divisors and signal, all of one dtype; integers hop and start. Sets
+// signal[t * hop + j - start] to the sum of frames[t, j] * window[j], and then divides each signal by the
+// divisors, if there are any. All but the frames are contiguous.
 CPU_ENTRY(cpu_overlap_add);

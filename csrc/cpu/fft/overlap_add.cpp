@@ -21,7 +21,15 @@ void add_frame(const T* frame, int64_t stride, const T* window, int64_t count, T
 }
 
 template <class T>
-void overlap_add(TensorView frames, TensorView window, TensorView signal, int64_t hop, int threads) {
+void divide(T* __restrict sums, const T* divisors, int64_t count) {
+    for (int64_t j = 0; j < count; ++j) sums[j] /= divisors[j];
+}
+
+template <class T>
+void overlap_add(Arguments arguments, int threads) {
+    const TensorView frames = arguments.tensor(), window = arguments.tensor();
+    const TensorView divisors = arguments.tensor(), signal = arguments.tensor();
+    const int64_t hop = arguments.integer(), start = arguments.integer();
     const int64_t n = frames.size(0), count = frames.size(1), length = signal.size(0),
                   stride = frames.stride(0);
     const auto values = [](TensorView tensor) { return reinterpret_cast<T*>(tensor.data()); };
@@ -35,15 +43,17 @@ void overlap_add(TensorView frames, TensorView window, TensorView signal, int64_
         for (int64_t task = first_task; task < end_task; ++task) {
             const BatchCursor<2> position(signals, task / blocks);
             const T* const first_frame = values(frames) + position.offset(0);
-            T* const sums = values(signal) + position.offset(1);
-            const int64_t begin = task % blocks * kBlockSamples,
-                          end = std::min(begin + kBlockSamples, length);
-            std::fill(sums + begin, sums + end, T(0));
+            const int64_t first = task % blocks * kBlockSamples,
+                          size = std::min(kBlockSamples, length - first);
+            T* const sums = values(signal) + position.offset(1) + first;
+            const int64_t begin = start + first, end = begin + size;
+            std::fill_n(sums, size, T(0));
             for (int64_t t = begin < n ? 0 : (begin - n) / hop + 1; t < count && t * hop < end; ++t) {
                 const int64_t from = std::max(begin, t * hop), skipped = from - t * hop;
                 add(first_frame + t * frames.stride(1) + skipped * stride, stride, values(window) + skipped,
-                    std::min(end - from, n - skipped), sums + from);
+                    std::min(end - from, n - skipped), sums + (from - begin));
             }
+            if (divisors.data()) divide(sums, values(divisors) + first, size);
         }
     });
 }
@@ -53,12 +63,7 @@ void overlap_add(TensorView frames, TensorView window, TensorView signal, int64_
 
 CPU_ENTRY(cpu_overlap_add) {
     using namespace ascend_ops;
-    return guarded([&] {
-        Arguments arguments(description, data);
-        const TensorView frames = arguments.tensor(), window = arguments.tensor(),
-                         signal = arguments.tensor();
-        const auto run =
-            signal.dtype() == Dtype::Float64 ? fft::overlap_add<double> : fft::overlap_add<float>;
-        run(frames, window, signal, arguments.integer(), threads);
-    });
+    const Arguments arguments(description, data);
+    const bool wide = Arguments(arguments).tensor().dtype() == Dtype::Float64;
+    return guarded([&] { (wide ? fft::overlap_add<double> : fft::overlap_add<float>)(arguments, threads); });
 }

@@ -4,7 +4,7 @@ import torch
 
 from ...core.dtypes import computing_dtype
 from ...core.native import NativeProgram
-from ...core.views import View
+from ...core.views import View, contiguous_strides
 from .axes import Axes, Kind
 
 
@@ -25,8 +25,35 @@ def stft(program: NativeProgram, signal: View, window: View, out: View, hop: int
 
 def overlap_add(program: NativeProgram, frames: View, window: View, signal: View, hop: int) -> None:
     dtype = computing_dtype(signal.dtype)
-    views = _cast(program, frames, dtype), program.dense(window, dtype), program.writable(signal, dtype)
-    program.launch("overlap_add", views, hop)
+    frames, window = _cast(program, frames, dtype), program.dense(window, dtype)
+    program.launch("overlap_add", (frames, window, None, program.writable(signal, dtype)), hop, 0)
+
+
+def istft(
+    program: NativeProgram,
+    x: View,
+    window: View,
+    signal: View,
+    envelope: View,
+    hop: int,
+    start: int,
+    axes: Axes,
+) -> None:
+    """Invert `x[..., bins, frames]`. For a complex signal, `window`, `hop` and `start` count real parts."""
+
+    def in_reals(view: View) -> View:
+        shape = (*view.shape[:-1], view.shape[-1] * view.dtype.itemsize // window.dtype.itemsize)
+        return view.parts().as_strided(shape, contiguous_strides(shape))
+
+    *batch, _, count = x.shape
+    window, frames = (
+        program.dense(window, window.dtype),
+        program.temporary((*batch, count, *axes.lengths), signal.dtype),
+    )
+    transform(program, x.permute((*range(len(batch)), len(batch) + 1, len(batch))), frames, axes)
+    windows = window.as_strided((count, window.numel), (0, 1))
+    program.launch("overlap_add", (windows, window, None, envelope), hop, start)
+    program.launch("overlap_add", (in_reals(frames), window, envelope, in_reals(signal)), hop, start)
 
 
 def _cast(program: NativeProgram, x: View, dtype: torch.dtype) -> View:

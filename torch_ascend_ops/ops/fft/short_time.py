@@ -20,7 +20,7 @@ _PAD_MODES = ("reflect", "constant", "replicate", "circular")
 _LEAST_OVERLAP = 1e-11  # torch.istft's threshold
 
 
-class _Framing(NamedTuple):
+class Framing(NamedTuple):
     n_fft: int
     hop: int
     width: int
@@ -46,10 +46,43 @@ def stft(
     The batch dimension is optional. Overlapping frames are read in place, and the window is applied inside
     the transform. Half types are computed in float32 and give complex64.
     """
+    n_fft, hop, width, norm, dtype = check_forward(
+        input, n_fft, hop_length, win_length, window, center, pad_mode, normalized, onesided, return_complex,
+        align_to_window,
+    )  # fmt: skip
+    with recording_steps():
+        # Autocast refuses to concatenate one half type under the other.
+        widens = dtype == torch.float64 or torch.is_autocast_enabled(input.device.type)
+        signals = [signal.to(dtype) if widens else signal for signal in _split(input)]
+        if center:
+            signals = [_padded(signal, n_fft // 2, pad_mode) for signal in signals]
+        elif align_to_window:
+            signals = [pad(signal, margins(n_fft, width)) for signal in signals]
+        windows = _windows(input, window, n_fft, width, dtype)
+        if len(signals) + len(windows) > 2 or not (onesided is None or onesided):
+            spectrum = _two_sided([signal.to(dtype) for signal in signals], windows, hop, norm)
+        else:
+            spectrum = torch.ops.ascend._stft.default(signals[0], windows[0], hop, norm)
+    return spectrum.mT if return_complex is None or return_complex else torch.view_as_real(spectrum.mT)
+
+
+def check_forward(
+    input: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None,
+    win_length: int | None,
+    window: torch.Tensor | None,
+    center: bool,
+    pad_mode: str,
+    normalized: bool,
+    onesided: bool | None,
+    return_complex: bool | None,
+    align_to_window: bool | None,
+) -> Framing:
+    """Check the arguments of stft."""
     check_dtype("stft", "input", input, (*FLOATS, *COMPLEXES))
-    n_fft, hop, width, norm, dtype = _framing(
-        "stft", input, n_fft, hop_length, win_length, window, normalized
-    )
+    framing = _framing("stft", input, n_fft, hop_length, win_length, window, normalized)
+    n_fft = framing.n_fft
     if input.dim() not in (1, 2):
         raise ArgumentValueError(f"stft: input must have 1 or 2 dimensions; got shape {tuple(input.shape)}")
     is_complex = input.is_complex() or (window is not None and window.is_complex())
@@ -68,21 +101,7 @@ def stft(
         raise ArgumentValueError(
             f"stft: n_fft must not exceed the padded input; got {n_fft} for {samples} samples"
         )
-
-    with recording_steps():
-        # Autocast refuses to concatenate one half type under the other.
-        widens = dtype == torch.float64 or torch.is_autocast_enabled(input.device.type)
-        signals = [signal.to(dtype) if widens else signal for signal in _split(input)]
-        if center:
-            signals = [_padded(signal, n_fft // 2, pad_mode) for signal in signals]
-        elif align_to_window:
-            signals = [pad(signal, _margins(n_fft, width)) for signal in signals]
-        windows = _windows(input, window, n_fft, width, dtype)
-        if is_complex or not (onesided is None or onesided):
-            spectrum = _two_sided([signal.to(dtype) for signal in signals], windows, hop, norm)
-        else:
-            spectrum = torch.ops.ascend._stft.default(signals[0], windows[0], hop, norm)
-    return spectrum.mT if return_complex is None or return_complex else torch.view_as_real(spectrum.mT)
+    return framing
 
 
 def istft(
@@ -126,10 +145,48 @@ def overlap_added(
     waits_for_device: bool = False,
 ) -> tuple[torch.Tensor, int]:
     """Return istft's result, and the number of zeros that pad it to `length`."""
-    check_dtype("istft", "input", input, COMPLEXES)
-    n_fft, hop, width, norm, dtype = _framing(
-        "istft", input, n_fft, hop_length, win_length, window, normalized
+    (n_fft, hop, width, norm, dtype), start, length = check_inverse(
+        input, n_fft, hop_length, win_length, window, center, normalized, onesided, length, return_complex
     )
+    count = input.shape[-1]
+    covered = n_fft + hop * (count - 1)
+    kept = torch.sym_min(length, covered - start)
+
+    def overlap_add(frames: "list[torch.Tensor]") -> "list[torch.Tensor]":  # quoted for torch 2.6's Dynamo
+        terms = [[torch.ops.ascend._overlap_add.default(f, w, hop, covered) for w in windows] for f in frames]
+        return [part.narrow(-1, start, kept) for part in _product(terms)]
+
+    with recording_steps():
+        windows = _windows(input, window, n_fft, width, dtype)
+        envelope = overlap_add([part.expand(count, n_fft) for part in windows])
+        if waits_for_device or is_readable(envelope[0]):
+            _check_overlap(envelope)
+        else:
+            envelope = _nan_where_uncovered(envelope)
+        inverse = torch.ops.ascend.ifft.default if return_complex else torch.ops.ascend.irfft.default
+        frames = [part.to(dtype) for part in _split(inverse(input.mT, n_fft, -1, norm))]
+        signals = _quotient(overlap_add(frames), envelope)
+        if torch.compiler.is_compiling() or kept < length:
+            signals = [pad(signal, (0, length - kept)) for signal in signals]
+    return torch.ops.ascend.complex.default(*signals) if return_complex else signals[0], length - kept
+
+
+def check_inverse(
+    input: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None,
+    win_length: int | None,
+    window: torch.Tensor | None,
+    center: bool,
+    normalized: bool,
+    onesided: bool | None,
+    length: int | None,
+    return_complex: bool,
+) -> tuple[Framing, int, int]:
+    """Check the arguments of istft. Also return the first sample that is kept, and the result's length."""
+    check_dtype("istft", "input", input, COMPLEXES)
+    framing = _framing("istft", input, n_fft, hop_length, win_length, window, normalized)
+    n_fft, hop, width = framing.n_fft, framing.hop, framing.width
     if input.dim() not in (2, 3) or input.numel() == 0:
         raise ArgumentValueError(
             f"istft: input must have 2 or 3 dimensions, none empty; got {tuple(input.shape)}"
@@ -152,25 +209,7 @@ def overlap_added(
     length = covered - 2 * start if length is None else _as_integer("istft", "length", length)
     if length < 1:
         raise ArgumentValueError(f"istft: the result's length must be at least 1; got {length}")
-    kept = torch.sym_min(length, covered - start)
-
-    def overlap_add(frames: "list[torch.Tensor]") -> "list[torch.Tensor]":  # quoted for torch 2.6's Dynamo
-        terms = [[torch.ops.ascend._overlap_add.default(f, w, hop, covered) for w in windows] for f in frames]
-        return [part.narrow(-1, start, kept) for part in _product(terms)]
-
-    with recording_steps():
-        windows = _windows(input, window, n_fft, width, dtype)
-        envelope = overlap_add([part.expand(count, n_fft) for part in windows])
-        if waits_for_device or is_readable(envelope[0]):
-            _check_overlap(envelope)
-        else:
-            envelope = _nan_where_uncovered(envelope)
-        inverse = torch.ops.ascend.ifft.default if return_complex else torch.ops.ascend.irfft.default
-        frames = [part.to(dtype) for part in _split(inverse(input.mT, n_fft, -1, norm))]
-        signals = _quotient(overlap_add(frames), envelope)
-        if torch.compiler.is_compiling() or kept < length:
-            signals = [pad(signal, (0, length - kept)) for signal in signals]
-    return torch.ops.ascend.complex.default(*signals) if return_complex else signals[0], length - kept
+    return framing, start, length
 
 
 def _framing(
@@ -181,7 +220,7 @@ def _framing(
     win_length: int | None,
     window: torch.Tensor | None,
     normalized: bool,
-) -> _Framing:
+) -> Framing:
     """Check the arguments that both directions share, and fill in their defaults."""
     n_fft = _as_integer(name, "n_fft", n_fft)
     if n_fft < 1:
@@ -204,7 +243,7 @@ def _framing(
             )
         # Avoid torch.promote_types, which torch 2.6 exports as a node that it cannot load.
         dtype = torch.float64 if computing_dtype(window.dtype) == torch.float64 else dtype
-    return _Framing(n_fft, hop, width, "ortho" if normalized else None, dtype)
+    return Framing(n_fft, hop, width, "ortho" if normalized else None, dtype)
 
 
 def _as_integer(name: str, argument: str, size: Any) -> Any:
@@ -235,7 +274,11 @@ def _check_padding(samples: int, margin: int, mode: str) -> None:
 def _check_overlap(envelope: list[torch.Tensor]) -> None:
     pieces = [part.detach().cpu() for part in envelope]
     sizes = pieces[0].abs() if len(pieces) == 1 else torch.hypot(pieces[0], pieces[1])
-    if (least := sizes.min().item()) < _LEAST_OVERLAP:
+    check_least_overlap(sizes.min().item())
+
+
+def check_least_overlap(least: float) -> None:
+    if least < _LEAST_OVERLAP:
         raise ArgumentValueError(
             f"istft: the windows must cover every sample; got a squared sum of {least:g}"
         )
@@ -266,7 +309,7 @@ def _padded(signal: torch.Tensor, margin: int, mode: str) -> torch.Tensor:
     return torch.cat((head, signal, tail), -1)
 
 
-def _margins(n_fft: int, width: int) -> tuple[int, int]:
+def margins(n_fft: int, width: int) -> tuple[int, int]:
     return (n_fft - width) // 2, (n_fft - width + 1) // 2
 
 
@@ -276,7 +319,7 @@ def _windows(
     """Return the window's parts, centred in `n_fft` samples."""
     window = torch.full((width,), 1, dtype=dtype, device=input.device) if window is None else window
     windows = [part.to(dtype) for part in _split(window)]
-    return windows if width == n_fft else [pad(part, _margins(n_fft, width)) for part in windows]
+    return windows if width == n_fft else [pad(part, margins(n_fft, width)) for part in windows]
 
 
 def _split(tensor: torch.Tensor) -> list[torch.Tensor]:

@@ -11,6 +11,7 @@ from ...simulator.steps import on_host
 from ..common.route import Declined, Route, composed, provoke_warnings
 from ..common.small_calls import leave_if_small
 from . import short_time
+from . import short_time_native as native
 from .routes import check_promotion, narrowed, on_widened, stays_half
 
 aten = torch.ops.aten
@@ -37,8 +38,6 @@ def _stft(
 ) -> torch.Tensor:
     """Compute aten::stft. torch.stft has already padded `x` to centre the frames."""
     check_promotion(x)
-    if x.is_cpu and x.dim() == 2 and x.shape[0] > 1 and x.stride(0) < x.shape[1] * x.stride(1):
-        raise Declined("the signals are interleaved or overlap")
     options: dict[str, Any] = {
         "normalized": normalized,
         "onesided": onesided,
@@ -82,14 +81,47 @@ def _istft(
     return narrowed(signal) if stays_half(x, window) else signal
 
 
-def _prepare_stft(x: torch.Tensor, *options: Any) -> Prepared:
-    onesided = options[5] if len(options) > 5 else None
+def _prepare_stft(
+    x: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    window: torch.Tensor | None = None,
+    normalized: bool = False,
+    onesided: bool | None = None,
+    return_complex: bool | None = None,
+    align_to_window: bool | None = None,
+) -> Prepared:
     if x.dtype in _WIDE and (x.is_complex() or onesided is False) and backend_of(x).name == "native":
         raise Declined("its own steps around our two-sided transform are faster")
-    return composed(_stft)
+    if x.is_cpu and x.dim() == 2 and x.shape[0] > 1 and x.stride(0) < x.shape[1] * x.stride(1):
+        raise Declined("the signals are interleaved or overlap")
+    if window is None or not return_complex or align_to_window or not native.is_usual(x, window):
+        return composed(_stft)
+    framing = short_time.check_forward(
+        x, n_fft, hop_length, win_length, window, False, "constant", normalized, onesided, True, None
+    )
+    return native.prepare_stft(x, window, framing)
 
 
-def _prepare_istft(x: torch.Tensor, *_: object) -> Prepared:
+def _prepare_istft(
+    x: torch.Tensor,
+    n_fft: int,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    window: torch.Tensor | None = None,
+    center: bool = True,
+    normalized: bool = False,
+    onesided: bool | None = None,
+    length: int | None = None,
+    return_complex: bool = False,
+) -> Prepared:
+    if window is not None and native.is_usual(x, window):
+        framing, start, length = short_time.check_inverse(
+            x, n_fft, hop_length, win_length, window, center, normalized, onesided, length, return_complex
+        )
+        if start + length <= n_fft + framing.hop * (x.shape[-1] - 1):
+            return native.prepare_istft(x, window, framing, start, length, return_complex)
     if x.dtype in (torch.complex64, torch.complex128):
         leave_if_small("istft", x, x.numel())
     return composed(_istft)
