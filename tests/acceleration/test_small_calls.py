@@ -15,7 +15,7 @@ CALLS = {
 
 @pytest.mark.parametrize("name", CALLS)
 def test_a_small_call_stays_with_pytorch_only_on_the_native_back_end(name):
-    small, large = torch.randn(64), torch.randn(16384)
+    small, large = torch.randn(64), torch.randn(65536)
     assert table(compare(lambda: CALLS[name](small))) == {
         (name, "PyTorch: it is faster for a call this small"): 1
     }

@@ -9,6 +9,7 @@ from ..._torch.dispatch import without_autocast
 from ...backends.selection import backend_of
 from ...core.backend import Prepared
 from ...core.dtypes import computing_dtype
+from ...core.views import contiguous_strides
 from ..common.route import Declined, Route, composed, unhooked
 from ..common.small_calls import leave_if_small
 from .functions import tsqr
@@ -16,6 +17,8 @@ from .least_squares import has_many_rhs
 from .operators import check_lstsq, fits_jointly
 
 aten = torch.ops.aten
+
+_ROWS_OF_A_STEP = 32  # our fixed cost for each matrix, as measured
 
 
 def _is_vector(a: torch.Tensor, b: torch.Tensor) -> bool:
@@ -36,9 +39,10 @@ def _reduced(a: torch.Tensor, b: torch.Tensor) -> tuple[torch.Tensor, ...]:
 
 def _with_strides_for(rows: int, solution: torch.Tensor, is_vector: bool) -> torch.Tensor:
     """Give `solution` PyTorch's strides: those of the top rows of a column-major copy of b."""
-    columns = solution.unsqueeze(-2) if is_vector else solution.mT
-    top = columns.new_empty(*columns.shape[:-1], rows)[..., : columns.shape[-1]].copy_(columns)
-    return top.squeeze(-2) if is_vector else top.mT
+    shape = solution.shape
+    whole = (*shape[:-1], rows) if is_vector else (*shape[:-2], shape[-1], rows)
+    strides = contiguous_strides(whole)
+    return solution.new_empty_strided(shape, strides if is_vector else (*strides[:-2], 1, rows)).copy_(solution)
 
 
 def _solve(
@@ -62,7 +66,7 @@ def _solve(
             few_a, few_b = a.to(few_a.dtype), b.to(few_a.dtype)
         if _is_vector(few_a, few_b) != is_vector:
             raise Declined("with fewer rows, b would look like a batch of vectors")
-        operator = aten.linalg_lstsq.out if out else aten.linalg_lstsq.default
+        operator = aten.linalg_lstsq.out if out else torch.linalg.lstsq  # which reads its arguments faster
         x, residuals, rank, values = unhooked(operator, few_a, few_b, rcond, driver=driver, **out)
     if is_new:
         laid_out = _with_strides_for(rows, x.to(a.dtype), is_vector)
@@ -82,9 +86,9 @@ def _lstsq(a: torch.Tensor, b: torch.Tensor, rcond: float | None = None, **optio
         *batch, rows, unknowns = a.shape
         if has_many_rhs(a, sides) and backend_of(a).name == "native":
             raise Declined("it needs less memory for so many right-hand sides")
-        # The rows that remain must still be solved. A batch shares the cost of our steps.
-        saved_rows = max(rows - 3 * (unknowns + sides.shape[-1]), 1)
-        leave_if_small("lstsq", a, saved_rows * unknowns * min(math.prod(batch), 4))
+        # The rows that remain must still be solved.
+        saved_rows = math.prod(batch) * (rows - 3 * (unknowns + sides.shape[-1]) - _ROWS_OF_A_STEP)
+        leave_if_small("lstsq", a, max(saved_rows * unknowns, 1))
     return composed(_solve)
 
 
