@@ -24,6 +24,14 @@ struct View {
     }
 };
 
+// Returns the elements from one matrix to the next, in a batch that is evenly spaced.
+inline int64_t matrix_step(TensorView matrices) {
+    for (int64_t axis = 2; axis < matrices.rank(); ++axis) {
+        if (matrices.size(axis) > 1) return matrices.stride(axis);
+    }
+    return matrices.size(0) * matrices.size(1);
+}
+
 // packed[column * stride + row] = view(row, column). T is the type in which the view's dtype is computed.
 template <class T>
 void pack(const View& view, int64_t rows, int64_t columns, T* packed, int64_t stride);

@@ -1,4 +1,4 @@
-"""Which calls are too small to take."""
+"""Which calls are too small to take, or would need too much memory."""
 
 import pytest
 import torch
@@ -39,3 +39,32 @@ def test_a_repeated_out_call_is_right_whether_or_not_it_overlaps():
         return [torch.remainder(x, y + 9, out=target).clone() for x, y, target in steps]
 
     assert taken(compare(program)) == {"torch.remainder": 5}
+
+
+def svd_into_outputs(a):
+    return torch.linalg.svd(a, False, out=[a.new_empty(0) for _ in range(3)])
+
+
+@pytest.mark.parametrize(
+    "function, left, kept",
+    [
+        (torch.linalg.qr, (200, 200), [(100, 100), (1000, 200), (200, 1000)]),
+        (lambda a: torch.linalg.qr(a, "r"), (200, 500), [(1000, 200)]),
+        (torch.linalg.svdvals, (300, 200), [(1000, 200)]),
+        (svd_into_outputs, (100, 400), [(1000, 50)]),
+    ],
+)
+def test_a_call_with_large_scratch_stays_with_pytorch(function, left, kept):
+    def places(shape):
+        calls = compare(lambda: function(torch.randn(shape, dtype=torch.float64)), 1e-9)
+        return [where for _, where in table(calls)]
+
+    assert places(left) == ["PyTorch: it needs less memory for this shape"]
+    assert all(places(shape) == [OURS] for shape in kept)
+
+
+def test_the_values_of_one_small_matrix_stay_with_pytorch():
+    for function in (torch.linalg.svdvals, torch.linalg.eigvalsh):
+        a = torch.randn(4, 24, 24)
+        assert "LAPACK is as fast" in str(compare(lambda f=function, a=a: f(a[0])))
+        assert taken(compare(lambda f=function, a=a: f(a)))

@@ -18,7 +18,8 @@ linalg = torch.linalg
 
 
 @pytest.mark.parametrize(
-    "shape", [(300, 20), (3, 40, 20), (7, 1), (1, 7), (90, 30), (30, 120), (2, 5, 99), (2, 5, 100)]
+    "shape",
+    [(300, 20), (3, 40, 20), (7, 1), (1, 7), (90, 30), (30, 120), (2, 5, 99), (2, 5, 100), (9, 1, 3, 13)],
 )
 def test_a_long_matrix_has_lapacks_signs(shape):
     a = torch.randn(shape, dtype=torch.float64)

@@ -18,7 +18,8 @@ CPU_ENTRY(cpu_tsqr) {
         problem.rows = a.size(1);
         problem.columns = r.size(0);
         problem.rank = std::min(problem.rows, problem.columns);
-        problem.r_step = problem.rank * problem.columns;
+        problem.q_step = matrix_step(q);
+        problem.r_step = matrix_step(r);
         problem.leaf_rows = arguments.integer();
         problem.a = {{a.data(), a.dtype(), a.stride(1), a.stride(0)},
                      {b.data(), b.dtype(), b.stride(1), b.stride(0)},

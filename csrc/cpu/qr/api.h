@@ -3,9 +3,9 @@
 #include "abi.h"
 
 // Batched thin QR of [a | b]. Tensors a, b, q and r, and an integer hint for the rows of a leaf, or 0.
-// q and r are of one dtype, in whose precision all are computed. They have no gaps, and their matrices are
-// row-major, or else column-major and not of a half type. q is absent when only R is wanted. b may be absent,
-// and must be unless [a | b] is tall.
+// q and r are of one dtype, in whose precision all are computed. Their matrices are evenly spaced, have no
+// gaps, and are row-major, or else column-major and not of a half type. q is absent when only R is wanted. b
+// may be absent, and must be unless [a | b] is tall.
 CPU_ENTRY(cpu_tsqr);
 
 // Tensors a, r and signs, in float32 or float64, a boolean tensor for the batch, and an integer. Finds the

@@ -31,8 +31,8 @@ private:
 // The scratch memory of one thread, or of one team that shares blocks.
 template <class T>
 struct Workspace {
-    Workspace(int64_t rows, int64_t columns, int64_t rank, int64_t triangle_count)
-        : v_stride(column_stride<T>(std::min(rows, tallest_block<T>(columns)))),
+    Workspace(int64_t block_rows, int64_t columns, int64_t rank, int64_t triangle_count)
+        : v_stride(column_stride<T>(block_rows)),
           v(std::min(round_up(rank, kGroup), columns) * v_stride),
           t(ceil_div(rank, kPanel)),
           signs(round_up(rank, kPanel)),
@@ -48,19 +48,15 @@ struct Workspace {
 };
 
 template <class T>
-int64_t count_blocks(int64_t rows, int64_t columns) {
-    return ceil_div(rows, tallest_block<T>(columns));
-}
-
-template <class T>
 struct Chain {
     Source source;
     const T* source_peaks;  // not null if the source is a sibling's R
     int64_t rows, columns;
-    int64_t rank;  // the rank of the whole matrix
+    int64_t rank;     // the rank of the whole matrix
+    int64_t tallest;  // the most rows of a block, before they are rounded up
 
     // In the stash, this is the stride of the columns too.
-    int64_t block_rows = column_stride<T>(ceil_div(rows, count_blocks<T>(rows, columns)));
+    int64_t block_rows = column_stride<T>(ceil_div(rows, ceil_div(rows, tallest)));
 
     // The remaining fields are null or false when Q is not needed.
     Coefficients<T>* t = nullptr;  // a set for each block

@@ -108,7 +108,7 @@ public:
         }
         if (scaled) unscale_r();
         write(r_, rank_ * columns_, r, problem_.r_step, count);
-        if (q.data) write(q_, rows_ * rank_, q, rows_ * rank_, count);
+        if (q.data) write(q_, rows_ * rank_, q, problem_.q_step, count);
     }
 
 private:
@@ -266,7 +266,9 @@ bool suits_lanes(const Problem& problem) {
     // Measured: with full lanes of float32, the block method becomes as fast at 64 rows, or later if there
     // are few columns.
     const int64_t rows = 4 * filled * 64 / kVectorBytes, size = problem.rows * problem.columns;
-    return size <= std::min(rows * (problem.columns + 6), kLargestSize);
+    // A group's scratch must not outgrow a batch of large matrices.
+    const bool is_many = problem.batch.count() >= 8 * kLanes<T>;
+    return size <= std::min(rows * (problem.columns + 6), is_many ? kLargestSize : kLargestSize / 3);
 }
 
 template <class T>

@@ -39,20 +39,19 @@ public:
         r_ = r;
         zero_tails_ = 0;
         bool certain = true;
-        for (int64_t i = 0; i < rank_; ++i) {
-            mixed_[i] = 0;
-            for (int64_t j = 0; j < rank_; ++j) row(i)[j] = input(i, j);
-        }
+        read_square();
         for (int64_t first = 0; first < rank_; first += kSteps) {
             const int64_t end = std::min(first + kSteps, rank_);
             for (int64_t j = first; j < end; ++j) {
-                const T sign = row(j)[j] < 0 ? -1 : 1;
+                const T sign = column(j)[j] < 0 ? -1 : 1;
                 const bool kept = is_kept(j);
                 signs[j] = kept ? sign : -sign;
                 certain = certain && (kept || is_certain(j));
                 eliminate(j, end, sign);
             }
-            for (int64_t i = end; i < rank_; ++i) update_row(row(i), first);
+            find_multiples(first);
+            in_runs_of<kRegisters / 10>(
+                end, rank_, [&](int64_t k, auto count) INLINED { update_columns<count>(k, first); });
         }
         return certain;
     }
@@ -62,13 +61,21 @@ private:
 
     static T square(T x) { return x * x; }
 
-    T* row(int64_t i) const { return &top_[i * stride_]; }
+    T* column(int64_t j) const { return &top_[j * stride_]; }
 
     static T at(const View& matrix, int64_t i, int64_t j) {
         return static_cast<const T*>(matrix.data)[i * matrix.row_stride + j * matrix.column_stride];
     }
     T input(int64_t i, int64_t j) const { return at(a_, i, j); }
     T r(int64_t i, int64_t j) const { return at(r_, i, j); }
+
+    void read_square() const {
+        std::fill_n(mixed_.data(), rank_, T(0));
+        if (rank_ > kSteps) return pack(a_, rank_, rank_, top_.data(), stride_);
+        for (int64_t j = 0; j < rank_; ++j) {
+            for (int64_t i = 0; i < rank_; ++i) column(j)[i] = input(i, j);
+        }
+    }
 
     bool has_zero_tail(int64_t j) const {
         for (int64_t i = rank_; i < rows_; ++i) {
@@ -80,7 +87,7 @@ private:
     // Whether column j is sure to be zero below the diagonal, so that LAPACK reflects nothing.
     bool is_kept(int64_t j) {
         for (int64_t i = j + 1; i < rank_; ++i) {
-            if (row(i)[j] != 0 || mixed_[i] != 0) return false;
+            if (column(j)[i] != 0 || mixed_[i] != 0) return false;
         }
         while (zero_tails_ <= j && has_zero_tail(zero_tails_)) ++zero_tails_;
         return zero_tails_ > j;
@@ -96,9 +103,9 @@ private:
         T norm_squared = 1;
         for (int64_t i = 0; i < j; ++i) norm_squared += square(r(i, j) * inverse);
         const auto is_above_noise = [&](int64_t i) {
-            return square(row(i)[j] * inverse) > square(kNoise * kEpsilon) * norm_squared * mixed_[i];
+            return square(column(j)[i] * inverse) > square(kNoise * kEpsilon) * norm_squared * mixed_[i];
         };
-        const T pivot = row(j)[j];
+        const T pivot = column(j)[j];
         if (square(kDependent * kEpsilon) * norm_squared > 1 && input(j, j) != 0 && pivot != 0) return true;
         // LAPACK's builds differ on the sign of -0.
         if (mixed_[j] == 0 ? pivot == 0 && std::signbit(pivot) : !is_above_noise(j)) return false;
@@ -109,38 +116,85 @@ private:
         return false;
     }
 
-    // Leaves in row j what each later row subtracts a multiple of, and does that inside the panel.
-    void eliminate(int64_t j, int64_t end, T sign) const {
-        T* const change = row(j);
-        const T head = change[j] + sign * r(j, j), divisor = head == 0 ? 1 : head, inverse = 1 / divisor;
-        for (int64_t k = j + 1; k < rank_; ++k) change[k] = (change[k] + sign * r(j, k)) / divisor;
-        for (int64_t i = j + 1; i < rank_; ++i) {
-            T* const values = row(i);
-            const T factor = values[j];
-            mixed_[i] += square(factor * inverse);
-            for (int64_t k = j + 1; k < (i < end ? rank_ : end); ++k) values[k] -= factor * change[k];
+    // Returns the multiple of column j that column k loses, given its element in row j.
+    T change(int64_t j, int64_t k, T element) const {
+        const auto [sign, divisor] = steps_[j % kSteps];
+        return (element + sign * r(j, k)) / divisor;
+    }
+
+    // Applies step j to the columns of its own panel, which end at `end`.
+    void eliminate(int64_t j, int64_t end, T sign) {
+        const T* const factors = column(j);
+        const T head = factors[j] + sign * r(j, j), divisor = head == 0 ? 1 : head, inverse = 1 / divisor;
+        steps_[j % kSteps] = {sign, divisor};
+        for (int64_t i = j + 1; i < rank_; ++i) mixed_[i] += square(factors[i] * inverse);
+        for (int64_t k = j + 1; k < end; ++k) {
+            T* __restrict const values = column(k);
+            const T multiple = change(j, k, values[j]);
+            for (int64_t i = j + 1; i < rank_; ++i) values[i] -= factors[i] * multiple;
         }
     }
 
-    // Past a whole panel. The last vector runs into the row's padding.
-    void update_row(T* values, int64_t first) const {
-        Vec<T> factors[kSteps];
-        UNROLLED for (int s = 0; s < kSteps; ++s) factors[s] = broadcast(-values[first + s]);
-        for (int64_t k = first + kSteps; k < rank_; k += kLanes<T>) {
-            Vec<T> sum = load(values + k);
-            UNROLLED for (int s = 0; s < kSteps; ++s) {
-                sum = multiply_add(factors[s], load(row(first + s) + k), sum);
+    // Replaces the panel's rows of the later columns by the multiples that those lose. The inner loop runs
+    // over columns, whose divisions do not wait for each other.
+    void find_multiples(int64_t first) const {
+        for (int64_t begin = first + kSteps; begin < rank_; begin += kSteps) {
+            for (int64_t j = first; j < first + kSteps; ++j) {
+                const Vec<T, kSteps> factors = load<T, kSteps>(column(j) + first);
+                const auto row = lane_numbers<T, kSteps>() + T(first - j);
+                for (int64_t k = begin; k < std::min(begin + kSteps, rank_); ++k) {
+                    const Vec<T, kSteps> heads = load<T, kSteps>(column(k) + first);
+                    const auto multiple = broadcast<T, kSteps>(change(j, k, column(k)[j]));
+                    store(column(k) + first, row > 0    ? heads - factors * multiple
+                                             : row == 0 ? multiple
+                                                        : heads);
+                }
             }
-            store(values + k, sum);
         }
     }
+
+    // Applies a whole panel to Count later columns. The aligned vectors also cover finished rows and padding.
+    template <int Count>
+    SIMD_INLINE void update_columns(int64_t k, int64_t first) const {
+        const int64_t rank = rank_, stride = stride_;
+        const T* const factors = column(first);
+        T* const values = column(k);
+        Vec<T> multiples[Count][kSteps];
+        UNROLLED for (int c = 0; c < Count; ++c) {
+            UNROLLED for (int s = 0; s < kSteps; ++s) multiples[c][s] =
+                broadcast(-values[c * stride + first + s]);
+        }
+        for (int64_t i = (first + kSteps) / kLanes<T> * kLanes<T>; i < rank; i += kLanes<T>) {
+            Vec<T> sums[Count];
+            UNROLLED for (int c = 0; c < Count; ++c) sums[c] = load(values + c * stride + i);
+            UNROLLED for (int s = 0; s < kSteps; ++s) {
+                const Vec<T> factor = load(factors + s * stride + i);
+                UNROLLED for (int c = 0; c < Count; ++c) sums[c] =
+                    multiply_add(multiples[c][s], factor, sums[c]);
+            }
+            UNROLLED for (int c = 0; c < Count; ++c) store(values + c * stride + i, sums[c]);
+        }
+    }
+
+    struct Step {
+        T sign, divisor;
+    };
 
     const int64_t rows_, rank_, stride_;
     const Buffer<T> top_;
-    const Buffer<T> mixed_;  // for each row, the sum of squares of the reflectors so far
+    const Buffer<T> mixed_;    // for each row, the sum of squares of the reflectors so far
+    Step steps_[kSteps] = {};  // of the present panel
     View a_ = {}, r_ = {};
     int64_t zero_tails_ = 0;  // this many leading columns are known to be zero under the square
 };
+
+// GCC vectorises this loop only if the flag is as wide as a value.
+template <class T>
+bool all_finite(const T* values, int64_t count) {
+    ElementOf<MaskOf<Vec<T>>> spoiled = 0;
+    for (int64_t i = 0; i < count; ++i) spoiled |= !(std::abs(values[i]) <= std::numeric_limits<T>::max());
+    return !spoiled;
+}
 
 template <class T>
 void find_signs(Arguments arguments, int threads) {
@@ -157,9 +211,7 @@ void find_signs(Arguments arguments, int threads) {
         for (BatchCursor<1> cursor(batch, entry); entry < end; ++entry, cursor.next()) {
             char* const data = const_cast<char*>(a.data()) + cursor.offset() * sizeof(T);
             const View own_r = dense_matrix(r, kDtypeOf<T>, rank, columns).advanced(entry * rank * columns);
-            bool sure = true;
-            for (int64_t i = 0; i < rank * columns; ++i)
-                sure &= std::isfinite(static_cast<const T*>(own_r.data)[i]);
+            bool sure = all_finite(static_cast<const T*>(own_r.data), rank * columns);
             std::fill_n(&signs[entry * rank], rank, T(1));
             if (sure && matches_lapack)
                 sure = replay.find_signs({data, kDtypeOf<T>, a.stride(1), a.stride(0)}, own_r,

@@ -19,14 +19,14 @@ struct Problem {
     int64_t rows, columns;
     int64_t rank;  // the smaller of rows and columns
     int64_t leaf_rows;
-    int64_t r_step;  // the elements from one R to the next
+    int64_t q_step, r_step;  // the elements from one factor to the next
 
     bool wants_q() const { return q.data != nullptr; }
     Source a_of(int64_t entry) const {
         const BatchCursor<2> at(batch, entry);
         return {a.left.advanced(at.offset(0)), a.right.advanced(at.offset(1)), a.left_columns};
     }
-    View q_of(int64_t entry) const { return q.advanced(entry * rows * rank); }
+    View q_of(int64_t entry) const { return q.advanced(entry * q_step); }
     View r_of(int64_t entry) const { return r.advanced(entry * r_step); }
 };
 

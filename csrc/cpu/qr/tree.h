@@ -21,6 +21,16 @@ int64_t count_leaves(const Problem& problem) {
     return leaves;
 }
 
+// Returns the most rows of a block. Where a block's reflectors would be a large buffer, and a large part of
+// the matrix too, it has half the usual height.
+template <class T>
+int64_t limit_block_rows(const Problem& problem) {
+    constexpr int64_t kLargeBytes = 256 << 10;
+    const int64_t usual = tallest_block<T>(problem.columns);
+    const bool is_large = usual * problem.rank * int64_t(sizeof(T)) > kLargeBytes;
+    return is_large && problem.rows < 8 * usual ? usual / 2 : usual;
+}
+
 // Leaves [first, first + count). The merge of its halves has the number of the second half's first leaf.
 struct Subtree {
     int64_t first, count;
@@ -39,6 +49,7 @@ public:
           leaves_(leaves),
           parts_(parts),
           own_stash_(own_stash),
+          tallest_(limit_block_rows<T>(problem)),
           leaf_squares_(squares(problem.rows / leaves + 2 * kRowStep<T>)),
           roots_(parts, problem.rank, problem.columns) {
         if (!problem.wants_q()) return;
@@ -50,7 +61,8 @@ public:
     // are computed again.
     NOT_INLINED static Workspace<T> workspace(const Problem& problem, int64_t part_leaves) {
         const bool remakes = problem.wants_q() && problem.q.dtype != kDtypeOf<T>;
-        return {problem.rows, problem.columns, problem.rank, __builtin_ctzll(part_leaves) + remakes};
+        const int64_t block_rows = std::min(problem.rows, limit_block_rows<T>(problem));
+        return {block_rows, problem.columns, problem.rank, __builtin_ctzll(part_leaves) + remakes};
     }
 
     void select(int64_t entry) {
@@ -107,9 +119,7 @@ public:
     }
 
 private:
-    int64_t squares(int64_t rows) const {
-        return count_blocks<T>(rows, problem_.columns) * ceil_div(problem_.rank, kPanel);
-    }
+    int64_t squares(int64_t rows) const { return ceil_div(rows, tallest_) * ceil_div(problem_.rank, kPanel); }
 
     Subtree subtree_of(int64_t part) const { return {part * (leaves_ / parts_), leaves_ / parts_}; }
 
@@ -125,7 +135,8 @@ private:
 
     NOT_INLINED Chain<T> leaf(int64_t index) const {
         const int64_t row = first_row(index), rank = problem_.rank;
-        Chain<T> chain{a_.from_row(row), nullptr, first_row(index + 1) - row, problem_.columns, rank};
+        Chain<T> chain{a_.from_row(row), nullptr, first_row(index + 1) - row,
+                       problem_.columns, rank,    tallest_};
         if (!problem_.wants_q()) return chain;
         chain.t = &t_[index * leaf_squares_];
         chain.stash =
@@ -136,7 +147,7 @@ private:
 
     NOT_INLINED Chain<T> merge(int64_t number, const Triangle<T>& right) const {
         const int64_t rank = problem_.rank;
-        Chain<T> chain{{right.view()}, right.peaks, rank, rank, rank};
+        Chain<T> chain{{right.view()}, right.peaks, rank, rank, rank, tallest_};
         if (!problem_.wants_q()) return chain;
         chain.t = &t_[leaves_ * leaf_squares_ + (number - 1) * squares(rank)];
         chain.stash = stash_from((number - 1) * rank);
@@ -185,7 +196,7 @@ private:
     const Problem& problem_;
     int64_t leaves_, parts_;
     bool own_stash_;
-    int64_t leaf_squares_;
+    int64_t tallest_, leaf_squares_;
     Triangles<T> roots_;         // one for each part
     Buffer<Coefficients<T>> t_;  // those of the leaves, then those of the merges
     Buffer<T> stash_;            // the merges' reflectors, then the leaves'

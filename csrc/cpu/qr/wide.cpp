@@ -85,7 +85,7 @@ void factor_wide(const Problem& problem, int threads) {
     const Buffer<T> q(needs_own_q ? count * area : 0), r(needs_own_r ? count * area : 0);
     Problem square = problem;
     square.columns = size;
-    if (needs_own_q) square.q = {q.data(), kDtypeOf<T>, size, 1};
+    if (needs_own_q) square.q = {q.data(), kDtypeOf<T>, size, 1}, square.q_step = area;
     if (needs_own_r) square.r = {r.data(), kDtypeOf<T>, size, 1}, square.r_step = area;
     factor<T>(square, threads);
 

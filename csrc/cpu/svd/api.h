@@ -12,7 +12,8 @@ CPU_ENTRY(cpu_svd);
 // The same for eigh. Tensors a, values and vectors. Only the lower triangle of a is used.
 CPU_ENTRY(cpu_eigh);
 
-// Tensors q[..., M, K] and w[..., K, K], in float32 or float64. Replaces q by q w. w lies by columns.
+// Tensors q[..., M, K] and w[..., K, K], in float32 or float64. Replaces q by q w. w lies by columns, and the
+// matrices of q may be spaced out evenly.
 CPU_ENTRY(cpu_multiply_in_place);
 
 // Tensors vectors[..., N, K], partners[..., M, K] and signs[..., K], in float32 or float64. Finds the sign of

@@ -53,7 +53,7 @@ void multiply_block(const T* block, const T* w, int64_t rows, int64_t n, T* resu
 
 template <class T>
 void multiply(const TensorView& q, const TensorView& w, int threads) {
-    const int64_t rows = q.size(1), n = q.size(0), count = q.extent() / (rows * n);
+    const int64_t rows = q.size(1), n = q.size(0), count = w.extent() / (n * n), step = matrix_step(q);
     const int64_t blocks = ceil_div(rows, kBlockRows);
     const View all{q.data(), q.dtype(), q.stride(1), q.stride(0)};
     parallel_claims(count * blocks, kProductsPerThread / (kBlockRows * n * n), threads, [&](Claims claims) {
@@ -62,7 +62,7 @@ void multiply(const TensorView& q, const TensorView& w, int threads) {
         claims.for_each([&](int64_t task) {
             const int64_t entry = task / blocks, first = task % blocks * kBlockRows;
             const int64_t height = std::min(kBlockRows, rows - first);
-            const View block = all.advanced(entry * rows * n).from(first, 0);
+            const View block = all.advanced(entry * step).from(first, 0);
             pack(block, height, n, packed.data(), kBlockRows);
             multiply_block(packed.data(), reinterpret_cast<const T*>(w.data()) + entry * n * n, height, n,
                            product.data());

@@ -43,7 +43,8 @@ def test_thread_count_changes_no_bit(shape, dtype):
         assert same_bits(tsqr(a, mode="r").R, r)
 
 
-# Blocks hold 128, 256 or 512 rows, by dtype and instruction set, and more of up to 11 columns.
+# Blocks hold 128, 256 or 512 rows, by dtype and instruction set. They hold more of up to 11 columns, and half
+# as many of a large, short matrix.
 BOUNDARIES = {
     "panels and groups": [(203, columns) for columns in range(1, 39)],
     "vectors": [(rows, 14) for rows in range(10, 50)],

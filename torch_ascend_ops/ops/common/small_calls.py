@@ -7,7 +7,14 @@ from .route import Declined
 
 # The fewest elements for which we take a call, as measured. For other calls, passing on costs more than
 # taking: PyTorch's kernel is not faster by enough, or it calls a second operator that we hook.
-FEWEST = {"integer remainder": 4096, "istft": 16384, "lstsq": 49152, "qr": 512, "svd": 32768}
+FEWEST = {
+    "integer remainder": 4096,
+    "istft": 16384,
+    "lstsq": 49152,
+    "qr": 512,
+    "svd": 32768,
+    "svdvals": 12288,
+}
 
 
 def leave_if_small(kind: str, placed: torch.Tensor, elements: int) -> None:

@@ -5,6 +5,17 @@ from ...core.native import NativeProgram
 from ...core.views import View
 from .joining import side_by_side
 
+_BLOCK_BYTES = 1088  # of a column of a block, where the scratch is large
+
+
+def scratch_elements(rows: int, columns: int, item_bytes: int, want_q: bool) -> int:
+    """Estimate the scratch for one matrix: the triangle, and the reflectors of one block of rows."""
+    rank = min(rows, columns)
+    reflectors = rank * min(rows, _BLOCK_BYTES // item_bytes)
+    if columns < 2 * rows + 64:
+        return rank * columns + reflectors
+    return rank * rank * (1 if want_q else 2) + reflectors  # the square's Q gives the rest of R
+
 
 def tsqr(program: NativeProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None) -> None:
     program.launch("tsqr", (a, None, q if want_q else None, r), block_size or 0)

@@ -42,7 +42,9 @@ def _with_strides_for(rows: int, solution: torch.Tensor, is_vector: bool) -> tor
     shape = solution.shape
     whole = (*shape[:-1], rows) if is_vector else (*shape[:-2], shape[-1], rows)
     strides = contiguous_strides(whole)
-    return solution.new_empty_strided(shape, strides if is_vector else (*strides[:-2], 1, rows)).copy_(solution)
+    return solution.new_empty_strided(shape, strides if is_vector else (*strides[:-2], 1, rows)).copy_(
+        solution
+    )
 
 
 def _solve(

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,8 +16,9 @@ from ...core.views import strides_in_order
 from ..common.operator import prepare
 from ..common.outputs import Fit, as_planned, into_outputs
 from ..common.route import Declined, Deferred, Route, composed, unhooked
+from ..common.scratch import for_threads, leave_if_larger, matrix_count
 from ..common.small_calls import leave_if_small
-from . import NATIVE_LAPACK_FORM, TSQR
+from . import NATIVE_LAPACK_FORM, TSQR, cpu
 from .lapack_form import qr_in_lapack_form
 from .operators import ASCEND_MAX_RANK
 
@@ -50,10 +52,19 @@ def _call_operator(match_signs: bool, a: torch.Tensor, mode: str = "reduced") ->
     return tuple(factor.to(a.dtype) for factor in factors)
 
 
+def _leave_if_larger(a: torch.Tensor, call: Call) -> None:
+    """LAPACK works in an output that has the shape of `a`, or else in a copy."""
+    (rows, columns), want_q = a.shape[-2:], call.options[0]
+    held = a.numel() + sum(math.prod(out.shape) for out in call.outputs)
+    scratch = for_threads(cpu.scratch_elements(rows, columns, a.element_size(), want_q), matrix_count(a))
+    leave_if_larger(a, held + scratch, held if want_q or rows <= columns else held + a.numel())
+
+
 def _qr(match_signs: bool, a: torch.Tensor, mode: str = "reduced", fit: Fit = as_planned) -> Prepared:
     call = _check(a, mode)
     if match_signs and a.dtype == computing_dtype(a.dtype):
         leave_if_small("qr", a, a.numel())
+        _leave_if_larger(a, call)
     if backend_of(a).name != "native":
         return composed(lambda *args, **_: _call_operator(match_signs, *args))
     by_columns = (*range(a.dim() - 2), a.dim() - 1, a.dim() - 2)

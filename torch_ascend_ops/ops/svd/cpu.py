@@ -21,6 +21,13 @@ def qr(program: NativeProgram, a: View, q: View, r: View, *signs_and_unsure: Vie
         program.launch("lapack_signs", (a, r, *signs_and_unsure), True)
 
 
+def qr_past_square(program: NativeProgram, a: View, q: View, stacked: View) -> None:
+    """Factor the rows of `a` under its top square. The factors go under the top squares of the outputs."""
+    rows, count = a.shape[-2:]
+    a, q, r = (view.narrow(len(a.shape) - 2, count, rows) for view in (a, q, stacked))
+    program.launch("tsqr", (a, None, q, r), 0)
+
+
 def multiply_in_place(program: NativeProgram, q: View, w: View) -> None:
     program.launch("multiply_in_place", (q, _transposed(program.dense(_transposed(w), w.dtype))))
 

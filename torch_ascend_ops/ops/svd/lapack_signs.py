@@ -22,8 +22,16 @@ def can_match(a: torch.Tensor) -> bool:
 
 
 def svd(a: torch.Tensor, *_: object) -> Factors:
-    rows, columns = a.shape[-2:]
-    return _by_two_squares(a) if rows < columns < _WIDE * rows else _by_triangle(a)
+    return _by_two_squares(a) if _takes_two_squares(a) else _by_triangle(a)
+
+
+def squares_needed(a: torch.Tensor) -> int:
+    """Return how many squares of the short side hold LAPACK's input, its copy and its vectors."""
+    return 7 if _takes_two_squares(a) else 4
+
+
+def _takes_two_squares(a: torch.Tensor) -> bool:
+    return a.shape[-2] < a.shape[-1] < _WIDE * a.shape[-2]
 
 
 def _by_triangle(a: torch.Tensor) -> Factors:
@@ -44,11 +52,13 @@ def _by_two_squares(a: torch.Tensor) -> Factors:
     Every pivot lies in that square. The other columns enter only through their rows' inner products.
     """
     count = a.shape[-2]
-    square, rest = a[..., :count], a[..., count:]
+    square = a[..., :count]
     # A pivot that stays exactly zero in LAPACK would get the sign of our rounding errors.
     if not (square.diagonal(0, -2, -1).all() and square.diagonal(-1, -2, -1).all()):
         raise Declined(UNKNOWN_SIGNS)
-    q, r = native.qr(rest.mT, True, False, False)
-    u, s, vh = lapack.svd(torch.cat((square.mT, r), -2).mT, True)
-    native.multiply_in_place(q, vh[..., count:].mT)
-    return u, s, torch.cat((vh[..., :count].mT, q), -2).mT
+    v, stacked = native.qr_past_square(a.mT)
+    stacked[..., :count, :] = square.mT
+    u, s, vh = lapack.svd(stacked.mT, True)
+    native.multiply_in_place(v[..., count:, :], vh[..., count:].mT)
+    v[..., :count, :] = vh[..., :count].mT
+    return u, s, v.mT

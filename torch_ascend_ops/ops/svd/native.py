@@ -19,10 +19,14 @@ _VECTOR_BYTES = {"baseline": 16, "avx2": 32, "avx512": 64}
 _MOST_IN_LANES = 128  # rows or columns
 
 
+def lane_count(a: torch.Tensor) -> int:
+    return _VECTOR_BYTES[instruction_set()] // computing_dtype(a.dtype).itemsize
+
+
 def fits_lanes(a: torch.Tensor) -> bool:
     """Return whether the lanes are the fastest method. The limits are measured."""
     *batch, rows, columns = a.shape
-    longer, lanes = max(rows, columns), _VECTOR_BYTES[instruction_set()] // computing_dtype(a.dtype).itemsize
+    longer, lanes = max(rows, columns), lane_count(a)
     if longer > _MOST_IN_LANES or (longer > _MOST_IN_LANES // 2 and is_long(a)):
         return not a.numel()
     # A group takes as long with one matrix as with all its lanes full.
@@ -110,6 +114,11 @@ def _prepare_qr(a: torch.Tensor, want_q: bool, by_columns: bool, want_lapack_sig
     return _launching(cpu.qr, Call((a,), tuple(outputs)))
 
 
+def _prepare_qr_past_square(a: torch.Tensor) -> Prepared:
+    outputs = Output(a.shape, a.dtype), Output((*a.shape[:-2], 2 * a.shape[-1], a.shape[-1]), a.dtype)
+    return _launching(cpu.qr_past_square, Call((a,), outputs))
+
+
 def _in_place(kernel: Callable[..., None]) -> Prepared:
     """Return a function that launches a kernel which has no outputs, because it changes its operands."""
     return cached_by_layout("svd", lambda *operands: _launching(kernel, Call(operands, ())), call_context)
@@ -117,6 +126,7 @@ def _in_place(kernel: Callable[..., None]) -> Prepared:
 
 _svd = cached_by_layout("svd", prepare_svd, call_context)
 qr = cached_by_layout("svd", _prepare_qr, call_context)
+qr_past_square = cached_by_layout("svd", _prepare_qr_past_square, call_context)
 multiply_in_place, _set_signs = _in_place(cpu.multiply_in_place), _in_place(cpu.set_signs)
 
 

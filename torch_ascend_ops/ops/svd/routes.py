@@ -16,14 +16,14 @@ from ...core.backend import Prepared
 from ...core.dtypes import HALVES, computing_dtype
 from ..common.outputs import into_outputs
 from ..common.route import Declined, Route, composed
+from ..common.scratch import leave_if_larger, matrix_count
 from ..common.small_calls import leave_if_small
 from ..qr.operators import check_tsqr
 from . import EIGH, SVD, lapack_signs, native
 from .layouts import Factors, laid_out
+from .values import LAPACK_SIZE, leave_if_worse
 
 _ascend = torch.ops.ascend
-
-_LAPACK_SIZE = "LAPACK is as fast for this shape"
 
 
 def _svd_name(a: torch.Tensor, full_matrices: bool = False, compute_uv: bool = True) -> str:
@@ -95,10 +95,20 @@ def _svd(
             raise Declined(lapack_signs.UNKNOWN_SIGNS)
         leave_if_small("svd", a, math.prod(a.shape[-2:]))
         return _finite_only(a, lapack_signs.svd, values=1)
+    if not compute_uv and a.numel() and a.dtype == computing_dtype(a.dtype):
+        leave_if_worse(a)
     if not native.fits_lanes(a) and (is_completed or not (compute_uv or native.is_long(a))):
-        raise Declined(_LAPACK_SIZE)
+        raise Declined(LAPACK_SIZE)
     run = native.prepare_svd(a, compute_uv, by_columns=True)
     return _finite_only(a, (lambda a, *_: _completed(*run(a))) if is_completed else run, values=1)
+
+
+def _leave_if_copies_are_large(a: torch.Tensor, full_matrices: bool = False, compute_uv: bool = True) -> None:
+    """Check a call with `out`. We hold a second set of long vectors where LAPACK holds a copy of `a`."""
+    if compute_uv and a.dtype == computing_dtype(a.dtype):
+        squares = matrix_count(a) * min(a.shape[-2:]) ** 2
+        theirs = 3 * a.numel() + squares
+        leave_if_larger(a, theirs + lapack_signs.squares_needed(a) * squares, theirs)
 
 
 def _eigh_name(a: torch.Tensor, triangle: str = "L", compute_v: bool = True) -> str:
@@ -126,8 +136,10 @@ def _eigh(match_signs: bool, a: torch.Tensor, triangle: str = "L", compute_v: bo
         return _finite_only(a, _call_eigh, values=0)
     if compute_v and match_signs and a.dtype == computing_dtype(a.dtype):
         raise Declined(lapack_signs.UNKNOWN_SIGNS)
+    if not compute_v and a.numel() and a.dtype == computing_dtype(a.dtype):
+        leave_if_worse(a)
     if not (compute_v or native.fits_lanes(a)):
-        raise Declined(_LAPACK_SIZE)
+        raise Declined(LAPACK_SIZE)
     return _finite_only(a, native.prepare_eigh(a, upper, compute_v, by_columns=True), values=0)
 
 
@@ -174,7 +186,10 @@ def _routes(
 
         def prepare_into(*args: Any, driver: str | None = None, **outputs: torch.Tensor) -> Prepared:
             _check_driver(driver)
-            return into_outputs(plain)(*args, **outputs)
+            run = into_outputs(plain)(*args, **outputs)
+            if match_signs and operator is private.svd.default:
+                _leave_if_copies_are_large(*args)
+            return run
 
         adapt = functools.partial(_in_float32, operator)
         return Route(operator, name, plain, differentiable, adapt), Route(into, name, prepare_into)
