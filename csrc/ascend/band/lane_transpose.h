@@ -13,12 +13,11 @@ public:
     __aicore__ inline LaneTranspose(AscendC::TPipe& pipe, const TurnTiling& tiling, GM_ADDR source,
                                     GM_ADDR target)
         : tiling_(tiling), source_(Global<float>(source)), target_(Global<float>(target)) {
-        // Short vectors share their lines of L2, so they do not bypass it.
-        if (!tiling.back && tiling.length >= kFloatsPerRepeat)
-            source_.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
+        if (tiling.bypasses_l2)
+            (tiling.back ? target_ : source_).SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
         pipe.InitBuffer(inputs_, kQueueBuffers, tiling.tile_lanes * tiling.tile_length * sizeof(float));
         // One buffer is enough, since loads take longest, and it leaves room for longer pieces.
-        pipe.InitBuffer(outputs_, 1, tiling.tile_lanes * tiling.tile_length * sizeof(float));
+        pipe.InitBuffer(outputs_, 1, tiling.tile_lanes * tiling.part_length * sizeof(float));
     }
 
     __aicore__ inline void Run() {
@@ -44,13 +43,19 @@ private:
         LoadRows(input, source_[back ? in_workspace : in_tensor], back ? transposed : vectors);
         inputs_.EnQue(input);
         input = inputs_.DeQue<float>();
-        Floats output = outputs_.AllocTensor<float>();
-        Transpose(output, input, DivideUp(lanes, kTransposedBlocks), DivideUp(count, kFloatsPerBlock));
+        for (uint32_t done = 0; done < count; done += tiling_.part_length) {
+            const uint32_t part = Smaller(tiling_.part_length, count - done);
+            Floats output = outputs_.AllocTensor<float>();
+            Transpose(output, input[done], DivideUp(lanes, kTransposedBlocks),
+                      DivideUp(part, kFloatsPerBlock));
+            outputs_.EnQue(output);
+            output = outputs_.DeQue<float>();
+            const Rows stored = {part, lanes, tiling_.pitch, tiling_.tile_lanes};
+            StoreRows(target_[back ? in_tensor : in_workspace + done * tiling_.pitch], output,
+                      back ? vectors : stored);
+            outputs_.FreeTensor(output);
+        }
         inputs_.FreeTensor(input);
-        outputs_.EnQue(output);
-        output = outputs_.DeQue<float>();
-        StoreRows(target_[back ? in_tensor : in_workspace], output, back ? vectors : transposed);
-        outputs_.FreeTensor(output);
     }
 
     // A square has 16 lanes of 8 elements. The instruction repeats along the tile's longer side.

@@ -22,7 +22,7 @@ public:
           carried_(Reserve<float>(pipe, halo_)),
           scratch_(Reserve<float>(pipe, kScratchFloats)),
           digits_(pipe, tiling) {
-        pipe.InitBuffer(inputs_, kQueueBuffers, (plane_ + (tiling.k + 2) * factor_plane_) * sizeof(float));
+        pipe.InitBuffer(inputs_, kQueueBuffers, (plane_ + (tiling.k + 1) * factor_plane_) * sizeof(float));
         pipe.InitBuffer(outputs_, kQueueBuffers, (plane_ + halo_) * sizeof(float));
     }
 
@@ -43,8 +43,10 @@ public:
             digits_.StartSolutions();
             for (int64_t end = n; end > 0; end -= rows)
                 Sweep<true>(Larger<int64_t>(end - rows, 0), Smaller(rows, end));
-            if (!digits_.Finish(lanes_, scratch_)) continue;
+            if (!digits_.MayFail(lanes_, scratch_)) continue;
             AscendC::PipeBarrier<PIPE_ALL>();
+            for (int64_t first = 0; first < n; first += rows) CheckDigits(first, Smaller(rows, n - first));
+            if (!digits_.Finish(lanes_, scratch_)) continue;
             for (int64_t first = 0; first < n; first += rows) MarkFailures(first, Smaller(rows, n - first));
         }
     }
@@ -53,7 +55,7 @@ private:
     static constexpr uint32_t kScratchFloats = 128;  // a float for each row of the tallest tile
 
     // Plane i has the factors of each row for the i-th lowest of the rows ahead. Plane k has the diagonal,
-    // and in the backward sweep plane k + 1 has the pivots.
+    // or in the backward sweep the pivots.
     template <bool kBack>
     __aicore__ inline void LoadFactors(const Floats& planes, int64_t first, uint32_t rows) const {
         const uint32_t k = tiling_.k;
@@ -64,8 +66,8 @@ private:
             LoadPlane(planes[(kBack ? k - d : d - 1) * factor_plane_ + (begin - wanted) * factor_width_],
                       DiagonalRow(tiling_, d, begin), end - begin);
         }
-        LoadPlane(planes[k * factor_plane_], DiagonalRow(tiling_, 0, first), rows);
-        if (kBack) LoadPlane(planes[(k + 1) * factor_plane_], PivotRow(tiling_, first), rows);
+        LoadPlane(planes[k * factor_plane_],
+                  kBack ? PivotRow(tiling_, first) : DiagonalRow(tiling_, 0, first), rows);
     }
 
     __aicore__ inline void LoadPlane(const Floats& to, int64_t from, uint32_t rows) const {
@@ -94,11 +96,10 @@ private:
         input = inputs_.DeQue<float>();
 
         Floats x = outputs_.AllocTensor<float>();
-        const Floats diagonal = input[plane_ + k * factor_plane_], pivots = diagonal[factor_plane_];
+        const Floats diagonal = input[plane_ + k * factor_plane_];
         FillBlocks(diagonal, rows);
         if constexpr (kBack) {
-            FillBlocks(pivots, rows);
-            Divide(x[start], input, pivots, rows);
+            Divide(x[start], input, diagonal, rows);
         } else {
             AscendC::Muls(x, input, 1.0f, floats);
             digits_.AddSides(input, diagonal, rows);
@@ -114,7 +115,7 @@ private:
                          reach);
         }
         AscendC::Muls(carried_, x[ahead], 1.0f, halo_);
-        if constexpr (kBack) digits_.AddSolutions(x[start], diagonal, input, rows);
+        if constexpr (kBack) digits_.AddMagnitudes(x[start], input, rows);
         inputs_.FreeTensor(input);
 
         outputs_.EnQue(x);
@@ -133,6 +134,18 @@ private:
         } else {
             WithFactors<kDivide>(x, y, pivots, rows, tiling_);
         }
+    }
+
+    __aicore__ inline void CheckDigits(int64_t first, uint32_t rows) {
+        Floats input = inputs_.AllocTensor<float>();
+        LoadRows(input, sides_[side_start_ + first * tiling_.side_pitch],
+                 {rows, lanes_, tiling_.side_pitch, width_});
+        LoadPlane(input[plane_], DiagonalRow(tiling_, 0, first), rows);
+        inputs_.EnQue(input);
+        input = inputs_.DeQue<float>();
+        FillBlocks(input[plane_], rows);
+        digits_.AddSolutions(input, input[plane_], rows);
+        inputs_.FreeTensor(input);
     }
 
     __aicore__ inline void MarkFailures(int64_t first, uint32_t rows) {

@@ -94,7 +94,14 @@ struct TurnTiling {
     int64_t pitch;
     uint32_t tile_length;  // an odd number of blocks, so that a transpose uses no bank twice
     uint32_t tile_lanes;   // a multiple of 32
+    uint32_t part_length;  // of a tile, for each store; all of it on the way back
     uint32_t back;
+    uint32_t bypasses_l2;  // for the tensor, not the workspace
+};
+
+struct BothTurnsTiling {
+    TurnTiling band;
+    TurnTiling sides;
 };
 
 // The workspace holds the bands [k + 1][n][band_pitch] as they were stored, with room for [n][band_pitch]
@@ -110,6 +117,12 @@ struct SolveTiling {
     uint32_t shared;  // a group's lanes have one matrix; otherwise each lane has its own, for all groups
     uint32_t tile_lanes;
     uint32_t tile_rows;
+};
+
+// For one launch, in which a core substitutes in the lanes that it has factored.
+struct BothStepsTiling {
+    SolveTiling factor;
+    SolveTiling substitute;
 };
 
 // Each of `systems` systems is cut into 2^levels pieces. System s of the call has matrix

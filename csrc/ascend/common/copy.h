@@ -13,6 +13,12 @@ __aicore__ inline AscendC::GlobalTensor<T> Global(GM_ADDR address) {
     return tensor;
 }
 
+// Ends a step of a kernel, and frees its buffers for the next.
+__aicore__ inline void StartAgain(AscendC::TPipe& pipe) {
+    AscendC::PipeBarrier<PIPE_ALL>();
+    pipe.Reset();
+}
+
 // Makes one pipe wait for all earlier instructions of another. Use it where no queue orders them.
 template <AscendC::HardEvent event>
 __aicore__ inline void Order(AscendC::TPipe& pipe) {

@@ -30,12 +30,6 @@ __aicore__ inline uint32_t SideAt(int64_t first, int64_t count) {
 // These kernels go from loading to computing to storing and back, with little that could overlap.
 __aicore__ inline void Drain() { AscendC::PipeBarrier<PIPE_ALL>(); }
 
-// Ends a step of a kernel, and frees its buffers for the next.
-__aicore__ inline void StartAgain(AscendC::TPipe& pipe) {
-    Drain();
-    pipe.Reset();
-}
-
 // Allocates a buffer that copies may read and write.
 __aicore__ inline Floats Room(AscendC::TPipe& pipe, uint32_t floats) {
     return Reserve<float, AscendC::TPosition::VECIN>(pipe, floats);

@@ -1,5 +1,6 @@
 """Ascend's two methods for solveh_banded, whether or not the planner would pick them at a small size."""
 
+import dataclasses
 import math
 
 import pytest
@@ -13,7 +14,8 @@ from tests.conftest import CHIPS
 from torch_ascend_ops.ascend.soc import DEFAULT_SOC, SOCS
 from torch_ascend_ops.ascend.structs import pack
 from torch_ascend_ops.ops.band.tiling import pieces
-from torch_ascend_ops.ops.band.tiling.solve import Systems
+from torch_ascend_ops.ops.band.tiling import solve as lanes
+from torch_ascend_ops.ops.band.tiling.solve import Systems, plan_slab, slab_matrices
 from torch_ascend_ops.simulator.device import Numerics, use_numerics
 
 from .oracle import definite, relative_error, ssbmv
@@ -29,7 +31,7 @@ def solve(chip, replace_planner):
         replace_planner(pieces, "are_faster", lambda *_: in_pieces)
         with ops.simulate(chip) as profile:
             x = ops.solveh_banded(a, b, upper=upper)
-        return x, any(each.bytes_written for each in profile.launches if each.kernel == "band_factor")
+        return x, any(each.bytes_written for each in profile.launches if "band_factor" in each.kernel)
 
     return solve
 
@@ -137,6 +139,20 @@ def test_long_systems(chip, n, k, batch):
     with ops.simulate(chip) as profile:
         assert backward_error(a, ops.solveh_banded(a, b, upper=False), b) < 5e-7
     assert profile.modelled_seconds < 1e-4 + 3e-10 * batch * n * max(1, k * k / 4)
+
+
+@every_chip
+def test_slabs_that_just_fit_l2_with_tiles_stored_in_halves(solve, chip, replace_planner):
+    n, small = {CHIPS[0]: 181, CHIPS[1]: 251}[chip], dataclasses.replace(SOCS[chip], vector_cores=1)
+    systems = Systems(n, 2, False, 801, 1, n, n)
+    small = dataclasses.replace(small, l2_bytes=350 * systems.workspace_bytes)
+    plan = plan_slab(systems, slab := slab_matrices(systems, small), False, small)
+    turn = plan.turn_band.tiling
+    assert slab == 267 and turn.part_length < turn.tile_length and plan.turn_back.tiling.bypasses_l2
+    replace_planner(lanes, "slab_matrices", lambda systems, _: slab_matrices(systems, small))
+    replace_planner(lanes, "plan_slab", lambda *problem: plan_slab(*problem[:-1], small))
+    a, b = definite(n, 2, False, (801,)), torch.randn(801, n)
+    assert relative_error(ssbmv(a, solve(a, b, in_pieces=False)[0], upper=False), b.double()) < 2e-6
 
 
 @settings(max_examples=12)

@@ -93,15 +93,20 @@ def _solve_in_lanes(
     program: DeviceProgram, a: View, b: View, out: View, systems: solve.Systems, flag: View | None
 ) -> None:
     """Factor each matrix once, and substitute. With a flag, the launches run only if it is raised."""
-    size, slab = (systems.k + 1) * systems.n, solve.slab_matrices(systems.matrices, systems.n, program.soc)
+    size, slab = (systems.k + 1) * systems.n, solve.slab_matrices(systems, program.soc)
     for first in range(0, systems.matrices, slab):
         count, start = min(slab, systems.matrices - first), first * systems.matrix_stride
         plan = solve.plan_slab(systems, count, flag is not None, program.soc)
         given, wanted = (x.flat(start, x.numel - start) for x in (b, out))
         with program.reusing_workspace():
             band, x = program.workspace(plan.band_floats), program.workspace(plan.side_floats)
-        _launch(program, plan.turn_band, [flag, a.flat(first * size, count * size)], [band])
-        _launch(program, plan.factor, [flag], [band])
-        _launch(program, plan.turn_sides, [flag, given], [x])
-        _launch(program, plan.substitute, [flag, band], [x])
+        matrices = a.flat(first * size, count * size)
+        if paired := plan.paired(program.soc):
+            _launch(program, paired[0], [flag, matrices, given], [band, x])
+            _launch(program, paired[1], [flag], [band, x])
+        else:
+            _launch(program, plan.turn_band, [flag, matrices], [band])
+            _launch(program, plan.factor, [flag], [band])
+            _launch(program, plan.turn_sides, [flag, given], [x])
+            _launch(program, plan.substitute, [flag, band], [x])
         _launch(program, plan.turn_back, [flag, x], [wanted])
