@@ -68,3 +68,10 @@ def test_the_values_of_one_small_matrix_stay_with_pytorch():
         a = torch.randn(4, 24, 24)
         assert "LAPACK is as fast" in str(compare(lambda f=function, a=a: f(a[0])))
         assert taken(compare(lambda f=function, a=a: f(a)))
+
+
+def test_complex_of_a_large_operand_with_gaps_stays_with_pytorch():
+    x = torch.randn(300, 600)
+    assert "with gaps" in str(compare(lambda: torch.complex(x[:, :300], x[:, ::2])))
+    for real, imag in ((x[:, :300], x[:, 300:].mT), (x[:, :300], x[0, ::2])):
+        assert taken(compare(lambda parts=(real, imag): torch.complex(*parts)))

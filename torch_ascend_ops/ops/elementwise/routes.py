@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from ...backends.selection import backend_of
 from ...core.backend import Call, Prepared, in_python
 from ..common.layouts import elementwise_strides
 from ..common.operator import Operator, prepare
@@ -17,6 +18,8 @@ from .needed import where_needed
 from .real_view.routes import real_view_routes
 
 aten = torch.ops.aten
+
+_CACHED_BYTES = 1 << 18
 
 
 def _in_pytorchs_layout(operator: Operator, call: Call, operand_dtype: torch.dtype, fit: Fit) -> Prepared:
@@ -43,10 +46,18 @@ def _remainder(a: torch.Tensor, b: torch.Tensor, fit: Fit = as_planned) -> Prepa
     return in_python(unless_zero)
 
 
+def _is_large_and_spaced(x: torch.Tensor) -> bool:
+    """Return whether no two elements are neighbours. We would gather them first, in a pass of its own."""
+    steps = [stride for size, stride in zip(x.shape, x.stride(), strict=True) if size > 1 and stride]
+    return x.nbytes > _CACHED_BYTES and min(steps, default=1) > 1
+
+
 def _complex(real: torch.Tensor, imag: torch.Tensor, fit: Fit = as_planned) -> Prepared:
     call = COMPLEX.check(real, imag)
     if real.dtype != imag.dtype:
         raise Declined("PyTorch raises for parts of different dtypes")
+    if backend_of(real).name == "native" and any(map(_is_large_and_spaced, (real, imag))):
+        raise Declined("it reads a large operand with gaps faster")
     run = _in_pytorchs_layout(COMPLEX, call, real.dtype, fit)
     if real.dtype != torch.float16:
         return run
