@@ -1,8 +1,17 @@
 #include "broadcast.h"
+#include "buffer.h"
 #include "elementwise/api.h"
 
 namespace ascend_ops {
 namespace {
+
+// Beyond the caches, whole vectors without these hints are slower than a scalar loop.
+constexpr int kAheadBytes = 2048;
+
+// The address is only a hint, and need not be valid.
+SIMD_INLINE void prefetch(const void* place, int ahead) {
+    __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(place) + ahead));
+}
 
 // Works on bits, so that every NaN survives.
 template <class Word>
@@ -14,6 +23,10 @@ struct Interleave {
     static SIMD_INLINE void apply(Real real, Imag imag, Word* out, int64_t count) {
 #pragma GCC unroll 2
         for (int64_t i = 0; i < count; i += kWidth) {
+            prefetch(real.at(i), kAheadBytes);
+            prefetch(imag.at(i), kAheadBytes);
+            prefetch(out + 2 * i, 2 * kAheadBytes);
+            if (kVectorBytes == kCacheLineBytes) prefetch(out + 2 * i + kWidth, 2 * kAheadBytes);
             const auto [first, second] = interleave(real.vector(i), imag.vector(i));
             store(out + 2 * i, first);
             store(out + 2 * i + kWidth, second);
