@@ -75,3 +75,10 @@ def test_complex_of_a_large_operand_with_gaps_stays_with_pytorch():
     assert "with gaps" in str(compare(lambda: torch.complex(x[:, :300], x[:, ::2])))
     for real, imag in ((x[:, :300], x[:, 300:].mT), (x[:, :300], x[0, ::2])):
         assert taken(compare(lambda parts=(real, imag): torch.complex(*parts)))
+
+
+def test_a_thin_svd_is_taken_only_where_lapack_must_transpose_it():
+    a = torch.randn(10000, 4, dtype=torch.float64)
+    assert taken(compare(lambda: torch.linalg.svd(a, False)))
+    assert "this small" in str(compare(lambda: torch.linalg.svd(a.mT.contiguous().mT, False)))
+    assert "LAPACK is as fast" in str(compare(lambda: svd_into_outputs(a)))

@@ -137,12 +137,12 @@ def test_errors_are_pytorchs(call):
 
 
 def test_outputs_that_are_given():
-    a = torch.randn(40, 3)
+    a = torch.randn(3, 40)
 
     def program():
-        outputs = [torch.empty(shape) for shape in (0, 3, (3, 3), 3, 0)]
+        outputs = [torch.empty(shape) for shape in ((3, 3), 3, 0, 3, 0)]
         linalg.svd(a, False, out=outputs[:3])
-        return outputs, linalg.svdvals(a, out=outputs[3]), linalg.eigvalsh(a[:3], out=outputs[4])
+        return outputs, linalg.svdvals(a, out=outputs[3]), linalg.eigvalsh(a[:, :3], out=outputs[4])
 
     assert len(taken(compare(program))) == 3
 

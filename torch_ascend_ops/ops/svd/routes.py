@@ -25,6 +25,8 @@ from .values import LAPACK_SIZE, leave_if_worse
 
 _ascend = torch.ops.ascend
 
+_THIN_COLUMNS = 12  # as measured
+
 
 def _svd_name(a: torch.Tensor, full_matrices: bool = False, compute_uv: bool = True) -> str:
     return "torch.linalg.svd" if compute_uv else "torch.linalg.svdvals"
@@ -94,6 +96,8 @@ def _svd(
         if is_completed or not lapack_signs.can_match(a):
             raise Declined(lapack_signs.UNKNOWN_SIGNS)
         leave_if_small("svd", a, math.prod(a.shape[-2:]))
+        if _is_thin(a) and a.stride(-2) == 1:  # LAPACK's copy then transposes nothing
+            leave_if_small("thin svd", a, a.numel())
         return _finite_only(a, lapack_signs.svd, values=1)
     if not compute_uv and a.numel() and a.dtype == computing_dtype(a.dtype):
         leave_if_worse(a)
@@ -103,9 +107,16 @@ def _svd(
     return _finite_only(a, (lambda a, *_: _completed(*run(a))) if is_completed else run, values=1)
 
 
+def _is_thin(a: torch.Tensor) -> bool:
+    """Return whether `a` has so few columns that each pass over its vectors is much of the time."""
+    return a.shape[-1] < min(a.shape[-2], _THIN_COLUMNS)
+
+
 def _leave_if_copies_are_large(a: torch.Tensor, full_matrices: bool = False, compute_uv: bool = True) -> None:
     """Check a call with `out`. We hold a second set of long vectors where LAPACK holds a copy of `a`."""
-    if compute_uv and a.dtype == computing_dtype(a.dtype):
+    if compute_uv and a.dtype == computing_dtype(a.dtype) and backend_of(a).name == "native":
+        if _is_thin(a):
+            raise Declined(LAPACK_SIZE)
         squares = matrix_count(a) * min(a.shape[-2:]) ** 2
         theirs = 3 * a.numel() + squares
         leave_if_larger(a, theirs + lapack_signs.squares_needed(a) * squares, theirs)
