@@ -13,7 +13,8 @@ FEWEST = {
     "lstsq": 49152,
     "qr": 512,
     "svd": 32768,
-    "svdvals": 16384, "thin svd": 1 << 19,,
+    "svdvals": 16384,
+    "thin svd": 1 << 19,
 }
 
 
