@@ -51,6 +51,7 @@ def svd_into_outputs(a):
         (torch.linalg.qr, (200, 200), [(100, 100), (1000, 200), (200, 1000)]),
         (lambda a: torch.linalg.qr(a, "r"), (200, 500), [(1000, 200)]),
         (torch.linalg.svdvals, (300, 200), [(1000, 200)]),
+        (lambda a: torch.linalg.svd(a, False), (2, 300, 140), [(128, 512)]),
         (svd_into_outputs, (100, 400), [(1000, 50)]),
     ],
 )

@@ -6,6 +6,8 @@ LAPACK gets a small matrix on which it makes the same reflections, and tsqr's Q 
 import torch
 
 from ..common.route import Declined
+from ..common.scratch import for_threads, leave_if_larger, matrix_count
+from ..qr.cpu import scratch_elements
 from . import lapack, native
 from .layouts import Factors
 
@@ -25,9 +27,16 @@ def svd(a: torch.Tensor, *_: object) -> Factors:
     return _by_two_squares(a) if _takes_two_squares(a) else _by_triangle(a)
 
 
-def squares_needed(a: torch.Tensor) -> int:
-    """Return how many squares of the short side hold LAPACK's input, its copy and its vectors."""
-    return 7 if _takes_two_squares(a) else 4
+def check_memory(a: torch.Tensor, has_out: bool) -> None:
+    """Decline a call for which our squares outweigh LAPACK's copy of `a`. With `out`, we copy the results."""
+    count, (short, long) = matrix_count(a), sorted(a.shape[-2:])
+    square = short * short
+    shared = 2 * a.numel() + (count + 3) * square  # the input, the results, and LAPACK's workspace
+    # LAPACK's input, its copy of that, and the vectors that we extend.
+    own = count * square * (6 if _takes_two_squares(a) else 3)
+    if count > 1:  # LAPACK reuses the memory of one QR, but not that of other threads
+        own += for_threads(scratch_elements(long, short, a.element_size(), True), count)
+    leave_if_larger(a, shared + own + has_out * (a.numel() + count * square), shared + a.numel())
 
 
 def _takes_two_squares(a: torch.Tensor) -> bool:

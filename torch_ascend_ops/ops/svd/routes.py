@@ -16,7 +16,6 @@ from ...core.backend import Prepared
 from ...core.dtypes import HALVES, computing_dtype
 from ..common.outputs import into_outputs
 from ..common.route import Declined, Route, composed
-from ..common.scratch import leave_if_larger, matrix_count
 from ..common.small_calls import leave_if_small
 from ..qr.operators import check_tsqr
 from . import EIGH, SVD, lapack_signs, native
@@ -98,6 +97,7 @@ def _svd(
         leave_if_small("svd", a, math.prod(a.shape[-2:]))
         if _is_thin(a) and a.stride(-2) == 1:  # LAPACK's copy then transposes nothing
             leave_if_small("thin svd", a, a.numel())
+        lapack_signs.check_memory(a, has_out=False)
         return _finite_only(a, lapack_signs.svd, values=1)
     if not compute_uv and a.numel() and a.dtype == computing_dtype(a.dtype):
         leave_if_worse(a)
@@ -112,14 +112,12 @@ def _is_thin(a: torch.Tensor) -> bool:
     return a.shape[-1] < min(a.shape[-2], _THIN_COLUMNS)
 
 
-def _leave_if_copies_are_large(a: torch.Tensor, full_matrices: bool = False, compute_uv: bool = True) -> None:
-    """Check a call with `out`. We hold a second set of long vectors where LAPACK holds a copy of `a`."""
+def _leave_if_copy_is_costly(a: torch.Tensor, full_matrices: bool = False, compute_uv: bool = True) -> None:
+    """Decline a native call with `out` if the copy of our vectors costs too much."""
     if compute_uv and a.dtype == computing_dtype(a.dtype) and backend_of(a).name == "native":
         if _is_thin(a):
             raise Declined(LAPACK_SIZE)
-        squares = matrix_count(a) * min(a.shape[-2:]) ** 2
-        theirs = 3 * a.numel() + squares
-        leave_if_larger(a, theirs + lapack_signs.squares_needed(a) * squares, theirs)
+        lapack_signs.check_memory(a, has_out=True)
 
 
 def _eigh_name(a: torch.Tensor, triangle: str = "L", compute_v: bool = True) -> str:
@@ -199,7 +197,7 @@ def _routes(
             _check_driver(driver)
             run = into_outputs(plain)(*args, **outputs)
             if match_signs and operator is private.svd.default:
-                _leave_if_copies_are_large(*args)
+                _leave_if_copy_is_costly(*args)
             return run
 
         adapt = functools.partial(_in_float32, operator)
