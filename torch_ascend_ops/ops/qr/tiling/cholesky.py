@@ -26,6 +26,7 @@ from .blocked import (
     tile_cycles,
 )
 from .nodes import BLOCK
+from .plan import MOST_TREE_COLUMNS, shared_size, workspace_limit
 
 FLAGS = 8  # integers for each matrix
 VECTORS = 4
@@ -71,20 +72,32 @@ class CholeskyTiling(NamedTuple):
         return self.pitch // SIDE
 
     @property
-    def gram_tiles(self) -> list[tuple[int, int]]:
-        """The rows and columns of each tile in the upper part of the Gram matrix."""
-        sides = [min(CUBE_LINES, self.width - first) for first in range(0, self.width, CUBE_LINES)]
-        return [(rows, columns) for index, rows in enumerate(sides) for columns in sides[index:]]
+    def gram_tiles(self) -> list[tuple[int, int, int]]:
+        """The tiles in the upper part of the Gram matrix: the count, rows and columns of each kind."""
+        full, rest = divmod(self.width, CUBE_LINES)
+        kinds = (full * (full + 1) // 2, CUBE_LINES, CUBE_LINES), (full, CUBE_LINES, rest), (1, rest, rest)
+        return [kind for kind in kinds if all(kind)]
+
+    @property
+    def gram_tile_count(self) -> int:
+        strips = divide_up(self.width, CUBE_LINES)
+        return strips * (strips + 1) // 2
 
     @property
     def gram_floats(self) -> int:
-        return sum(rows * columns for rows, columns in self.gram_tiles)
+        return sum(count * rows * columns for count, rows, columns in self.gram_tiles)
 
 
 class Step(NamedTuple):
     cores: int
     tiling: CholeskyTiling
     ub_bytes: int = 0
+
+
+class _Method(NamedTuple):
+    fold: int
+    parts: int  # of the Gram matrix's sum
+    bands: int  # of rows, in the product with R⁻¹
 
 
 class CholeskyPlan(NamedTuple):
@@ -160,26 +173,49 @@ def most_passes(rows: int, columns: int) -> int:
 @functools.lru_cache(maxsize=1024)
 def plan_cholesky(matrices: int, rows: int, columns: int, want_q: bool, soc: Soc) -> CholeskyPlan:
     """Plan the QR of matrices that have at least as many rows as columns."""
+    method = _fastest_method(shared_size(matrices), shared_size(rows), columns, want_q, soc)
+    return _plan(_tiling(matrices, rows, columns, method.fold, want_q, soc), method, soc)
+
+
+@functools.lru_cache(maxsize=1024)
+def _fastest_method(matrices: int, rows: int, columns: int, want_q: bool, soc: Soc) -> _Method:
+    """Search by the estimates. That takes a millisecond, so similar sizes share the result."""
+
+    def fastest(fold: int) -> tuple[float, _Method]:
+        t = _tiling(matrices, rows, columns, fold, want_q, soc)
+        parts = min(_counts_of_parts(t, soc), key=lambda parts: _gram_cycles(t._replace(parts=parts), soc))
+        share = divide_up(soc.cube_cores, matrices)
+        counts = max(share // 2, 1), max(share - 1, 1), share, 2 * share, 4 * share
+        bands = min(counts, key=lambda bands: _apply_cycles(_plan_apply(t, bands, soc), soc))
+        return _plan(t, _Method(fold, parts, bands), soc).cycles(soc), _Method(fold, parts, bands)
+
     most = min(max(SIDE // columns, 1), _MOST_FOLD, rows)
-    folds = {most, max(most * 3 // 4, 1), max(most // 2, 1)}
-    plans = [_plan(matrices, rows, columns, fold, want_q, soc) for fold in sorted(folds)]
-    return min(plans, key=lambda plan: plan.cycles(soc))
+    return min(map(fastest, {most, max(most * 3 // 4, 1), max(most // 2, 1)}))[1]
 
 
-def _plan(matrices: int, rows: int, columns: int, fold: int, want_q: bool, soc: Soc) -> CholeskyPlan:
-    folded_rows, side = rows // fold, min(columns * fold, CUBE_LINES)
-    largest = plan_columns(matrices, rows, columns, ColumnReduction.LARGEST_MAGNITUDE, soc, True)
-    passes, tiles = most_passes(rows, columns), block_tiles(side, side, folded_rows, soc)
-    base = CholeskyTiling(
-        matrices, rows, 1, columns, fold, largest.bands, largest.chunk, passes, 0, 0, want_q, 0, tiles
-    )
+def _tiling(matrices: int, rows: int, columns: int, fold: int, want_q: bool, soc: Soc) -> CholeskyTiling:
+    """Return what all steps share. `_plan` adds the rest."""
+    side, passes = min(columns * fold, CUBE_LINES), most_passes(rows, columns)
+    tiles = block_tiles(side, side, rows // fold, soc)
+    return CholeskyTiling(matrices, rows, 1, columns, fold, 0, 0, passes, 0, 0, want_q, 0, tiles)
+
+
+def _counts_of_parts(t: CholeskyTiling, soc: Soc) -> range:
     # The bounds grow with the columns, so wide parts may be longer. That keeps them smaller than the input.
-    choices = counts_of_parts(folded_rows, max(PART_TERMS, 4 * columns), soc)
+    counts = counts_of_parts(t.rows // t.fold, max(PART_TERMS, 4 * t.columns), soc)
     # Further parts may take half the size of the input, and a fixed allowance.
-    most = max((rows * columns // 2 + _PARTS_ALLOWANCE // matrices) // base.gram_floats, choices.start)
-    t = min(
-        (base._replace(parts=parts) for parts in choices if parts <= most), key=lambda t: _gram_cycles(t, soc)
-    )
+    room = t.rows * t.columns // 2 + _PARTS_ALLOWANCE // t.matrices
+    if t.columns <= MOST_TREE_COLUMNS:  # over the limit, the far slower tree would be chosen
+        others = (1 if t.want_q else 2) * t.rows * t.columns + (4 * t.width + 2 * SIDE) * t.pitch
+        room = min(room, workspace_limit(t.matrices, t.rows, t.columns) // t.matrices - others)
+    return counts[: max(room // t.gram_floats + 1 - counts.start, 1)]
+
+
+def _plan(t: CholeskyTiling, method: _Method, soc: Soc) -> CholeskyPlan:
+    matrices, rows, columns, counts = t.matrices, t.rows, t.columns, _counts_of_parts(t, soc)
+    largest = plan_columns(matrices, rows, columns, ColumnReduction.LARGEST_MAGNITUDE, soc, True)
+    parts = min(max(method.parts, counts[0]), counts[-1])
+    t = t._replace(parts=parts, bands=largest.bands, chunk=largest.chunk)
     pitch, panels = t.pitch, t.panels
 
     def on_vectors(items: int, floats: int) -> Step:
@@ -199,7 +235,7 @@ def _plan(matrices: int, rows: int, columns: int, fold: int, want_q: bool, soc: 
         on_vectors(matrices * panels, 5 * BLOCK_FLOATS + 4 * SIDE + BLOCK + _SPREAD),
         on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 3 * pitch + BLOCK + _SPREAD + SIDE),
         on_vectors(matrices * perturbed, 3 * BLOCK_FLOATS + 2 * SIDE),
-        _plan_apply(t, soc),
+        _plan_apply(t, method.bands, soc),
         on_vectors(matrices, streamed),
         on_vectors(matrices * panels * min(panels, 2), BLOCK_FLOATS + SIDE),
     )
@@ -209,33 +245,27 @@ def _plan_total(t: CholeskyTiling, soc: Soc) -> ColumnsTiling:
     return plan_columns(t.matrices, t.parts, t.gram_floats, ColumnReduction.TOTAL, soc, False)
 
 
-def _plan_apply(t: CholeskyTiling, soc: Soc) -> Step:
-    rows, share = t.rows // t.fold, divide_up(soc.cube_cores, t.matrices)
-    most = max(min(4 * share, rows // SIDE), 1)
-
-    def step(bands: int) -> Step:
-        # Narrower tiles skip more of the triangle's zeros.
-        tiles = plan_cube_tiles(divide_up(rows, bands), even_tile(t.width, CUBE_LINES), t.width, soc)
-        return Step(min(t.matrices * bands, soc.cube_cores), t._replace(bands=bands, tiles=tiles))
-
-    counts = {
-        min(bands, most) for bands in (max(share // 2, 1), max(share - 1, 1), share, 2 * share, 4 * share)
-    }
-    return min(map(step, sorted(counts)), key=lambda step: _apply_cycles(step, soc))
+def _plan_apply(t: CholeskyTiling, most_bands: int, soc: Soc) -> Step:
+    rows = t.rows // t.fold
+    bands = max(min(most_bands, rows // SIDE), 1)
+    # Narrower tiles skip more of the triangle's zeros.
+    tiles = plan_cube_tiles(divide_up(rows, bands), even_tile(t.width, CUBE_LINES), t.width, soc)
+    return Step(min(t.matrices * bands, soc.cube_cores), t._replace(bands=bands, tiles=tiles))
 
 
 def _gram_cores(t: CholeskyTiling, soc: Soc) -> int:
-    return min(t.matrices * t.parts * len(t.gram_tiles), soc.cube_cores)
+    return min(t.matrices * t.parts * t.gram_tile_count, soc.cube_cores)
 
 
 def _gram_cycles(t: CholeskyTiling, soc: Soc) -> float:
-    depth, cores, tiles = divide_up(t.rows // t.fold, t.parts), _gram_cores(t, soc), t.gram_tiles
-    loads = 1 if len(tiles) == 1 else 2
-    each = [tile_cycles(*tile, depth, loads * depth, soc) for tile in tiles]
+    depth, cores, tiles = divide_up(t.rows // t.fold, t.parts), _gram_cores(t, soc), t.gram_tile_count
+    loads = 1 if tiles == 1 else 2
+    each = [(count, tile_cycles(m, n, depth, loads * depth, soc)) for count, m, n in t.gram_tiles]
     # A core takes consecutive tiles: whole sets of them, and at worst the largest ones of the next set.
-    sets, rest = divmod(divide_up(t.matrices * t.parts * len(tiles), cores), len(tiles))
+    sets, rest = divmod(divide_up(t.matrices * t.parts * tiles, cores), tiles)
     total = _plan_total(t, soc).cycles(soc) if t.parts > 1 else 0
-    return start_cycles(cores, soc) + sets * sum(each) + rest * max(each) + total
+    one_set, largest = sum(count * cycles for count, cycles in each), max(cycles for _, cycles in each)
+    return start_cycles(cores, soc) + sets * one_set + rest * largest + total
 
 
 def _factor_cycles(panel: Step, update: Step, soc: Soc) -> float:

@@ -66,7 +66,7 @@ def plan_tsqr(
     A search takes milliseconds, so sizes within an eighth of each other share one, if its result suits them.
     """
     limit = workspace_limit(matrices, rows, columns)
-    for sizes in ((_rounded(matrices), _rounded(rows)), (matrices, rows)):
+    for sizes in ((shared_size(matrices), shared_size(rows)), (matrices, rows)):
         method = _fastest_method(*sizes, columns, want_q, block_size, soc)
         plan = _plan_tree(_levels(matrices, rows, columns, method.fan_ins), method.levels, want_q, limit, soc)
         leaves_give_triangles = not method.fan_ins or rows // math.prod(method.fan_ins) >= columns
@@ -75,7 +75,8 @@ def plan_tsqr(
     return plan
 
 
-def _rounded(count: int) -> int:
+def shared_size(count: int) -> int:
+    """Round up by less than an eighth, to the size whose search stands for those near it."""
     return round_up(count, 1 << max(count.bit_length() - 4, 0))
 
 
