@@ -38,6 +38,7 @@ def planned(replace_planner):
         replace_planner(DeviceProgram, method, add)
 
     watch("launch")
+    watch("launch_counted")
     watch("launch_steps")
     return launches
 

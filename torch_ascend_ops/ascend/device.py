@@ -17,12 +17,28 @@ class DeviceProgram(Program):
     def __init__(self, call: Call, soc: Soc) -> None:
         super().__init__(call)
         self.soc = soc
+        self._packed: dict[Tiling, bytes] = {}
 
     def launch(
         self, kernel: str, cores: int, tiling: Tiling, reads: Views, writes: Views, ub_bytes: int = 0
     ) -> None:
         """Call the launcher `ascend_<kernel>`. The kernel may also read what it `writes`."""
         self.launches.append(Launch(kernel, (cores,), pack(tiling), (*reads, *writes), len(reads), ub_bytes))
+
+    def launch_counted(
+        self,
+        kernel: str,
+        cores: int,
+        tiling: Tiling,
+        reads: Views,
+        writes: Views,
+        ub_bytes: int,
+        *counters: int,
+    ) -> None:
+        """Launch with `counters` in the first 32-bit fields of the tiling, which is packed only once."""
+        packed = self._packed.get(tiling) or self._packed.setdefault(tiling, pack(tiling))
+        description = array.array("i", counters).tobytes() + packed[4 * len(counters) :]
+        self.launches.append(Launch(kernel, (cores,), description, (*reads, *writes), len(reads), ub_bytes))
 
     def launch_steps(
         self, kernel: str, cores: tuple[int, ...], tiling: Tiling, reads: Views, writes: Views, ub_bytes: int

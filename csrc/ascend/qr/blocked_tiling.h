@@ -44,6 +44,8 @@ struct BatchProductTiling {
 };
 
 struct CholeskyTiling {
+    int32_t current_pass;
+    uint32_t step;  // the panel of this launch
     int64_t matrices;
     int64_t rows;
     int64_t parts;  // ranges of rows whose Gram matrices are summed apart
@@ -52,8 +54,6 @@ struct CholeskyTiling {
     uint32_t bands;  // work items that share the rows of a matrix, in this launch
     uint32_t chunk;  // columns in a work item of the scaling
     int32_t passes;  // the most that the launches allow
-    int32_t current_pass;
-    uint32_t step;  // the panel of this launch
     uint32_t want_q;
     uint32_t unknowns;  // in a fit, the leading columns that are `a`; otherwise 0
     CubeTiles tiles;

@@ -128,14 +128,14 @@ def tamper(replace_planner):
     """Pass each launch of Cholesky QR through `change(name, pass, reads)`, which returns None to drop it."""
 
     def install(change):
-        launch = DeviceProgram.launch
+        launch = DeviceProgram.launch_counted
 
-        def changed(program, kernel, cores, tiling, reads, *rest):
-            reads = change(kernel.removeprefix("cholesky_"), getattr(tiling, "current_pass", 0), reads)
+        def changed(program, kernel, cores, tiling, reads, writes, ub_bytes, index, step):
+            reads = change(kernel.removeprefix("cholesky_"), index, reads)
             if reads is not None:
-                launch(program, kernel, cores, tiling, reads, *rest)
+                launch(program, kernel, cores, tiling, reads, writes, ub_bytes, index, step)
 
-        replace_planner(DeviceProgram, "launch", changed)
+        replace_planner(DeviceProgram, "launch_counted", changed)
 
     return install
 

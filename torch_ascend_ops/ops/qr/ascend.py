@@ -47,7 +47,9 @@ def factor(
         return _factor_wide(program, a, q, r, block_size, unknowns)
     plan = choose_method(math.prod(batch), rows, columns, q is not None, block_size, program.soc)
     if isinstance(plan, CholeskyPlan):
-        return run_passes(program, plan, program.dense(a, torch.float32), q, r, unknowns)
+        return run_passes(
+            program, plan.for_fit(unknowns) if unknowns else plan, program.dense(a, torch.float32), q, r
+        )
     return _run_tree(program, plan, program.dense(a, torch.float32), q, r)
 
 

@@ -6,10 +6,8 @@ from .ascend_blocked import reduce_columns
 from .tiling.cholesky import CholeskyPlan, Step
 
 
-def run_passes(
-    program: DeviceProgram, plan: CholeskyPlan, a: View, q: View | None, r: View, unknowns: int
-) -> None:
-    soc, whole = program.soc, plan.gram.tiling._replace(unknowns=unknowns)
+def run_passes(program: DeviceProgram, plan: CholeskyPlan, a: View, q: View | None, r: View) -> None:
+    soc, whole = program.soc, plan.gram.tiling
     room = {name: program.workspace(floats) for name, floats in plan.buffer_floats.items()}
     flags, vectors, parts, odd = room["flags"], room["vectors"], room["parts"], room["odd"]
     factor, inverse, total = room["factor"], room["inverse"], room["total"]
@@ -18,8 +16,8 @@ def run_passes(
     def launch(
         name: str, kind: Step, reads: Views, writes: Views, current_pass: int = 0, step: int = 0
     ) -> None:
-        tiling = kind.tiling._replace(current_pass=current_pass, step=step, unknowns=unknowns)
-        program.launch(f"cholesky_{name}", kind.cores, tiling, reads, writes, kind.ub_bytes)
+        cores, tiling, ub_bytes = kind
+        program.launch_counted(f"cholesky_{name}", cores, tiling, reads, writes, ub_bytes, current_pass, step)
 
     def factor_gram(index: int) -> None:
         if whole.panels == 1:

@@ -1,7 +1,7 @@
 """The plan of iterated Cholesky QR: csrc/ascend/qr/cholesky."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ....ascend import costs
 from ....ascend.arithmetic import BUFFERS, divide_up, round_up
@@ -40,6 +40,8 @@ _SPREAD = SIDE * BLOCK
 
 
 class CholeskyTiling(NamedTuple):
+    current_pass: I32  # each launch sets these two
+    step: U32
     matrices: I64
     rows: I64
     parts: I64
@@ -48,8 +50,6 @@ class CholeskyTiling(NamedTuple):
     bands: U32
     chunk: U32
     passes: I32
-    current_pass: I32
-    step: U32
     want_q: U32
     unknowns: U32
     tiles: CubeTiles
@@ -136,6 +136,13 @@ class CholeskyPlan(NamedTuple):
     def workspace_floats(self) -> int:
         return sum(self.buffer_floats.values())
 
+    def for_fit(self, unknowns: int) -> "CholeskyPlan":
+        steps: list[Any] = [
+            step._replace(tiling=step.tiling._replace(unknowns=unknowns)) if isinstance(step, Step) else step
+            for step in self
+        ]
+        return CholeskyPlan(*steps)
+
     def cycles(self, soc: Soc) -> float:
         """Estimate the cycles for a matrix whose condition number is 1000."""
         t = self.gram.tiling
@@ -197,7 +204,7 @@ def _tiling(matrices: int, rows: int, columns: int, fold: int, want_q: bool, soc
     """Return what all steps share. `_plan` adds the rest."""
     side, passes = min(columns * fold, CUBE_LINES), most_passes(rows, columns)
     tiles = block_tiles(side, side, rows // fold, soc)
-    return CholeskyTiling(matrices, rows, 1, columns, fold, 0, 0, passes, 0, 0, want_q, 0, tiles)
+    return CholeskyTiling(0, 0, matrices, rows, 1, columns, fold, 0, 0, passes, want_q, 0, tiles)
 
 
 def _counts_of_parts(t: CholeskyTiling, soc: Soc) -> range:
