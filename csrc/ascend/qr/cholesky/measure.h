@@ -82,7 +82,8 @@ private:
             if (square >= kLeastSquare) continue;
             if (tiling_.current_pass > NoisyPass(tiling_)) return kGaveUp;
             diagonal_.SetValue(j, 1.0f);
-            noisy_columns_ = Larger(noisy_columns_, NoisyColumns(tiling_, j));
+            noisy_columns_ =
+                Larger(noisy_columns_, tiling_.columns - (j < tiling_.unknowns ? 0 : tiling_.unknowns));
         }
         return kUndecided;
     }

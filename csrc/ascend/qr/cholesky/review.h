@@ -19,7 +19,7 @@ public:
           lengths_(Reserve<float>(pipe, layout_.pitch)),
           growths_(Reserve<float>(pipe, layout_.pitch)),
           spread_(Reserve<float>(pipe, kSide * kFloatsPerBlock)),
-          scratch_(Room(pipe, kSide)) {}
+          scratch_(Room(pipe, 3 * kSide)) {}
 
     __aicore__ inline void Run(GM_ADDR vectors, GM_ADDR factor, GM_ADDR inverse, GM_ADDR flags) {
         PassGate gate(flags, tiling_.current_pass);
@@ -34,15 +34,17 @@ public:
             uint32_t noisy_columns = gate.Read(matrix, kNoisyColumns);
             Drain();
             const float shift = diagonal_.GetValue(layout_.pitch);
-            float trace = 0.0f;
+            float trace = 0.0f, trace_of_unknowns = 0.0f;
             for (uint32_t top = 0; top < size; top += kSide) {
                 SpreadInverseNorms(layout_.Square(inverse, matrix), top);
-                for (uint32_t k = top; k < Smaller(top + kSide, size - noisy_columns); ++k) {
-                    trace += scratch_.GetValue(k - top);
-                    if (trace * shift > kSingular) noisy_columns = NoisyColumns(tiling_, k);
-                }
+                const uint32_t rows = SideAt(top, size), unknowns = tiling_.unknowns;
+                if (top < unknowns && unknowns <= top + rows)
+                    trace_of_unknowns = trace + SumOf(scratch_, scratch_[kSide], unknowns - top);
+                trace += SumOf(scratch_, scratch_[kSide], rows);
                 AddRows(layout_.Square(factor, matrix), top);
             }
+            if (trace * shift > kSingular) noisy_columns = Larger(noisy_columns, size - tiling_.unknowns);
+            if (trace_of_unknowns * shift > kSingular) noisy_columns = size;
             const float most = MostSquaredGrowth();
             bool is_sound = true, refines = false;
             for (uint32_t j = 0; j < size; ++j) {
@@ -60,8 +62,7 @@ private:
     static constexpr float kLongest = 1.25f;
     // Refinement squares the residual, which this growth keeps near 1e-6.
     static constexpr float kMostRefinedGrowth = 16000.0f;
-    // The shift times Σ xₖ² counts the eigenvalues that are lost in the shift, in the part of G up to column
-    // k.
+    // The shift times Σ xₖ² counts the eigenvalues of G that are lost in the shift.
     static constexpr float kSingular = 0.5f;
 
     // Without refinement, the worst residuals that we found are u √N / 3 times the growth. This keeps them at

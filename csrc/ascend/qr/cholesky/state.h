@@ -10,6 +10,7 @@
 
 namespace ascend_ops::tsqr {
 
+// kNoisyColumns says how many of the last columns get noise.
 enum Flag : uint32_t { kLastPass, kRefines, kNoisyColumns, kFlags = 8 };
 
 // The values of kLastPass that are no pass. The launches of a pass run if it is not after the last one.
@@ -21,13 +22,8 @@ enum Vector : uint32_t { kScales, kUnscales, kDiagonal, kShift, kVectors };
 // The Gram matrix is kept in strips of this many rows, each from its diagonal block on.
 constexpr uint32_t kStripRows = 128;
 
-// perturb.h gives the reasons for these two.
+// perturb.h gives the reason.
 __aicore__ inline int32_t NoisyPass(const CholeskyTiling& tiling) { return tiling.unknowns > 0 ? 1 : 0; }
-
-// Returns how many of the last columns get noise, if the columns up to `column` are nearly singular.
-__aicore__ inline uint32_t NoisyColumns(const CholeskyTiling& tiling, uint32_t column) {
-    return tiling.columns - (column < tiling.unknowns ? 0 : tiling.unknowns);
-}
 
 class PassGate {
 public:

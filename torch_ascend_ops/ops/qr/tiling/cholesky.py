@@ -240,7 +240,7 @@ def _plan(t: CholeskyTiling, method: _Method, soc: Soc) -> CholeskyPlan:
         on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 2 * pitch + _SPREAD + 4 * SIDE),
         Step(min(matrices * panels, soc.cube_cores), t._replace(tiles=block_tiles(SIDE, SIDE, pitch, soc))),
         on_vectors(matrices * panels, 5 * BLOCK_FLOATS + 4 * SIDE + BLOCK + _SPREAD),
-        on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 3 * pitch + BLOCK + _SPREAD + SIDE),
+        on_vectors(matrices, (BUFFERS + 1) * BLOCK_FLOATS + 3 * pitch + BLOCK + _SPREAD + 3 * SIDE),
         on_vectors(matrices * perturbed, 3 * BLOCK_FLOATS + 2 * SIDE),
         _plan_apply(t, method.bands, soc),
         on_vectors(matrices, streamed),
