@@ -16,9 +16,8 @@ constexpr int kCacheLineBytes = 64;
 void advise_huge_pages(void* data, size_t bytes);
 
 namespace detail {
-constexpr std::align_val_t kAlignment{kCacheLineBytes};
-
 void* allocate(size_t count, size_t item_bytes);
+void release(void* data);
 }  // namespace detail
 
 // Uninitialised, movable storage on a cache-line boundary. Throws std::bad_alloc.
@@ -36,7 +35,7 @@ public:
 
 private:
     struct Release {
-        void operator()(T* data) const { ::operator delete(data, detail::kAlignment); }
+        void operator()(T* data) const { detail::release(data); }
     };
     std::unique_ptr<T, Release> data_;
 };

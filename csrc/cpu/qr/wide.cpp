@@ -14,6 +14,7 @@ namespace {
 constexpr int kTileRows = kRegisters >= 32 ? 8 : 4, kTileVectors = 3;
 constexpr int64_t kRun = 32;  // the longest sum taken term by term
 constexpr int64_t kStripElements = 3072, kNarrowestStrip = 192;
+constexpr int64_t kLargestStripBytes = 64 << 10;  // unless one tile is larger
 constexpr int64_t kWorkPerThread = 1 << 19;
 
 // Computes `Rows` rows of Q'W for kTileVectors vectors of columns. q starts at the first of them.
@@ -90,8 +91,9 @@ void factor_wide(const Problem& problem, int threads) {
     factor<T>(square, threads);
 
     const int64_t rest = problem.columns - size;
-    const int64_t width =
-        round_up(std::min(rest, std::max(kStripElements / size, kNarrowestStrip)), kTileColumns);
+    const int64_t usual = std::max(kStripElements / size, kNarrowestStrip);
+    const int64_t widest = ceil_div(kLargestStripBytes, size * int64_t(sizeof(T)));
+    const int64_t width = round_up(std::min({rest, usual, widest}), kTileColumns);
     const int64_t strips = ceil_div(rest, width), stride = width + kCacheLineBytes / sizeof(T);
     const int64_t grain = kWorkPerThread / ((size + 16) * size * width);
     parallel_ranges(count * strips, grain, threads, [&](int64_t task, int64_t end) {

@@ -1,20 +1,23 @@
 """Launch the kernels of csrc/cpu/qr for tsqr and the steps of lstsq."""
 
+import torch
+
 from ...core.dtypes import computing_dtype
 from ...core.native import NativeProgram
 from ...core.views import View
+from ..common.scratch import for_threads, matrix_count
 from .joining import side_by_side
 
 _BLOCK_BYTES = 1088  # of a column of a block, where the scratch is large
 
 
-def scratch_elements(rows: int, columns: int, item_bytes: int, want_q: bool) -> int:
-    """Estimate the scratch for one matrix: the triangle, and the reflectors of one block of rows."""
-    rank = min(rows, columns)
-    reflectors = rank * min(rows, _BLOCK_BYTES // item_bytes)
-    if columns < 2 * rows + 64:
-        return rank * columns + reflectors
-    return rank * rank * (1 if want_q else 2) + reflectors  # the square's Q gives the rest of R
+def scratch_elements(a: torch.Tensor, want_q: bool) -> int:
+    """Estimate tsqr's scratch. A thread holds a triangle, and the reflectors of one block of rows."""
+    count, (rows, columns) = matrix_count(a), a.shape[-2:]
+    rank, is_wide = min(rows, columns), columns >= 2 * rows + 64
+    each = rank * ((rank if is_wide else columns) + min(rows, _BLOCK_BYTES // a.element_size()))
+    # A wide matrix needs the Q of its square for the rest of R.
+    return for_threads(each, count) + (count * rank * rank if is_wide and not want_q else 0)
 
 
 def tsqr(program: NativeProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None) -> None:

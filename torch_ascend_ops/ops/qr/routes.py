@@ -16,7 +16,7 @@ from ...core.views import strides_in_order
 from ..common.operator import prepare
 from ..common.outputs import Fit, as_planned, into_outputs
 from ..common.route import Declined, Deferred, Route, composed, unhooked
-from ..common.scratch import for_threads, leave_if_larger, matrix_count
+from ..common.scratch import leave_if_larger
 from ..common.small_calls import leave_if_small
 from . import NATIVE_LAPACK_FORM, TSQR, cpu
 from .lapack_form import qr_in_lapack_form
@@ -56,7 +56,7 @@ def _leave_if_larger(a: torch.Tensor, call: Call) -> None:
     """LAPACK works in an output that has the shape of `a`, or else in a copy."""
     (rows, columns), want_q = a.shape[-2:], call.options[0]
     held = a.numel() + sum(math.prod(out.shape) for out in call.outputs)
-    scratch = for_threads(cpu.scratch_elements(rows, columns, a.element_size(), want_q), matrix_count(a))
+    scratch = cpu.scratch_elements(a, want_q)
     leave_if_larger(a, held + scratch, held if want_q or rows <= columns else held + a.numel())
 
 

@@ -6,7 +6,7 @@ LAPACK gets a small matrix on which it makes the same reflections, and tsqr's Q 
 import torch
 
 from ..common.route import Declined
-from ..common.scratch import for_threads, leave_if_larger, matrix_count
+from ..common.scratch import leave_if_larger, matrix_count
 from ..qr.cpu import scratch_elements
 from . import lapack, native
 from .layouts import Factors
@@ -35,7 +35,7 @@ def check_memory(a: torch.Tensor, has_out: bool) -> None:
     # LAPACK's input, its copy of that, and the vectors that we extend.
     own = count * square * (6 if _takes_two_squares(a) else 3)
     if count > 1:  # LAPACK reuses the memory of one QR, but not that of other threads
-        own += for_threads(scratch_elements(long, short, a.element_size(), True), count)
+        own += scratch_elements(a if a.shape[-2] == long else a.mT, True)
     leave_if_larger(a, shared + own + has_out * (a.numel() + count * square), shared + a.numel())
 
 

@@ -23,7 +23,7 @@ def leave_if_worse(a: torch.Tensor) -> None:
     elif native.is_long(a):
         leave_if_small("svdvals", a, a.numel())
         r = a[..., :short, :short]
-        scratch = for_threads(scratch_elements(long, short, a.element_size(), False), count)
+        scratch = scratch_elements(a if a.shape[-2] == long else a.mT, False)
         scratch += r.numel() + (_group_elements(r) if native.fits_lanes(r) else r.numel())
     else:
         raise Declined(LAPACK_SIZE)
