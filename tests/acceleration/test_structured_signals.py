@@ -73,9 +73,11 @@ def test_planned_short_time_calls_give_the_bits_of_the_general_steps(dtype, widt
     def program(module):
         spectrum = module.stft(x, *framing, return_complex=True)
         inverses = (spectrum, False), (both_sides, False), (both_sides, True)
-        return [spectrum, *(module.istft(z, *framing, length=length, return_complex=c) for z, c in inverses)]
+        whole = [module.stft(z, *framing, onesided=False, return_complex=True) for z in (x, both_sides[0])]
+        signals = [module.istft(z, *framing, length=length, return_complex=c) for z, c in inverses]
+        return [spectrum, *whole, *signals]
 
-    assert taken(compare(lambda: program(torch))) == {"torch.stft": 1, "torch.istft": 3}
+    assert taken(compare(lambda: program(torch))) == {"torch.stft": 3, "torch.istft": 3}
     with ours.accelerate():
         planned = program(torch)
     assert all(map(torch.equal, planned, program(ours)))

@@ -12,7 +12,7 @@ from ..common.operator import prepare
 from ..common.route import composed
 from . import cpu
 from .axes import Axes, Kind
-from .operators import check_stft
+from .operators import check_one, check_stft
 from .short_time import Framing, check_least_overlap, margins
 
 
@@ -27,6 +27,19 @@ def prepare_stft(x: torch.Tensor, window: torch.Tensor, framing: Framing) -> Pre
     call = check_stft(x, _centred(window, framing), framing.hop, framing.norm)
     run = prepare("stft", Kernels(cpu.stft, cpu.stft, None), call)
     return composed(lambda x, _n, _hop, _width, window, *_: run(x, _centred(window, framing)).mT)
+
+
+def prepare_two_sided_stft(x: torch.Tensor, framing: Framing) -> Prepared:
+    """Prepare all bins. The kernels apply a window only for half of them, so we form the frames."""
+    n_fft, hop = framing.n_fft, framing.hop
+    shape = x.unfold(-1, n_fft, hop).shape
+    call = check_one(Kind.FORWARD, x.new_empty(shape), norm=framing.norm)
+    run = prepare("stft", Kernels(cpu.transform, cpu.transform, None), call)
+
+    def framed(x: torch.Tensor, _n: int, _hop: int, _width: int, window: torch.Tensor, *_: object) -> object:
+        return run(torch.mul(x.unfold(-1, n_fft, hop), _centred(window, framing), out=x.new_empty(shape))).mT
+
+    return composed(framed)
 
 
 def prepare_istft(

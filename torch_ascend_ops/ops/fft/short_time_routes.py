@@ -92,16 +92,19 @@ def _prepare_stft(
     return_complex: bool | None = None,
     align_to_window: bool | None = None,
 ) -> Prepared:
-    if x.dtype in _WIDE and (x.is_complex() or onesided is False) and backend_of(x).name == "native":
-        raise Declined("its own steps around our two-sided transform are faster")
+    is_two_sided = x.is_complex() or onesided is False
     if x.is_cpu and x.dim() == 2 and x.shape[0] > 1 and x.stride(0) < x.shape[1] * x.stride(1):
         raise Declined("the signals are interleaved or overlap")
-    if window is None or not return_complex or align_to_window or not native.is_usual(x, window):
-        return composed(_stft)
-    framing = short_time.check_forward(
-        x, n_fft, hop_length, win_length, window, False, "constant", normalized, onesided, True, None
-    )
-    return native.prepare_stft(x, window, framing)
+    if window is not None and return_complex and not align_to_window and native.is_usual(x, window):
+        framing = short_time.check_forward(
+            x, n_fft, hop_length, win_length, window, False, "constant", normalized, onesided, True, None
+        )
+        if is_two_sided:
+            return native.prepare_two_sided_stft(x, framing)
+        return native.prepare_stft(x, window, framing)
+    if x.dtype in _WIDE and is_two_sided and backend_of(x).name == "native":
+        raise Declined("its own steps around our two-sided transform are faster")
+    return composed(_stft)
 
 
 def _prepare_istft(

@@ -32,8 +32,8 @@ def check_memory(a: torch.Tensor, has_out: bool) -> None:
     count, (short, long) = matrix_count(a), sorted(a.shape[-2:])
     square = short * short
     shared = 2 * a.numel() + (count + 3) * square  # the input, the results, and LAPACK's workspace
-    # LAPACK's input, its copy of that, and the vectors that we extend.
-    own = count * square * (6 if _takes_two_squares(a) else 3)
+    # LAPACK's input, its copy of that, and the vectors that we extend. The counts are measured.
+    own = count * square * (6 if _takes_two_squares(a) else 4)
     if count > 1:  # LAPACK reuses the memory of one QR, but not that of other threads
         own += scratch_elements(a if a.shape[-2] == long else a.mT, True)
     leave_if_larger(a, shared + own + has_out * (a.numel() + count * square), shared + a.numel())
