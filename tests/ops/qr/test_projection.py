@@ -115,6 +115,16 @@ def test_more_columns_than_a_tree_takes(ascend_backend):
     check(ascend_backend, torch.randn(3000, 1100), torch.randn(3000, 1100), bound=2e-5)
 
 
+@pytest.mark.long
+def test_the_most_unknowns():
+    a, expected = torch.randn(4096, 4096), torch.randn(4096, 2).double()
+    a.diagonal().add_(200)
+    a[:2] *= 1e4
+    with ops.simulate():
+        x = ops.lstsq(a, (a.double() @ expected).float()).solution
+    assert (x - expected).norm() <= 2e-6 * expected.norm()
+
+
 def test_a_joint_factor_with_more_columns_than_a_tree_takes(ascend_backend):
     a, b = torch.randn(6, 4), torch.randn(6, 1030)
     r, joint = ascend_backend.run(torch.ops.ascend._joint_r, a, b).double(), torch.cat((a, b), -1).double()
