@@ -21,6 +21,12 @@ SIMD_INLINE void with_constant(int64_t count, const Body& body) {
     }
 }
 
+// Calls body(value) with the value as a constant, and returns whether it is one of those listed.
+template <int... Listed, class Body>
+SIMD_INLINE bool with_one_of(int64_t value, const Body& body) {
+    return ((value == Listed && (body(std::integral_constant<int, Listed>()), true)) || ...);
+}
+
 // Calls body(first, count) for runs of Most that cover [begin, end). The last run may be shorter.
 template <int Most, class Body>
 SIMD_INLINE void in_runs_of(int64_t begin, int64_t end, const Body& body) {

@@ -56,18 +56,15 @@ void transform(const Job<T>& job, const LaneFft<T>& fft, const Rows<const T, 2>&
                const Rows<T, 2>& output, Stream next_input, ComplexVec<T>* work) {
     const Vec<T> sign = broadcast(job.sign()), scale = broadcast(job.scale), signed_scale = scale * sign;
     if (job.available == job.n && input.are_columns() && output.are_columns()) {
+        constexpr int L = kLanes<T>;
+        const T* const from = input.starts[0];
+        const Pieces<T, 2> to{{output.starts[0], output.starts[0] + L}};
+        const Stream next_group(from, 3 * L);
         return fft.run_between(
-            [from = input.starts[0], stride = input.stride, sign](int64_t j) INLINED {
-                // Prefetches the next group.
-                Stream(from, j * stride + 3 * kLanes<T>).fetch<2 * kVectorBytes>();
-                const ComplexVec<T> z = load_interleaved(from + j * stride);
-                return ComplexVec<T>{z.re, z.im * sign};
-            },
-            [to = output.starts[0], stride = output.stride, scale, signed_scale](int64_t k, ComplexVec<T> z)
-                INLINED {
-                    store_interleaved(to + k * stride, ComplexVec<T>{z.re * scale, z.im * signed_scale});
-                },
-            work);
+            Reading<T, 2>{{{from, from + L}}, input.stride, 0, job.sign(), next_group, input.stride},
+            [to, stride = output.stride, scale, signed_scale](int64_t, int64_t k, ComplexVec<T> z)
+                INLINED { to.store(k * stride, {z.re * scale, z.im * signed_scale}); },
+            1, work);
     }
     const auto x = fft.inputs(work);
     input.read(job.available, Stream(output.starts[0]),

@@ -1,11 +1,23 @@
 // One butterfly in registers. Its `legs` have in(leg) and out(leg, z); all are read before any is written.
 #pragma once
 
+#include "../unroll.h"
 #include "small_dft.h"
 
 namespace ascend_ops::fft {
 
-// Legs j and radix - j see conjugate roots, so their sum takes the cosines and their difference the sines.
+// Makes legs out of two functions.
+template <class In, class Out>
+SIMD_INLINE auto legs_of(In in, Out out) {
+    struct Legs {
+        In in;
+        Out out;
+    };
+    return Legs{in, out};
+}
+
+// For a prime radix. Legs j and radix - j see conjugate roots, so their sum takes the cosines and their
+// difference the sines.
 template <int Radix, class T, class Legs>
 SIMD_INLINE void butterfly_odd(const Legs& legs, const Complex<T>* roots) {
     using Z = ComplexVec<T>;
@@ -36,15 +48,49 @@ SIMD_INLINE void butterfly_odd(const Legs& legs, const Complex<T>* roots) {
     }
 }
 
-template <int Radix, class T, class Legs>
-SIMD_INLINE void butterfly(const Legs& legs, const Complex<T>* roots) {
-    if constexpr (Radix % 2 == 0 || Radix == 1) {
-        ComplexVec<T> out[Radix];
-        small_dft<Radix>([&](int leg) __attribute__((always_inline)) { return legs.in(leg); }, out);
-#pragma GCC unroll 16
-        for (int leg = 0; leg < Radix; ++leg) legs.out(leg, out[leg]);
+// Two rounds of small DFTs. Coprime sizes need no twiddles between them, only other orders of the inputs and
+// outputs (Good and Thomas). The only other case is 3 by 3.
+template <int First, int Second, class Legs>
+SIMD_INLINE void butterfly_in_two_rounds(const Legs& legs) {
+    using Z = decltype(legs.in(0));
+    using T = ElementOf<decltype(Z::re)>;
+    constexpr int N = First * Second;
+    constexpr bool kIsCoprime = First != Second;
+    Z middle[Second][First];
+    UNROLLED for (int b = 0; b < Second; ++b) {
+        small_dft<First>([&](int a)
+                             INLINED { return legs.in((Second * a + (kIsCoprime ? First : 1) * b) % N); },
+                         middle[b]);
+    }
+    if constexpr (!kIsCoprime) {
+        static_assert(N == 9);
+        const auto turn = [](Z& z, T cosine, T sine)
+                              INLINED { z = z * Z{broadcast(cosine), broadcast(-sine)}; };
+        turn(middle[1][1], 0.76604444311897803520, 0.64278760968653932632);
+        turn(middle[1][2], 0.17364817766693034885, 0.98480775301220805937);
+        turn(middle[2][1], 0.17364817766693034885, 0.98480775301220805937);
+        turn(middle[2][2], -0.93969262078590838405, 0.34202014332566873304);
+    }
+    UNROLLED for (int a = 0; a < First; ++a) {
+        Z bins[Second];
+        small_dft<Second>([&](int b) INLINED { return middle[b][a]; }, bins);
+        UNROLLED for (int b = 0; b < Second; ++b) {
+            const int k = a + First * b;
+            legs.out(k, bins[kIsCoprime ? k % Second : b]);
+        }
+    }
+}
+
+// For a radix of up to 15 whose prime factors are at most 5.
+template <int Radix, class Legs>
+SIMD_INLINE void butterfly(const Legs& legs) {
+    if constexpr (Radix <= 5 || Radix == 8) {
+        decltype(legs.in(0)) out[Radix];
+        small_dft<Radix>([&](int leg) INLINED { return legs.in(leg); }, out);
+        UNROLLED for (int leg = 0; leg < Radix; ++leg) legs.out(leg, out[leg]);
     } else {
-        butterfly_odd<Radix>(legs, roots);
+        constexpr int kOdd = Radix % 5 == 0 ? 5 : 3;
+        butterfly_in_two_rounds<kOdd, Radix / kOdd>(legs);
     }
 }
 

@@ -21,8 +21,7 @@ struct DriverCosts final : Plan {
         : across_lanes(across_lanes_cost(n, IsComplex)),
           interlaced(interlaced_cost(n, kWidth<T>, IsComplex)),
           split(cheapest_split(n, L, IsComplex).cost) {
-        // Narrow rows are read and written in smaller pieces.
-        const double narrow = 1.15 * interlaced_cost(n, kNarrowWidth<T>, true);
+        const double narrow = interlaced_cost(n, kNarrowWidth<T>, true);
         if (IsComplex && narrow * kNarrowWidth<T> < interlaced * width)
             interlaced = narrow, width = kNarrowWidth<T>;
     }
@@ -48,7 +47,7 @@ void run_cheapest_driver(const Job<T>& job) {
     const double split = job.n < 128 ? INFINITY : count * costs->split;
     if (ceil_div(count, L) * costs->across_lanes < std::min(interlaced, split) + moving)
         return run_across_lanes<T, IsComplex>(job);
-    interlaced < split ? run_interlaced<T, IsComplex>(job, costs->width) : run_split<T, IsComplex>(job);
+    interlaced < split ? run_interlaced(job, costs->width) : run_split<T, IsComplex>(job);
 }
 
 }  // namespace

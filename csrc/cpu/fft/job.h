@@ -52,7 +52,7 @@ void run_across_lanes(const Job<T>& job);
 
 // Transforms a few signals at a time, each spread over `width` lanes. n is a multiple of the width, and at
 // least its square; twice that if real. The output is dense.
-template <class T, bool IsComplex>
+template <class T>
 void run_interlaced(const Job<T>& job, int width);
 
 // Transforms one signal at a time, as a matrix whose columns, and then rows, fill the lanes.

@@ -7,6 +7,7 @@
 #include "../buffer.h"
 #include "../unroll.h"
 #include "butterfly.h"
+#include "first_pass.h"
 #include "lengths.h"
 #include "pass.h"
 #include "plan_cache.h"
@@ -32,19 +33,22 @@ public:
 
     void run(ComplexVec<T>* data) const { run_passes(data, length(), 0, passes_.size()); }
 
-    // Transforms the inputs load(j), which the first pass takes straight into its registers.
-    template <class Load>
-    SIMD_INLINE void run_from(const Load& load, ComplexVec<T>* data) const {
-        run_passes(data, length(), first_pass(load, data), passes_.size());
+    // Transforms `count` sets of inputs, which the first pass takes straight into its registers. They come
+    // from a Reading, or from load(transform, j). The spectra are left one after another in `data`. Several
+    // must fit the first-level cache together.
+    template <class From>
+    SIMD_INLINE void run_from(const From& from, int64_t count, ComplexVec<T>* data) const {
+        run_passes(data, count * length(), first_pass(from, count, data), passes_.size());
     }
 
-    // Like run_from, but the last pass also gives its outputs to store(k, z).
-    template <class Load, class Store>
-    SIMD_INLINE void run_between(const Load& load, const Store& store, ComplexVec<T>* data) const {
-        const size_t done = first_pass(load, data), count = passes_.size();
-        with_joined_radix(done < count ? passes_.back().radix() : 1, [&](auto radix) {
-            run_passes(data, length(), done, count - (radix > 1));
-            last_pass<radix>(store, data);
+    // Like run_from, but the last pass also gives its outputs to store(transform, k, z).
+    template <class From, class Store>
+    SIMD_INLINE void run_between(const From& from, const Store& store, int64_t count,
+                                 ComplexVec<T>* data) const {
+        const size_t done = first_pass(from, count, data), all = passes_.size();
+        with_joined_radix(done < all ? passes_.back().radix() : 1, [&](auto radix) {
+            run_passes(data, count * length(), done, all - (radix > 1));
+            last_pass<radix>(store, count, data);
         });
     }
 
@@ -61,60 +65,56 @@ public:
 private:
     static constexpr int64_t kCachedElements = (16 << 10) / sizeof(ComplexVec<T>);
 
-    template <class In, class Out>
-    struct Legs {
-        In in;
-        Out out;
-    };
-
-    template <int Radix, class In, class Out>
-    static SIMD_INLINE void butterfly_between(In in, Out out, const Complex<T>* roots) {
-        butterfly<Radix>(Legs<In, Out>{in, out}, roots);
-    }
-
     // Only the commonest radices are compiled for each caller. The others get 1: a pass that only copies.
     template <class Body>
     static SIMD_INLINE void with_joined_radix(int radix, const Body& body) {
-        if (radix == 8) return body(std::integral_constant<int, 8>());
-        if (radix == 5) return body(std::integral_constant<int, 5>());
-        if (radix == 4) return body(std::integral_constant<int, 4>());
-        body(std::integral_constant<int, 1>());
+        if (!with_one_of<4, 5, 8>(radix, body)) body(std::integral_constant<int, 1>());
     }
 
-    // Returns how many passes it has done.
+    // Both forms return how many passes they have done.
+    template <int Count>
+    size_t first_pass(const Reading<T, Count>& from, int64_t count, ComplexVec<T>* data) const {
+        return run_first_pass(first_radix(), from, count, slots_, data);
+    }
+
     template <class Load>
-    SIMD_INLINE size_t first_pass(const Load load, ComplexVec<T>* data) const {
+    SIMD_INLINE size_t first_pass(const Load load, int64_t count, ComplexVec<T>* data) const {
         size_t done = 0;
-        with_joined_radix(passes_.empty() ? 1 : passes_[0].radix(), [&](auto radix) INLINED {
+        with_joined_radix(first_radix(), [&](auto radix) INLINED {
             const int64_t step = length() / radix;
-            const Complex<T>* const roots = radix > 1 ? passes_[0].roots() : nullptr;
-            const auto slots = inputs(data);
-            for (int64_t j = 0; j < step; ++j) {
-                ComplexVec<T>* const to = &slots[j];
-                butterfly_between<radix>([&](int leg) INLINED { return load(j + leg * step); },
-                                         [&](int leg, ComplexVec<T> z) INLINED { to[leg] = z; }, roots);
+            for (int64_t transform = 0; transform < count; ++transform) {
+                const auto slots = inputs(data + transform * step * radix);
+                for (int64_t j = 0; j < step; ++j) {
+                    ComplexVec<T>* const to = &slots[j];
+                    butterfly<radix>(legs_of([&](int leg)
+                                                 INLINED { return load(transform, opaque(j + leg * step)); },
+                                             [&](int leg, ComplexVec<T> z) INLINED { to[leg] = z; }));
+                }
             }
             done = radix > 1;
         });
         return done;
     }
 
+    int first_radix() const { return passes_.empty() ? 1 : passes_[0].radix(); }
+
     template <int Radix, class Store>
-    NOT_INLINED void last_pass(const Store& given, const ComplexVec<T>* data) const {
+    NOT_INLINED void last_pass(const Store& given, int64_t count, const ComplexVec<T>* data) const {
         const Store store = given;
         const int64_t span = length() / Radix;
-        const Complex<T>* const roots = Radix > 1 ? passes_.back().roots() : nullptr;
-        const Complex<T>* twiddles = Radix > 1 ? passes_.back().twiddles() : nullptr;
-        const auto at = [&](int64_t i, auto has_twiddles) INLINED {
-            butterfly_between<Radix>(
-                [&](int leg) INLINED {
-                    const ComplexVec<T> z = data[i + leg * span];
-                    return has_twiddles && leg > 0 ? z * in_all_lanes(twiddles[leg - 1]) : z;
-                },
-                [&](int leg, ComplexVec<T> z) INLINED { store(i + leg * span, z); }, roots);
-        };
-        at(0, std::false_type());
-        for (int64_t i = 1; i < span; ++i, twiddles += Radix - 1) at(i, std::true_type());
+        for (int64_t transform = 0; transform < count; ++transform, data += span * Radix) {
+            const Complex<T>* twiddles = Radix > 1 ? passes_.back().twiddles() : nullptr;
+            const auto at = [&](int64_t i, auto has_twiddles) INLINED {
+                butterfly<Radix>(legs_of(
+                    [&](int leg) INLINED {
+                        const ComplexVec<T> z = data[i + leg * span];
+                        return has_twiddles && leg > 0 ? z * in_all_lanes(twiddles[leg - 1]) : z;
+                    },
+                    [&](int leg, ComplexVec<T> z) INLINED { store(transform, opaque(i + leg * span), z); }));
+            };
+            at(0, std::false_type());
+            for (int64_t i = 1; i < span; ++i, twiddles += Radix - 1) at(i, std::true_type());
+        }
     }
 
     // Runs passes [first, end), depth first, so that all but the last few find their block in the first-level

@@ -18,14 +18,25 @@ constexpr int64_t kMaxInterlacedLength = 1 << 16;
 // The cost of reading, multiplying and writing a complex vector.
 constexpr double kMoveCost = 2.5;
 
+// What a complex vector costs more in a butterfly that does not fit the registers.
+constexpr double kSpillCost = 0.8;
+
 double convolution_cost(int64_t length);
 
 // Returns the cost of a pass for one complex vector.
 double pass_cost(int radix) {
     if (radix > kMaxSummedRadix) return convolution_cost(fast_length(2 * radix - 1)) / radix;
-    if (radix == 8) return 3.8;
-    if (radix <= 4) return 1.8 + 0.2 * radix;
-    return 0.7 + 0.52 * radix;
+    if (radix == 7 || radix == 11 || radix == 13 || radix > 15) return 0.7 + 0.52 * radix;
+    return 1.2 + 0.8 * std::log2(radix) + (2 * radix > kRegisters ? kSpillCost : 0);
+}
+
+// Calls use(radix) for the passes that take the factors 2, 3 and 5 out of n, and returns what is left.
+template <class Use>
+int64_t for_each_later_radix(int64_t n, const Use& use) {
+    for (const int radix : {8, 6, 5, 4, 3, 2}) {
+        for (; n % radix == 0; n /= radix) use(radix);
+    }
+    return n;
 }
 
 // Returns the cost of cache misses for one complex vector out of `count`. It grows with every doubling past
@@ -104,15 +115,22 @@ int64_t primitive_root(int64_t prime) {
     }
 }
 
-// Large radices go first, since the first pass needs no twiddles.
+// The first pass needs no twiddles, so it may have a larger radix. The largest of the others goes last, where
+// it may be joined with the writing.
 std::vector<int> radices(int64_t n) {
+    int first = 1;
+    double least = INFINITY;
+    for (const int radix : {8, 5, 4, 15, 12, 10, 9, 6, 3, 2}) {
+        if (n % radix != 0) continue;
+        double cost = pass_cost(radix);
+        for_each_later_radix(n / radix, [&](int later) { cost += pass_cost(later); });
+        if (cost < least - 1e-6) first = radix, least = cost;
+    }
     std::vector<int> passes;
-    int twos = __builtin_ctzll(n);
-    for (const int64_t factor : prime_factors(n >> twos)) passes.push_back(int(factor));
-    for (; twos >= 3 && twos != 4; twos -= 3) passes.push_back(8);
-    for (; twos >= 2; twos -= 2) passes.push_back(4);
-    if (twos == 1) passes.push_back(2);
-    std::sort(passes.rbegin(), passes.rend());
+    const int64_t rough = for_each_later_radix(n / first, [&](int later) { passes.push_back(later); });
+    for (const int64_t prime : prime_factors(rough)) passes.push_back(int(prime));
+    if (first > 1) passes.push_back(first);
+    std::reverse(passes.begin(), passes.end());
     return passes;
 }
 
@@ -157,15 +175,19 @@ Split cheapest_split(int64_t n, int lanes, bool is_complex) {
 
 double across_lanes_cost(int64_t n, bool is_complex) {
     if (n > kMaxLaneLength) return INFINITY;
-    if (is_complex) return 50 + complex_cost(n) + (10 + 4 * miss_cost(n)) * n;
-    return 50 + real_cost(n) + (6 + 2 * miss_cost(n / 2)) * n;
+    if (is_complex) return 50 + complex_cost(n) + (9 + 4 * miss_cost(n)) * n;
+    return 50 + real_cost(n) + (5.5 + 2 * miss_cost(n / 2)) * n;
 }
 
 double interlaced_cost(int64_t n, int width, bool is_complex) {
     const int64_t step = is_complex ? width : 2 * width, rows = n / step;
     if (n % step != 0 || rows < width || n > kMaxInterlacedLength) return INFINITY;
-    const bool stays_in_registers = is_complex && rows == width;
-    return (stays_in_registers ? 0 : 30) + complex_cost(rows) + (is_complex ? 8 : 10) * round_up(rows, width);
+    const double join = (!is_complex                       ? 11
+                         : stays_in_registers(rows, width) ? 4.5
+                                                           : 8) *
+                        round_up(rows, width);
+    // The input and the output share the cache with the work.
+    return complex_cost(rows) + miss_cost(3 * rows) * rows + join;
 }
 
 }  // namespace ascend_ops::fft

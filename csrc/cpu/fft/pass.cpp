@@ -78,8 +78,14 @@ template <class T>
 template <int Radix>
 void Pass<T>::unrolled_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count) {
     const Complex<T>* const roots = pass.roots_.data();
-    pass.for_each_butterfly(Radix, data, count,
-                            [=](auto legs) __attribute__((always_inline)) { butterfly<Radix>(legs, roots); });
+    if constexpr (Radix == 7 || Radix == 11 || Radix == 13) {
+        pass.for_each_butterfly(Radix, data, count,
+                                [=](auto legs) INLINED { butterfly_odd<Radix>(legs, roots); });
+    } else if constexpr (Radix <= kMaxLaterRadix) {
+        pass.for_each_butterfly(Radix, data, count, [](auto legs) INLINED { butterfly<Radix>(legs); });
+    } else {
+        for (int64_t i = 0; i < count; i += Radix) butterfly<Radix>(Legs<T, false>{data + i, 1, nullptr});
+    }
 }
 
 template <class T>
@@ -98,17 +104,9 @@ void Pass<T>::chirp_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count)
 template <class T>
 Pass<T>::Pass(int radix, int64_t span, int64_t butterflies)
     : radix_(radix), span_(span), butterflies_(butterflies) {
-    kernel_ = radix == 2   ? unrolled_kernel<2>
-              : radix == 3 ? unrolled_kernel<3>
-              : radix == 4 ? unrolled_kernel<4>
-              : radix == 5 ? unrolled_kernel<5>
-              : radix == 7 ? unrolled_kernel<7>
-              : radix == 8 ? unrolled_kernel<8>
-
-              : radix == 11              ? unrolled_kernel<11>
-              : radix == 13              ? unrolled_kernel<13>
-              : radix <= kMaxSummedRadix ? looped_kernel
-                                         : chirp_kernel;
+    kernel_ = radix <= kMaxSummedRadix ? looped_kernel : chirp_kernel;
+    with_one_of<2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15>(
+        radix, [&](auto constant) { kernel_ = unrolled_kernel<constant>; });
     const Roots roots(length());
     twiddles_.reserve((butterflies - 1) * (radix - 1));
     for (int64_t i = 1; i < butterflies; ++i) {

@@ -9,6 +9,9 @@
 
 namespace ascend_ops::fft {
 
+// A larger radix with the factors 2, 3 and 5 is only for a first pass, which has no twiddles.
+constexpr int kMaxLaterRadix = 8;
+
 // A larger radix goes through Bluestein's algorithm.
 constexpr int kMaxSummedRadix = 101;
 
@@ -19,7 +22,8 @@ class ChirpDft;
 template <class T>
 class Pass {
 public:
-    // The radix is 2, 4, 8 or odd. Of each run of `span` outputs, only the first `butterflies` are computed.
+    // The radix is at most 15 but not 14, or a prime. Of each run of `span` outputs, only the first
+    // `butterflies` are computed.
     Pass(int radix, int64_t span, int64_t butterflies);
 
     // Works on each of the blocks of length() that make up data[0, count).
@@ -30,9 +34,8 @@ public:
     int64_t length() const { return radix_ * span_; }
     int64_t bytes() const;
 
-    // LaneFft needs these for the first and last passes, which it joins with its reading and writing.
+    // LaneFft needs these for the last pass, which it joins with its writing.
     const Complex<T>* twiddles() const { return twiddles_.data(); }
-    const Complex<T>* roots() const { return roots_.data(); }
 
 private:
     template <int Radix>

@@ -15,12 +15,13 @@ public:
     template <class T>
     explicit Stream(const T* base, int64_t offset = 0) : address_(uintptr_t(base) + offset * sizeof(T)) {}
 
+    // Prefetches some bytes, and moves on by `distance` bytes.
     template <int Bytes>
-    SIMD_INLINE void fetch() {
+    SIMD_INLINE void fetch(int64_t distance = Bytes) {
         for (int i = 0; i < Bytes; i += kCacheLineBytes) {
-            __builtin_prefetch(reinterpret_cast<const void*>(address_ + i), 0, 2);
+            __builtin_prefetch(reinterpret_cast<const void*>(address_ + i), 0, 3);
         }
-        address_ += Bytes;
+        address_ += distance;
     }
 
 private:

@@ -44,13 +44,6 @@ SIMD_INLINE void exchange_squares(V* rows) {
     }
 }
 
-// Keeps GCC from working out every block's address ahead of a loop, and spilling them all.
-template <class T>
-SIMD_INLINE T* opaque(T* address) {
-    __asm__("" : "+r"(address));
-    return address;
-}
-
 // Returns row R of columns of an odd height that lie end to end. No two of its elements share a lane, so that
 // blends collect them and one shuffle orders them.
 template <int Height, int R, int Next = 1, class V>
@@ -123,7 +116,7 @@ SIMD_INLINE void load_transposed(const ElementOf<V>* from, int64_t stride, V* co
         V rows[B];
 #pragma GCC unroll 16
         for (int r = 0; r < B; ++r) {
-            const auto* const row = detail::opaque(from + r * stride) + c;
+            const auto* const row = opaque(from + r * stride) + c;
             rows[r] =
                 detail::load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return row + i * B * stride; });
         }

@@ -201,6 +201,19 @@ SIMD_INLINE void store(ElementOf<V>* to, V v) {
     std::memcpy(to, &v, sizeof v);
 }
 
+// Loads each half of a vector from its own address.
+template <class T>
+SIMD_INLINE Vec<T> load_halves(const T* low, const T* high) {
+    constexpr int N = kLanes<T> / 2;
+#if defined(__AVX512F__)
+    // Inserts straight from memory, which GCC does not find by itself.
+    return Vec<T>(
+        _mm512_insertf32x8(_mm512_castps256_ps512(__m256(load<T, N>(low))), __m256(load<T, N>(high)), 1));
+#else
+    return concatenate(load<T, N>(low), load<T, N>(high));
+#endif
+}
+
 // Loads the first `count` lanes (0 to N), the others zero. Touches nothing past them.
 template <class T, int N = kLanes<T>>
 SIMD_INLINE Vec<T, N> load_partial(const T* from, int64_t count) {
@@ -243,6 +256,14 @@ SIMD_INLINE V in_register(V v) {
     if constexpr (sizeof(V) <= kRegisterBytes) __asm__("" : "+v"(v));
 #endif
     return v;
+}
+
+// Hides an address or an offset. GCC would otherwise work out all that follow from it ahead of a loop, and
+// spill them.
+template <class T>
+SIMD_INLINE T opaque(T value) {
+    __asm__("" : "+r"(value));
+    return value;
 }
 
 // ---- Arithmetic
