@@ -75,6 +75,15 @@ public:
         }
     }
 
+    // Returns how many entries follow each other at equal distances from here, this one included.
+    int64_t left_in_run() const { return batch_.rank > 0 ? batch_.sizes[0] - index_[0] : 1; }
+
+    // Moves on by 1 to left_in_run() entries.
+    void skip(int64_t entries) {
+        if (entries > 1) index_[0] += entries - 1, move(0, entries - 1);
+        next();
+    }
+
 private:
     void move(int dim, int64_t steps) {
         for (int operand = 0; operand < Operands; ++operand) {

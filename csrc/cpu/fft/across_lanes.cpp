@@ -83,23 +83,31 @@ void run_groups(const Job<T>& job, const Fft& fft, int64_t begin, int64_t end, C
     Rows<T, OutputParts> output{{}, job.output_stride};
     const int64_t run = job.signals.rank > 0 ? job.signals.sizes[0] : 1;
     const auto step = job.signals.rank > 0 ? job.signals.strides[0] : Batch<2>::Offsets{};
-    int64_t left_in_run = 0;  // signals after this group that continue it at equal distances
-    for (int64_t group = begin; group < end; ++group) {
-        if (left_in_run >= L) {
-            left_in_run -= L;
+    BatchCursor<2> signal(job.signals, begin * L);
+    for (int64_t group = begin, evenly_spaced = 0; group < end; ++group) {
+        if (evenly_spaced > 0) {
+            --evenly_spaced;
             for (int lane = 0; lane < L; ++lane) {
                 input.starts[lane] += L * step[kInput];
                 output.starts[lane] += L * step[kOutput];
             }
         } else {
-            left_in_run = run - group * L % run - L;
-            // Spare lanes repeat the last signal, so no loop needs a mask.
-            BatchCursor<2> signal(job.signals, group * L);
-            for (int lane = 0; lane < L; ++lane) {
-                input.starts[lane] = job.input + signal.offset(kInput);
-                output.starts[lane] = job.output + signal.offset(kOutput);
-                if (group * L + lane + 1 < count) signal.next();
+            const int64_t lanes = std::min<int64_t>(L, count - group * L), whole = signal.left_in_run() / L;
+            const int together = whole > 0 ? L : lanes == L && run % 2 == 0 ? 2 : 1;
+            input.neighbours = step[kInput] == InputParts ? together : 1;
+            output.neighbours = step[kOutput] == OutputParts ? together : 1;
+            for (int lane = 0; lane < lanes;) {
+                const int64_t length = std::min(lanes - lane, signal.left_in_run());
+                const T* from = job.input + signal.offset(kInput);
+                T* to = job.output + signal.offset(kOutput);
+                for (int64_t i = 0; i < length; ++i, ++lane, from += step[kInput], to += step[kOutput])
+                    input.starts[lane] = opaque(from), output.starts[lane] = to;
+                signal.skip(whole > 0 ? whole * L : length);
             }
+            // Spare lanes repeat the last signal, so no loop needs a mask.
+            for (int lane = lanes; lane < L; ++lane)
+                input.starts[lane] = input.starts[lane - 1], output.starts[lane] = output.starts[lane - 1];
+            evenly_spaced = whole - 1;
         }
         transform(job, fft, input, output, Stream(input.starts[L - 1], step[kInput]), work);
     }

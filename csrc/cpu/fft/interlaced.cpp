@@ -52,19 +52,18 @@ public:
     // Transforms groups [begin, end) of the batch.
     void run(int64_t begin, int64_t end) const {
         const Batch<2>& signals = job_.signals;
-        const int64_t count = signals.count(), run = signals.rank ? signals.sizes[0] : 1;
+        const int64_t count = signals.count();
         const auto apart = signals.rank ? signals.strides[0] : Batch<2>::Offsets{};
         while (begin < end) {
             Groups<const T, Count> input{{}, Count * apart[kInput]};
             Groups<T, Count> output{{}, Count * apart[kOutput]};
             BatchCursor<2> position(signals, begin * Count);
+            const int64_t evenly_spaced = std::clamp<int64_t>(position.left_in_run() / Count, 1, end - begin);
             for (int i = 0; i < Count; ++i) {
                 input.starts[i] = job_.input + position.offset(kInput);
                 output.starts[i] = job_.output + position.offset(kOutput);
                 if (begin * Count + i + 1 < count) position.next();  // spare lanes repeat the last signal
             }
-            const int64_t evenly_spaced =
-                std::clamp<int64_t>((run - begin * Count % run) / Count, 1, end - begin);
             for (int64_t left = evenly_spaced; left > 0; left -= most_) {
                 run_block(input, output, std::min(left, most_));
                 input.skip(most_), output.skip(most_);

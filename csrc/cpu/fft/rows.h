@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "../unroll.h"
 #include "complex.h"
 #include "stream.h"
 
@@ -21,6 +22,8 @@ struct Rows {
 
     Value* starts[L];
     int64_t stride;
+    // The rows come in sets of this many neighbouring columns of a matrix. With L, nothing needs transposing.
+    int neighbours = 1;
 
     // Calls use(j, element j of every row) for each j < count; near the end, maybe twice.
     template <class Use>
@@ -53,13 +56,7 @@ struct Rows {
                 if constexpr (Parts == 2) use(j, load_interleaved(starts[0] + j * stride));
             }
         } else {
-            for (int64_t j = 0; j < count; ++j) {
-                Vec<T> parts[Parts];
-                for (int part = 0; part < Parts; ++part) {
-                    parts[part] = gather(j * stride + part, std::make_integer_sequence<int, L>());
-                }
-                use(j, element(parts));
-            }
+            for (int64_t j = 0; j < count; ++j) use(j, gather(j * stride));
         }
     }
 
@@ -94,24 +91,11 @@ struct Rows {
                 if constexpr (Parts == 2) store_interleaved(starts[0] + j * stride, make(j));
             }
         } else {
-            for (int64_t j = 0; j < count; ++j) {
-                Vec<T> parts[Parts];
-                take_apart(make(j), parts);
-#pragma GCC unroll 16
-                for (int lane = 0; lane < L; ++lane) {
-                    for (int part = 0; part < Parts; ++part)
-                        starts[lane][j * stride + part] = parts[part][lane];
-                }
-            }
+            for (int64_t j = 0; j < count; ++j) scatter(j * stride, make(j));
         }
     }
 
-    // Returns whether the rows are neighbouring columns of a matrix. Then nothing needs transposing.
-    bool are_columns() const {
-        bool all = true;
-        for (int lane = 1; lane < L; ++lane) all &= starts[lane] - starts[0] == lane * Parts;
-        return all;
-    }
+    bool are_columns() const { return neighbours == L; }
 
 private:
     // A long remainder is covered by a last tile that overlaps the one before it.
@@ -120,9 +104,44 @@ private:
         return count > kTile && end > kTile / 2 ? count : count - end;
     }
 
-    template <int... Lane>
-    SIMD_INLINE Vec<T> gather(int64_t offset, std::integer_sequence<int, Lane...>) const {
-        return Vec<T>{starts[Lane][offset]...};
+    SIMD_INLINE Element gather(int64_t offset) const {
+        if constexpr (Parts == 1) {
+            return gather_words<T>(starts, offset, std::make_integer_sequence<int, L>());
+        } else {
+            const auto half = [&](Value* const* rows) INLINED {
+                if (neighbours % kStrip == 0)
+                    return load_blocks<T, L>([&](int i) INLINED { return rows[i * kStrip] + offset; });
+                return gather_words<double>(rows, offset,
+                                            std::make_integer_sequence<int, kVectorBytes / 8>());
+            };
+            const auto [re, im] = deinterleave(half(starts), half(starts + L / 2));
+            return {re, im};
+        }
+    }
+
+    // Fills a vector with one word from each row. The parts of a complex float make one word.
+    template <class Word, int... Row>
+    static SIMD_INLINE Vec<T> gather_words(Value* const* rows, int64_t offset,
+                                           std::integer_sequence<int, Row...>) {
+        const auto word = [&](int row) INLINED {
+            Word bits;
+            std::memcpy(&bits, rows[row] + offset, sizeof bits);
+            return bits;
+        };
+        return Vec<T>(Vec<Word>{word(Row)...});
+    }
+
+    SIMD_INLINE void scatter(int64_t offset, Element element) const {
+        T values[Parts * L];
+        if constexpr (Parts == 1) store(values, element);
+        if constexpr (Parts == 2) store_interleaved(values, element);
+        const T* const stored = opaque(values);  // reading them back is cheaper than extracting each lane
+        const auto in_sets_of = [&](auto rows) INLINED {
+            UNROLLED for (int lane = 0; lane < L; lane += rows)
+                std::memcpy(starts[lane] + offset, stored + lane * Parts, rows * Parts * sizeof(T));
+        };
+        if (Parts == 2 && neighbours % kStrip == 0) return in_sets_of(std::integral_constant<int, kStrip>());
+        in_sets_of(std::integral_constant<int, 1>());
     }
 
     static SIMD_INLINE Element element(const Vec<T>* parts) {

@@ -58,7 +58,9 @@ SIMD_INLINE V collect_row(const V* packed, V collected) {
     }
 }
 
-// Block i comes from address(First + i).
+}  // namespace detail
+
+// Loads a vector whose 16-byte block i comes from address(First + i).
 template <class T, int N, int First = 0, class Address>
 SIMD_INLINE Vec<T, N> load_blocks(const Address& address) {
     constexpr int blocks = N * sizeof(T) / 16;
@@ -94,7 +96,6 @@ SIMD_INLINE void store_blocks(const Address& address, V v) {
         store_blocks<First + blocks / 2>(address, high_half(v));
     }
 }
-}  // namespace detail
 
 // Transposes the square matrices of Size rows that lie side by side in the lanes.
 template <class V, int Size = kLanesOf<V>>
@@ -117,8 +118,7 @@ SIMD_INLINE void load_transposed(const ElementOf<V>* from, int64_t stride, V* co
 #pragma GCC unroll 16
         for (int r = 0; r < B; ++r) {
             const auto* const row = opaque(from + r * stride) + c;
-            rows[r] =
-                detail::load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return row + i * B * stride; });
+            rows[r] = load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return row + i * B * stride; });
         }
         detail::transpose_blocks(rows);
 #pragma GCC unroll 16
@@ -160,7 +160,7 @@ SIMD_INLINE void store_transposed(ElementOf<V>* to, int64_t stride, const V* col
         detail::transpose_blocks(rows);
 #pragma GCC unroll 16
         for (int r = 0; r < B; ++r)
-            detail::store_blocks([=](int i) { return to + (r + i * B) * stride + c; }, rows[r]);
+            store_blocks([=](int i) { return to + (r + i * B) * stride + c; }, rows[r]);
     }
 }
 
@@ -170,8 +170,7 @@ SIMD_INLINE void load_strip(const ElementOf<V>* const* rows, int64_t offset, V* 
     constexpr int B = detail::kBlockLanes<V>;
 #pragma GCC unroll 4
     for (int r = 0; r < B; ++r)
-        columns[r] =
-            detail::load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return rows[r + i * B] + offset; });
+        columns[r] = load_blocks<ElementOf<V>, kLanesOf<V>>([=](int i) { return rows[r + i * B] + offset; });
     detail::transpose_blocks(columns);
 }
 
@@ -181,8 +180,7 @@ SIMD_INLINE void store_strip(ElementOf<V>* const* rows, int64_t offset, V* colum
     constexpr int B = detail::kBlockLanes<V>;
     detail::transpose_blocks(columns);
 #pragma GCC unroll 4
-    for (int r = 0; r < B; ++r)
-        detail::store_blocks([=](int i) { return rows[r + i * B] + offset; }, columns[r]);
+    for (int r = 0; r < B; ++r) store_blocks([=](int i) { return rows[r + i * B] + offset; }, columns[r]);
 }
 
 }  // namespace ascend_ops
