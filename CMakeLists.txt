@@ -25,6 +25,8 @@ endif()
 
 # Results must not depend on where the compiler chooses to fuse a multiply and an add.
 add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno -Wno-psabi)
+# GCC 12's unroll-and-jam reorders nested loops that move overlapping rows, and gives wrong results.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)
 if(TORCH_ASCEND_OPS_DEVELOP)
     add_compile_options(-Wall -Wextra)
     add_custom_target(test_libraries)  # the default target does not build these

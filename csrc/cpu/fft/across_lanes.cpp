@@ -22,8 +22,8 @@ void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 1
     }
     for (int64_t j = job.available; j < n; ++j) x[j] = Vec<T>{};
     rfft.run(work);
-    const int64_t count = job.whole == Kind::ToHalf ? n / 2 + 1 : n;
-    for (int64_t k = n / 2 + 1; k < count; ++k) work[k] = conj(work[n - k]);
+    const int64_t count = job.whole == Kind::ToHalf ? rfft.bins() : n;
+    for (int64_t k = rfft.bins(); k < count; ++k) work[k] = conj(work[n - k]);
     const Vec<T> scale = broadcast(job.scale), signed_scale = job.whole == Kind::Backward ? -scale : scale;
     bins.write(count, next_input,
                [=](int64_t k) { return ComplexVec<T>{work[k].re * scale, work[k].im * signed_scale}; });
@@ -55,17 +55,6 @@ template <class T>
 void transform(const Job<T>& job, const LaneFft<T>& fft, const Rows<const T, 2>& input,
                const Rows<T, 2>& output, Stream next_input, ComplexVec<T>* work) {
     const Vec<T> sign = broadcast(job.sign()), scale = broadcast(job.scale), signed_scale = scale * sign;
-    if (job.available == job.n && input.are_columns() && output.are_columns()) {
-        constexpr int L = kLanes<T>;
-        const T* const from = input.starts[0];
-        const Pieces<T, 2> to{{output.starts[0], output.starts[0] + L}};
-        const Stream next_group(from, 3 * L);
-        return fft.run_between(
-            Reading<T, 2>{{{from, from + L}}, input.stride, 0, job.sign(), next_group, input.stride},
-            [to, stride = output.stride, scale, signed_scale](int64_t, int64_t k, ComplexVec<T> z)
-                INLINED { to.store(k * stride, {z.re * scale, z.im * signed_scale}); },
-            1, work);
-    }
     const auto x = fft.inputs(work);
     input.read(job.available, Stream(output.starts[0]),
                [=](int64_t j, ComplexVec<T> z) { x[j] = {z.re, z.im * sign}; });
@@ -113,6 +102,44 @@ void run_groups(const Job<T>& job, const Fft& fft, int64_t begin, int64_t end, C
     }
 }
 
+// Transforms whole groups of neighbouring columns. The first and the last pass move the data themselves.
+template <class T>
+void run_columns(const Job<T>& job, const LaneFft<T>& fft) {
+    constexpr int L = kLanes<T>;
+    Batch<2> groups;
+    groups.add_outer(job.signals.sizes[0] / L, {2 * L, 2 * L});
+    for (int i = 1; i < job.signals.rank; ++i) groups.add_outer(job.signals.sizes[i], job.signals.strides[i]);
+    const auto step = groups.rank > 0 ? groups.strides[0] : Batch<2>::Offsets{};
+    const int64_t most = groups_in_a_block<T>(job.n);
+    const Vec<T> scale = broadcast(job.scale), signed_scale = scale * job.sign();
+    parallel_claims(groups.count(), ceil_div(kSamplesPerThread, job.n * L), job.threads, [&](Claims claims) {
+        const Buffer<ComplexVec<T>> work(most * job.n);
+        while (const auto claim = claims.next()) {
+            BatchCursor<2> position(groups, claim.begin);
+            for (int64_t left = claim.end - claim.begin, count; left > 0;
+                 left -= count, position.skip(count)) {
+                count = std::min({most, left, position.left_in_run()});
+                const T* const from = job.input + position.offset(kInput);
+                T* const to = job.output + position.offset(kOutput);
+                const Stream next_block(from, count * step[kInput] + L);
+                fft.run_between(
+                    Reading<T, 2>{{{from, from + L}},
+                                  job.input_stride,
+                                  step[kInput],
+                                  job.sign(),
+                                  next_block,
+                                  job.input_stride,
+                                  step[kInput]},
+                    [output = Pieces<T, 2>{{to, to + L}}, apart = step[kOutput], stride = job.output_stride,
+                     scale, signed_scale](int64_t group, int64_t k, ComplexVec<T> z) INLINED {
+                        output.store(group * apart + k * stride, {z.re * scale, z.im * signed_scale});
+                    },
+                    count, work.data());
+            }
+        }
+    });
+}
+
 template <int InputParts, int OutputParts, class T, class Fft>
 void run_all(const Job<T>& job, const Fft& fft) {
     const int64_t groups = ceil_div(job.signals.count(), kLanes<T>);
@@ -129,18 +156,24 @@ void run_all(const Job<T>& job, const Fft& fft) {
 
 template <class T, bool IsComplex>
 void run_across_lanes(const Job<T>& job) {
-    const auto fft = cached_plan<LaneTransform<T, IsComplex>>(job.n);
+    using Fft = LaneTransform<T, IsComplex>;
+    const auto fft = job.slab.is_empty()         ? cached_plan<Fft>(job.n)
+                     : job.whole == Kind::ToHalf ? cached_plan<Fft, Slab>(job.slab.key())
+                                                 : cached_plan<Fft, TwoSidedSlab>(job.slab.key());
+    const Batch<2>& signals = job.signals;
+    const bool reads_columns = signals.rank > 0 && signals.strides[0][kInput] == input_parts(job.kind);
+    const bool writes_columns = signals.rank > 0 && signals.strides[0][kOutput] == output_parts(job.kind);
+    const bool moves_itself = IsComplex && reads_columns && writes_columns && job.available == job.n;
     const auto run = [&](const Job<T>& part) {
         if constexpr (IsComplex) {
-            run_all<2, 2>(part, *fft);
+            moves_itself&& part.signals.sizes[0] % kLanes<T> == 0 ? run_columns(part, *fft)
+                                                                  : run_all<2, 2>(part, *fft);
         } else {
             job.kind == Kind::FromHalf ? run_all<2, 1>(part, *fft) : run_all<1, 2>(part, *fft);
         }
     };
     // Neighbouring columns move as whole vectors, but not in a group that spans two matrices.
-    const Batch<2>& signals = job.signals;
-    const bool are_columns = signals.rank > 1 && (signals.strides[0][kInput] == input_parts(job.kind) ||
-                                                  signals.strides[0][kOutput] == output_parts(job.kind));
+    const bool are_columns = moves_itself || (signals.rank > 1 && (reads_columns || writes_columns));
     const int64_t rest = are_columns ? signals.sizes[0] % kLanes<T> : 0;
     if (rest == 0 || rest == signals.sizes[0]) return run(job);
     Job<T> part = job;

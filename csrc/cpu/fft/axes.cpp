@@ -60,7 +60,8 @@ private:
 template <class T>
 void run_on_slabs(Transform<T> whole, T* spectrum, int threads) {
     auto& [from, window, output, is_real, axes, steps] = whole;
-    const bool mirrors = is_real && steps[0].kind != Kind::ToHalf;
+    const bool is_two_sided = is_real && steps[0].kind != Kind::ToHalf;
+    const bool mirrors = is_two_sided && steps[0].n >= kShortestMirrored;
     const bool conjugates = steps[0].kind == Kind::Backward;
     int64_t Axis::* from_stride = &Axis::input_stride;
     for (const Step& step : steps) {
@@ -68,7 +69,7 @@ void run_on_slabs(Transform<T> whole, T* spectrum, int threads) {
         const auto to_stride = spectrum && !is_last_real ? &Axis::spectrum_stride : &Axis::output_stride;
         Axis& along = axes[step.axis];
         Job<T> job;
-        job.kind = !mirrors ? step.kind : &step == &steps[0] ? Kind::ToHalf : Kind::Forward;
+        job.kind = is_two_sided && &step == &steps[0] ? Kind::ToHalf : mirrors ? Kind::Forward : step.kind;
         job.n = step.n;
         job.available = along.given;
         job.input = from;
@@ -81,17 +82,50 @@ void run_on_slabs(Transform<T> whole, T* spectrum, int threads) {
         job.window = window;
         job.scale = T(step.scale);
         job.threads = threads;
-        if (mirrors && steps.size() == 1 && step.n < kShortestMirrored) {
+        if (is_two_sided && !mirrors && &step == &steps[0]) {
             job.whole = step.kind;
-            return run_across_lanes<T, false>(job);
+            run_across_lanes<T, false>(job);
+        } else {
+            run_job(job);
         }
-        run_job(job);
         along.is_transformed = true;
-        along.given = job.kind == Kind::ToHalf ? step.n / 2 + 1 : step.n;
+        along.given = job.kind == Kind::ToHalf && job.whole == Kind::ToHalf ? step.n / 2 + 1 : step.n;
         from = job.output;
         from_stride = to_stride;
     }
     if (mirrors) Mirror<T>(axes, steps, conjugates).run(output, output, axes.size() - 1);
+}
+
+// Small dense slabs are each transformed whole in a lane, because their rows and columns fill too few lanes.
+// Returns whether the transform is one of those, and is done.
+template <class T>
+bool run_small_slabs(const Transform<T>& transform, int64_t rank, int threads) {
+    const auto& [input, window, output, is_real, axes, steps] = transform;
+    if (rank > Slab::kMaxRank || steps.size() == 1 || steps.back().kind == Kind::FromHalf) return false;
+    if (is_real && steps[0].axis > 0) return false;
+    const int parts = is_real ? 1 : 2;
+    const Kind kind = is_real ? Kind::ToHalf : steps[0].kind, whole = is_real ? steps[0].kind : Kind::ToHalf;
+    Job<T> job{kind, 1, 0, input, output, parts, 2, {}, nullptr, 1, threads, whole, {}};
+    bool is_transformed[Slab::kMaxRank] = {};
+    double scale = 1;
+    for (const Step& step : steps) {
+        if (axes[step.axis].given != step.n) return false;
+        is_transformed[step.axis] = true;
+        scale *= step.scale;
+    }
+    for (int64_t i = 0; i < rank; job.n *= axes[i++].given) {
+        if (axes[i].given > 1 && axes[i].input_stride != job.n * parts) return false;
+    }
+    for (size_t i = rank; i < axes.size(); ++i)
+        job.signals.add_outer(axes[i].given, {axes[i].input_stride, axes[i].output_stride});
+    const bool columns_fill_lanes =
+        !is_real && axes[0].given % kLanes<T> == 0 && job.n > kLanes<T> * kLanes<T>;
+    if (job.n * parts > Slab::kMaxSize || job.signals.count() < kLanes<T> || columns_fill_lanes) return false;
+    for (int64_t i = rank - 1; i >= 0; --i) job.slab = job.slab.with_inner(axes[i].given, is_transformed[i]);
+    job.available = job.n;
+    job.scale = T(scale);
+    is_real ? run_across_lanes<T, false>(job) : run_across_lanes<T, true>(job);
+    return true;
 }
 
 }  // namespace
@@ -107,6 +141,7 @@ void run_steps(Transform<T> transform, int threads) {
     // A slab is everything inside the outermost transformed axis. One more axis counts the slabs of a task.
     int64_t rank = 0, slab_values = 2;
     for (const Step& step : steps) rank = std::max(rank, step.axis + 1);
+    if (run_small_slabs(transform, rank, threads)) return;
     Batch<2> batch, others;
     for (size_t i = rank; i < axes.size(); ++i)
         batch.add_outer(axes[i].given, {axes[i].input_stride, axes[i].output_stride});

@@ -15,12 +15,14 @@ template <class T, bool IsComplex>
 struct DriverCosts final : Plan {
     static constexpr int L = kLanes<T>;
     double across_lanes, interlaced, split;
-    int width = kWidth<T>;  // the better one for the interlaced driver
+    int64_t convolution_bytes;  // across the lanes
+    int width = kWidth<T>;      // the better one for the interlaced driver
 
     explicit DriverCosts(int64_t n)
         : across_lanes(across_lanes_cost(n, IsComplex)),
           interlaced(interlaced_cost(n, kWidth<T>, IsComplex)),
-          split(cheapest_split(n, L, IsComplex).cost) {
+          split(cheapest_split(n, L, IsComplex).cost),
+          convolution_bytes(convolution_work(n, IsComplex) * 2 * kVectorBytes) {
         const double narrow = interlaced_cost(n, kNarrowWidth<T>, true);
         if (IsComplex && narrow * kNarrowWidth<T> < interlaced * width)
             interlaced = narrow, width = kNarrowWidth<T>;
@@ -45,7 +47,10 @@ void run_cheapest_driver(const Job<T>& job) {
     const double interlaced =
         strided_output ? INFINITY : ceil_div(count, L / costs->width) * costs->interlaced;
     const double split = job.n < 128 ? INFINITY : count * costs->split;
-    if (ceil_div(count, L) * costs->across_lanes < std::min(interlaced, split) + moving)
+    // A vector of convolutions must not dwarf a few signals: the split driver needs scratch for only one.
+    const int64_t bytes = count * job.n * (IsComplex ? 4 : 2) * sizeof(T);
+    const bool lanes_fit = costs->convolution_bytes <= std::max<int64_t>(384 << 10, bytes / 8);
+    if (lanes_fit && ceil_div(count, L) * costs->across_lanes < std::min(interlaced, split) + moving)
         return run_across_lanes<T, IsComplex>(job);
     interlaced < split ? run_interlaced(job, costs->width) : run_split<T, IsComplex>(job);
 }

@@ -13,8 +13,8 @@ NOT_INLINED void run(const Reading<T, Count>& from, int64_t count, const Slots<C
     const int64_t butterflies = slots.count() / Radix, stride = from.stride, step = from.step;
     const int64_t apart = butterflies * stride, ahead_bytes = from.ahead_stride * sizeof(T);
     const Vec<T> sign = broadcast(from.sign);
-    Stream ahead = from.ahead;
     for (int64_t transform = 0; transform < count; ++transform) {
+        Stream ahead = from.ahead.after(transform * from.ahead_step * sizeof(T));
         const auto inputs = slots.in(data + transform * butterflies * Radix);
         for (int64_t j = 0; j < butterflies; ++j) {
             const int64_t first = transform * step + j * stride;

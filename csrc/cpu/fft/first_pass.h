@@ -16,9 +16,9 @@ struct Reading {
     int64_t stride, step;
     T sign;  // the factor of the imaginary parts
 
-    // Each input prefetches a vector's worth from here, and then moves on by `ahead_stride` values.
+    // Each input also prefetches as many values from here, with a stride and a step of their own.
     Stream ahead;
-    int64_t ahead_stride;
+    int64_t ahead_stride, ahead_step;
 };
 
 // Leaves `count` transforms one after another in `data`. A radix with a prime factor above 5 is left undone:

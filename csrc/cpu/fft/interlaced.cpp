@@ -8,9 +8,6 @@
 namespace ascend_ops::fft {
 namespace {
 
-// Short signals go through each step in blocks of about this size, so that the steps' loops are long enough.
-constexpr int64_t kBlockBytes = 6 << 10;
-
 // Makes a signal dense, with its padding and its window.
 template <class T>
 NOT_INLINED void stage(const Job<T>& job, const T* input, T* __restrict to, int64_t values) {
@@ -42,7 +39,7 @@ public:
           pitch_(round_up(values_, kLanes<T>)),
           is_dense_(!job.window && job.input_stride == input_parts(job.kind) &&
                     job.available * input_parts(job.kind) == values_),
-          most_(std::min<int64_t>(groups, ceil_div(kBlockBytes, work_length * sizeof(ComplexVec<T>)))),
+          most_(std::min<int64_t>(groups, groups_in_a_block<T>(work_length))),
           work_(most_ * work_length),
           stage_(is_dense_ ? 0 : most_ * Count * pitch_) {
         for (int i = 0; i < Count; ++i) staged_.starts[i] = stage_.data() + i * pitch_;

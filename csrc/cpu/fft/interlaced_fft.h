@@ -35,9 +35,10 @@ public:
             });
             return;
         }
-        columns_.run_from(Reading<T, std::max(kCount, 2)>{block.input.pieces(), 2 * W, block.input.step,
-                                                          block.sign, block.own_output, 2 * L},
-                          block.groups, work);
+        columns_.run_from(
+            Reading<T, std::max(kCount, 2)>{block.input.pieces(), 2 * W, block.input.step, block.sign,
+                                            block.own_output, 2 * L, 2 * L * height()},
+            block.groups, work);
         join(block, work);
     }
 

@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "../batch.h"
+#include "slab.h"
 
 namespace ascend_ops::fft {
 
@@ -34,6 +35,8 @@ struct Job {
     int threads;
     // Across the lanes, real input may give all n bins, as a transform of this kind gives them.
     Kind whole = Kind::ToHalf;
+    // Across the lanes, the n elements may be a slab, which is transformed along its own axes.
+    Slab slab;
 
     // The factor of the imaginary parts at the input and output of a complex transform.
     T sign() const { return kind == Kind::Backward ? -1 : 1; }

@@ -12,9 +12,16 @@
 #include "pass.h"
 #include "plan_cache.h"
 #include "roots.h"
+#include "slab.h"
 #include "slots.h"
 
 namespace ascend_ops::fft {
+
+// Returns how many vectors of short signals go through each pass together, so that its loops are long enough.
+template <class T>
+int64_t groups_in_a_block(int64_t work_length) {
+    return 1 + ((6 << 10) / sizeof(ComplexVec<T>) - 1) / work_length;
+}
 
 // Works in place. The caller puts the input in digit-reversed order, which costs nothing extra because an
 // element is a whole cache line or close to it. The output is in natural order.
@@ -22,8 +29,12 @@ template <class T>
 class LaneFft final : public Plan {
 public:
     static std::unique_ptr<const LaneFft> make(int64_t n) { return std::make_unique<LaneFft>(n); }
+    static std::unique_ptr<const LaneFft> make(Slab slab) { return std::make_unique<LaneFft>(slab); }
 
     explicit LaneFft(int64_t length);
+
+    // Transforms a slab as one signal, whose elements are in the order of memory. Only run() can do that.
+    explicit LaneFft(Slab slab);
 
     int64_t length() const { return slots_.count(); }
     int64_t work_length() const { return length(); }
@@ -64,6 +75,9 @@ public:
 
 private:
     static constexpr int64_t kCachedElements = (16 << 10) / sizeof(ComplexVec<T>);
+
+    // Adds the passes and the slots of an axis outside those that make up `columns` elements.
+    void add_axis(int64_t size, int64_t columns, bool is_transformed);
 
     // Only the commonest radices are compiled for each caller. The others get 1: a pass that only copies.
     template <class Body>

@@ -163,7 +163,68 @@ private:
     std::vector<VecPair<Complex<T>>> filters_;
 };
 
+// The rows of a slab are transformed one by one, and then the columns of their bins together.
+template <class T>
+class SlabRfft final : public LaneRfft<T> {
+public:
+    SlabRfft(Slab slab, bool is_two_sided)
+        : LaneRfft<T>(slab.elements()),
+          row_(LaneRfft<T>::make(slab.size())),
+          columns_(slab.outer().with_inner(row_->bins(), false)),
+          rows_(slab.outer().elements()) {
+        const int64_t width = slab.size(), bins = row_->bins(), pitch = row_->work_length();
+        this->bins_ = rows_ * (is_two_sided ? width : bins);
+        this->work_length_ = std::max(rows_ * pitch, this->bins_);
+        for (int64_t row = 0; is_two_sided && row < rows_; ++row)
+            mirrors_.push_back(slab.outer().mirror(row));
+        for (int64_t j = 0; j < rows_ * width; ++j)
+            this->slots_.set(
+                j, 2 * (columns_.slots()[j / width * bins] / bins * pitch) + row_->slots()[j % width]);
+    }
+
+    void run(ComplexVec<T>* work) const override {
+        const int64_t bins = row_->bins(), pitch = row_->work_length();
+        for (int64_t row = 0; row < rows_; ++row) {
+            row_->run(work + row * pitch);
+            for (int64_t k = 0; pitch > bins && k < bins; ++k) work[row * bins + k] = work[row * pitch + k];
+        }
+        columns_.run(work);
+        if (!mirrors_.empty()) complete(work, this->n_ / rows_, bins);
+    }
+
+    int64_t bytes() const override {
+        return this->slots_.bytes() + row_->bytes() + columns_.bytes() + table_bytes(mirrors_);
+    }
+
+private:
+    // Moves the rows apart, and fills their second halves with the conjugates of their mirror images.
+    void complete(ComplexVec<T>* work, int64_t width, int64_t bins) const {
+        for (int64_t row = rows_ - 1; row > 0; --row) {
+            for (int64_t k = bins - 1; k >= 0; --k) work[row * width + k] = work[row * bins + k];
+        }
+        for (int64_t row = 0; row < rows_; ++row) {
+            const ComplexVec<T>* const mirror = work + mirrors_[row] * width;
+            for (int64_t k = bins; k < width; ++k) work[row * width + k] = conj(mirror[width - k]);
+        }
+    }
+
+    std::unique_ptr<const LaneRfft<T>> row_;
+    LaneFft<T> columns_;
+    int64_t rows_;
+    std::vector<int64_t> mirrors_;  // of each row, if the spectrum is two-sided
+};
+
 }  // namespace
+
+template <class T>
+std::unique_ptr<const LaneRfft<T>> LaneRfft<T>::make(Slab slab) {
+    return std::make_unique<SlabRfft<T>>(slab, false);
+}
+
+template <class T>
+std::unique_ptr<const LaneRfft<T>> LaneRfft<T>::make(TwoSidedSlab slab) {
+    return std::make_unique<SlabRfft<T>>(slab, true);
+}
 
 template <class T>
 std::unique_ptr<const LaneRfft<T>> LaneRfft<T>::make(int64_t n) {

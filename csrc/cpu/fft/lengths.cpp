@@ -140,7 +140,9 @@ int64_t fast_length(int64_t minimum) {
     for (const int64_t odd : {1, 3, 5, 7, 9, 15, 25, 27, 45, 75, 125}) {
         int64_t length = odd;
         while (length < minimum) length *= 2;
-        const double cost = complex_cost(length) + kMoveCost * length;
+        // At a long power of two, the slots of neighbouring inputs compete for the same cache sets.
+        const double conflicts = odd == 1 && length * 2 * kVectorBytes > (32 << 10) ? 1.25 : 1;
+        const double cost = conflicts * complex_cost(length) + kMoveCost * length;
         if (cost < best_cost) {
             best = length;
             best_cost = cost;
@@ -153,6 +155,12 @@ int64_t rader_length(int64_t n) {
     if (n < 3 || prime_factors(n).size() > 1) return 0;
     const int64_t length = fast_length(n - 2);
     return convolution_cost(length) < direct_cost(n) ? length : 0;
+}
+
+int64_t convolution_work(int64_t n, bool is_complex) {
+    if (const int64_t length = is_complex ? 0 : rader_length(n)) return 2 * length;
+    const int64_t prime = prime_factors(n).back();
+    return prime > kMaxSummedRadix ? fast_length(2 * prime - 1) : 0;
 }
 
 Split cheapest_split(int64_t n, int lanes, bool is_complex) {

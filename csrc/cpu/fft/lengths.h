@@ -23,6 +23,10 @@ int64_t fast_length(int64_t minimum);
 // The length of the convolution in Rader's algorithm, or 0 unless n is a prime best done that way.
 int64_t rader_length(int64_t n);
 
+// The complex vectors of scratch for the convolution that a large prime factor of n > 1 needs across the
+// lanes.
+int64_t convolution_work(int64_t n, bool is_complex);
+
 // A signal as a matrix, for the four-step FFT.
 struct Split {
     int64_t height, width;

@@ -60,16 +60,18 @@ void looped_butterfly(Legs<T, Twiddled> legs, int radix, const Complex<T>* roots
 
 // The radix is an argument so that it can be a constant.
 template <class T>
-template <class Butterfly>
+template <bool HasTwiddles, class Butterfly>
 SIMD_INLINE void Pass<T>::for_each_butterfly(int radix, ComplexVec<T>* data, int64_t count,
                                              const Butterfly& butterfly) const {
-    const int64_t span = span_, butterflies = butterflies_;
+    const int64_t span = span_, butterflies = butterflies_, columns = columns_;
     const Complex<T>* const table = twiddles_.data();
     for (ComplexVec<T>* block = data; block < data + count; block += radix * span) {
-        butterfly(Legs<T, false>{block, span, nullptr});
-        const Complex<T>* twiddles = table;
-        for (int64_t i = 1; i < butterflies; ++i, twiddles += radix - 1) {
-            butterfly(Legs<T, true>{block + i, span, twiddles});
+        int64_t i = 0;
+        do butterfly(Legs<T, false>{block + i, span, nullptr});
+        while (++i < columns);
+        if constexpr (HasTwiddles) {
+            for (const Complex<T>* twiddles = table; i < butterflies; ++i, twiddles += radix - 1)
+                butterfly(Legs<T, true>{block + i, span, twiddles});
         }
     }
 }
@@ -81,10 +83,9 @@ void Pass<T>::unrolled_kernel(const Pass& pass, ComplexVec<T>* data, int64_t cou
     if constexpr (Radix == 7 || Radix == 11 || Radix == 13) {
         pass.for_each_butterfly(Radix, data, count,
                                 [=](auto legs) INLINED { butterfly_odd<Radix>(legs, roots); });
-    } else if constexpr (Radix <= kMaxLaterRadix) {
-        pass.for_each_butterfly(Radix, data, count, [](auto legs) INLINED { butterfly<Radix>(legs); });
     } else {
-        for (int64_t i = 0; i < count; i += Radix) butterfly<Radix>(Legs<T, false>{data + i, 1, nullptr});
+        pass.template for_each_butterfly<Radix <= kMaxLaterRadix>(
+            Radix, data, count, [](auto legs) INLINED { butterfly<Radix>(legs); });
     }
 }
 
@@ -102,15 +103,15 @@ void Pass<T>::chirp_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count)
 }
 
 template <class T>
-Pass<T>::Pass(int radix, int64_t span, int64_t butterflies)
-    : radix_(radix), span_(span), butterflies_(butterflies) {
+Pass<T>::Pass(int radix, int64_t span, int64_t butterflies, int64_t columns)
+    : radix_(radix), span_(span * columns), butterflies_(butterflies * columns), columns_(columns) {
     kernel_ = radix <= kMaxSummedRadix ? looped_kernel : chirp_kernel;
     with_one_of<2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15>(
         radix, [&](auto constant) { kernel_ = unrolled_kernel<constant>; });
-    const Roots roots(length());
-    twiddles_.reserve((butterflies - 1) * (radix - 1));
-    for (int64_t i = 1; i < butterflies; ++i) {
-        for (int leg = 1; leg < radix; ++leg) twiddles_.push_back(roots.at<T>(i * leg));
+    const Roots roots(radix * span);
+    twiddles_.reserve((butterflies_ - columns) * (radix - 1));
+    for (int64_t i = columns; i < butterflies_; ++i) {
+        for (int leg = 1; leg < radix; ++leg) twiddles_.push_back(roots.at<T>(i / columns * leg));
     }
     if (radix > kMaxSummedRadix) chirp_ = std::make_shared<ChirpDft<T>>(radix);
     if (radix > kMaxSummedRadix || radix % 2 == 0) return;

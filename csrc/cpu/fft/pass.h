@@ -23,8 +23,8 @@ template <class T>
 class Pass {
 public:
     // The radix is at most 15 but not 14, or a prime. Of each run of `span` outputs, only the first
-    // `butterflies` are computed.
-    Pass(int radix, int64_t span, int64_t butterflies);
+    // `butterflies` are computed. The transforms may be those of `columns` neighbouring columns.
+    Pass(int radix, int64_t span, int64_t butterflies, int64_t columns = 1);
 
     // Works on each of the blocks of length() that make up data[0, count).
     void run(ComplexVec<T>* data, int64_t count) const { kernel_(*this, data, count); }
@@ -43,13 +43,13 @@ private:
     static void looped_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);
     static void chirp_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);
 
-    template <class Butterfly>
+    template <bool HasTwiddles = true, class Butterfly>
     void for_each_butterfly(int radix, ComplexVec<T>* data, int64_t count, const Butterfly& butterfly) const;
 
     int radix_;
-    int64_t span_, butterflies_;
+    int64_t span_, butterflies_, columns_;
     void (*kernel_)(const Pass&, ComplexVec<T>*, int64_t);
-    std::vector<Complex<T>> twiddles_;  // [butterflies - 1][radix - 1]: the first row and column would be 1
+    std::vector<Complex<T>> twiddles_;  // [butterflies - columns][radix - 1]: the others would be 1
     std::vector<Complex<T>> roots_;     // an odd radix's DFT matrix, rows and columns 1 to radix / 2
     std::shared_ptr<const ChirpDft<T>> chirp_;
 };

@@ -19,9 +19,10 @@ using MakePlan = std::unique_ptr<const Plan> (*)(int64_t n);
 // holds it.
 std::shared_ptr<const Plan> find_or_make_plan(MakePlan make, int64_t n);
 
-template <class Kind>
+// Returns the cached result of Kind::make(Key(n)).
+template <class Kind, class Key = int64_t>
 std::shared_ptr<const Kind> cached_plan(int64_t n) {
-    const MakePlan make = [](int64_t length) -> std::unique_ptr<const Plan> { return Kind::make(length); };
+    const MakePlan make = [](int64_t key) -> std::unique_ptr<const Plan> { return Kind::make(Key(key)); };
     return std::static_pointer_cast<const Kind>(find_or_make_plan(make, n));
 }
 

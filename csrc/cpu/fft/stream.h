@@ -15,6 +15,10 @@ public:
     template <class T>
     explicit Stream(const T* base, int64_t offset = 0) : address_(uintptr_t(base) + offset * sizeof(T)) {}
 
+    SIMD_INLINE Stream after(int64_t bytes) const {
+        return Stream(reinterpret_cast<const char*>(address_), bytes);
+    }
+
     // Prefetches some bytes, and moves on by `distance` bytes.
     template <int Bytes>
     SIMD_INLINE void fetch(int64_t distance = Bytes) {

@@ -10,7 +10,7 @@ import torch
 
 from tests.ops.fft import oracle as oracle
 from tests.ops.fft.oracle import FLOAT64_BOUND, NOISE_BOUND, assert_close, noise
-from torch_ascend_ops import fft, ifft, irfft, rfft
+from torch_ascend_ops import fft, fftn, ifft, ifftn, irfft, rfft, rfftn
 
 BOUNDS = {torch.float32: NOISE_BOUND, torch.float64: FLOAT64_BOUND}
 in_both_precisions = pytest.mark.parametrize("dtype", BOUNDS, ids=str)
@@ -108,7 +108,7 @@ def test_groups_straddle_batch_dimensions(n, dtype):
 
 
 @in_both_precisions
-@pytest.mark.parametrize("radix", [2, 3, 4, 5, 7, 8, 11, 13, 17, 19, 101, 103])
+@pytest.mark.parametrize("radix", [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15, 17, 19, 101, 103])
 def test_each_radix_first_and_after_another(radix, dtype):
     for n in (radix, 2 * radix, 3 * radix, radix**2, 2 * radix**2, 2 * 107 * radix):
         check_both_ways(noise(16, n, dtype=dtype))
@@ -129,6 +129,44 @@ def test_short_two_sided_transforms_of_a_batch_that_leaves_lanes_spare(is_comple
         for ours, theirs in ((fft, np.fft.fft), (ifft, np.fft.ifft)):
             expected = theirs(x.numpy().astype(np.complex128), n)
             assert np.linalg.norm(ours(x, n).numpy() - expected) <= bound * np.linalg.norm(expected), n
+
+
+@in_both_precisions
+@pytest.mark.parametrize(
+    ("shape", "dims"),
+    [
+        *[
+            (plane, (1, 2))
+            for plane in [(2, 2), (1, 5), (5, 1), (8, 8), (7, 9), (12, 15), (3, 103), (103, 4), (2, 206)]
+        ],
+        ((30, 16), (1, 2)),
+        ((3, 4, 5), (1, 2, 3)),
+        ((6, 3, 4), (1, 3)),
+        ((6, 5, 2), (1, 2)),
+        ((4, 6), (2, 1)),
+        ((2, 3, 2, 3, 2), (1, 2, 3, 4, 5)),
+        ((2, 2, 3, 2, 3, 2), (1, 2, 3, 4, 5, 6)),
+        # These are too large for one lane. Their columns come in whole vectors, in pairs, or alone.
+        *[((20, 12, columns), (1, 2)) for columns in (48, 22, 9)],
+    ],
+    ids=str,
+)
+def test_a_batch_of_small_slabs(shape, dims, dtype):
+    bound = FLOAT64_BOUND if dtype == torch.float64 else NOISE_BOUND
+    z = torch.randn(19, *shape, dtype=dtype.to_complex())
+    z[3].view(-1)[0] = math.nan
+    real, others = z.real.contiguous(), [i for i in range(19) if i != 3]
+    for ours, x, norm in (
+        (fftn, z, None),
+        (ifftn, z, "ortho"),
+        (rfftn, real, "forward"),
+        (fftn, real, "ortho"),
+        (ifftn, real, None),
+    ):
+        expected = getattr(np.fft, ours.__name__)(x[others].numpy() * np.ones(1), axes=dims, norm=norm)
+        got = ours(x, None, dims, norm)
+        assert np.linalg.norm(got[others].numpy() - expected) <= bound * np.linalg.norm(expected)
+        assert got[3].isnan().any()
 
 
 @in_both_precisions
