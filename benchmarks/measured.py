@@ -76,7 +76,7 @@ def measure_all(options: argparse.Namespace) -> Iterator[Row]:
         with peers.threads(count), torch.inference_mode():
             for operator in options.operators or WORKLOADS:
                 workload = WORKLOADS[operator]
-                for shape in workload.neighbours if options.neighbours else workload.shapes:
+                for shape in getattr(workload, options.shapes):
                     torch.manual_seed(0)
                     yield measure(
                         operator, workload.job(options.device, *shape), options.device, options.rounds
@@ -122,7 +122,18 @@ def main() -> None:
     parser.add_argument("operators", nargs="*", metavar="operator", help=f"any of {', '.join(WORKLOADS)}")
     parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, cores}))
     parser.add_argument("--device", choices=["cpu", "npu"], default="cpu")
-    parser.add_argument("--neighbours", action="store_true", help="measure awkward sizes near the usual ones")
+    for name, shapes in {
+        "neighbours": "awkward sizes near the usual ones",
+        "smooth": "the transforms at each length from 8 to 512 with the factors 2, 3 and 5",
+    }.items():
+        parser.add_argument(
+            f"--{name}",
+            dest="shapes",
+            action="store_const",
+            const=name,
+            default="shapes",
+            help=f"measure {shapes}",
+        )
     parser.add_argument("--rounds", type=int, default=10, help="turns that each contender gets")
     parser.add_argument("--json", type=Path, help="write the figures here")
     parser.add_argument("--chart", type=Path, help="draw the ratios into this image")

@@ -34,6 +34,7 @@ class Workload:
     neighbours: Sequence[tuple[Any, ...]]  # odd, prime, and just past a tile or a cache
     median_target: float
     worst_target: float
+    smooth: Sequence[tuple[Any, ...]] = ()  # a transform's short lengths
 
 
 def _wide(result: Any) -> torch.Tensor:
@@ -237,6 +238,11 @@ def _along_last(*shapes: tuple[int, ...]) -> list[tuple[Any, ...]]:
     return [(shape,) for shape in shapes]
 
 
+def _smooth(elements: int) -> list[tuple[Any, ...]]:
+    """Return a batch for each length from 8 to 512 that has only the factors 2, 3 and 5."""
+    return _along_last(*[(elements // n, n) for n in range(8, 513) if 30**9 % n == 0])
+
+
 def _along_last_two(*shapes: tuple[int, ...]) -> list[tuple[Any, ...]]:
     return [(shape, (-2, -1)) for shape in shapes]
 
@@ -260,8 +266,8 @@ _FFT_NEIGHBOURS = [
 _PLANES = [*_along_last_two((16, 32, 64, 64), (4, 32, 141, 141), (8, 128, 768), (3, 1024, 1024)),
            ((2, 16, 32, 32, 40), (-3, -2, -1))]
 _PLANE_NEIGHBOURS = [
-    *_along_last_two((999, 28, 28), (64, 85, 85), (24, 224, 224), (7, 286, 286), (1, 1080, 1920)),
-    ((4, 64, 64, 64), (-3, -2, -1)), ((8, 56, 56, 96), (1, 2))]
+    *_along_last_two((9999, 8, 8), (999, 28, 28), (64, 85, 85), (24, 224, 224), (7, 286, 286)),
+    *_along_last_two((1, 1080, 1920)), ((4, 64, 64, 64), (-3, -2, -1)), ((8, 56, 56, 96), (1, 2))]
 _MILLION = (1 << 20,)
 _SMALL_SQUARES = [((1 << 20) // n**2, n, n) for n in (3, 8, 16, 32)]
 _OTHER_SQUARES = [(50001, 2, 2), (1001, 17, 17), (33, 65, 65), (3, 48, 48), (64, 64), (129, 129), (512, 512)]
@@ -273,28 +279,29 @@ WORKLOADS = {
          (12, 768, 192), (270000, 3, 3)],
         [(300001, 17), (30011, 65), (4099, 129), (1001, 33), (8191, 9), (33, 4097, 5), (7, 1025, 31),
          (5, 769, 193), (50001, 5, 4), (1000, 33, 33), (512, 512), (64, 1000), (100, 10)],
-        3, 1.7),
-    "rfft": Workload(functools.partial(fft_job, "rfft"), _FFT_SHAPES, _FFT_NEIGHBOURS, 1.3, 1),
-    "irfft": Workload(functools.partial(fft_job, "irfft"), _FFT_SHAPES, _FFT_NEIGHBOURS, 1.3, 1),
+        3, 2),
+    **{name: Workload(functools.partial(fft_job, name), _FFT_SHAPES, _FFT_NEIGHBOURS, 1.6, 1.05,
+                      _smooth(1 << 20))
+       for name in ("rfft", "irfft")},
     "fft": Workload(
         functools.partial(fft_job, "fft"),
         _along_last((16384, 64), (2000, 199), (1024, 1024), (256, 4096), (1, 1048576)),
         [*_along_last((8000, 128), (2048, 256), (2000, 400), (1000, 768), (512, 1000), (64, 8192), (16, 8191),
                       (4, 65536), (1, 100003)), ((8, 512, 768), (1,))],
-        1.3, 0.9),
-    "rfftn": Workload(functools.partial(fft_job, "rfft"), _PLANES, _PLANE_NEIGHBOURS, 1.6, 1),
-    "irfftn": Workload(functools.partial(fft_job, "irfft"), _PLANES, _PLANE_NEIGHBOURS, 1.6, 1),
+        1.5, 1.05, _smooth(1 << 19)),
+    "rfftn": Workload(functools.partial(fft_job, "rfft"), _PLANES, _PLANE_NEIGHBOURS, 1.8, 1.15),
+    "irfftn": Workload(functools.partial(fft_job, "irfft"), _PLANES, _PLANE_NEIGHBOURS, 1.8, 1.15),
     "ssbmv": Workload(
         ssbmv_job,
         _in_both_layouts((1000000, 1), (1000000, 2), (100000, 16), (20000, 128), (4096, 512)),
         _in_both_layouts((1000003, 3), (262144, 7), (100003, 17), (65536, 33), (20011, 127), (4099, 513),
                          (1000, 5)),
-        3, 1.5),
+        3, 1.4),
     "lstsq": Workload(
         lstsq_job,
         [(1000000, 16), (65536, 64), (256, 500, 8), (20000, 12, 4)],
         [(300001, 15), (200000, 2), (30011, 65), (4099, 129), (33, 1025, 31), (50001, 9, 3), (100, 10)],
-        5, 3),
+        6, 3.5),
     "svd": Workload(
         svd_job,
         [*_SMALL_SQUARES, (50000, 64), (100, 10000), (896, 4864), (384, 1536)],
@@ -306,7 +313,7 @@ WORKLOADS = {
         [(1, 1000000, 1), (1, 1000000, 2), (1, 100000, 16), (4096, 365, 2), (1024, 1024, 1)],
         [(1, 300001, 3), (1, 100003, 7), (1, 30011, 33), (1, 10007, 128), (3, 100003, 1), (1001, 99, 8),
          (1, 2000, 2)],
-        5, 1.5),
+        8, 2),
     "floor_mod": Workload(
         floor_mod_job,
         [*((name, _MILLION) for name in ("float32", "float16", "bfloat16", "int32", "int64")),
@@ -321,7 +328,7 @@ WORKLOADS = {
          ("float32", (6000, 1, 96), (2, 96))],
         [("float32", (1023, 1025), (1023, 1025)), ("float64", (513, 513), (513, 513)),
          ("float32", (200003, 1), (1, 5)), ("float32", (1001, 999), (999,)), ("float32", (4099,), (4099,))],
-        1.8, 1.1),
+        1.5, 1.1),
     **{name: Workload(functools.partial(polar_form_job, name), _both_ways((1024, 1024)),
                       _both_ways((1023, 1025), (8, 201, 801), (48001, 11), (150, 150)), target, target)
        for name, target in {"abs": 4, "angle": 4, "exp": 6, "sgn": 2, "polar": 4}.items()},
