@@ -14,7 +14,7 @@ namespace {
 constexpr int kTileRows = kRegisters >= 32 ? 8 : 4, kTileVectors = 3;
 constexpr int64_t kRun = 32;  // the longest sum taken term by term
 constexpr int64_t kStripElements = 3072, kNarrowestStrip = 192;
-constexpr int64_t kLargestStripBytes = 64 << 10;  // unless one tile is larger
+constexpr int64_t kLargestStripBytes = 32 << 10;  // unless one tile is larger
 constexpr int64_t kWorkPerThread = 1 << 19;
 
 // Computes `Rows` rows of Q'W for kTileVectors vectors of columns. q starts at the first of them.

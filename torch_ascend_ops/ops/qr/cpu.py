@@ -8,6 +8,7 @@ from ...core.views import View
 from ..common.scratch import for_threads, matrix_count
 from .joining import side_by_side
 
+_STRIPS_BYTES = 96 << 10  # one of the input and one of the product
 _BLOCK_BYTES = 1088  # of a column of a block, where the scratch is large
 
 
@@ -16,8 +17,11 @@ def scratch_elements(a: torch.Tensor, want_q: bool) -> int:
     count, (rows, columns) = matrix_count(a), a.shape[-2:]
     rank, is_wide = min(rows, columns), columns >= 2 * rows + 64
     each = rank * ((rank if is_wide else columns) + min(rows, _BLOCK_BYTES // a.element_size()))
-    # A wide matrix needs the Q of its square for the rest of R.
-    return for_threads(each, count) + (count * rank * rank if is_wide and not want_q else 0)
+    if not is_wide:
+        return for_threads(each, count)
+    # The rest of R is a product with the square's Q, which threads compute in strips.
+    strips = for_threads(_STRIPS_BYTES // a.element_size(), count * columns)
+    return for_threads(each, count) + strips + (0 if want_q else count * rank * rank)
 
 
 def tsqr(program: NativeProgram, a: View, q: View, r: View, want_q: bool, block_size: int | None) -> None:
