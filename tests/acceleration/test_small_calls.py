@@ -53,6 +53,7 @@ def svd_into_outputs(a):
         (torch.linalg.svdvals, (300, 200), [(1000, 200)]),
         (lambda a: torch.linalg.svd(a, False), (2, 300, 140), [(128, 512)]),
         (svd_into_outputs, (100, 400), [(1000, 50)]),
+        (lambda a: torch.fft.rfft(a, dim=0), (8192, 8), [(8192, 2), (8192, 24), (1024, 8)]),
     ],
 )
 def test_a_call_with_large_scratch_stays_with_pytorch(function, left, kept):

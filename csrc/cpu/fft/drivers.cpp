@@ -47,9 +47,12 @@ void run_cheapest_driver(const Job<T>& job) {
     const double interlaced =
         strided_output ? INFINITY : ceil_div(count, L / costs->width) * costs->interlaced;
     const double split = job.n < 128 ? INFINITY : count * costs->split;
-    // A vector of convolutions must not dwarf a few signals: the split driver needs scratch for only one.
+    // The lanes' scratch must not dwarf a few signals: the other drivers need it for only one or two. They
+    // are too slow on strided signals, unless a convolution is most of the work.
+    const int64_t own_work =
+        strided_input || strided_output ? 0 : job.n * (IsComplex || job.n % 2 ? 2 : 1) * kVectorBytes;
     const int64_t bytes = count * job.n * (IsComplex ? 4 : 2) * sizeof(T);
-    const bool lanes_fit = costs->convolution_bytes <= std::max<int64_t>(384 << 10, bytes / 8);
+    const bool lanes_fit = own_work + costs->convolution_bytes <= std::max<int64_t>(448 << 10, bytes / 6);
     if (lanes_fit && ceil_div(count, L) * costs->across_lanes < std::min(interlaced, split) + moving)
         return run_across_lanes<T, IsComplex>(job);
     interlaced < split ? run_interlaced(job, costs->width) : run_split<T, IsComplex>(job);

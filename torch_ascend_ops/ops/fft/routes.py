@@ -4,6 +4,7 @@ A function is taken whole where that gives PyTorch's strides. Otherwise the kern
 """
 
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -12,19 +13,21 @@ import torch
 from ..._torch.dispatch import Overload, without_torch_function
 from ..._torch.hooks import private
 from ...backends.selection import is_usable
-from ...core.backend import Call, Prepared
+from ...core.backend import Call, Output, Prepared
 from ...core.dtypes import INTEGERS, computing_dtype, spectrum_dtype
 from ...core.views import memory_order, strides_in_order
 from ..common.layouts import is_dense, transform_order
 from ..common.operator import Operator, prepare
 from ..common.outputs import Fit, as_planned, into_outputs
 from ..common.route import Declined, Route, composed
+from ..common.scratch import leave_if_larger
 from . import ALONG_ONE, ALONG_SEVERAL
-from .axes import Axes, Kind
+from .axes import Axes, Axis, Kind
 from .operators import NAMES
 
 aten = torch.ops.aten
 
+_VECTOR_BYTES = 64  # the widest that the native kernels use
 _HALVES = (torch.float16, torch.bfloat16, torch.complex32)
 _REALS, _COMPLEXES = (torch.float32, torch.float64), (torch.complex64, torch.complex128)
 # The index is PyTorch's code for the divisor: 1, √n or n.
@@ -49,6 +52,15 @@ def _complex_to_complex(
     return Kind.FORWARD if forward else Kind.BACKWARD, None, dims, norms[normalization]
 
 
+def _leave_few_long_columns(x: torch.Tensor, out: Output, axis: Axis) -> None:
+    """Decline long strided signals that fill the lanes only once or twice: the scratch is a copy of them."""
+    signals = math.prod(size for dim, size in enumerate(out.shape) if dim != axis.dim)
+    if signals * out.dtype.to_real().itemsize >= _VECTOR_BYTES // 2:  # fewer take turns
+        parts = 2 if x.is_complex() and not axis.kind.is_half else 1
+        held = x.numel() + math.prod(out.shape) * out.dtype.itemsize // x.element_size()
+        leave_if_larger(x, held + axis.n * parts * _VECTOR_BYTES // x.element_size(), held)
+
+
 def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind, fit: Fit = as_planned) -> Prepared:
     """Prepare a call with PyTorch's strides. `kernel` is the kind of transform that PyTorch would run."""
     (x,), (out,), (axes,) = call[:3]
@@ -58,7 +70,10 @@ def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind, fit: Fit =
     for axis in axes.one_by_one():
         shape[axis.dim] = axis.inputs
     order = transform_order(tuple(shape), x.stride(), axes.dims, kernel, x.is_cpu)
-    laid_out = out._replace(strides=strides_in_order(out.shape, order))
+    strides, dim = strides_in_order(out.shape, order), axes.dims[0]
+    if x.is_cpu and len(axes.dims) == 1 and (x.stride(dim), strides[dim]) != (1, 1):
+        _leave_few_long_columns(x, out, *axes.one_by_one())
+    laid_out = out._replace(strides=strides)
     run = prepare(operator.name, operator.kernels, fit(call._replace(outputs=(laid_out,))))
     return composed(lambda x, *_, **__: narrowed(run(x))) if stays_half(x) else run
 
