@@ -8,10 +8,12 @@ import torch_ascend_ops as ops
 from tests.ops.qr.hard import hard_matrix
 from tests.ops.qr.oracle import check_qr
 from tests.ops.qr.passes import always_cholesky
+from tests.ops.qr.test_heavy_rows import check_solution, weighted_batch
 from tests.samples import OPERATORS, sample
 from torch_ascend_ops.backends import selection
 from torch_ascend_ops.core import cache
 from torch_ascend_ops.ops.qr import ascend as qr_launches
+from torch_ascend_ops.ops.qr import projection
 from torch_ascend_ops.ops.qr.tiling import cholesky
 
 pytestmark = pytest.mark.npu
@@ -52,6 +54,24 @@ def test_a_qr_captured_on_an_easy_matrix_replays_on_hard_ones(replace_planner, p
         a.copy_(given)
         graph.replay()
         check_qr(given, q.cpu(), r.cpu(), by_column=True)
+
+
+@pytest.mark.parametrize("projects", [True, False], ids=["projection", "joint"])
+def test_a_fit_captured_on_easy_matrices_replays_on_hard_ones(replace_planner, projects):
+    replace_planner(qr_launches, "choose_method", always_cholesky)
+    replace_planner(projection, "prefers_projection", lambda *_: projects)
+    heavy, sides = (each[3::7] for each in weighted_batch(200, 12))
+    easy = torch.randn(heavy.shape)
+    a, b, graph = easy.npu(), sides.npu(), torch.npu.NPUGraph()
+    with torch.npu.graph(graph):
+        x = ops.lstsq(a, b).solution
+    a.copy_(heavy[..., :1].expand_as(heavy).contiguous())
+    graph.replay()
+    assert x.cpu().isnan().all()
+    for given in (heavy, easy):
+        a.copy_(given)
+        graph.replay()
+        check_solution(x.cpu(), given, sides)
 
 
 @each_operator

@@ -1,4 +1,4 @@
-"""lstsq on Cholesky QR, where a few heavy rows make the condition number large and do the fit no harm."""
+"""lstsq where a few heavy rows make the condition number large. Cholesky QR keeps the light rows' digits."""
 
 import pytest
 import torch
@@ -54,6 +54,16 @@ def test_light_rows_keep_their_digits(ascend_backend, method, shape, ridge):
     check_solution(x, a, b, ridge)
     if not ridge:
         torch.testing.assert_close(residuals[..., 2:].double(), oracle(a, b)[1][..., 2:], rtol=1e-3, atol=0)
+
+
+@pytest.mark.parametrize("ridge", [0.0, 1e-2])
+def test_every_back_end_has_the_usual_accuracy(backend, ridge):
+    a, b = (each[2:16:4] for each in weighted_batch(200, 12))
+    x, residuals = backend.run(ops.lstsq, a, b, ridge=ridge)
+    expected, misfits = oracle(a, b, ridge)
+    eps, condition = torch.finfo().eps, torch.linalg.cond(a.double() / a.norm(dim=-2, keepdim=True))
+    assert ((x - expected).norm(dim=-2) <= 4 * eps * condition[:, None] * expected.norm(dim=-2)).all()
+    assert ((residuals.sqrt() - misfits.sqrt()).abs() <= 4 * eps * b.norm(dim=-2)).all()
 
 
 def test_dependent_right_hand_sides_bring_no_noise_into_the_fit(ascend_backend, method):
