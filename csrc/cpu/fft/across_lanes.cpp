@@ -14,17 +14,19 @@ void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 1
     const int64_t n = job.n;
 
     const auto x = rfft.inputs(work);
-    if (const T* const window = job.window) {
+    if (job.window || job.input_scale != 1) {
+        const T* const factors = job.window ? job.window : &job.input_scale;
+        const int64_t step = job.window ? 1 : 0;
         samples.read(job.available, Stream(bins.starts[0]),
-                     [=](int64_t j, Vec<T> sample) { x[j] = sample * window[j]; });
+                     [=](int64_t j, Vec<T> sample) { x[j] = sample * factors[j * step]; });
     } else {
         samples.read(job.available, Stream(bins.starts[0]), [=](int64_t j, Vec<T> sample) { x[j] = sample; });
     }
     for (int64_t j = job.available; j < n; ++j) x[j] = Vec<T>{};
     rfft.run(work);
-    const int64_t count = job.whole == Kind::ToHalf ? rfft.bins() : n;
+    const int64_t count = job.is_two_sided ? n : rfft.bins();
     for (int64_t k = rfft.bins(); k < count; ++k) work[k] = conj(work[n - k]);
-    const Vec<T> scale = broadcast(job.scale), signed_scale = job.whole == Kind::Backward ? -scale : scale;
+    const Vec<T> scale = broadcast(job.scale), signed_scale = job.conjugates ? -scale : scale;
     bins.write(count, next_input,
                [=](int64_t k) { return ComplexVec<T>{work[k].re * scale, work[k].im * signed_scale}; });
 }
@@ -55,9 +57,10 @@ template <class T>
 void transform(const Job<T>& job, const LaneFft<T>& fft, const Rows<const T, 2>& input,
                const Rows<T, 2>& output, Stream next_input, ComplexVec<T>* work) {
     const Vec<T> sign = broadcast(job.sign()), scale = broadcast(job.scale), signed_scale = scale * sign;
+    const Vec<T> input_scale = broadcast(job.input_scale), signed_input_scale = input_scale * sign;
     const auto x = fft.inputs(work);
     input.read(job.available, Stream(output.starts[0]),
-               [=](int64_t j, ComplexVec<T> z) { x[j] = {z.re, z.im * sign}; });
+               [=](int64_t j, ComplexVec<T> z) { x[j] = {z.re * input_scale, z.im * signed_input_scale}; });
     for (int64_t j = job.available; j < job.n; ++j) x[j] = zeros<T>();
     fft.run(work);
     output.write(job.n, next_input,
@@ -82,6 +85,7 @@ void run_groups(const Job<T>& job, const Fft& fft, int64_t begin, int64_t end, C
             }
         } else {
             const int64_t lanes = std::min<int64_t>(L, count - group * L), whole = signal.left_in_run() / L;
+            // A group starts at an even signal, so runs of even length keep each pair of lanes together.
             const int together = whole > 0 ? L : lanes == L && run % 2 == 0 ? 2 : 1;
             input.neighbours = step[kInput] == InputParts ? together : 1;
             output.neighbours = step[kOutput] == OutputParts ? together : 1;
@@ -145,7 +149,7 @@ void run_all(const Job<T>& job, const Fft& fft) {
     const int64_t groups = ceil_div(job.signals.count(), kLanes<T>);
     const int64_t grain = ceil_div(kSamplesPerThread, job.n * kLanes<T>);
     parallel_claims(groups, grain, job.threads, [&](Claims claims) {
-        const Buffer<ComplexVec<T>> work(std::max(fft.work_length(), job.whole == Kind::ToHalf ? 0 : job.n));
+        const Buffer<ComplexVec<T>> work(std::max(fft.work_length(), job.is_two_sided ? job.n : 0));
         while (const auto claim = claims.next()) {
             run_groups<InputParts, OutputParts>(job, fft, claim.begin, claim.end, work.data());
         }
@@ -157,17 +161,17 @@ void run_all(const Job<T>& job, const Fft& fft) {
 template <class T, bool IsComplex>
 void run_across_lanes(const Job<T>& job) {
     using Fft = LaneTransform<T, IsComplex>;
-    const auto fft = job.slab.is_empty()         ? cached_plan<Fft>(job.n)
-                     : job.whole == Kind::ToHalf ? cached_plan<Fft, Slab>(job.slab.key())
-                                                 : cached_plan<Fft, TwoSidedSlab>(job.slab.key());
+    const auto fft = job.slab.is_empty() ? cached_plan<Fft>(job.n)
+                     : job.is_two_sided  ? cached_plan<Fft, TwoSidedSlab>(job.slab.key())
+                                         : cached_plan<Fft, Slab>(job.slab.key());
     const Batch<2>& signals = job.signals;
     const bool reads_columns = signals.rank > 0 && signals.strides[0][kInput] == input_parts(job.kind);
     const bool writes_columns = signals.rank > 0 && signals.strides[0][kOutput] == output_parts(job.kind);
     const bool moves_itself = IsComplex && reads_columns && writes_columns && job.available == job.n;
     const auto run = [&](const Job<T>& part) {
         if constexpr (IsComplex) {
-            moves_itself&& part.signals.sizes[0] % kLanes<T> == 0 ? run_columns(part, *fft)
-                                                                  : run_all<2, 2>(part, *fft);
+            if (moves_itself && part.signals.sizes[0] % kLanes<T> == 0) return run_columns(part, *fft);
+            run_all<2, 2>(part, *fft);
         } else {
             job.kind == Kind::FromHalf ? run_all<2, 1>(part, *fft) : run_all<1, 2>(part, *fft);
         }

@@ -83,13 +83,13 @@ void run_on_slabs(Transform<T> whole, T* spectrum, int threads) {
         job.scale = T(step.scale);
         job.threads = threads;
         if (is_two_sided && !mirrors && &step == &steps[0]) {
-            job.whole = step.kind;
+            job.is_two_sided = true, job.conjugates = conjugates;
             run_across_lanes<T, false>(job);
         } else {
             run_job(job);
         }
         along.is_transformed = true;
-        along.given = job.kind == Kind::ToHalf && job.whole == Kind::ToHalf ? step.n / 2 + 1 : step.n;
+        along.given = job.kind == Kind::ToHalf && !job.is_two_sided ? step.n / 2 + 1 : step.n;
         from = job.output;
         from_stride = to_stride;
     }
@@ -104,8 +104,6 @@ bool run_small_slabs(const Transform<T>& transform, int64_t rank, int threads) {
     if (rank > Slab::kMaxRank || steps.size() == 1 || steps.back().kind == Kind::FromHalf) return false;
     if (is_real && steps[0].axis > 0) return false;
     const int parts = is_real ? 1 : 2;
-    const Kind kind = is_real ? Kind::ToHalf : steps[0].kind, whole = is_real ? steps[0].kind : Kind::ToHalf;
-    Job<T> job{kind, 1, 0, input, output, parts, 2, {}, nullptr, 1, threads, whole, {}};
     bool is_transformed[Slab::kMaxRank] = {};
     double scale = 1;
     for (const Step& step : steps) {
@@ -113,6 +111,8 @@ bool run_small_slabs(const Transform<T>& transform, int64_t rank, int threads) {
         is_transformed[step.axis] = true;
         scale *= step.scale;
     }
+    Job<T> job;
+    job.n = 1;
     for (int64_t i = 0; i < rank; job.n *= axes[i++].given) {
         if (axes[i].given > 1 && axes[i].input_stride != job.n * parts) return false;
     }
@@ -122,8 +122,17 @@ bool run_small_slabs(const Transform<T>& transform, int64_t rank, int threads) {
         !is_real && axes[0].given % kLanes<T> == 0 && job.n > kLanes<T> * kLanes<T>;
     if (job.n * parts > Slab::kMaxSize || job.signals.count() < kLanes<T> || columns_fill_lanes) return false;
     for (int64_t i = rank - 1; i >= 0; --i) job.slab = job.slab.with_inner(axes[i].given, is_transformed[i]);
+    job.kind = is_real ? Kind::ToHalf : steps[0].kind;
+    job.is_two_sided = job.kind != steps[0].kind;
+    job.conjugates = steps[0].kind == Kind::Backward;
     job.available = job.n;
-    job.scale = T(scale);
+    job.input = input, job.input_stride = parts;
+    job.output = output, job.output_stride = 2;
+    job.window = nullptr;
+    // The sums grow by only one axis's length, as they do when each axis is scaled in its turn.
+    job.scale = T(steps.back().scale);
+    job.input_scale = T(scale / steps.back().scale);
+    job.threads = threads;
     is_real ? run_across_lanes<T, false>(job) : run_across_lanes<T, true>(job);
     return true;
 }

@@ -33,10 +33,11 @@ struct Job {
     const T* window;
     T scale;
     int threads;
-    // Across the lanes, real input may give all n bins, as a transform of this kind gives them.
-    Kind whole = Kind::ToHalf;
-    // Across the lanes, the n elements may be a slab, which is transformed along its own axes.
-    Slab slab;
+
+    // Only the driver across the lanes takes the following.
+    bool is_two_sided = false, conjugates = false;  // real input gives all n bins, or their conjugates
+    Slab slab;                                      // the n elements are transformed along the axes of this
+    T input_scale = 1;                              // for a slab
 
     // The factor of the imaginary parts at the input and output of a complex transform.
     T sign() const { return kind == Kind::Backward ? -1 : 1; }

@@ -29,7 +29,8 @@ public:
 
     Inputs<Vec<T>> inputs(ComplexVec<T>* work) const { return slots_.in(work); }
 
-    // Leaves the bins at the start of `work`. The real ones have an imaginary part of exactly zero.
+    // Leaves the bins at the start of `work`. The real ones of a single axis have an imaginary part of
+    // exactly zero.
     virtual void run(ComplexVec<T>* work) const = 0;
 
 protected:

@@ -22,8 +22,9 @@ class ChirpDft;
 template <class T>
 class Pass {
 public:
-    // The radix is at most 15 but not 14, or a prime. Of each run of `span` outputs, only the first
-    // `butterflies` are computed. The transforms may be those of `columns` neighbouring columns.
+    // The radix is a prime or at most kMaxLaterRadix; if the span is 1, it may also be 9, 10, 12 or 15. Of
+    // each run of `span` outputs, only the first `butterflies` are computed. The transforms may be those of
+    // `columns` neighbouring columns.
     Pass(int radix, int64_t span, int64_t butterflies, int64_t columns = 1);
 
     // Works on each of the blocks of length() that make up data[0, count).

@@ -34,6 +34,7 @@ public:
 
 private:
     static constexpr int64_t kBase = 2 * (kMaxSize + 1);
+    static_assert(kBase <= 1 << (63 / kMaxRank));
     int64_t key_ = 0;
 };
 

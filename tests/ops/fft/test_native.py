@@ -169,6 +169,16 @@ def test_a_batch_of_small_slabs(shape, dims, dtype):
         assert got[3].isnan().any()
 
 
+@pytest.mark.parametrize("transform", [fftn, rfftn])
+@pytest.mark.parametrize("planes", [3, 32])
+def test_the_mean_of_a_huge_plane_does_not_overflow(transform, planes):
+    x = torch.full((planes, 28, 28), 1e36, dtype=torch.complex64 if transform is fftn else torch.float32)
+    spectrum = transform(x, None, (1, 2), "forward") / 1e36
+    expected = torch.zeros_like(spectrum)
+    expected[:, 0, 0] = 1
+    torch.testing.assert_close(spectrum, expected, rtol=0, atol=1e-6)
+
+
 @in_both_precisions
 @pytest.mark.parametrize("signals", [1, 16])
 def test_consecutive_lengths(signals, dtype):
