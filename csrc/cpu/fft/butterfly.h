@@ -53,7 +53,6 @@ SIMD_INLINE void butterfly_odd(const Legs& legs, const Complex<T>* roots) {
 template <int First, int Second, class Legs>
 SIMD_INLINE void butterfly_in_two_rounds(const Legs& legs) {
     using Z = decltype(legs.in(0));
-    using T = ElementOf<decltype(Z::re)>;
     constexpr int N = First * Second;
     constexpr bool kIsCoprime = First != Second;
     Z middle[Second][First];
@@ -64,6 +63,7 @@ SIMD_INLINE void butterfly_in_two_rounds(const Legs& legs) {
     }
     if constexpr (!kIsCoprime) {
         static_assert(N == 9);
+        using T = ElementOf<typename Z::Part>;
         const auto turn = [](Z& z, T cosine, T sine)
                               INLINED { z = z * Z{broadcast(cosine), broadcast(-sine)}; };
         turn(middle[1][1], 0.76604444311897803520, 0.64278760968653932632);
@@ -81,10 +81,10 @@ SIMD_INLINE void butterfly_in_two_rounds(const Legs& legs) {
     }
 }
 
-// For a radix of up to 15 whose prime factors are at most 5.
+// For a radix of 24, or of up to 16 with no prime factor above 5.
 template <int Radix, class Legs>
 SIMD_INLINE void butterfly(const Legs& legs) {
-    if constexpr (Radix <= 5 || Radix == 8) {
+    if constexpr (Radix <= 5 || Radix == 8 || Radix == 16) {
         decltype(legs.in(0)) out[Radix];
         small_dft<Radix>([&](int leg) INLINED { return legs.in(leg); }, out);
         UNROLLED for (int leg = 0; leg < Radix; ++leg) legs.out(leg, out[leg]);

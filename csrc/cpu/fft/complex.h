@@ -7,6 +7,7 @@ namespace ascend_ops::fft {
 
 template <class V>
 struct Complex {
+    using Part = V;
     V re, im;
 
     Complex() = default;
@@ -77,6 +78,20 @@ SIMD_INLINE Complex<V> plus_i(Complex<V> a, Complex<V> b) {
 template <class V>
 SIMD_INLINE Complex<V> minus_i(Complex<V> a, Complex<V> b) {
     return {a.re + b.im, a.im - b.re};
+}
+
+// a + i factor b
+template <class V>
+SIMD_INLINE Complex<V> plus_i(Complex<V> a, double factor, Complex<V> b) {
+    const V f = broadcast(ElementOf<V>(factor));
+    return {multiply_add(-b.im, f, a.re), multiply_add(b.re, f, a.im)};
+}
+
+// a - i factor b
+template <class V>
+SIMD_INLINE Complex<V> minus_i(Complex<V> a, double factor, Complex<V> b) {
+    const V f = broadcast(ElementOf<V>(factor));
+    return {multiply_add(b.im, f, a.re), multiply_add(-b.re, f, a.im)};
 }
 
 template <class T>

@@ -37,11 +37,13 @@ template <class T, bool IsComplex>
 void run_cheapest_driver(const Job<T>& job) {
     constexpr int L = kLanes<T>;
     constexpr double kStridedCost = IsComplex ? 6 : 4;  // cycles for each sample that is moved alone
+    const bool strided_input = job.input_stride != input_parts(job.kind);
+    const bool strided_output = job.output_stride != output_parts(job.kind);
+    if (IsComplex && !strided_input && !strided_output && width_in_registers<T>(job.n))
+        return run_in_registers(job);
     constexpr int kLeastWidth = IsComplex ? kNarrowWidth<T> : kWidth<T>;
     if (job.n < kLeastWidth * kLeastWidth) return run_across_lanes<T, IsComplex>(job);
     const auto costs = cached_plan<DriverCosts<T, IsComplex>>(job.n);
-    const bool strided_input = job.input_stride != input_parts(job.kind);
-    const bool strided_output = job.output_stride != output_parts(job.kind);
     const int64_t count = job.signals.count();
     const double moving = (strided_input + strided_output) * kStridedCost * job.n * count;
     const double interlaced =

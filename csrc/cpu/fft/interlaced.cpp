@@ -4,6 +4,7 @@
 #include "interlaced_fft.h"
 #include "interlaced_rfft.h"
 #include "job.h"
+#include "register_fft.h"
 
 namespace ascend_ops::fft {
 namespace {
@@ -111,6 +112,15 @@ void run_interlaced(const Job<T>& job, int width) {
     run_all<InterlacedFft<T, kNarrowWidth<T>>>(job);
 }
 
+template <class T>
+void run_in_registers(const Job<T>& job) {
+    constexpr int W = kLanes<T> / 2;
+    if (width_in_registers<T>(job.n) == W) return run_all<RegisterFft<T, W>>(job);
+    run_all<RegisterFft<T, std::min(W, 4)>>(job);
+}
+
+template void run_in_registers(const Job<float>&);
+template void run_in_registers(const Job<double>&);
 template void run_interlaced(const Job<float>&, int);
 template void run_interlaced(const Job<double>&, int);
 

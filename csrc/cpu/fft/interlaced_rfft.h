@@ -9,25 +9,14 @@
 
 namespace ascend_ops::fft {
 
-// Every access is to kWidth consecutive elements of each signal, whose lanes are in order.
+// Every access is to kWidth consecutive bins of each signal, whose lanes are in order.
 template <class Value>
-struct RealRows {
+struct BinRows {
     using T = std::remove_const_t<Value>;
     using V = Vec<T>;
     static constexpr int L = kLanes<T>, W = kWidth<T>, kCount = L / W;
 
     Groups<Value, kCount> at;
-
-    SIMD_INLINE V load_reals(int64_t j) const {
-        if constexpr (kCount == 1) return load(at.starts[0] + j);
-        if constexpr (kCount == 2) return load_halves(at.starts[0] + j, at.starts[1] + j);
-    }
-
-    SIMD_INLINE void store_reals(int64_t j, V x) const {
-        if constexpr (kCount == 1) store(at.starts[0] + j, x);
-        if constexpr (kCount == 2)
-            store(at.starts[0] + j, low_half(x)), store(at.starts[1] + j, high_half(x));
-    }
 
     template <bool Reversed = false>
     SIMD_INLINE ComplexVec<T> load_bins(int64_t k) const {
@@ -130,10 +119,10 @@ private:
     NOT_INLINED void read_columns(const Block<T, kCount>& block, Z* work) const {
         Stream ahead = block.own_output;
         columns_.run_from(
-            [&ahead, input = RealRows<const T>{block.input}](int64_t group, int64_t j) INLINED {
+            [&ahead, input = block.input](int64_t group, int64_t j) INLINED {
                 ahead.fetch<sizeof(Z)>();
-                const int64_t first = group * input.at.step + 2 * j * W;
-                return Z{input.load_reals(first), input.load_reals(first + W)};
+                const int64_t first = group * input.step + 2 * j * W;
+                return Z{input.load(first), input.load(first + W)};
             },
             block.groups, work);
     }
@@ -141,7 +130,7 @@ private:
     // The rows up to the middle suffice: the upper half of a row's bins are the conjugates of those to store.
     NOT_INLINED void join(const Block<T, kCount>& block, Z* work) const {
         const int64_t half = this->half(), height = 2 * half, groups = block.groups;
-        RealRows<T> output{block.output};
+        BinRows<T> output{block.output};
         const T scale = block.scale;
         const Complex<T>* const split_twiddles = split_twiddles_.data();
         Stream ahead = block.next_input;
@@ -181,7 +170,7 @@ private:
     // The inverse of the join: leaves rows 0 to `half` of the columns' spectra.
     NOT_INLINED void separate(const Block<T, kCount>& block, Z* rows) const {
         const int64_t half = this->half(), height = 2 * half, groups = block.groups;
-        RealRows<const T> input{block.input};
+        BinRows<const T> input{block.input};
         Stream ahead = block.own_output;
         for (int64_t group = 0; group < groups; ++group, rows += half + 1, input.at.skip(1)) {
             if (has_own_middle()) rows[half] = {times_middle(input.load_spaced(half, height)), V{}};
@@ -215,10 +204,10 @@ private:
                 const Z* const own = rows + group * (half + 1);
                 return split_real_spectrum(own[k], own[half - k], roots[k]);
             },
-            [output = RealRows<T>{block.output}, scale = block.scale](int64_t group, int64_t j, Z z) INLINED {
-                const int64_t first = group * output.at.step + 2 * j * W;
-                output.store_reals(first, z.re * scale);
-                output.store_reals(first + W, z.im * scale);
+            [output = block.output, scale = block.scale](int64_t group, int64_t j, Z z) INLINED {
+                const int64_t first = group * output.step + 2 * j * W;
+                output.store(first, z.re * scale);
+                output.store(first + W, z.im * scale);
             },
             block.groups, work);
     }

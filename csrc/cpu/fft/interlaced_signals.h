@@ -19,6 +19,18 @@ constexpr int kWidth = std::min(kLanes<T>, 8);
 template <class T>
 constexpr int kNarrowWidth = std::min(kLanes<T>, 4);
 
+// Returns the numbers in a row of a complex signal that fits the registers, or 0 if length n does not. A row
+// is a vector, or half of the widest one.
+template <class T>
+constexpr int width_in_registers(int64_t n) {
+    for (const int width : {kLanes<T> / 2, std::min(kLanes<T> / 2, 4)}) {
+        for (const int height : {4, 8, 12, 16, 24}) {
+            if (n == width * height && width > 1 && height % width == 0 && height <= kRegisters) return width;
+        }
+    }
+    return 0;
+}
+
 // `Count` signals share the lanes, and each such group is `step` values after the one before it.
 template <class Value, int Count>
 struct Groups {
@@ -26,6 +38,21 @@ struct Groups {
     int64_t step;
 
     SIMD_INLINE void skip(int64_t groups) { UNROLLED for (Value*& start : starts) start += groups * step; }
+
+    // These move a vector, of which each signal of the first group has an equal part.
+    SIMD_INLINE auto load(int64_t offset) const {
+        if constexpr (Count == 1) return ascend_ops::load(starts[0] + offset);
+        if constexpr (Count == 2) return load_halves(starts[0] + offset, starts[1] + offset);
+    }
+
+    template <class V>
+    SIMD_INLINE void store(int64_t offset, V values) const {
+        if constexpr (Count == 1) ascend_ops::store(starts[0] + offset, values);
+        if constexpr (Count == 2) {
+            ascend_ops::store(starts[0] + offset, low_half(values));
+            ascend_ops::store(starts[1] + offset, high_half(values));
+        }
+    }
 
     // Returns the first row of complex numbers of the first group.
     SIMD_INLINE auto pieces() const {

@@ -59,6 +59,10 @@ void run_across_lanes(const Job<T>& job);
 template <class T>
 void run_interlaced(const Job<T>& job, int width);
 
+// Like run_interlaced, for complex signals of a length that has a width_in_registers().
+template <class T>
+void run_in_registers(const Job<T>& job);
+
 // Transforms one signal at a time, as a matrix whose columns, and then rows, fill the lanes.
 template <class T, bool IsComplex>
 void run_split(const Job<T>& job);

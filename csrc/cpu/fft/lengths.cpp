@@ -190,10 +190,7 @@ double across_lanes_cost(int64_t n, bool is_complex) {
 double interlaced_cost(int64_t n, int width, bool is_complex) {
     const int64_t step = is_complex ? width : 2 * width, rows = n / step;
     if (n % step != 0 || rows < width || n > kMaxInterlacedLength) return INFINITY;
-    const double join = (!is_complex                       ? 11
-                         : stays_in_registers(rows, width) ? 4.5
-                                                           : 8) *
-                        round_up(rows, width);
+    const double join = (is_complex ? 8 : 11) * round_up(rows, width);
     // The input and the output share the cache with the work.
     return complex_cost(rows) + miss_cost(3 * rows) * rows + join;
 }

@@ -2,7 +2,6 @@
 // alternatives, and infinite for one that cannot work.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -38,11 +37,6 @@ Split cheapest_split(int64_t n, int lanes, bool is_complex);
 
 // Returns the cost of a vector of signals.
 double across_lanes_cost(int64_t n, bool is_complex);
-
-// Returns whether an interlaced signal of `rows` rows is transformed in one step, with no work area.
-constexpr bool stays_in_registers(int64_t rows, int width) {
-    return rows % width == 0 && rows <= std::min(3 * width, 12);
-}
 
 // Returns the cost of a vector of signals that have `width` lanes each.
 double interlaced_cost(int64_t n, int width, bool is_complex);

@@ -5,6 +5,19 @@
 
 namespace ascend_ops {
 
+// One step of a transpose: exchanges a bit of the row's number with a bit of the lane's.
+template <int RowBit, int LaneBit, int Rows, class V>
+SIMD_INLINE void exchange_bits(V* rows) {
+    constexpr int N = kLanesOf<V>;
+#pragma GCC unroll 32
+    for (int r = 0; r < Rows; ++r) {
+        if (r & RowBit) continue;
+        const V a = rows[r], b = rows[r + RowBit];
+        rows[r] = shuffle<N>(a, b, [](int i) { return i & LaneBit ? N + i - LaneBit : i; });
+        rows[r + RowBit] = shuffle<N>(a, b, [](int i) { return i & LaneBit ? N + i : i + LaneBit; });
+    }
+}
+
 namespace detail {
 template <class V>
 constexpr int kBlockLanes = 16 / sizeof(ElementOf<V>);
@@ -31,17 +44,7 @@ SIMD_INLINE void transpose_blocks(V* rows) {
 // Exchanges the off-diagonal squares of side Side, then those of twice that, up to half of Size.
 template <int Side, int Size, class V>
 SIMD_INLINE void exchange_squares(V* rows) {
-    constexpr int N = kLanesOf<V>;
-    if constexpr (Side < Size) {
-#pragma GCC unroll 32
-        for (int r = 0; r < Size; ++r) {
-            if (r & Side) continue;
-            const V a = rows[r], b = rows[r + Side];
-            rows[r] = shuffle<N>(a, b, [](int i) { return i & Side ? N + i - Side : i; });
-            rows[r + Side] = shuffle<N>(a, b, [](int i) { return i & Side ? N + i : i + Side; });
-        }
-        exchange_squares<2 * Side, Size>(rows);
-    }
+    if constexpr (Side < Size) exchange_bits<Side, Side, Size>(rows), exchange_squares<2 * Side, Size>(rows);
 }
 
 // Returns row R of columns of an odd height that lie end to end. No two of its elements share a lane, so that
