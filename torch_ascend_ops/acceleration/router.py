@@ -20,14 +20,6 @@ from .numbers import as_tensors
 from .report import TAKEN, OpenBlock, count, open_blocks
 
 
-class _Left(Declined):
-    """A refusal while planning. It is cached like a plan, so that the checks run only once."""
-
-    def __init__(self, name: str, reason: str) -> None:
-        super().__init__(reason)
-        self.row = name, reason  # of the report
-
-
 def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hook:
     """Return the hook for one dispatch key. `pass_on` is the kernel that was there before."""
     attempt = _attempt(route, above_autograd)
@@ -54,15 +46,6 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
                 result = attempt(keys, args, kwargs)
         except Refusal as refusal:  # for a reason that lies in the values or the addresses
             result = Deferred(str(refusal)) if isinstance(refusal, Deferred) else _declined(refusal)
-        if type(result) is _Left and not has_parts and thread.outcomes is None:
-            # This repeats the general steps below without their calls, which would slow 50 µs by a tenth.
-            for block in blocks:
-                block.counts[result.row] += 1
-            try:
-                thread.is_unhooked = True
-                return leave(keys, *args, **kwargs)
-            finally:
-                thread.is_unhooked = False
         if not isinstance(result, Declined):
             _report(route, args, TAKEN, blocks)
             return result
@@ -95,8 +78,7 @@ def _attempt(route: Route, above_autograd: bool) -> Callable[..., Any]:
             _check_devices(args)
             return route.prepare(*args, **kwargs)
         except Refusal as refusal:
-            declined, name = _declined(refusal), _name(route, args)
-            return _Left(name, str(declined)) if name and str(declined) else declined
+            return _declined(refusal)  # cached like a plan, so that the checks run only once
 
     operator = route.operator.name()
 

@@ -8,11 +8,6 @@ namespace {
 // Beyond the caches, whole vectors without these hints are slower than a scalar loop.
 constexpr int kAheadBytes = 2048;
 
-// The address is only a hint, and need not be valid.
-SIMD_INLINE void prefetch(const void* place, int ahead) {
-    __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(place) + ahead));
-}
-
 // Works on bits, so that every NaN survives.
 template <class Word>
 struct Interleave {
