@@ -79,6 +79,13 @@ def test_complex_of_a_large_operand_with_gaps_stays_with_pytorch():
         assert taken(compare(lambda parts=(real, imag): torch.complex(*parts)))
 
 
+def test_complex_of_bfloat16_is_taken_at_any_size_because_pytorch_refuses_it():
+    parts = torch.randn(150_000, 2).bfloat16()
+    with ours.accelerate():
+        z = torch.complex(*parts.unbind(1))
+    assert torch.equal(torch.view_as_real(z), parts.float())
+
+
 def test_a_thin_svd_is_taken_only_where_lapack_must_transpose_it():
     a = torch.randn(10000, 4, dtype=torch.float64)
     assert taken(compare(lambda: torch.linalg.svd(a, False)))

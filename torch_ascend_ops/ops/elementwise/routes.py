@@ -56,7 +56,8 @@ def _complex(real: torch.Tensor, imag: torch.Tensor, fit: Fit = as_planned) -> P
     call = COMPLEX.check(real, imag)
     if real.dtype != imag.dtype:
         raise Declined("PyTorch raises for parts of different dtypes")
-    if backend_of(real).name == "native" and any(map(_is_large_and_spaced, (real, imag))):
+    can_leave = backend_of(real).name == "native" and real.dtype != torch.bfloat16  # which PyTorch refuses
+    if can_leave and any(map(_is_large_and_spaced, (real, imag))):
         raise Declined("it reads a large operand with gaps faster")
     run = _in_pytorchs_layout(COMPLEX, call, real.dtype, fit)
     if real.dtype != torch.float16:
