@@ -57,7 +57,8 @@ void check(Dtype dtype, long double bound, Shape shape, Kind kind) {
                             std::vector<Stored>(count * rank * columns)};
         Call call;
         call.tensor(a.data(), dtype, {count, rows, columns}, {rows * columns, row_stride, column_stride});
-        call.tensor(nullptr, dtype).tensor(want_q ? out.q.data() : nullptr, dtype);
+        call.tensor(nullptr, dtype)
+            .tensor(want_q ? out.q.data() : nullptr, dtype, {count, rows, rank}, {rows * rank, rank, 1});
         call.tensor(out.r.data(), dtype, {count, rank, columns}, {rank * columns, columns, 1}).integer(0);
         require(call.run(cpu_tsqr, threads), "the call");
         return out;
