@@ -46,14 +46,18 @@ void run_cheapest_driver(const Job<T>& job) {
     const auto costs = cached_plan<DriverCosts<T, IsComplex>>(job.n);
     const int64_t count = job.signals.count();
     const double moving = (strided_input + strided_output) * kStridedCost * job.n * count;
+    const int64_t bytes = count * job.n * (IsComplex ? 4 : 2) * sizeof(T);
+    // The interlaced driver's scratch is a copy of the signals that share the lanes, or two if it must gather
+    // them.
+    const int64_t copies = (1 + strided_input) * (L / costs->width);
+    const bool interlaced_fits = copies * bytes / (2 * count) <= std::max<int64_t>(768 << 10, bytes / 6);
     const double interlaced =
-        strided_output ? INFINITY : ceil_div(count, L / costs->width) * costs->interlaced;
+        strided_output || !interlaced_fits ? INFINITY : ceil_div(count, L / costs->width) * costs->interlaced;
     const double split = job.n < 128 ? INFINITY : count * costs->split;
     // The lanes' scratch must not dwarf a few signals: the other drivers need it for only one or two. They
     // are too slow on strided signals, unless a convolution is most of the work.
     const int64_t own_work =
         strided_input || strided_output ? 0 : job.n * (IsComplex || job.n % 2 ? 2 : 1) * kVectorBytes;
-    const int64_t bytes = count * job.n * (IsComplex ? 4 : 2) * sizeof(T);
     const bool lanes_fit = own_work + costs->convolution_bytes <= std::max<int64_t>(448 << 10, bytes / 6);
     if (lanes_fit && ceil_div(count, L) * costs->across_lanes < std::min(interlaced, split) + moving)
         return run_across_lanes<T, IsComplex>(job);
