@@ -91,3 +91,12 @@ def test_a_thin_svd_is_taken_only_where_lapack_must_transpose_it():
     assert taken(compare(lambda: torch.linalg.svd(a, False)))
     assert "this small" in str(compare(lambda: torch.linalg.svd(a.mT.contiguous().mT, False)))
     assert "LAPACK is as fast" in str(compare(lambda: svd_into_outputs(a)))
+
+
+@pytest.mark.parametrize("function", [torch.linalg.svdvals, torch.linalg.eigvalsh])
+@pytest.mark.parametrize(
+    "count, n, is_taken", [(2, 8, True), (2, 28, False), (3, 16, False), (3, 28, True), (4, 16, True)]
+)
+def test_the_values_of_a_few_matrices_stay_with_lapack(function, count, n, is_taken):
+    a = torch.randn(count, n, n)
+    assert [where == OURS for _, where in table(compare(lambda: function(a), 1e-4))] == [is_taken]

@@ -9,14 +9,14 @@ from ..qr.cpu import scratch_elements
 from . import native
 
 LAPACK_SIZE = "LAPACK is as fast for this shape"
-_MOST_IN_ONE_LANE = 320  # elements
+_MOST_IN_FEW_LANES, _FEWEST_IN_THREE = 320, 1536  # elements of the whole batch
 
 
 def leave_if_worse(a: torch.Tensor) -> None:
     """Decline a call of svdvals or eigvalsh. LAPACK needs one copy of `a`. The limits are measured."""
     count, (short, long) = matrix_count(a), sorted(a.shape[-2:])
     if native.fits_lanes(a):
-        if count == 1 and a.numel() > _MOST_IN_ONE_LANE:
+        if a.numel() > _MOST_IN_FEW_LANES and (count < 3 or (count == 3 and a.numel() < _FEWEST_IN_THREE)):
             raise Declined(LAPACK_SIZE)
         is_dense = a.is_contiguous() or a.mT.is_contiguous()
         scratch = _group_elements(a) + (0 if is_dense else a.numel())
