@@ -75,7 +75,9 @@ def test_the_values_of_one_small_matrix_stay_with_pytorch():
 def test_complex_of_a_large_operand_with_gaps_stays_with_pytorch():
     x = torch.randn(300, 600)
     assert "with gaps" in str(compare(lambda: torch.complex(x[:, :300], x[:, ::2])))
-    for real, imag in ((x[:, :300], x[:, 300:].mT), (x[:, :300], x[0, ::2])):
+    rows = torch.randn(50_000, 9)
+    assert "with gaps" in str(compare(lambda: torch.complex(rows[:, :2], rows[:, 2:4])))
+    for real, imag in ((x[:, :300], x[:, 300:].mT), (x[:, :300], x[0, ::2]), (rows[:, :4], rows[:, 4:8])):
         assert taken(compare(lambda parts=(real, imag): torch.complex(*parts)))
 
 

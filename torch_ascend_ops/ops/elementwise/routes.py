@@ -47,9 +47,13 @@ def _remainder(a: torch.Tensor, b: torch.Tensor, fit: Fit = as_planned) -> Prepa
 
 
 def _is_large_and_spaced(x: torch.Tensor) -> bool:
-    """Return whether no two elements are neighbours. We would gather them first, in a pass of its own."""
-    steps = [stride for size, stride in zip(x.shape, x.stride(), strict=True) if size > 1 and stride]
-    return x.nbytes > _CACHED_BYTES and min(steps, default=1) > 1
+    """Return whether gaps cut `x` into very short runs. We would gather them first, in a pass of its own."""
+    run = 1
+    for stride, size in sorted(zip(x.stride(), x.shape, strict=True)):
+        if stride > run and size > 1:
+            return x.nbytes > _CACHED_BYTES and run < (8 if x.dtype == torch.float64 else 4)  # as measured
+        run *= size if stride == run else 1
+    return False
 
 
 def _complex(real: torch.Tensor, imag: torch.Tensor, fit: Fit = as_planned) -> Prepared:
