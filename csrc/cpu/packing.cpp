@@ -35,13 +35,6 @@ SIMD_INLINE auto join(V low, V high) {
 #endif
 }
 
-// Hides where a pointer came from. GCC would otherwise keep one for every line of a tile, and spill them.
-template <class Element>
-SIMD_INLINE Element* opaque(Element* pointer) {
-    __asm__("" : "+r"(pointer));
-    return pointer;
-}
-
 // to[c * to_stride + r] = from[r * from_stride + c]
 template <int Rows, int Columns, class T, class From, class To>
 SIMD_INLINE void transpose_tile(const From* from, int64_t from_stride, To* to, int64_t to_stride) {
