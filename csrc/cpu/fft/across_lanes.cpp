@@ -8,36 +8,44 @@
 namespace ascend_ops::fft {
 namespace {
 
+// How far ahead memory is asked for. Less does not cover its latency when a group of short rows is soon done.
+constexpr int64_t kBytesAhead = 4096;
+
+// What a group prefetches while it reads, and while it writes.
+struct Ahead {
+    Stream output, input;
+};
+
 template <class T>
 void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 1>& samples,
-               const Rows<T, 2>& bins, Stream next_input, ComplexVec<T>* work) {
+               const Rows<T, 2>& bins, Ahead ahead, ComplexVec<T>* work) {
     const int64_t n = job.n;
 
     const auto x = rfft.inputs(work);
     if (job.window || job.input_scale != 1) {
         const T* const factors = job.window ? job.window : &job.input_scale;
         const int64_t step = job.window ? 1 : 0;
-        samples.read(job.available, Stream(bins.starts[0]),
+        samples.read(job.available, ahead.output,
                      [=](int64_t j, Vec<T> sample) { x[j] = sample * factors[j * step]; });
     } else {
-        samples.read(job.available, Stream(bins.starts[0]), [=](int64_t j, Vec<T> sample) { x[j] = sample; });
+        samples.read(job.available, ahead.output, [=](int64_t j, Vec<T> sample) { x[j] = sample; });
     }
     for (int64_t j = job.available; j < n; ++j) x[j] = Vec<T>{};
     rfft.run(work);
     const int64_t count = job.is_two_sided ? n : rfft.bins();
     for (int64_t k = rfft.bins(); k < count; ++k) work[k] = conj(work[n - k]);
     const Vec<T> scale = broadcast(job.scale), signed_scale = job.conjugates ? -scale : scale;
-    bins.write(count, next_input,
+    bins.write(count, ahead.input,
                [=](int64_t k) { return ComplexVec<T>{work[k].re * scale, work[k].im * signed_scale}; });
 }
 
 template <class T>
 void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 2>& bins,
-               const Rows<T, 1>& samples, Stream next_input, ComplexVec<T>* work) {
+               const Rows<T, 1>& samples, Ahead ahead, ComplexVec<T>* work) {
     const int64_t n = job.n;
 
     const auto folded = rfft.inputs(work);
-    bins.read(job.available, Stream(samples.starts[0]), [=](int64_t k, ComplexVec<T> bin) {
+    bins.read(job.available, ahead.output, [=](int64_t k, ComplexVec<T> bin) {
         if (__builtin_expect(k == 0 || 2 * k == n, false)) {
             folded[k] = bin.re;
         } else {
@@ -48,22 +56,22 @@ void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 2
     for (int64_t j = job.available; j <= n - job.available; ++j) folded[j] = Vec<T>{};
     rfft.run(work);
     const Vec<T> scale = broadcast(job.scale);
-    samples.write(n, next_input, [=](int64_t j) {
+    samples.write(n, ahead.input, [=](int64_t j) {
         return (2 * j <= n ? work[j].re - work[j].im : work[n - j].re + work[n - j].im) * scale;
     });
 }
 
 template <class T>
 void transform(const Job<T>& job, const LaneFft<T>& fft, const Rows<const T, 2>& input,
-               const Rows<T, 2>& output, Stream next_input, ComplexVec<T>* work) {
+               const Rows<T, 2>& output, Ahead ahead, ComplexVec<T>* work) {
     const Vec<T> sign = broadcast(job.sign()), scale = broadcast(job.scale), signed_scale = scale * sign;
     const Vec<T> input_scale = broadcast(job.input_scale), signed_input_scale = input_scale * sign;
     const auto x = fft.inputs(work);
-    input.read(job.available, Stream(output.starts[0]),
+    input.read(job.available, ahead.output,
                [=](int64_t j, ComplexVec<T> z) { x[j] = {z.re * input_scale, z.im * signed_input_scale}; });
     for (int64_t j = job.available; j < job.n; ++j) x[j] = zeros<T>();
     fft.run(work);
-    output.write(job.n, next_input,
+    output.write(job.n, ahead.input,
                  [=](int64_t k) { return ComplexVec<T>{work[k].re * scale, work[k].im * signed_scale}; });
 }
 
@@ -75,6 +83,10 @@ void run_groups(const Job<T>& job, const Fft& fft, int64_t begin, int64_t end, C
     Rows<T, OutputParts> output{{}, job.output_stride};
     const int64_t run = job.signals.rank > 0 ? job.signals.sizes[0] : 1;
     const auto step = job.signals.rank > 0 ? job.signals.strides[0] : Batch<2>::Offsets{};
+    // A Stream takes the next rows to be dense. Short ones with gaps need more, and are few enough lines.
+    const int64_t row = job.available * InputParts;
+    const bool has_gaps = job.input_stride == InputParts && step[kInput] > row && row * sizeof(T) <= 512;
+    const int64_t rows_ahead = L * (kBytesAhead / (job.n * InputParts * kVectorBytes));
     BatchCursor<2> signal(job.signals, begin * L);
     for (int64_t group = begin, evenly_spaced = 0; group < end; ++group) {
         if (evenly_spaced > 0) {
@@ -102,7 +114,10 @@ void run_groups(const Job<T>& job, const Fft& fft, int64_t begin, int64_t end, C
                 input.starts[lane] = input.starts[lane - 1], output.starts[lane] = output.starts[lane - 1];
             evenly_spaced = whole - 1;
         }
-        transform(job, fft, input, output, Stream(input.starts[L - 1], step[kInput]), work);
+        if (has_gaps) input.prefetch((L + rows_ahead) * step[kInput], job.available);
+        const Ahead ahead{Stream(output.starts[0], rows_ahead * step[kOutput]),
+                          Stream(input.starts[L - 1], (1 + rows_ahead) * step[kInput])};
+        transform(job, fft, input, output, ahead, work);
     }
 }
 

@@ -95,6 +95,16 @@ struct Rows {
         }
     }
 
+    // Prefetches `count` dense elements of the rows that lie `distance` values after these.
+    SIMD_INLINE void prefetch(int64_t distance, int64_t count) const {
+        const int64_t last = count * Parts * sizeof(T) - 1;
+        for (Value* const start : starts) {
+            const Stream row(start, distance);
+            for (int64_t byte = 0; byte < last; byte += kCacheLineBytes) row.after(byte).template fetch<1>();
+            row.after(last).template fetch<1>();
+        }
+    }
+
     bool are_columns() const { return neighbours == L; }
 
 private:
