@@ -89,15 +89,17 @@ def _qr(match_signs: bool, a: torch.Tensor, mode: str = "reduced", fit: Fit = as
 
 
 def _redo_with_lapack(
-    a: torch.Tensor, mode: str, q: torch.Tensor, r: torch.Tensor, entries: torch.Tensor
+    a: torch.Tensor, mode: str, q: torch.Tensor, r: torch.Tensor, unsure: torch.Tensor
 ) -> None:
-    wide = computing_dtype(a.dtype)
-    if a.dtype == wide and entries.all():
+    wide, entries = computing_dtype(a.dtype), unsure.nonzero()
+    if a.dtype == wide and len(entries) == unsure.numel():
         raise Declined("only LAPACK can tell its signs, or a value is not finite")
-    factors = unhooked(aten.linalg_qr.default, a[entries].to(wide), mode)
+    # One matrix is a view, which takes a third of the time of a mask.
+    chosen = tuple(entries[0].tolist()) if len(entries) == 1 else unsure
+    factors = unhooked(aten.linalg_qr.default, a[chosen].to(wide), mode)
     for own, factor in zip((q, r), factors, strict=True):
         if factor.numel():
-            own[entries] = factor.to(a.dtype)
+            own[chosen] = factor.to(a.dtype)
 
 
 def _in_float32(call: Callable[..., Any], keys: torch.DispatchKeySet, a: torch.Tensor, *mode: str) -> Any:
