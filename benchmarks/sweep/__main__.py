@@ -3,10 +3,12 @@
 import argparse
 import collections
 import contextlib
+import functools
 import math
 import random
 import statistics
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -21,6 +23,8 @@ SHORTEST_SECONDS = 50e-6  # a shorter call shows the cost of the hooks, which `m
 MOST_TIME, MOST_MEMORY = 1.1, 1.25
 # The system counts a process's pages in batches, so it cannot show smaller differences than this.
 MEMORY_RESOLUTION = 1 << 19
+SUSPECT = 0.97  # of a bound
+PASSES = 7  # over the suspects
 PLACES = (contextlib.nullcontext, ops.accelerate)
 
 
@@ -76,6 +80,23 @@ def _measure(index: int, call: Draw, rounds: int, seconds: float) -> Result:
     return Result(index, call.name, str(call), outcome, min(times[0]), ratio, memory)
 
 
+def _measure_again(indices: list[int], drawn: Callable[[int], Draw]) -> list[Result]:
+    """Return each call's median figures over several passes.
+
+    A slow spell of a shared machine, or an unlucky address of a tensor, spoils a whole measurement. So the
+    calls take turns, and get new tensors each time.
+    """
+    passes = [[_measure(index, drawn(index), 5, 0.003) for index in indices] for _ in range(PASSES)]
+    return [
+        results[0]._replace(
+            seconds=statistics.median(each.seconds for each in results),
+            time_ratio=statistics.median(each.time_ratio for each in results),
+            memory=sorted(results, key=lambda each: each.memory_ratio)[PASSES // 2].memory,
+        )
+        for results in zip(*passes, strict=True)
+    ]
+
+
 def _print(results: list[Result], worst: int) -> None:
     counted = sorted((result for result in results if result.counts), key=lambda result: -result.excess)
     print("| Draw | Time | Memory | Outside, µs | Call | Report |\n|--:|--:|--:|--:|---|---|")
@@ -118,12 +139,11 @@ def main() -> None:
         parser.error(f"no such kind: {', '.join(unknown)}")
     torch.set_num_threads(options.threads)
     print(f"Seed {options.seed}. Ratios are inside a block over outside.\n", flush=True)
-    results = []
-    for index in options.draws or range(options.calls):
-        call = draw(options.seed, index, options.elements, options.kinds or tuple(KINDS))
-        result = _measure(index, call, 3, 0.001)
-        # A shared machine can spoil a short measurement, so a suspect gets a longer one.
-        results.append(_measure(index, call, 15, 0.003) if result.excess > 0.97 else result)
+    kinds = options.kinds or tuple(KINDS)
+    drawn = functools.partial(draw, options.seed, most_elements=options.elements, kinds=kinds)
+    first = [_measure(index, drawn(index), 3, 0.001) for index in options.draws or range(options.calls)]
+    suspects = [each.index for each in first if options.draws or each.excess > SUSPECT]
+    results = [each for each in first if each.index not in suspects] + _measure_again(suspects, drawn)
     _print(results, options.worst)
 
 
