@@ -109,6 +109,16 @@ def present_kernel(operator: Overload, key: str) -> Hook | None:
     return _shared_autograd_kernel(operator) if key == "AutogradCPU" else None
 
 
+def cpu_kernel(operator: Overload) -> Hook:
+    """Return PyTorch's kernel for plain CPU tensors that need no derivative, past every hook."""
+
+    def kernel(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        with private.without_view_tracking():  # as autograd would call it
+            return operator.redispatch(CPU_KEYS, *args, **kwargs)
+
+    return never_compiled(kernel)
+
+
 def _below_backend_select(operator: Overload) -> Hook:
     below: dict[int, DispatchKeySet] = {}
     redispatch = operator._handle.redispatch_boxed  # programs pay for every frame here, even outside a block

@@ -32,7 +32,6 @@ GROUPS: dict[str, tuple[Callable[[], Iterable[Route]], ...]] = {
     "complex": (complex_routes,),
 }
 
-_BELOW_AUTOGRAD = ("Conjugate", "BackendSelect", "PrivateUse1")
 _installed: set[tuple[str, Keys]] = set()
 _lock = threading.RLock()
 
@@ -79,7 +78,7 @@ def _pending(group: str, keys: Keys) -> list[Callable[[], None]]:
             if pass_on := hooks.present_kernel(route.of_tensors or route.operator, key):
                 if route.of_tensors:
                     pass_on = passing_numbers(route.operator, route.of_tensors, key, pass_on)
-                hook = router(route, group, pass_on, key not in _BELOW_AUTOGRAD)
+                hook = router(route, group, key, pass_on)
                 steps.append(functools.partial(hooks.install, route.operator, key, hook))
     if group == "remainder" and keys is _shared_keys:
         inductor.backend.check()

@@ -9,7 +9,7 @@ from torch import DispatchKey, DispatchKeySet, Tensor
 from .._torch.autograd import saves_through_hooks
 from .._torch.compile import never_compiled
 from .._torch.dispatch import is_plain, without_torch_function
-from .._torch.hooks import Hook, is_composite
+from .._torch.hooks import Hook, cpu_kernel, is_composite
 from ..backends.selection import backend_of, call_context
 from ..core.backend import Prepared, in_python
 from ..core.cache import find_plan
@@ -19,13 +19,18 @@ from ..ops.common.route import Declined, Deferred, Route, thread, unhooked
 from .numbers import as_tensors
 from .report import TAKEN, OpenBlock, count, open_blocks
 
+_BELOW_AUTOGRAD = ("Conjugate", "BackendSelect", "PrivateUse1")
 
-def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hook:
+
+def router(route: Route, group: str, key: str, pass_on: Hook) -> Hook:
     """Return the hook for one dispatch key. `pass_on` is the kernel that was there before."""
+    above_autograd = key not in _BELOW_AUTOGRAD
     attempt = _attempt(route, above_autograd)
     with_own_signs = route.with_own_signs and _attempt(route.with_own_signs, above_autograd)
     only_if = route.only_if and in_python(route.only_if)
-    leave = pass_on if route.adapt is None else functools.partial(route.adapt, pass_on)
+    defer = _adapted(route, pass_on)
+    # This key defers every call that is not plain. So one that it declines need not meet the next hook.
+    decline = _adapted(route, cpu_kernel(route.operator)) if key == "AutogradCPU" else defer
     has_parts = is_composite(route.operator) and not route.npu_only
 
     @never_compiled
@@ -52,12 +57,12 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
 
         if not (has_parts or isinstance(result, Deferred)):
             _report(route, args, str(result), blocks)
-            return unhooked(leave, keys, *args, **kwargs)
+            return unhooked(decline, keys, *args, **kwargs)
         is_outermost = thread.outcomes is None
         try:
             if is_outermost:
                 thread.outer_name, thread.outcomes = _name(route, args), set()
-            return leave(keys, *args, **kwargs)
+            return defer(keys, *args, **kwargs)
         finally:
             if not thread.outcomes:
                 _report(route, args, str(result), blocks)
@@ -67,6 +72,10 @@ def router(route: Route, group: str, pass_on: Hook, above_autograd: bool) -> Hoo
     if route.complex_only:
         return calls.make_complex_switch(hook, pass_on, without_torch_function)
     return calls.make_kernel(hook)
+
+
+def _adapted(route: Route, kernel: Hook) -> Hook:
+    return kernel if route.adapt is None else functools.partial(route.adapt, kernel)
 
 
 def _attempt(route: Route, above_autograd: bool) -> Callable[..., Any]:
