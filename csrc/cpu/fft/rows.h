@@ -19,6 +19,7 @@ struct Rows {
     static constexpr int L = kLanes<T>;
     static constexpr int kTile = L / Parts;                // elements in a square that is transposed at once
     static constexpr int kStrip = 16 / sizeof(T) / Parts;  // elements in a narrower piece at a row's end
+    static constexpr int kColumnBytesAhead = 256;
 
     Value* starts[L];
     int64_t stride;
@@ -52,6 +53,7 @@ struct Rows {
             }
         } else if (are_columns()) {
             for (int64_t j = 0; j < count; ++j) {
+                prefetch_beside(j, ahead);
                 if constexpr (Parts == 1) use(j, load(starts[0] + j * stride));
                 if constexpr (Parts == 2) use(j, load_interleaved(starts[0] + j * stride));
             }
@@ -87,6 +89,7 @@ struct Rows {
             }
         } else if (are_columns()) {
             for (int64_t j = 0; j < count; ++j) {
+                prefetch_beside(j, ahead);
                 if constexpr (Parts == 1) store(starts[0] + j * stride, make(j));
                 if constexpr (Parts == 2) store_interleaved(starts[0] + j * stride, make(j));
             }
@@ -108,6 +111,12 @@ struct Rows {
     bool are_columns() const { return neighbours == L; }
 
 private:
+    // Hardware follows only a few rows of a matrix at once, so each asks for its own later columns.
+    SIMD_INLINE void prefetch_beside(int64_t j, Stream& ahead) const {
+        ahead.fetch<Parts * kVectorBytes>();
+        Stream(starts[0], j * stride).after(kColumnBytesAhead).template fetch<Parts * kVectorBytes>();
+    }
+
     // A long remainder is covered by a last tile that overlaps the one before it.
     static int64_t tiled_part(int64_t count) {
         const int64_t end = uint64_t(count) % kTile;
