@@ -77,8 +77,16 @@ def test_complex_of_a_large_operand_with_gaps_stays_with_pytorch():
     assert "with gaps" in str(compare(lambda: torch.complex(x[:, :300], x[:, ::2])))
     rows = torch.randn(50_000, 9)
     assert "with gaps" in str(compare(lambda: torch.complex(rows[:, :2], rows[:, 2:4])))
-    for real, imag in ((x[:, :300], x[:, 300:].mT), (x[:, :300], x[0, ::2]), (rows[:, :4], rows[:, 4:8])):
+    for real, imag in ((x[:, :300], x[:, 300:]), (x[:, :300], x[0, ::2]), (rows[:, :4], rows[:, 4:8])):
         assert taken(compare(lambda parts=(real, imag): torch.complex(*parts)))
+
+
+def test_complex_stays_with_pytorch_only_if_one_operand_is_transposed_against_the_other():
+    x = torch.randn(5, 5, 5)
+    for other in (x.mT, x.permute(2, 1, 0), x[0].mT):
+        assert "transposed" in str(compare(lambda imag=other: torch.complex(x, imag)))
+    for parts in ((x.mT, x.mT), (x, x.transpose(0, 1)), (x[0, :1], x[0, :1].mT), (x.mT, x[0, 0, 0])):
+        assert taken(compare(lambda parts=parts: torch.complex(*parts)))
 
 
 def test_complex_of_bfloat16_is_taken_at_any_size_because_pytorch_refuses_it():

@@ -56,6 +56,16 @@ def _is_large_and_spaced(x: torch.Tensor) -> bool:
     return False
 
 
+def _are_crossed(a: torch.Tensor, b: torch.Tensor) -> bool:
+    """Return whether one operand is transposed against the other. We would copy it first."""
+    steps = [
+        (a.stride(dim), b.stride(dim))
+        for dim in range(-min(a.dim(), b.dim()), 0)
+        if min(a.shape[dim], b.shape[dim]) > 1 and a.stride(dim) and b.stride(dim)
+    ]
+    return bool(steps) and min(steps)[1] > min(step for _, step in steps)
+
+
 def _complex(real: torch.Tensor, imag: torch.Tensor, fit: Fit = as_planned) -> Prepared:
     call = COMPLEX.check(real, imag)
     if real.dtype != imag.dtype:
@@ -63,6 +73,8 @@ def _complex(real: torch.Tensor, imag: torch.Tensor, fit: Fit = as_planned) -> P
     can_leave = backend_of(real).name == "native" and real.dtype != torch.bfloat16  # which PyTorch refuses
     if can_leave and any(map(_is_large_and_spaced, (real, imag))):
         raise Declined("it reads a large operand with gaps faster")
+    if can_leave and _are_crossed(real, imag):
+        raise Declined("it is as fast when one operand is transposed")
     run = _in_pytorchs_layout(COMPLEX, call, real.dtype, fit)
     if real.dtype != torch.float16:
         return run
