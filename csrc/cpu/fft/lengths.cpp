@@ -27,6 +27,7 @@ double convolution_cost(int64_t length);
 double pass_cost(int radix) {
     if (radix > kMaxSummedRadix) return convolution_cost(fast_length(2 * radix - 1)) / radix;
     if (radix == 7 || radix == 11 || radix == 13 || radix > 15) return 0.7 + 0.52 * radix;
+    if (radix == 2) return 2.1;  // its loop's bookkeeping shows, so 4 x 4 is faster than 8 x 2
     return 1.2 + 0.8 * std::log2(radix) + (2 * radix > kRegisters ? kSpillCost : 0);
 }
 
