@@ -10,6 +10,9 @@
 namespace ascend_ops {
 namespace {
 
+// A gather is soon over, so the hardware would not get ahead of it.
+constexpr int kAheadBytes = 4096;
+
 // Elements are only moved here, so their size is all that matters.
 template <class Body>
 void with_word(int64_t bytes, const Body& body) {
@@ -32,6 +35,7 @@ void repeat_rows(const T* from, Tile tile, T* to, int64_t pitch) {
     const auto repeat = [&](int64_t columns) __attribute__((always_inline)) {
 #pragma GCC unroll 4
         for (int64_t r = 0; r < tile.rows; ++r) {
+            prefetch(from + r * tile.row_stride, kAheadBytes);
             const Vec<T, N> value = broadcast<T, N>(from[r * tile.row_stride]);
             for (int64_t c = 0; c < columns; c += N) store(to + r * pitch + c, value);
         }
@@ -56,8 +60,11 @@ template <class T>
 int64_t copy_rows(const T* from, Tile tile, T* to, int64_t pitch) {
     if (tile.columns < kLanes<T>) return 0;
     for (int64_t r = 0; r < tile.rows; ++r) {
-        cover(tile.columns, kLanes<T>,
-              [&](int64_t c) { store(to + r * pitch + c, load(from + r * tile.row_stride + c)); });
+        const T* row = from + r * tile.row_stride;
+        cover(tile.columns, kLanes<T>, [&](int64_t c) {
+            prefetch(row + c, kAheadBytes);
+            store(to + r * pitch + c, load(row + c));
+        });
     }
     return tile.columns;
 }
@@ -69,6 +76,8 @@ int64_t split_pairs(const T* from, Tile tile, T* to, int64_t pitch) {
     for (int64_t r = 0; r < tile.rows; ++r) {
         const T* row = from + r * tile.row_stride;
         cover(columns, kLanes<T>, [&](int64_t c) {
+            prefetch(row + 2 * c, kAheadBytes);
+            prefetch(row + 2 * c + kLanes<T>, kAheadBytes);
             store(to + r * pitch + c, deinterleave(load(row + 2 * c), load(row + 2 * c + kLanes<T>)).first);
         });
     }
@@ -118,6 +127,7 @@ void gather_runs(int64_t item_bytes, int64_t bytes, const char* from, const int6
                  char* to) {
     for (int64_t i = 0; i < count; ++i, to += bytes) {
         const char* const source = from + offsets[i] * item_bytes;
+        prefetch(source, kAheadBytes);
         for (int64_t at = 0; at < bytes - Piece; at += Piece) store(to + at, load<char, Piece>(source + at));
         store(to + bytes - Piece, load<char, Piece>(source + bytes - Piece));
     }
