@@ -89,6 +89,12 @@ def test_complex_stays_with_pytorch_only_if_one_operand_is_transposed_against_th
         assert taken(compare(lambda parts=parts: torch.complex(*parts)))
 
 
+def test_of_crossed_remainders_only_those_of_bytes_stay_with_pytorch():
+    x = torch.randint(1, 100, (70, 70))
+    assert "transposed" in str(compare(lambda: x.byte() % x.byte().mT))
+    assert taken(compare(lambda: x.short() % x.short().mT))
+
+
 def test_complex_of_bfloat16_is_taken_at_any_size_because_pytorch_refuses_it():
     parts = torch.randn(150_000, 2).bfloat16()
     with ours.accelerate():

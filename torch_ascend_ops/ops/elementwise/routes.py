@@ -29,11 +29,24 @@ def _in_pytorchs_layout(operator: Operator, call: Call, operand_dtype: torch.dty
     return prepare(operator.name, operator.kernels, fit(call._replace(outputs=(laid_out,))))
 
 
+def _leave_if_crossed(a: torch.Tensor, b: torch.Tensor) -> None:
+    """Decline operands of which one is transposed against the other. We would copy it first."""
+    steps = [
+        (a.stride(dim), b.stride(dim))
+        for dim in range(-min(a.dim(), b.dim()), 0)
+        if min(a.shape[dim], b.shape[dim]) > 1 and a.stride(dim) and b.stride(dim)
+    ]
+    if steps and min(steps)[1] > min(step for _, step in steps) and backend_of(a).name == "native":
+        raise Declined("it is as fast when one operand is transposed")
+
+
 def _remainder(a: torch.Tensor, b: torch.Tensor, fit: Fit = as_planned) -> Prepared:
     call = FLOOR_MOD.check(a, b)
     (shape, dtype, _), placed = call.outputs[0], call.operands[call.placed]
     if not dtype.is_floating_point:
         leave_if_small("integer remainder", placed, math.prod(shape))
+    if dtype.itemsize == 1:  # PyTorch divides these as fast as we can gather them
+        _leave_if_crossed(a, b)
     run = _in_pytorchs_layout(FLOOR_MOD, call, dtype, fit)
     if dtype.is_floating_point or not b.is_cpu:
         return run
@@ -56,16 +69,6 @@ def _is_large_and_spaced(x: torch.Tensor) -> bool:
     return False
 
 
-def _are_crossed(a: torch.Tensor, b: torch.Tensor) -> bool:
-    """Return whether one operand is transposed against the other. We would copy it first."""
-    steps = [
-        (a.stride(dim), b.stride(dim))
-        for dim in range(-min(a.dim(), b.dim()), 0)
-        if min(a.shape[dim], b.shape[dim]) > 1 and a.stride(dim) and b.stride(dim)
-    ]
-    return bool(steps) and min(steps)[1] > min(step for _, step in steps)
-
-
 def _complex(real: torch.Tensor, imag: torch.Tensor, fit: Fit = as_planned) -> Prepared:
     call = COMPLEX.check(real, imag)
     if real.dtype != imag.dtype:
@@ -73,8 +76,8 @@ def _complex(real: torch.Tensor, imag: torch.Tensor, fit: Fit = as_planned) -> P
     can_leave = backend_of(real).name == "native" and real.dtype != torch.bfloat16  # which PyTorch refuses
     if can_leave and any(map(_is_large_and_spaced, (real, imag))):
         raise Declined("it reads a large operand with gaps faster")
-    if can_leave and _are_crossed(real, imag):
-        raise Declined("it is as fast when one operand is transposed")
+    if can_leave:
+        _leave_if_crossed(real, imag)
     run = _in_pytorchs_layout(COMPLEX, call, real.dtype, fit)
     if real.dtype != torch.float16:
         return run
