@@ -63,16 +63,15 @@ public:
           n_(problem.n),
           k_(problem.k()),
           is_shared_(problem.sides.count() > 1),
-          is_wide_(kAlone && k_ > kMostInRegisters),
-          staged_((k_ + 2) * kStagedRows + k_ + 1),
+          staged_((k_ + 2) * kStagedRows),
+          window_(kAlone && k_ > kMostInRegisters ? WideFactorisation<T>::work_size(n_, k_) : 0),
           lower_(n_ * k_ + kLanes<T>),
-          pivots_(is_shared_ || is_wide_ ? n_ : 0),
+          pivots_(is_shared_ ? n_ : 0),
           intermediate_(kAlone || is_shared_ ? 0 : n_) {}
 
     void solve(int64_t first_matrix, int threads) const {
         const Systems<V> systems(problem_, problem_.matrices, first_matrix);
-        Factors<V> factors{lower_.data(), is_shared_ || is_wide_ ? pivots_.data() : nullptr,
-                           intermediate_.data()};
+        Factors<V> factors{lower_.data(), is_shared_ ? pivots_.data() : nullptr, intermediate_.data()};
         if constexpr (kAlone) {
             factors.intermediate = systems.lone_solution();
         } else if (is_shared_) {
@@ -97,8 +96,8 @@ private:
         if (k_ <= kMostInRegisters) {
             with_constant<kMostInRegisters>(k_, in_window);
         } else if constexpr (kAlone) {
-            T* const weights = &staged_[(k_ + 2) * kStagedRows];
-            failure = factor_wide(systems, n_, k_, staged_.data(), weights, factors, largest);
+            failure =
+                WideFactorisation<T>::run(systems, n_, k_, staged_.data(), window_.data(), factors, largest);
             if (!is_shared_) largest.solution = finish_wide(n_, k_, factors, failure);
         } else {
             in_window(int(k_));
@@ -127,8 +126,8 @@ private:
 
     const Problem& problem_;
     const int64_t n_, k_;
-    const bool is_shared_, is_wide_;
-    const Buffer<V> staged_, lower_, pivots_, intermediate_;
+    const bool is_shared_;
+    const Buffer<V> staged_, window_, lower_, pivots_, intermediate_;
 };
 
 template <class V>

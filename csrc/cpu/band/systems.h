@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "batch.h"
+#include "buffer.h"
 #include "packing.h"
 
 namespace ascend_ops::band {
@@ -87,7 +88,13 @@ public:
     void load(Operand operand, int64_t row, int64_t first, int64_t count, V* to) const {
         T* const values = reinterpret_cast<T*>(to);
         const View line = problem_.operands[operand].from(row, first);
-        if (kMost == 1) return pack(line.advanced(offsets_[operand][0]).transposed(), count, 1, values, 0);
+        if (kMost == 1) {
+            const View own = line.advanced(offsets_[operand][0]);
+            // The next rows arrive while the sweep waits for its divisions.
+            for (size_t byte = 0; byte < count * sizeof(T); byte += kCacheLineBytes)
+                prefetch(own.data, count * own.column_stride * sizeof(T) + byte);
+            return pack(own.transposed(), count, 1, values, 0);
+        }
         if (count_ < kMost) std::fill_n(to, count, V{});
         in_runs(operand, line,
                 [&](const View& run, int lane, int lanes) { pack(run, lanes, count, values + lane, kMost); });
