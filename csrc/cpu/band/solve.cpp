@@ -1,6 +1,7 @@
 // Band solves: many systems across the vector lanes, few one by one, and a shared matrix factored once.
 #include "band/api.h"
 #include "band/narrow_solve.h"
+#include "band/two_ends.h"
 #include "band/wide_solve.h"
 #include "claims.h"
 
@@ -63,7 +64,7 @@ public:
           n_(problem.n),
           k_(problem.k()),
           is_shared_(problem.sides.count() > 1),
-          staged_((k_ + 2) * kStagedRows),
+          staged_((k_ + 2) * kStagedRows * (has_two_ends() ? 2 : 1)),
           window_(kAlone && k_ > kMostInRegisters ? WideFactorisation<T>::work_size(n_, k_) : 0),
           lower_(n_ * k_ + kLanes<T>),
           pivots_(is_shared_ ? n_ : 0),
@@ -71,38 +72,62 @@ public:
 
     void solve(int64_t first_matrix, int threads) const {
         const Systems<V> systems(problem_, problem_.matrices, first_matrix);
+        if constexpr (kAlone) {
+            if (has_two_ends() && try_both_ends(systems)) return;
+        }
         Factors<V> factors{lower_.data(), is_shared_ ? pivots_.data() : nullptr, intermediate_.data()};
         if constexpr (kAlone) {
             factors.intermediate = systems.lone_solution();
         } else if (is_shared_) {
             factors.intermediate = factors.pivots;  // not needed; each is overwritten by its pivot
         }
-        Largest<V> largest{};
-        const V failure = factor(systems, factors, largest);
+        const Watch<V> watch = factor(systems, factors);
         if (is_shared_)
-            return solve_sides(systems, first_matrix, factors, failure, largest.diagonal, threads);
+            return solve_sides(systems, first_matrix, factors, watch.failure, watch.diagonal, threads);
+        const V largest = finish(factors, watch.failure);
         if (!kAlone) systems.store(0, n_, factors.intermediate);
-        check_digits(systems, n_, largest);
+        check_digits(systems, n_, {watch.diagonal, watch.side, largest});
     }
 
 private:
-    // Finishes the solution too, unless there are more right-hand sides.
-    V factor(const Systems<V>& systems, Factors<V> factors, Largest<V>& largest) const {
-        V failure{};
+    bool has_two_ends() const { return kAlone && !is_shared_ && k_ <= kMostInRegisters; }
+
+    // A nearly singular matrix may fail in one order of its rows only, so the natural order has the last
+    // word.
+    bool try_both_ends(const Systems<T>& system) const {
+        with_constant<kMostInRegisters>(k_, [&](auto k) {
+            check_digits(system, n_, solve_from_both_ends(system, n_, k, staged_.data(), lower_.data()));
+        });
+        return !std::isnan(*system.lone_solution());
+    }
+
+    Watch<V> factor(const Systems<V>& systems, Factors<V> factors) const {
+        Watch<V> watch;
         const auto in_window = [&](auto k) {
-            failure = factor_narrow(systems, n_, k, staged_.data(), factors, largest);
-            if (!is_shared_) largest.solution = finish_narrow(n_, k, factors, failure);
+            watch = factor_narrow(systems, n_, k, staged_.data(), factors);
         };
         if (k_ <= kMostInRegisters) {
             with_constant<kMostInRegisters>(k_, in_window);
         } else if constexpr (kAlone) {
-            failure =
-                WideFactorisation<T>::run(systems, n_, k_, staged_.data(), window_.data(), factors, largest);
-            if (!is_shared_) largest.solution = finish_wide(n_, k_, factors, failure);
+            watch = WideFactorisation<T>::run(systems, n_, k_, staged_.data(), window_.data(), factors);
         } else {
             in_window(int(k_));
         }
-        return failure;
+        return watch;
+    }
+
+    // Returns the largest magnitude in each solution.
+    V finish(Factors<V> factors, V failure) const {
+        V largest{};
+        const auto in_window = [&](auto k) { largest = finish_narrow(n_, k, factors, failure); };
+        if (k_ <= kMostInRegisters) {
+            with_constant<kMostInRegisters>(k_, in_window);
+        } else if constexpr (kAlone) {
+            largest = finish_wide(n_, k_, factors, failure);
+        } else {
+            in_window(int(k_));
+        }
+        return largest;
     }
 
     void solve_sides(const Systems<V>& systems, int64_t matrix, Factors<V> factors, V failure,

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 
 #include "batch.h"
 #include "buffer.h"
@@ -75,26 +74,16 @@ public:
     }
 
     // to[d * kStagedRows + j] = A[first + j + d, first + j], or 0 outside the matrix; then b, as d = k + 1.
-    void stage(int64_t first, int64_t count, V* to) const {
-        for (int64_t d = 0; d <= problem_.k(); ++d, to += kStagedRows) {
-            const int64_t inside =
-                d > problem_.stored_k ? 0 : std::clamp<int64_t>(problem_.n - d - first, 0, count);
-            if (inside) load(kBand, d, first, inside, to);
-            std::fill(to + inside, to + count, V{});
-        }
-        load(kSide, 0, first, count, to);
-    }
+    void stage(int64_t first, int64_t count, V* to) const { stage(first, count, to, false); }
+
+    // The same with A[first + j - d, first + j], for a sweep from the last row. None may be outside the
+    // matrix.
+    void stage_upwards(int64_t first, int64_t count, V* to) const { stage(first, count, to, true); }
 
     void load(Operand operand, int64_t row, int64_t first, int64_t count, V* to) const {
         T* const values = reinterpret_cast<T*>(to);
         const View line = problem_.operands[operand].from(row, first);
-        if (kMost == 1) {
-            const View own = line.advanced(offsets_[operand][0]);
-            // The next rows arrive while the sweep waits for its divisions.
-            for (size_t byte = 0; byte < count * sizeof(T); byte += kCacheLineBytes)
-                prefetch(own.data, count * own.column_stride * sizeof(T) + byte);
-            return pack(own.transposed(), count, 1, values, 0);
-        }
+        if (kMost == 1) return pack(line.advanced(offsets_[operand][0]).transposed(), count, 1, values, 0);
         if (count_ < kMost) std::fill_n(to, count, V{});
         in_runs(operand, line,
                 [&](const View& run, int lane, int lanes) { pack(run, lanes, count, values + lane, kMost); });
@@ -110,6 +99,27 @@ public:
 private:
     template <class>
     friend class Systems;
+
+    NOT_INLINED void stage(int64_t first, int64_t count, V* to, bool is_upwards) const {
+        const int64_t next = is_upwards ? -count : count;
+        for (int64_t d = 0; d <= problem_.k(); ++d, to += kStagedRows) {
+            const int64_t start = is_upwards ? first - d : first;
+            const int64_t inside =
+                d > problem_.stored_k ? 0 : std::clamp<int64_t>(problem_.n - d - start, 0, count);
+            if (inside) load(kBand, d, start, inside, to), prefetch_rows(kBand, d, start + next);
+            std::fill(to + inside, to + count, V{});
+        }
+        load(kSide, 0, first, count, to);
+        prefetch_rows(kSide, 0, first + next);
+    }
+
+    // A lone system's next rows arrive while its sweep waits for divisions.
+    void prefetch_rows(Operand operand, int64_t row, int64_t first) const {
+        const View& all = problem_.operands[operand];
+        const int64_t start = offsets_[operand][0] + row * all.row_stride + first * all.column_stride;
+        for (int64_t j = 0; kMost == 1 && j < kStagedRows; j += kCacheLineBytes / sizeof(T))
+            prefetch(all.data, (start + j) * int64_t(sizeof(T)));
+    }
 
     // Evenly spaced systems are the rows of one view.
     template <class Body>
@@ -135,12 +145,5 @@ struct Factors {
     V* pivots;        // null unless they are needed again
     V* intermediate;  // becomes the solution
 };
-
-// A pivot that is no larger than the rounding error of its diagonal element counts as 0.
-template <class V>
-SIMD_INLINE V with_failure(V failure, V pivot, V diagonal) {
-    using Limits = std::numeric_limits<ScalarOf<V>>;
-    return pivot > diagonal * (2 * Limits::epsilon()) ? failure : V{} + Limits::quiet_NaN();
-}
 
 }  // namespace ascend_ops::band

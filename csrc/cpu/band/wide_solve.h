@@ -19,13 +19,13 @@ public:
     // A panel's weights come after the window.
     static int64_t work_size(int64_t n, int64_t k) { return window_size(n, k) + k * kPanel + L; }
 
-    // Needs room for a vector after factors.lower. Returns NaN or 0, as factor_narrow does.
-    static NOT_INLINED T run(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* window,
-                             Factors<T> factors, Largest<T>& largest) {
+    // Needs room for a vector after factors.lower.
+    static NOT_INLINED Watch<T> run(const Systems<T>& system, int64_t n, int64_t k, T* staged, T* window,
+                                    Factors<T> factors) {
         const int64_t step = pitch(k);
         T *const columns = window + k * step, *const weights = window + window_size(n, k);
         const T* const sides = staged + (k + 1) * kStagedRows;
-        T failure = 0;
+        Watch<T> watch;
         std::fill_n(window, window_size(n, k), T(0));
         for (int64_t first = 0; first < n; first += kStagedRows) {
             const int64_t count = std::min(kStagedRows, n - first);
@@ -41,12 +41,10 @@ public:
                 for (int64_t d = 0; d < k; d += L)
                     store(factors.lower + (first + j) * k + d, load(column + 1 + d));
                 if (factors.pivots) factors.pivots[first + j] = *column;
-                failure = with_failure(failure, *column, staged[j]);
-                largest.diagonal = larger(staged[j], largest.diagonal);
-                largest.side = with_magnitude(largest.side, sides[j]);
+                watch.see(*column, staged[j], sides[j]);
             }
         }
-        return failure;
+        return watch;
     }
 
 private:

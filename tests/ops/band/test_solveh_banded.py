@@ -45,6 +45,28 @@ def test_methods(backend, n, k, of_a, of_b, upper):
     check(backend, definite(n, k, upper, of_a), torch.randn(*of_b, n), upper)
 
 
+@both_triangles
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_every_end_of_a_native_sweep_or_panel(upper, dtype):
+    """Two sweeps meet after any number of rows, and a wide band ends anywhere in a panel and in a vector."""
+    sizes = [(n, k) for k in (1, 2, 3, 4) for n in (*range(1, 12), *range(255, 263))]
+    sizes += [(n, k) for k in range(5, 38) for n in (k + 1, 125 + k)]
+    for n, k in sizes:
+        a, b = definite(n, k, upper, (), dtype), torch.randn(n, dtype=dtype)
+        exact = torch.from_numpy(np.linalg.solve(dense(a, upper), b.numpy()))
+        assert relative_error(ops.solveh_banded(a, b, upper=upper), exact) < BOUNDS[dtype]
+
+
+@pytest.mark.parametrize("k", [1, 2, 4])
+@pytest.mark.parametrize("n", [12, 13])
+def test_a_bad_value_in_any_row_of_one_native_system_gives_nan_throughout(n, k):
+    for row in range(n):
+        a, b = definite(n, k, False), torch.randn(n)
+        assert ops.solveh_banded(a, b.index_fill(0, torch.tensor(row), math.nan), upper=False).isnan().all()
+        a[0, row] = -1
+        assert ops.solveh_banded(a, b, upper=False).isnan().all()
+
+
 @pytest.mark.parametrize(
     "of_a, of_b", [((16000,), (16000,)), ((3,), (4000, 1)), ((3000, 1), (2,)), ((2900,), ())]
 )
