@@ -116,7 +116,7 @@ template <class T>
 void run_in_registers(const Job<T>& job) {
     constexpr int W = kLanes<T> / 2;
     if (width_in_registers<T>(job.n) == W) return run_all<RegisterFft<T, W>>(job);
-    run_all<RegisterFft<T, std::min(W, 4)>>(job);
+    if constexpr (W > 2) run_all<RegisterFft<T, W / 2>>(job);
 }
 
 template void run_in_registers(const Job<float>&);

@@ -20,10 +20,10 @@ template <class T>
 constexpr int kNarrowWidth = std::min(kLanes<T>, 4);
 
 // Returns the numbers in a row of a complex signal that fits the registers, or 0 if length n does not. A row
-// is a vector, or half of the widest one.
+// is a vector, or half of one.
 template <class T>
 constexpr int width_in_registers(int64_t n) {
-    for (const int width : {kLanes<T> / 2, std::min(kLanes<T> / 2, 4)}) {
+    for (const int width : {kLanes<T> / 2, kLanes<T> / 4}) {
         for (const int height : {4, 8, 12, 16, 24}) {
             if (n == width * height && width > 1 && height % width == 0 && height <= kRegisters) return width;
         }
