@@ -1,5 +1,6 @@
 """Signs, strides, warnings and the two differences that are meant."""
 
+import itertools
 from functools import partial
 
 import numpy as np
@@ -67,6 +68,14 @@ def test_strides_over_several_dimensions(data, shape, name, is_real):
     for suffix, options in [("n", (lengths, dims)), ("", (lengths[0], dims[0]))]:
         function = getattr(torch.fft, name + suffix)
         assert taken(compare(partial(function, x, *options))) == {f"torch.fft.{name}{suffix}": 1}
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 5), (2, 3, 4, 5), (2, 1, 4, 5), (2, 2, 3, 4, 5)], ids=str)
+def test_strides_of_a_padded_transform_in_every_order_of_the_input(shape):
+    for order in itertools.permutations(range(len(shape))):
+        x = torch.randn(shape).permute(order)
+        assert taken(compare(partial(torch.fft.rfft, x, 8, 1)))
+        assert taken(compare(partial(torch.fft.fft2, x.cfloat(), (2, 600))))
 
 
 @given(st.data(), st.integers(1, 3), st.integers(1, 9), st.booleans())

@@ -15,7 +15,7 @@ from ..._torch.hooks import private
 from ...backends.selection import is_usable
 from ...core.backend import Call, Output, Prepared
 from ...core.dtypes import INTEGERS, computing_dtype, spectrum_dtype
-from ...core.views import memory_order, strides_in_order
+from ...core.views import contiguous_strides, memory_order, strides_in_order
 from ..common.layouts import is_dense, transform_order
 from ..common.operator import Operator, prepare
 from ..common.outputs import Fit, as_planned, into_outputs
@@ -28,6 +28,7 @@ from .operators import NAMES
 aten = torch.ops.aten
 
 _VECTOR_BYTES = 64  # the widest that the native kernels use
+_SLAB_ELEMENTS = 1024  # smaller planes are fastest whole in a lane, which needs PyTorch's padded copy
 _HALVES = (torch.float16, torch.bfloat16, torch.complex32)
 _REALS, _COMPLEXES = (torch.float32, torch.float64), (torch.complex64, torch.complex128)
 # The index is PyTorch's code for the divisor: 1, √n or n.
@@ -61,6 +62,10 @@ def _leave_few_long_columns(x: torch.Tensor, out: Output, axis: Axis) -> None:
         leave_if_larger(x, held + axis.n * parts * _VECTOR_BYTES // x.element_size(), held)
 
 
+def _is_padded(x: torch.Tensor, axes: Axes) -> bool:
+    return any(axis.inputs > x.shape[axis.dim] for axis in axes.one_by_one())
+
+
 def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind, fit: Fit = as_planned) -> Prepared:
     """Prepare a call with PyTorch's strides. `kernel` is the kind of transform that PyTorch would run."""
     (x,), (out,), (axes,) = call[:3]
@@ -69,7 +74,8 @@ def _in_pytorchs_layout(operator: Operator, call: Call, kernel: Kind, fit: Fit =
     shape = list(x.shape)
     for axis in axes.one_by_one():
         shape[axis.dim] = axis.inputs
-    order = transform_order(tuple(shape), x.stride(), axes.dims, kernel, x.is_cpu)
+    given = contiguous_strides(shape) if _is_padded(x, axes) else x.stride()
+    order = transform_order(tuple(shape), given, axes.dims, kernel, x.is_cpu)
     strides, dim = strides_in_order(out.shape, order), axes.dims[0]
     if x.is_cpu and len(axes.dims) == 1 and (x.stride(dim), strides[dim]) != (1, 1):
         _leave_few_long_columns(x, out, *axes.one_by_one())
@@ -132,14 +138,16 @@ def narrowed(result: torch.Tensor) -> torch.Tensor:
 
 
 def _is_copied_first(x: torch.Tensor, axes: Axes) -> bool:
-    """Return whether PyTorch casts or pads the input first, which decides the strides.
+    """Return whether PyTorch first makes a copy whose strides we cannot tell. Those decide the result's.
 
     We still take the kernel that it calls after that.
     """
-    missing = [axis.inputs - x.shape[axis.dim] for axis in axes.one_by_one()]
     if x.dtype in _REALS and axes.kind != Kind.TO_HALF:
-        return any(missing) or not is_dense(x.shape, x.stride())
-    return x.dtype not in _REALS + _COMPLEXES or max(missing, default=0) > 0
+        is_resized = any(axis.inputs != x.shape[axis.dim] for axis in axes.one_by_one())
+        return is_resized or not is_dense(x.shape, x.stride())
+    # A padded copy is contiguous, unless the channels come last.
+    may_have_channels_last = x.dim() in (4, 5) and x.stride(1) <= x.stride(-1)
+    return x.dtype not in _REALS + _COMPLEXES or (may_have_channels_last and _is_padded(x, axes))
 
 
 def _prepare_function(
@@ -148,7 +156,8 @@ def _prepare_function(
     call = operator.check(x, *options, *defaults[len(options) :])
     check_promotion(x)
     (axes,) = call.options
-    if x.is_cpu and _is_copied_first(x, axes):
+    is_small_slab = len(axes.dims) > 1 and math.prod(axis.n for axis in axes.one_by_one()) < _SLAB_ELEMENTS
+    if x.is_cpu and (_is_copied_first(x, axes) or (is_small_slab and _is_padded(x, axes))):
         raise Declined("the input is copied first")
     if x.is_cpu and not x.is_complex() and operator is ALONG_ONE[Kind.BACKWARD]:
         raise Declined("PyTorch's result has the conjugate bit")
