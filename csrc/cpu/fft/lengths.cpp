@@ -5,6 +5,7 @@
 
 #include "../parallel.h"
 #include "pass.h"
+#include "plan_cache.h"
 
 namespace ascend_ops::fft {
 namespace {
@@ -87,7 +88,9 @@ Split direct_split(int64_t height, int64_t width, int lanes, bool is_complex) {
 }
 
 Split chirp_split(int64_t height, int64_t width, int lanes) {
-    return {height, width, true, 2 * direct_split(height, width, lanes, true).cost};
+    // Tables that are too large to keep are made in every call, which takes as long as four more transforms.
+    const bool is_kept = 3 * height * width * kVectorBytes / lanes <= kPlanCacheBytes;
+    return {height, width, true, (is_kept ? 2 : 6) * direct_split(height, width, lanes, true).cost};
 }
 
 }  // namespace
