@@ -1,4 +1,4 @@
-// Bluestein's algorithm as in chirp_dft.h, with four-step FFTs. The transform back is that of the
+// Bluestein's algorithm as in prime_dft.h, with four-step FFTs. The transform back is that of the
 // transposed matrix, so its first step follows the last step of the forward one without leaving the cache.
 #include <algorithm>
 

@@ -22,12 +22,18 @@ constexpr double kMoveCost = 2.5;
 // What a complex vector costs more in a butterfly that does not fit the registers.
 constexpr double kSpillCost = 0.8;
 
+// No smaller prime gains from a convolution.
+constexpr int kLeastConvolvedRadix = 37;
+
 double convolution_cost(int64_t length);
+
+// Returns the cost of a prime radix's plain sums, for one complex vector.
+double summed_cost(int radix) { return radix > kMaxSummedRadix ? INFINITY : 0.7 + 0.52 * radix; }
 
 // Returns the cost of a pass for one complex vector.
 double pass_cost(int radix) {
-    if (radix > kMaxSummedRadix) return convolution_cost(fast_length(2 * radix - 1)) / radix;
-    if (radix == 7 || radix == 11 || radix == 13 || radix > 15) return 0.7 + 0.52 * radix;
+    if (const int64_t length = convolution_length(radix)) return convolution_cost(length) / radix;
+    if (radix == 7 || radix == 11 || radix == 13 || radix > 15) return summed_cost(radix);
     if (radix == 2) return 2.1;  // its loop's bookkeeping shows, so 4 x 4 is faster than 8 x 2
     return 1.2 + 0.8 * std::log2(radix) + (2 * radix > kRegisters ? kSpillCost : 0);
 }
@@ -155,6 +161,14 @@ int64_t fast_length(int64_t minimum) {
     return best;
 }
 
+int64_t convolution_length(int radix) {
+    if (radix < kLeastConvolvedRadix) return 0;
+    int64_t length = fast_length(2 * int64_t(radix) - 1);
+    const bool nests = prime_factors(radix - 1).back() >= kLeastConvolvedRadix;
+    if (!nests && convolution_cost(radix - 1) < convolution_cost(length)) length = radix - 1;
+    return convolution_cost(length) < radix * summed_cost(radix) ? length : 0;
+}
+
 int64_t rader_length(int64_t n) {
     if (n < 3 || prime_factors(n).size() > 1) return 0;
     const int64_t length = fast_length(n - 2);
@@ -164,7 +178,7 @@ int64_t rader_length(int64_t n) {
 int64_t convolution_work(int64_t n, bool is_complex) {
     if (const int64_t length = is_complex ? 0 : rader_length(n)) return 2 * length;
     const int64_t prime = prime_factors(n).back();
-    return prime > kMaxSummedRadix ? fast_length(2 * prime - 1) : 0;
+    return prime > kMaxLaneLength ? 2 * prime : convolution_length(int(prime));
 }
 
 Split cheapest_split(int64_t n, int lanes, bool is_complex) {

@@ -19,7 +19,11 @@ std::vector<int> radices(int64_t n);
 // The cheapest length, at least `minimum`, for a complex FFT that may be padded.
 int64_t fast_length(int64_t minimum);
 
-// The length of the convolution in Rader's algorithm, or 0 unless n is a prime best done that way.
+// The length of the convolution that a butterfly of this radix is best done by, or 0 for none.
+int64_t convolution_length(int radix);
+
+// The length of the convolution in Rader's algorithm for real input, or 0 unless n is a prime best done that
+// way.
 int64_t rader_length(int64_t n);
 
 // The complex vectors of scratch for the convolution that a large prime factor of n > 1 needs across the

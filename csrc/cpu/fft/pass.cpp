@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "butterfly.h"
-#include "chirp_dft.h"
+#include "prime_dft.h"
 #include "roots.h"
 
 namespace ascend_ops::fft {
@@ -96,16 +96,17 @@ void Pass<T>::looped_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count
 }
 
 template <class T>
-void Pass<T>::chirp_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count) {
-    const Buffer<ComplexVec<T>> work(pass.chirp_->work_length());
+void Pass<T>::prime_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count) {
+    const Buffer<ComplexVec<T>> work(pass.prime_->work_length());
     pass.for_each_butterfly(pass.radix_, data, count,
-                            [&](auto legs) { pass.chirp_->run(legs, work.data()); });
+                            [&](auto legs) { pass.prime_->run(legs, work.data()); });
 }
 
 template <class T>
 Pass<T>::Pass(int radix, int64_t span, int64_t butterflies, int64_t columns)
     : radix_(radix), span_(span * columns), butterflies_(butterflies * columns), columns_(columns) {
-    kernel_ = radix <= kMaxSummedRadix ? looped_kernel : chirp_kernel;
+    const int64_t convolution = convolution_length(radix);
+    kernel_ = convolution ? prime_kernel : looped_kernel;
     with_one_of<2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15>(
         radix, [&](auto constant) { kernel_ = unrolled_kernel<constant>; });
     const Roots roots(radix * span);
@@ -113,8 +114,8 @@ Pass<T>::Pass(int radix, int64_t span, int64_t butterflies, int64_t columns)
     for (int64_t i = columns; i < butterflies_; ++i) {
         for (int leg = 1; leg < radix; ++leg) twiddles_.push_back(roots.at<T>(i / columns * leg));
     }
-    if (radix > kMaxSummedRadix) chirp_ = std::make_shared<ChirpDft<T>>(radix);
-    if (radix > kMaxSummedRadix || radix % 2 == 0) return;
+    if (convolution) prime_ = std::make_shared<PrimeDft<T>>(radix, convolution);
+    if (convolution || radix % 2 == 0) return;
     roots_.reserve(radix / 2 * (radix / 2));
     for (int k = 1; k <= radix / 2; ++k) {
         for (int j = 1; j <= radix / 2; ++j) roots_.push_back(roots.at<T>(k * j % radix * span));
@@ -123,7 +124,7 @@ Pass<T>::Pass(int radix, int64_t span, int64_t butterflies, int64_t columns)
 
 template <class T>
 int64_t Pass<T>::bytes() const {
-    return sizeof *this + table_bytes(twiddles_) + table_bytes(roots_) + (chirp_ ? chirp_->bytes() : 0);
+    return sizeof *this + table_bytes(twiddles_) + table_bytes(roots_) + (prime_ ? prime_->bytes() : 0);
 }
 
 template class Pass<float>;

@@ -12,11 +12,11 @@ namespace ascend_ops::fft {
 // A larger radix with the factors 2, 3 and 5 is only for a first pass, which has no twiddles.
 constexpr int kMaxLaterRadix = 8;
 
-// A larger radix goes through Bluestein's algorithm.
+// A larger radix always goes through a convolution.
 constexpr int kMaxSummedRadix = 101;
 
 template <class T>
-class ChirpDft;
+class PrimeDft;
 
 // Decimation in time, in place: turns `radix` transforms of length `span`, one after another, into one.
 template <class T>
@@ -42,7 +42,7 @@ private:
     template <int Radix>
     static void unrolled_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);
     static void looped_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);
-    static void chirp_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);
+    static void prime_kernel(const Pass& pass, ComplexVec<T>* data, int64_t count);
 
     template <bool HasTwiddles = true, class Butterfly>
     void for_each_butterfly(int radix, ComplexVec<T>* data, int64_t count, const Butterfly& butterfly) const;
@@ -52,7 +52,7 @@ private:
     void (*kernel_)(const Pass&, ComplexVec<T>*, int64_t);
     std::vector<Complex<T>> twiddles_;  // [butterflies - columns][radix - 1]: the others would be 1
     std::vector<Complex<T>> roots_;     // an odd radix's DFT matrix, rows and columns 1 to radix / 2
-    std::shared_ptr<const ChirpDft<T>> chirp_;
+    std::shared_ptr<const PrimeDft<T>> prime_;
 };
 
 }  // namespace ascend_ops::fft

@@ -108,7 +108,7 @@ def test_groups_straddle_batch_dimensions(n, dtype):
 
 
 @in_both_precisions
-@pytest.mark.parametrize("radix", [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15, 17, 19, 101, 103])
+@pytest.mark.parametrize("radix", [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15, 17, 19, 47, 61, 101, 103, 139])
 def test_each_radix_first_and_after_another(radix, dtype):
     for n in (radix, 2 * radix, 3 * radix, radix**2, 2 * radix**2, 2 * 107 * radix):
         check_both_ways(noise(16, n, dtype=dtype))
