@@ -27,6 +27,10 @@ class Framing(NamedTuple):
     norm: str | None
     dtype: torch.dtype
 
+    def covered(self, frames: int) -> int:
+        """Return the samples from the first frame's start to the last one's end."""
+        return self.n_fft + self.hop * (frames - 1)
+
 
 def stft(
     input: torch.Tensor,
@@ -204,9 +208,8 @@ def check_inverse(
         raise ArgumentValueError("istft: return_complex needs a two-sided input; got a one-sided one")
     if window is not None and window.is_complex() and not return_complex:
         raise ArgumentValueError(f"istft: a complex window needs return_complex=True; got {window.dtype}")
-    covered = n_fft + hop * (count - 1)
     start = n_fft // 2 if center else 0
-    length = covered - 2 * start if length is None else _as_integer("istft", "length", length)
+    length = framing.covered(count) - 2 * start if length is None else _as_integer("istft", "length", length)
     if length < 1:
         raise ArgumentValueError(f"istft: the result's length must be at least 1; got {length}")
     return framing, start, length

@@ -123,7 +123,7 @@ def _prepare_istft(
         framing, start, length = short_time.check_inverse(
             x, n_fft, hop_length, win_length, window, center, normalized, onesided, length, return_complex
         )
-        if start + length <= n_fft + framing.hop * (x.shape[-1] - 1):
+        if start + length <= framing.covered(x.shape[-1]):
             return native.prepare_istft(x, window, framing, start, length, return_complex)
     if x.dtype in (torch.complex64, torch.complex128):
         leave_if_small("istft", x, x.numel())
