@@ -73,7 +73,6 @@ public:
     __aicore__ inline const Floats& Failures() const { return margins_; }
 
 private:
-    static constexpr float kLargestFinite = 0x1.fffffep127f;
     // Smaller values may be flushed to zero, which must not make a lane fail.
     static constexpr float kLeastNormal = 0x1p-126f;
 

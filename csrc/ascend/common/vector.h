@@ -14,6 +14,7 @@ using OutQueue = AscendC::TQue<AscendC::TPosition::VECOUT, 1>;
 constexpr uint8_t kQueueBuffers = 2;
 constexpr uint32_t kFloatsPerBlock = kBlockBytes / sizeof(float);
 constexpr uint32_t kFloatsPerRepeat = kRepeatBytes / sizeof(float);
+constexpr float kLargestFinite = 0x1.fffffep127f;
 
 template <typename To, typename From>
 __aicore__ inline AscendC::LocalTensor<To> As(const AscendC::LocalTensor<From>& tensor) {

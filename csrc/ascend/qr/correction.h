@@ -37,8 +37,6 @@ public:
     }
 
 private:
-    static constexpr float kLargestFinite = 0x1.fffffep127f;
-
     // Adds d to c, and leaves the squared norms of its columns in `moved_`.
     __aicore__ inline void Move(const GlobalMatrix& c, const GlobalMatrix& d, uint32_t columns) const {
         AscendC::Duplicate(moved_, 0.0f, columns);
