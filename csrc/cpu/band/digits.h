@@ -24,15 +24,15 @@ SIMD_INLINE V with_magnitude(V largest, V value) {
 }
 
 // What a forward sweep learns from its pivots and from the values that it reads.
-template <class V>
+template <class V, int Margin = 2>
 struct Watch {
     V failure{};           // NaN for a system that is not positive definite
     V diagonal{}, side{};  // the largest magnitudes
 
-    // A pivot that is no larger than the rounding error of its diagonal element counts as 0.
+    // A pivot that is no larger than Margin rounding errors of its diagonal element counts as 0.
     SIMD_INLINE void see(V pivot, V given_diagonal, V given_side) {
         using Limits = std::numeric_limits<ScalarOf<V>>;
-        failure = pivot > given_diagonal * (2 * Limits::epsilon()) ? failure : V{} + Limits::quiet_NaN();
+        failure = pivot > given_diagonal * (Margin * Limits::epsilon()) ? failure : V{} + Limits::quiet_NaN();
         diagonal = larger(given_diagonal, diagonal);
         side = with_magnitude(side, given_side);
     }

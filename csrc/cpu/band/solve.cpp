@@ -92,8 +92,7 @@ public:
 private:
     bool has_two_ends() const { return kAlone && !is_shared_ && k_ <= kMostInRegisters; }
 
-    // A nearly singular matrix may fail in one order of its rows only, so the natural order has the last
-    // word.
+    // Whether a nearly singular matrix passes depends on the order of its rows. The natural order decides.
     bool try_both_ends(const Systems<T>& system) const {
         with_constant<kMostInRegisters>(k_, [&](auto k) {
             check_digits(system, n_, solve_from_both_ends(system, n_, k, staged_.data(), lower_.data()));

@@ -6,6 +6,10 @@
 
 namespace ascend_ops::band {
 
+// A pivot below this many epsilons of its diagonal element may be the rounding error of a singular matrix. It
+// gives NaN here, so that such a matrix does not get a chance in each of two orders.
+constexpr int kDoubtfulPivot = 256;
+
 // `staged` has room for two blocks. Returns the magnitudes for check_digits.
 template <class T, class K>
 NOT_INLINED Largest<T> solve_from_both_ends(const Systems<T>& system, int64_t n, K bandwidth, T* staged,
@@ -15,7 +19,7 @@ NOT_INLINED Largest<T> solve_from_both_ends(const Systems<T>& system, int64_t n,
     T *const x = system.lone_solution(), *const staged_below = staged + (k + 2) * kStagedRows;
 
     Elimination<T, K> down(bandwidth), up(bandwidth);
-    Watch<T> watch;
+    Watch<T, kDoubtfulPivot> watch;
     for (int64_t first = 0; first < outer; first += kStagedRows) {
         const int64_t count = std::min(kStagedRows, outer - first);
         system.stage(first, count, staged);

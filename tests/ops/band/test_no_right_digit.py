@@ -32,6 +32,17 @@ def test_the_singular_laplacian_of_a_grid(backend, scale, of_a, of_b):
     assert backend.run(ops.solveh_banded, a, torch.full((*of_b, 64), scale, dtype=a.dtype)).isnan().all()
 
 
+def test_one_singular_system_gets_the_verdict_of_a_batch():
+    """Alone, it is first eliminated from both ends. Rounding lets some of these Laplacians pass."""
+    a = -torch.randint(1, 8, (64, 4, 9)).double()
+    a[:, 0] = 0
+    a[:, 0] = -ssbmv(a, torch.ones(9), upper=False)
+    b = torch.eye(9).double()[0]
+    together = ops.solveh_banded(a, b, upper=False)
+    alone = torch.stack([ops.solveh_banded(each, b, upper=False) for each in a])
+    assert together.isnan().any() and torch.equal(alone.isnan(), together.isnan())
+
+
 def chain(k, matrices, start):
     """The identity of order 141, but for 13 rows from `start` that hold L Lᵀ, with 1 and -2 in L's columns.
 
