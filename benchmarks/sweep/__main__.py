@@ -81,7 +81,7 @@ def _measure(index: int, call: Draw, rounds: int, seconds: float) -> Result:
 
 
 def _measure_again(indices: list[int], drawn: Callable[[int], Draw]) -> list[Result]:
-    """Return each call's best time and median ratios over several passes.
+    """Return each call's median figures over several passes.
 
     A slow spell of a shared machine, or an unlucky address of a tensor, spoils a whole measurement. So the
     calls take turns, and get new tensors each time.
@@ -89,7 +89,7 @@ def _measure_again(indices: list[int], drawn: Callable[[int], Draw]) -> list[Res
     passes = [[_measure(index, drawn(index), 5, 0.003) for index in indices] for _ in range(PASSES)]
     return [
         results[0]._replace(
-            seconds=min(each.seconds for each in results),
+            seconds=statistics.median(each.seconds for each in results),
             time_ratio=statistics.median(each.time_ratio for each in results),
             memory=sorted(results, key=lambda each: each.memory_ratio)[PASSES // 2].memory,
         )
