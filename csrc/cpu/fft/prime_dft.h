@@ -9,9 +9,9 @@
 namespace ascend_ops::fft {
 
 // Rader's algorithm: in the order of a generator's powers, the DFT without element 0 is a convolution of
-// length n - 1. Bluestein's, for when that length is slow: X[k] = c[k] * sum over j of x[j] c[j] conj(c[k -
-// j]) with the chirp c, which may be padded. The inverse transform is the forward one between two
-// conjugations.
+// length n - 1. Where that length is slow, Bluestein's convolution with the chirp c can be padded:
+//     X[k] = c[k] * sum over j of x[j] c[j] conj(c[k - j])
+// In both, the inverse transform is the forward one between two conjugations.
 template <class T>
 class PrimeDft {
 public:

@@ -10,6 +10,8 @@ from .axes import Axes, Kind
 
 def transform(program: NativeProgram, x: View, out: View, axes: Axes, window: View | None = None) -> None:
     x, out, steps = axes.on_views(x, out)
+    # A complex axis of one point would be a whole pass that changes nothing.
+    steps = [step for step in steps if step.n > 1 or step.kind.is_half] or steps[:1]
     is_real = not x.dtype.is_complex and axes.kind != Kind.FROM_HALF
     x = _cast(program, x, out.dtype.to_real() if is_real else torch.promote_types(out.dtype, torch.complex64))
     numbers = [number for kind, dim, n, _ in steps for number in (kind, len(x.shape) - 1 - dim, n)]

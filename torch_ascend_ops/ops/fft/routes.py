@@ -28,7 +28,7 @@ from .operators import NAMES
 aten = torch.ops.aten
 
 _VECTOR_BYTES = 64  # the widest that the native kernels use
-_SLAB_ELEMENTS = 1024  # smaller planes are fastest whole in a lane, which needs PyTorch's padded copy
+_SLAB_ELEMENTS = 1024  # a smaller plane is fastest whole in a lane, where it cannot be padded
 _HALVES = (torch.float16, torch.bfloat16, torch.complex32)
 _REALS, _COMPLEXES = (torch.float32, torch.float64), (torch.complex64, torch.complex128)
 # The index is PyTorch's code for the divisor: 1, √n or n.
@@ -156,9 +156,11 @@ def _prepare_function(
     call = operator.check(x, *options, *defaults[len(options) :])
     check_promotion(x)
     (axes,) = call.options
-    is_small_slab = len(axes.dims) > 1 and math.prod(axis.n for axis in axes.one_by_one()) < _SLAB_ELEMENTS
-    if x.is_cpu and (_is_copied_first(x, axes) or (is_small_slab and _is_padded(x, axes))):
+    if x.is_cpu and _is_copied_first(x, axes):
         raise Declined("the input is copied first")
+    is_small_slab = len(axes.dims) > 1 and math.prod(axis.n for axis in axes.one_by_one()) < _SLAB_ELEMENTS
+    if x.is_cpu and is_small_slab and _is_padded(x, axes):
+        raise Declined("small planes are faster after PyTorch has padded them")
     if x.is_cpu and not x.is_complex() and operator is ALONG_ONE[Kind.BACKWARD]:
         raise Declined("PyTorch's result has the conjugate bit")
     return _in_pytorchs_layout(operator, call, axes.kind)
