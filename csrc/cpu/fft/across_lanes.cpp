@@ -10,6 +10,7 @@ namespace {
 
 // How far ahead memory is asked for. Less does not cover its latency when a group of short rows is soon done.
 constexpr int64_t kBytesAhead = 4096;
+constexpr size_t kShortRowBytes = 512;
 
 // What a group prefetches while it reads, and while it writes.
 struct Ahead {
@@ -84,8 +85,8 @@ void run_groups(const Job<T>& job, const Fft& fft, int64_t begin, int64_t end, C
     const int64_t run = job.signals.rank > 0 ? job.signals.sizes[0] : 1;
     const auto step = job.signals.rank > 0 ? job.signals.strides[0] : Batch<2>::Offsets{};
     // A Stream takes the next rows to be dense. Short ones with gaps need more, and are few enough lines.
-    const int64_t row = job.available * InputParts;
-    const bool has_gaps = job.input_stride == InputParts && step[kInput] > row && row * sizeof(T) <= 512;
+    const int64_t span = (job.available - 1) * job.input_stride + InputParts;
+    const bool has_gaps = step[kInput] > job.available * InputParts && span * sizeof(T) <= kShortRowBytes;
     const int64_t rows_ahead = L * (kBytesAhead / (job.n * InputParts * kVectorBytes));
     BatchCursor<2> signal(job.signals, begin * L);
     for (int64_t group = begin, evenly_spaced = 0; group < end; ++group) {
@@ -114,7 +115,7 @@ void run_groups(const Job<T>& job, const Fft& fft, int64_t begin, int64_t end, C
                 input.starts[lane] = input.starts[lane - 1], output.starts[lane] = output.starts[lane - 1];
             evenly_spaced = whole - 1;
         }
-        if (has_gaps) input.prefetch((L + rows_ahead) * step[kInput], job.available);
+        if (has_gaps) input.prefetch((L + rows_ahead) * step[kInput], span);
         const Ahead ahead{Stream(output.starts[0], rows_ahead * step[kOutput]),
                           Stream(input.starts[L - 1], (1 + rows_ahead) * step[kInput])};
         transform(job, fft, input, output, ahead, work);

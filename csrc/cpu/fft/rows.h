@@ -58,7 +58,10 @@ struct Rows {
                 if constexpr (Parts == 2) use(j, load_interleaved(starts[0] + j * stride));
             }
         } else {
-            for (int64_t j = 0; j < count; ++j) use(j, gather(j * stride));
+            for (int64_t j = 0; j < count; ++j) {
+                ahead.fetch<Parts * kVectorBytes>();
+                use(j, gather(j * stride));
+            }
         }
     }
 
@@ -98,9 +101,9 @@ struct Rows {
         }
     }
 
-    // Prefetches `count` dense elements of the rows that lie `distance` values after these.
+    // Prefetches `count` values from the start of the rows that lie `distance` values after these.
     SIMD_INLINE void prefetch(int64_t distance, int64_t count) const {
-        const int64_t last = count * Parts * sizeof(T) - 1;
+        const int64_t last = count * sizeof(T) - 1;
         for (Value* const start : starts) {
             const Stream row(start, distance);
             for (int64_t byte = 0; byte < last; byte += kCacheLineBytes) row.after(byte).template fetch<1>();
