@@ -1,4 +1,4 @@
-// Operands for the checks of floor_mod, complex and ssbmv. Each has an allocation of exactly its extent, so
+// Operands for the checks of floor_mod, complex and bands. Each has an allocation of exactly its extent, so
 // that a sanitizer sees any access past it.
 #pragma once
 
