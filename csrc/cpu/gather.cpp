@@ -89,17 +89,18 @@ int64_t transpose_columns(const T* from, Tile tile, T* to, int64_t pitch) {
     constexpr int kHeight = 16 / sizeof(T);
     const int64_t columns = readable_columns(tile, kHeight);
     if (columns < kLanes<T>) return 0;
-    for (int64_t next = 0; next < tile.rows; next += kHeight) {
-        const int64_t r = std::max<int64_t>(0, std::min(next, tile.rows - kHeight));
-        cover(columns, kLanes<T>, [&](int64_t c) __attribute__((always_inline)) {
+    // Columns are finished one vector after another, because all of them may compete for one cache set.
+    cover(columns, kLanes<T>, [&](int64_t c) __attribute__((always_inline)) {
+        for (int64_t next = 0; next < tile.rows; next += kHeight) {
+            const int64_t r = std::max<int64_t>(0, std::min(next, tile.rows - kHeight));
             Vec<T> rows[kHeight];
             load_transposed<Vec<T>, kHeight>(from + c * tile.column_stride + r, tile.column_stride, rows);
 #pragma GCC unroll 16
             for (int i = 0; i < kHeight; ++i) {
                 if (i < tile.rows) store(to + (r + i) * pitch + c, rows[i]);
             }
-        });
-    }
+        }
+    });
     return columns;
 }
 
