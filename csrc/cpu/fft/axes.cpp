@@ -154,7 +154,6 @@ void run_steps(Transform<T> transform, int threads) {
     Batch<2> batch, others;
     for (size_t i = rank; i < axes.size(); ++i)
         batch.add_outer(axes[i].given, {axes[i].input_stride, axes[i].output_stride});
-    for (int i = 1; i < batch.rank; ++i) others.add_outer(batch.sizes[i], batch.strides[i]);
     axes.resize(rank);
     for (int64_t i = 0; i < rank; ++i) {
         const auto step =
@@ -162,10 +161,19 @@ void run_steps(Transform<T> transform, int threads) {
         axes[i].spectrum_stride = slab_values;
         slab_values *= step == steps.end() || step->kind == Kind::FromHalf ? axes[i].given : step->n;
     }
-    const int64_t run = batch.rank ? batch.sizes[0] : 1;
-    const auto stride = batch.rank ? batch.strides[0] : Batch<2>::Offsets{};
+    const auto is_too_small = [&](int64_t slabs) {
+        return slabs * slab_values * int64_t(sizeof(T)) < kCachedBytes;
+    };
+    // A short dimension of the batch joins the slab, or each task would be tiny.
+    int dim = 0;
+    for (; dim + 1 < batch.rank && is_too_small(batch.sizes[dim]); slab_values *= batch.sizes[dim++])
+        axes.push_back(
+            {batch.sizes[dim], batch.strides[dim][kInput], batch.strides[dim][kOutput], slab_values});
+    for (int i = dim + 1; i < batch.rank; ++i) others.add_outer(batch.sizes[i], batch.strides[i]);
+    const int64_t run = batch.rank ? batch.sizes[dim] : 1;
+    const auto stride = batch.rank ? batch.strides[dim] : Batch<2>::Offsets{};
     int64_t slabs = 1;
-    while (slabs < run && slabs * slab_values * int64_t(sizeof(T)) < kCachedBytes) slabs *= 2;
+    while (slabs < run && is_too_small(slabs)) slabs *= 2;
     axes.push_back({0, stride[kInput], stride[kOutput], slab_values});
 
     const int64_t pieces = ceil_div(run, slabs), tasks = pieces * others.count();

@@ -14,10 +14,10 @@ template <class T>
 NOT_INLINED void stage(const Job<T>& job, const T* input, T* __restrict to, int64_t values) {
     const int64_t count = job.available, stride = job.input_stride;
     const int parts = input_parts(job.kind);
-    if (stride != parts) {
-        for (int part = 0; part < parts; ++part) {
-            for (int64_t j = 0; j < count; ++j) to[j * parts + part] = input[j * stride + part];
-        }
+    if (stride != parts && parts == 2) {
+        for (int64_t j = 0; j < count; ++j) std::memcpy(to + 2 * j, input + j * stride, 2 * sizeof(T));
+    } else if (stride != parts) {
+        for (int64_t j = 0; j < count; ++j) to[j] = input[j * stride];
         for (int64_t j = 0; job.window && j < count; ++j) to[j] *= job.window[j];
     } else if (const T* const window = job.window) {
         for (int64_t j = 0; j < count; ++j) to[j] = input[j] * window[j];
