@@ -10,7 +10,7 @@ import torch
 
 from tests.ops.fft import oracle as oracle
 from tests.ops.fft.oracle import FLOAT64_BOUND, NOISE_BOUND, assert_close, noise
-from torch_ascend_ops import fft, fftn, ifft, ifftn, irfft, rfft, rfftn
+from torch_ascend_ops import fft, fftn, ifft, ifftn, irfft, irfftn, rfft, rfftn
 
 BOUNDS = {torch.float32: NOISE_BOUND, torch.float64: FLOAT64_BOUND}
 in_both_precisions = pytest.mark.parametrize("dtype", BOUNDS, ids=str)
@@ -167,6 +167,18 @@ def test_a_batch_of_small_slabs(shape, dims, dtype):
         got = ours(x, None, dims, norm)
         assert np.linalg.norm(got[others].numpy() - expected) <= bound * np.linalg.norm(expected)
         assert got[3].isnan().any()
+
+
+@pytest.mark.parametrize("transform", [fftn, rfftn, irfftn])
+@pytest.mark.parametrize("lengths", [(4, 3), (1, 130), (130, 1), (1, 1)], ids=str)
+def test_a_batch_of_short_dimensions_with_gaps_between_them(transform, lengths):
+    x = torch.randn(50, 4, 3, 4, 3, dtype=torch.complex64 if transform is irfftn else torch.float32)[
+        :, :3, :2
+    ]
+    wide = x.numpy().astype(complex if x.is_complex() else float)
+    expected = getattr(np.fft, transform.__name__)(wide, lengths, (3, 4))
+    got = transform(x, lengths, (3, 4)).numpy()
+    assert np.linalg.norm(got - expected) <= NOISE_BOUND * np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize("transform", [fftn, rfftn])
