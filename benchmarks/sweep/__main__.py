@@ -66,8 +66,10 @@ def _measure(index: int, call: Draw, rounds: int, seconds: float) -> Result:
     tensors = [x for x in tree_leaves((call.args, call.kwargs)) if isinstance(x, torch.Tensor)]
     held = sum(x.untyped_storage().nbytes() for x in tensors)
     times: list[list[float]] = [[], []]
+    turns = list(zip(PLACES, times, strict=True))
     for _ in range(rounds):
-        for place, samples in zip(PLACES, times, strict=True):
+        turns.reverse()  # or an allocator that faults on every second call would always hit one place
+        for place, samples in turns:
             with place():
                 samples.append(_best_time(call, seconds))
     memory = []
