@@ -116,3 +116,16 @@ def test_lstsq_at_the_ends_of_the_range(on_the_cpu, dtype, scale, sides):
         x = torch.linalg.lstsq(a, b).solution
     expected = torch.linalg.lstsq(a.double(), b.double()).solution
     assert (x - expected).norm() <= max(1e-5, torch.finfo(dtype).eps) * expected.norm()
+
+
+@pytest.mark.parametrize("mode", ["reduced", "r"])
+@pytest.mark.parametrize("shape", [(20, 12), (12, 20)], ids=str)
+@pytest.mark.parametrize("unsure", [1, 2])
+def test_only_the_unsure_matrices_of_a_batch_go_to_lapack(mode, shape, unsure):
+    a = torch.randn(2, 3, *shape)
+    a[1, :unsure, 0, 0] = -0.0
+    a.requires_grad_()
+    with torch.no_grad():
+        assert taken(compare(lambda: torch.linalg.qr(a, mode)))
+        into = tuple(torch.linalg.qr(a, mode))
+        assert taken(compare(lambda: [x.clone() for x in torch.linalg.qr(a, mode, out=into)]))

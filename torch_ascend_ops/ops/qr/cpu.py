@@ -8,6 +8,7 @@ from ...core.views import View
 from ..common.scratch import for_threads, matrix_count
 from .joining import side_by_side
 
+_GROUP_BYTES = 64 << 10  # the columns that a thread is updating, and their coefficients
 _STRIPS_BYTES = 96 << 10  # one of the input and one of the product
 _BLOCK_BYTES = 1088  # of a column of a block, where the scratch is large
 
@@ -17,6 +18,7 @@ def scratch_elements(a: torch.Tensor, want_q: bool) -> int:
     count, (rows, columns) = matrix_count(a), a.shape[-2:]
     rank, is_wide = min(rows, columns), columns >= 2 * rows + 64
     each = rank * ((rank if is_wide else columns) + min(rows, _BLOCK_BYTES // a.element_size()))
+    each += _GROUP_BYTES // a.element_size()
     if not is_wide:
         return for_threads(each, count)
     # The rest of R is a product with the square's Q, which threads compute in strips.

@@ -94,12 +94,14 @@ def _redo_with_lapack(
     wide, entries = computing_dtype(a.dtype), unsure.nonzero()
     if a.dtype == wide and len(entries) == unsure.numel():
         raise Declined("only LAPACK can tell its signs, or a value is not finite")
-    # One matrix is a view, which takes a third of the time of a mask.
-    chosen = tuple(entries[0].tolist()) if len(entries) == 1 else unsure
-    factors = unhooked(aten.linalg_qr.default, a[chosen].to(wide), mode)
+    if a.dtype == wide and len(entries) == 1:  # a view needs no copies
+        at = tuple(entries[0].tolist())
+        unhooked(aten.linalg_qr.out, a[at], mode, Q=q[at] if q.numel() else q, R=r[at])
+        return
+    factors = unhooked(aten.linalg_qr.default, a[unsure].to(wide), mode)
     for own, factor in zip((q, r), factors, strict=True):
         if factor.numel():
-            own[chosen] = factor.to(a.dtype)
+            own[unsure] = factor.to(a.dtype)
 
 
 def _in_float32(call: Callable[..., Any], keys: torch.DispatchKeySet, a: torch.Tensor, *mode: str) -> Any:
