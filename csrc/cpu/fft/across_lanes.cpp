@@ -34,7 +34,11 @@ void transform(const Job<T>& job, const LaneRfft<T>& rfft, const Rows<const T, 1
     for (int64_t j = job.available; j < n; ++j) x[j] = Vec<T>{};
     rfft.run(work);
     const int64_t count = job.is_two_sided ? n : rfft.bins();
-    for (int64_t k = rfft.bins(); k < count; ++k) work[k] = conj(work[n - k]);
+    Stream rest_of_output = ahead.output.after(n * kVectorBytes);  // reading asked for only half
+    for (int64_t k = rfft.bins(); k < count; ++k) {
+        rest_of_output.fetch<2 * kVectorBytes>();
+        work[k] = conj(work[n - k]);
+    }
     const Vec<T> scale = broadcast(job.scale), signed_scale = job.conjugates ? -scale : scale;
     bins.write(count, ahead.input,
                [=](int64_t k) { return ComplexVec<T>{work[k].re * scale, work[k].im * signed_scale}; });
