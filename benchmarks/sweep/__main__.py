@@ -52,15 +52,15 @@ class Result(NamedTuple):
         return max(self.time_ratio / MOST_TIME, self.memory_ratio / MOST_MEMORY) if self.counts else 0.0
 
 
-def _best_time(call: Draw, seconds: float) -> float:
-    best, deadline = math.inf, time.perf_counter() + seconds
-    while (start := time.perf_counter()) < deadline or best == math.inf:
+def _best_time(call: Draw, seconds: float, least_calls: int) -> float:
+    samples, deadline = [math.inf], time.perf_counter() + seconds
+    while (start := time.perf_counter()) < deadline or len(samples) <= least_calls:
         call()
-        best = min(best, time.perf_counter() - start)
-    return best
+        samples.append(time.perf_counter() - start)
+    return min(samples)
 
 
-def _measure(index: int, call: Draw, rounds: int, seconds: float) -> Result:
+def _measure(index: int, call: Draw, rounds: int, seconds: float, least_calls: int = 1) -> Result:
     with ops.accelerate() as report:
         call()
     tensors = [x for x in tree_leaves((call.args, call.kwargs)) if isinstance(x, torch.Tensor)]
@@ -71,7 +71,7 @@ def _measure(index: int, call: Draw, rounds: int, seconds: float) -> Result:
         turns.reverse()  # or an allocator that faults on every second call would always hit one place
         for place, samples in turns:
             with place():
-                samples.append(_best_time(call, seconds))
+                samples.append(_best_time(call, seconds, least_calls))
     memory = []
     for place in PLACES:
         with place():
@@ -86,9 +86,10 @@ def _measure_again(indices: list[int], drawn: Callable[[int], Draw]) -> list[Res
     """Return each call's median figures over several passes.
 
     A slow spell of a shared machine, or an unlucky address of a tensor, spoils a whole measurement. So the
-    calls take turns, and get new tensors each time.
+    calls take turns, and get new tensors each time. A long call is repeated too, because any one call may
+    get fresh pages for its output.
     """
-    passes = [[_measure(index, drawn(index), 5, 0.003) for index in indices] for _ in range(PASSES)]
+    passes = [[_measure(index, drawn(index), 5, 0.003, 3) for index in indices] for _ in range(PASSES)]
     return [
         results[0]._replace(
             seconds=statistics.median(each.seconds for each in results),
