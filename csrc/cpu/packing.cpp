@@ -89,6 +89,8 @@ struct Packing {
     static SIMD_INLINE void run(const Stored* stored, int64_t step, int64_t count, T* packed) {
         if (std::is_same_v<Stored, T> && step == 1) {
             std::memcpy(packed, stored, count * sizeof(T));
+        } else if (std::is_same_v<Stored, T> && step == 2) {  // as in the real part of a complex tensor
+            for (int64_t i = 0; i < count; ++i) packed[i] = convert<T>(stored[2 * i]);
         } else {
             convert_run(stored, step, count, packed);
         }
