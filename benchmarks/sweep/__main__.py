@@ -52,15 +52,15 @@ class Result(NamedTuple):
         return max(self.time_ratio / MOST_TIME, self.memory_ratio / MOST_MEMORY) if self.counts else 0.0
 
 
-def _best_time(call: Draw, seconds: float, least_calls: int) -> float:
-    samples, deadline = [math.inf], time.perf_counter() + seconds
-    while (start := time.perf_counter()) < deadline or len(samples) <= least_calls:
+def _best_time(call: Draw, seconds: float) -> float:
+    best, deadline = math.inf, time.perf_counter() + seconds
+    while (start := time.perf_counter()) < deadline or best == math.inf:
         call()
-        samples.append(time.perf_counter() - start)
-    return min(samples)
+        best = min(best, time.perf_counter() - start)
+    return best
 
 
-def _measure(index: int, call: Draw, rounds: int, seconds: float, least_calls: int = 1) -> Result:
+def _measure(index: int, call: Draw, rounds: int, seconds: float) -> Result:
     with ops.accelerate() as report:
         call()
     tensors = [x for x in tree_leaves((call.args, call.kwargs)) if isinstance(x, torch.Tensor)]
@@ -71,7 +71,7 @@ def _measure(index: int, call: Draw, rounds: int, seconds: float, least_calls: i
         turns.reverse()  # or an allocator that faults on every second call would always hit one place
         for place, samples in turns:
             with place():
-                samples.append(_best_time(call, seconds, least_calls))
+                samples.append(_best_time(call, seconds))
     memory = []
     for place in PLACES:
         with place():
@@ -82,14 +82,17 @@ def _measure(index: int, call: Draw, rounds: int, seconds: float, least_calls: i
     return Result(index, call.name, str(call), outcome, min(times[0]), ratio, memory)
 
 
-def _measure_again(indices: list[int], drawn: Callable[[int], Draw]) -> list[Result]:
+def _measure_again(suspects: list[Result], drawn: Callable[[int], Draw]) -> list[Result]:
     """Return each call's median figures over several passes.
 
     A slow spell of a shared machine, or an unlucky address of a tensor, spoils a whole measurement. So the
-    calls take turns, and get new tensors each time. A long call is repeated too, because any one call may
-    get fresh pages for its output.
+    calls take turns, and get new tensors each time. A turn has room for a few calls, because any one may get
+    fresh pages for its output.
     """
-    passes = [[_measure(index, drawn(index), 5, 0.003, 3) for index in indices] for _ in range(PASSES)]
+    turns = {each.index: min(max(3 * each.seconds, 0.003), 0.05) for each in suspects}
+    passes = [
+        [_measure(index, drawn(index), 5, turn) for index, turn in turns.items()] for _ in range(PASSES)
+    ]
     return [
         results[0]._replace(
             seconds=statistics.median(each.seconds for each in results),
@@ -145,8 +148,8 @@ def main() -> None:
     kinds = options.kinds or tuple(KINDS)
     drawn = functools.partial(draw, options.seed, most_elements=options.elements, kinds=kinds)
     first = [_measure(index, drawn(index), 3, 0.001) for index in options.draws or range(options.calls)]
-    suspects = [each.index for each in first if options.draws or each.excess > SUSPECT]
-    results = [each for each in first if each.index not in suspects] + _measure_again(suspects, drawn)
+    suspects = [each for each in first if options.draws or each.excess > SUSPECT]
+    results = [each for each in first if each not in suspects] + _measure_again(suspects, drawn)
     _print(results, options.worst)
 
 
