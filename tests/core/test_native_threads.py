@@ -30,6 +30,7 @@ torch.testing.assert_close(q.double() @ r.double(), small_matrices.double(), rto
 """
 
 
+@pytest.mark.long
 def test_no_share_is_lost_when_openmp_grants_fewer_threads():
     environment = {**os.environ, "OMP_THREAD_LIMIT": "2", "TORCH_ASCEND_OPS_BACKEND": "native"}
     subprocess.run([sys.executable, "-c", RUN_ON_SEVEN_THREADS], env=environment, check=True)
