@@ -129,3 +129,11 @@ def test_only_the_unsure_matrices_of_a_batch_go_to_lapack(mode, shape, unsure):
         assert taken(compare(lambda: torch.linalg.qr(a, mode)))
         into = tuple(torch.linalg.qr(a, mode))
         assert taken(compare(lambda: [x.clone() for x in torch.linalg.qr(a, mode, out=into)]))
+
+
+@pytest.mark.parametrize("shape", [(1, 2000), (3, 600), (40, 40), (200, 3, 3), (300, 1, 4)], ids=str)
+@pytest.mark.parametrize("place", [0, -1])
+def test_a_triangle_with_minus_zero_on_its_diagonal_has_lapacks_signs(shape, place):
+    a = torch.ones(shape).triu()
+    a.diagonal(0, -2, -1)[..., place] = -0.0
+    compare(lambda: torch.linalg.qr(a))

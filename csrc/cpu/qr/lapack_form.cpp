@@ -46,7 +46,9 @@ public:
                 const T sign = column(j)[j] < 0 ? -1 : 1;
                 const bool kept = is_kept(j);
                 signs[j] = kept ? sign : -sign;
-                certain = certain && (kept || is_certain(j));
+                // LAPACK keeps a pivot of -0, which our factors may have flipped.
+                const bool is_minus_zero = column(j)[j] == 0 && std::signbit(column(j)[j]);
+                certain = certain && (kept ? !is_minus_zero : is_certain(j));
                 eliminate(j, end, sign);
             }
             find_multiples(first);
